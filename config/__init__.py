@@ -1,0 +1,1 @@
+"""Typed robot, scenario and calibration settings, and the bundled files."""

@@ -1,0 +1,155 @@
+"""Read TOML settings into typed models, with errors that name the file, the key and the fix."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictFloat,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from config.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000
+
+Table = dict[str, Any]
+Number = StrictFloat  # also takes integers, but not text or booleans
+Positive = Annotated[StrictFloat, Field(gt=0)]
+NonNegative = Annotated[StrictFloat, Field(ge=0)]
+Name = Annotated[str, BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)]
+
+
+class SettingError(ValueError):
+    """Raised by a validator to blame one key of its table."""
+
+    def __init__(self, key: str, complaint: str) -> None:
+        super().__init__(complaint)
+        self.key = key
+
+
+class Settings(BaseModel):
+    """A table of a settings file: immutable, finite, and with no unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        if isinstance(table, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in table:
+                if key not in known:
+                    near = difflib.get_close_matches(key, known, n=1)
+                    fix = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}."
+                    raise SettingError(key, f"is not a setting; {fix}")
+        return table
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_text(path: Path) -> str:
+    """The text of a settings file of at most 1 MB."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path}: the file is over the limit of 1 MB; shorten it.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the file is not UTF-8 text; save it as UTF-8.") from None
+
+
+def read_table(path: Path) -> Table:
+    """A TOML file's tables, with keys in lower case."""
+    text = read_text(path)
+    try:
+        return _lower_keys(tomllib.loads(text), path)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Write each setting as key = value, with text in "
+            "straight quotes and numbers bare, with a decimal point and no unit."
+        ) from None
+
+
+def validate(model: type[S], table: Mapping[str, Any], source: object) -> S:
+    """Build `model` from `table`, blaming `source` for the first thing that is wrong."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        raise InputError(f"{source}: {_explain(error.errors()[0])}") from None
+
+
+def load(model: type[S], path: Path) -> S:
+    """Read one TOML file as `model`."""
+    return validate(model, read_table(path), path)
+
+
+def overlay(base: Table, changes: Table) -> Table:
+    """`base` with `changes` laid over it, table by table."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = overlay(base[key], value) if both_tables else value
+    return merged
+
+
+def _lower_keys(value: Any, path: Path) -> Any:
+    if isinstance(value, list):
+        return [_lower_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for key, item in value.items():
+        if key.lower() in table:
+            raise InputError(f"{path}: {key} is given twice, in different letter case; keep one.")
+        table[key.lower()] = _lower_keys(item, path)
+    return table
+
+
+_FIXES = {
+    "float_type": "write a number, without quotes or a unit",
+    "int_type": "write a whole number, without quotes",
+    "finite_number": "write a finite number",
+    "string_type": "write text in quotes",
+    "bool_type": "write true or false",
+    "tuple_type": "write a list in [brackets], or head each table with [[double brackets]]",
+    "model_type": "write a table, headed with [single brackets]",
+    "dict_type": "write a table, headed with [single brackets]",
+    "greater_than": "it must be more than {gt:g}",
+    "greater_than_equal": "it must be at least {ge:g}",
+    "less_than": "it must be less than {lt:g}",
+    "less_than_equal": "it must be at most {le:g}",
+    "literal_error": "use {expected}",
+}
+
+
+def _explain(error: ErrorDetails) -> str:
+    context = error.get("ctx", {})
+    cause = context.get("error")
+    place = (*error["loc"], cause.key) if isinstance(cause, SettingError) else error["loc"]
+    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
+    if isinstance(cause, SettingError):
+        return f"{key} {cause}"
+    if error["type"] == "missing":
+        return f"{key} is missing; add it."
+    if error["type"] == "too_long":
+        return f"{key} has too many entries; the limit is {context['max_length']}."
+    if error["type"] == "too_short":
+        return f"{key} has too few entries; give at least {context['min_length']}."
+    fix = _FIXES[error["type"]].format(**context) if error["type"] in _FIXES else cause
+    found = "a table" if isinstance(error["input"], dict) else f"{error['input']!r:.60}"
+    return f"{key} is {found}; {str(fix or error['msg']).rstrip('.')}."

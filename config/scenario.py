@@ -1,0 +1,172 @@
+"""A scenario: the pole, where the robot starts, its goal, and what is in the way."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from config.errors import InputError
+from config.files import Name, Number, Positive, SettingError, Settings, load
+from config.robot import Robot
+
+MAX_OBSTACLES = 200
+MAX_POLE_MM = 100_000
+MAX_CORNERS = 200
+BUNDLED = Path(__file__).with_name("scenarios")
+
+Length = Annotated[Positive, Field(le=MAX_POLE_MM)]
+Position = Annotated[Number, Field(ge=-MAX_POLE_MM, le=2 * MAX_POLE_MM)]
+Thickness = Annotated[Number, Field(ge=5, le=200)]
+Point = tuple[float, float]
+
+
+class Pole(Settings):
+    """A round pole, or a rectangular one of [across the jaws, front to back]."""
+
+    material: Name
+    length_mm: Length
+    diameter_mm: Thickness | None = None
+    section_mm: tuple[Thickness, Thickness] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if (self.diameter_mm is None) == (self.section_mm is None):
+            raise SettingError("diameter_mm", "or section_mm is needed; give exactly one of them.")
+        return self
+
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        """Across the plane of motion, and from front to back within it."""
+        if self.diameter_mm is not None:
+            return self.diameter_mm, self.diameter_mm
+        assert self.section_mm is not None
+        return self.section_mm
+
+
+class Start(Settings):
+    g1_mm: Number
+    g2_mm: Number
+
+
+class Goal(Settings):
+    height_mm: Number
+
+
+class Obstacle(Settings):
+    """A box or a polygon of [along, out] points, where it is at t = 0.
+
+    A `collar` goes all the way round the pole, as far behind it as it reaches in front.
+    """
+
+    bottom_mm: Position | None = None
+    height_mm: Length | None = None
+    width_mm: Length | None = None
+    polygon_mm: (
+        Annotated[
+            tuple[tuple[Position, Position], ...], Field(min_length=3, max_length=MAX_CORNERS)
+        ]
+        | None
+    ) = None
+    speed_mm_s: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0
+    depth_mm: Length = 60.0
+    collar: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        for key in ("bottom_mm", "height_mm", "width_mm"):
+            if self.polygon_mm is None and getattr(self, key) is None:
+                raise SettingError(key, "is missing; add it, or give polygon_mm instead of a box.")
+            if self.polygon_mm is not None and getattr(self, key) is not None:
+                raise SettingError(key, "cannot go with polygon_mm; give a box or a polygon.")
+        if self.polygon_mm is not None and not _is_simple(self.outline_mm):
+            raise SettingError(
+                "polygon_mm", "crosses itself or has no area; list its corners in order around it."
+            )
+        return self
+
+    @property
+    def outline_mm(self) -> tuple[Point, ...]:
+        """Its corners in order, none repeated."""
+        if corners := self.polygon_mm:
+            return tuple(a for a, b in _edges(corners) if a != b)
+        assert self.bottom_mm is not None and self.height_mm and self.width_mm
+        low, high = self.bottom_mm, self.bottom_mm + self.height_mm
+        return (low, 0.0), (low, self.width_mm), (high, self.width_mm), (high, 0.0)
+
+
+class Scenario(Settings):
+    pole: Pole
+    start: Start
+    goal: Goal
+    obstacles: tuple[Obstacle, ...] = Field(default=(), alias="obstacle", max_length=MAX_OBSTACLES)
+
+    @model_validator(mode="after")
+    def _is_on_the_pole(self) -> Self:
+        places = {
+            "start.g1_mm": self.start.g1_mm,
+            "start.g2_mm": self.start.g2_mm,
+            "goal.height_mm": self.goal.height_mm,
+        }
+        for key, place in places.items():
+            if not 0 <= place <= self.pole.length_mm:
+                raise SettingError(
+                    key, f"is {place:g}, off the pole; use 0 to {self.pole.length_mm:g}."
+                )
+        return self
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+
+
+def find_scenario(name: str | Path) -> Path:
+    """The file that a path or a bundled name stands for."""
+    path = Path(name)
+    if str(name).lower() in bundled_names() and not path.is_file():
+        return BUNDLED / f"{str(name).lower()}.toml"
+    if not path.exists():
+        raise InputError(
+            f"{name}: no such file; give a scenario's path or one of {', '.join(bundled_names())}."
+        )
+    return path
+
+
+def load_scenario(name: str | Path, robot: Robot) -> Scenario:
+    """Read a scenario and check that it suits `robot`."""
+    path = find_scenario(name)
+    scenario = load(Scenario, path)
+    check_suits(scenario, robot, path)
+    return scenario
+
+
+def check_suits(scenario: Scenario, robot: Robot, source: object) -> None:
+    """Refuse a material that the robot has no figures for, or a start it cannot span."""
+    material = scenario.pole.material
+    if material not in robot.grip_margin_n:
+        raise InputError(
+            f"{source}: pole.material is {material!r}; use {' or '.join(robot.grip_margin_n)}, "
+            "or add it under [grip_margin_n] and [friction] in a robot file."
+        )
+    shortest, longest = robot.gait.stride_mm
+    stride = abs(scenario.start.g2_mm - scenario.start.g1_mm)
+    if not shortest - 1e-6 <= stride <= longest + 1e-6:
+        raise InputError(
+            f"{source}: start.g1_mm and start.g2_mm are {stride:g} mm apart; "
+            f"put them {shortest:g} to {longest:g} mm apart."
+        )
+
+
+def _edges(corners: tuple[Point, ...]) -> list[tuple[Point, Point]]:
+    return list(zip(corners, corners[1:] + corners[:1], strict=True))
+
+
+def _is_simple(corners: tuple[Point, ...]) -> bool:
+    def turn(a: Point, b: Point, c: Point) -> float:
+        return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+    edges = _edges(corners)
+    return abs(sum(turn(corners[0], a, b) for a, b in edges)) > 1e-9 and not any(
+        turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0
+        for index, (a, b) in enumerate(edges)
+        for c, d in edges[:index]
+    )

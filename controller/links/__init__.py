@@ -1,0 +1,1 @@
+"""Links to the spine: one command out and one status back, each tick."""

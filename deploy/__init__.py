@@ -1,0 +1,1 @@
+"""Flashing the board and installing on the Pi."""

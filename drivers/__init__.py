@@ -1,0 +1,1 @@
+"""Chips, buses and cameras."""

@@ -1,0 +1,1 @@
+"""PCRobot: plan, simulate and run climbs."""

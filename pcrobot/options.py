@@ -1,0 +1,50 @@
+"""Flags that mean the same in every command."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class PaceName(StrEnum):
+    PAPER = "paper"
+    FAST = "fast"
+
+
+class LinkName(StrEnum):
+    I2C = "i2c"
+    SERIAL = "serial"
+
+
+RobotFile = Annotated[
+    Path | None,
+    typer.Option("--robot", metavar="FILE", help="Settings that replace the default robot's."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Sim = Annotated[bool, typer.Option("--sim", help="Use simulated hardware.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed for all that the simulator varies.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer every prompt with yes.")]
+Pace = Annotated[
+    PaceName,
+    typer.Option(
+        "--pace",
+        case_sensitive=False,
+        help="paper: at least 2 s for each phase of a move. fast: as quick as the limits allow.",
+    ),
+]
+Link = Annotated[
+    LinkName,
+    typer.Option(
+        "--link",
+        case_sensitive=False,
+        help="i2c: the chips are wired to this computer. serial: to a MicroPython board.",
+    ),
+]
+Port = Annotated[
+    str | None, typer.Option("--port", help="The board's serial port; found by itself if left out.")
+]
+WorldFile = Annotated[
+    Path | None,
+    typer.Option("--world", metavar="FILE", help="With --sim, keep the simulated robot in FILE."),
+]

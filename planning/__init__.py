@@ -1,0 +1,1 @@
+"""Kinematics, dynamics and climb planning: values in, values out, in SI units."""

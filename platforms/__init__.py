@@ -1,0 +1,1 @@
+"""Design tools for the wall climber, the articulated rover and caster wheels."""

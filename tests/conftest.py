@@ -1,0 +1,40 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from config.robot import load_robot
+
+
+@pytest.fixture(scope="session")
+def robot():
+    return load_robot()
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """Keep tests away from the user's calibration, logs and running robot."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("CONFIG_HOME", "STATE_HOME", "DATA_HOME", "RUNTIME_DIR"):
+        monkeypatch.setenv(f"XDG_{name}", str(home))
+
+
+@pytest.fixture
+def pcrobot(tmp_path):
+    """Run the command as a user would. With --json, the result has the parsed object as `.json`."""
+
+    def run(*arguments, stdin=""):
+        done = subprocess.run(
+            [sys.executable, "-m", "pcrobot", *map(str, arguments)],
+            cwd=tmp_path,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        done.json = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
+        return done
+
+    return run
