@@ -1,0 +1,147 @@
+"""Forward and inverse kinematics of the chain g1-a1-a2-a3-g2, in either posture.
+
+The chain is planar, so each Denavit-Hartenberg row (the paper's Table 2) is a turn θ and a
+length a, and a frame is (x, y, heading). Angles may have any leading dimensions.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from config.robot import Robot
+from planning.motion import Array
+from planning.problem import Stance
+
+GRIPPER_BODIES = (0, 4)
+
+
+def dh_step(frame: Array, theta: ArrayLike, length: ArrayLike) -> Array:
+    """The frame reached by one D-H row: turn by θ, then go `length` along the new heading."""
+    heading = frame[..., 2] + theta
+    x, y = frame[..., 0] + length * np.cos(heading), frame[..., 1] + length * np.sin(heading)
+    return np.stack([x, y, heading], axis=-1)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The lengths and angles that fix the robot's kinematics."""
+
+    links: tuple[float, float, float]  # a1, a2, a3
+    reach: float  # l: from a gripper's joint to its grip point
+    tilt: float  # γ
+    joint_limit: float
+
+    @classmethod
+    def of(cls, robot: Robot) -> Self:
+        a1, a2, a3 = ((body.length_mm or 0.0) / 1e3 for body in robot.bodies[1:4])
+        gait = robot.gait
+        tilt, limit = math.radians(gait.tilt_deg), math.radians(gait.joint_limit_deg)
+        return cls((a1, a2, a3), gait.reach_mm / 1e3, tilt, limit)
+
+    @property
+    def seated_heading(self) -> float:
+        return self.tilt - math.pi / 2
+
+    def frames(self, angles: ArrayLike, holder: int, holder_at: float) -> Array:
+        """The five bodies' frames, (..., 5, 3), with gripper `holder` seated at `holder_at`.
+
+        Headings are not wrapped, so they change smoothly through a flip.
+        """
+        q = np.asarray(angles, float)
+        frames = np.empty((*q.shape[:-1], 5, 3))
+        headings = frames[..., 2]
+        headings[..., 0] = math.pi  # g1 points away from the chain
+        headings[..., 1:] = np.cumsum(q, axis=-1)
+        body = GRIPPER_BODIES[holder]
+        headings += self.seated_heading - headings[..., body, None]
+        frames[..., :2, :2] = 0.0
+        for axis, along in enumerate((np.cos, np.sin)):
+            frames[..., 2:, axis] = np.cumsum(self.links * along(headings[..., 1:4]), axis=-1)
+        joint = holder_at - self.reach * math.sin(self.tilt), self.reach * math.cos(self.tilt)
+        frames[..., :2] += joint - frames[..., body, None, :2]
+        return frames
+
+    def free_grip(self, angles: ArrayLike, holder: int, holder_at: float) -> Array:
+        """The free gripper's grip point and tilt error, (..., 3). Seated, it is (x, 0, 0)."""
+        frame = self.frames(angles, holder, holder_at)[..., GRIPPER_BODIES[1 - holder], :]
+        grip = dh_step(frame, 0.0, self.reach)
+        grip[..., 2] = wrapped(grip[..., 2] - self.seated_heading)
+        return grip
+
+    def jacobian(self, angles: ArrayLike, holder: int) -> Array:
+        """The derivative of `free_grip` by the joint angles, (..., 3, 4)."""
+        joints = self.frames(angles, holder, 0.0)[..., 1:, :2]
+        arm = self.free_grip(angles, holder, 0.0)[..., None, :2] - joints
+        columns = np.stack([-arm[..., 1], arm[..., 0], np.ones(arm.shape[:-1])], axis=-2)
+        return -columns if holder else columns
+
+    def seated(self, stance: Stance, lean: ArrayLike = 0.0) -> Array:
+        """Joint angles, (..., 4), that seat both grippers; NaN where the links cannot reach.
+
+        Four joints meet three conditions, which leaves `lean` free: the angle of the middle
+        link to the pole, positive with its upper end farther out. The arch bows outward.
+        Joint limits are not applied.
+        """
+        side = 1.0 if stance.upright else -1.0
+        a1, a2, a3 = self.links
+        middle = np.asarray(lean, float) + (0.0 if stance.upright else math.pi)
+        # With the middle link taken out, a1 and a3 are a two-link arm.
+        x, y = side * stance.stride - a2 * np.cos(middle), -a2 * np.sin(middle)
+        span = np.hypot(x, y)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            open1 = np.arccos((span**2 + a1**2 - a3**2) / (2 * span * a1))
+            open3 = np.arccos((span**2 + a3**2 - a1**2) / (2 * span * a3))
+        # Under a stride shorter than a2, the arm points back along the pole.
+        bow = np.where(x >= 0, 1.0, -1.0)
+        first, last = np.arctan2(y, x) + bow * open1, np.arctan2(y, x) - bow * open3
+        out = self.seated_heading + math.pi
+        turns = first - out, middle - first, last - middle, self.seated_heading - last
+        return wrapped(np.stack(turns, axis=-1))
+
+    def arches(self, stance: Stance, count: int = 72) -> Array:
+        """Every way to seat both grippers within the joint limits, (n, 4), sampled evenly.
+
+        Each outer link in turn is swept round, and the other two close the loop.
+        """
+        span = stance.g2 - stance.g1
+        swept = np.linspace(-math.pi, math.pi, count, endpoint=False)
+        a1, a2, a3 = self.links
+        found = []
+        for bow in (1.0, -1.0):
+            middle, last = _close_loop(span, a1, swept, a2, a3, bow)
+            found.append(np.stack([swept, middle, last], axis=-1))
+            first, middle = _close_loop(span, a3, swept, a1, a2, bow)
+            found.append(np.stack([first, middle, swept], axis=-1))
+        ends = {"prepend": self.seated_heading + math.pi, "append": self.seated_heading}
+        angles = wrapped(np.diff(np.concatenate(found), axis=-1, **ends))
+        arching = abs(angles.sum(axis=-1) + math.copysign(math.pi, span)) < 1e-6
+        return angles[arching & (abs(angles).max(axis=-1) <= self.joint_limit)]
+
+    def reseat(self, angles: ArrayLike, stance: Stance) -> Array:
+        """The angles nearest to `angles` that seat both grippers exactly at `stance`."""
+        q = np.array(angles, float)
+        for _ in range(20):
+            error = self.free_grip(q, 0, stance.g1) - (stance.g2, 0.0, 0.0)
+            if abs(error).max() < 1e-10:
+                break
+            q -= np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
+        return q
+
+
+def wrapped(angle: Array) -> Array:
+    return (angle + math.pi) % (2 * math.pi) - math.pi
+
+
+def _close_loop(
+    span: float, length: float, heading: Array, near: float, far: float, bow: float
+) -> tuple[Array, Array]:
+    """Headings of two links that, with a third of given `length` and `heading`, cover `span`."""
+    x, y = span - length * np.cos(heading), -length * np.sin(heading)
+    gap = np.hypot(x, y)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        opens = np.arccos((gap**2 + near**2 - far**2) / (2 * gap * near))
+        closes = np.arccos((gap**2 + far**2 - near**2) / (2 * gap * far))
+    return np.arctan2(y, x) + bow * opens, np.arctan2(y, x) - bow * closes

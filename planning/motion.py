@@ -1,0 +1,154 @@
+"""What the planner answers: swings, the moves made of them, and whole plans."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from planning.problem import Angles, Stance
+
+Array = NDArray[np.float64]
+ROW_PERIOD_S = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Swing:
+    """Joint angles against time, from rest to rest, while one gripper holds.
+
+    It is a piecewise cubic in the share of `duration` that has passed. Speed and acceleration
+    are continuous, and zero at both ends.
+    """
+
+    holder: int  # 0 is g1 and 1 is g2
+    holder_at: float
+    duration: float
+    breaks: Array  # (pieces + 1,), from 0 to 1
+    coefficients: Array  # (pieces, power, joint), about each piece's first break
+
+    def at(self, seconds: ArrayLike) -> tuple[Array, Array, Array]:
+        """Angles, speeds and accelerations, each (..., 4), `seconds` after lift-off.
+
+        Before lift-off and after landing the robot rests at that end.
+        """
+        share = np.clip(np.asarray(seconds, float) / self.duration, 0.0, 1.0)
+        piece = np.searchsorted(self.breaks[1:-1], share, side="right")
+        s = (share - self.breaks[piece])[..., None]
+        c0, c1, c2, c3 = np.moveaxis(self.coefficients[piece], -2, 0)
+        return (
+            c0 + s * (c1 + s * (c2 + s * c3)),
+            (c1 + s * (2 * c2 + 3 * s * c3)) / self.duration,
+            (2 * c2 + 6 * s * c3) / self.duration**2,
+        )
+
+    @property
+    def start_angles(self) -> Angles:
+        return as_angles(self.at(0.0)[0])
+
+    @property
+    def end_angles(self) -> Angles:
+        return as_angles(self.at(self.duration)[0])
+
+
+@dataclass(frozen=True)
+class Phase:
+    name: str  # wait (only if needed), then loosen, curl, stride and clamp
+    start: float
+    duration: float
+
+    @property
+    def end(self) -> float:
+        return self.start + self.duration
+
+
+@dataclass(frozen=True)
+class Move:
+    """One gripper lets go, swings and takes hold again. Times are on the problem's clock."""
+
+    gripper: int  # the one that moves: 0 is g1 and 1 is g2
+    origin: float
+    target: float
+    phases: tuple[Phase, ...]
+    swing: Swing  # lasts for the curl and the stride
+    clearance: float  # the least gap to any obstacle beyond its margin, up to 0.05
+
+    @property
+    def before(self) -> Stance:
+        return self.after.moved(self.gripper, self.origin)
+
+    @property
+    def after(self) -> Stance:
+        return Stance(self.swing.holder_at, self.swing.holder_at).moved(self.gripper, self.target)
+
+    @property
+    def is_flip(self) -> bool:
+        """Whether the gripper passes over the holder; if not, it is only re-seated."""
+        return self.before.upright != self.after.upright
+
+    @property
+    def start(self) -> float:
+        return self.phases[0].start
+
+    @property
+    def end(self) -> float:
+        return self.phases[-1].end
+
+    def phase(self, name: str) -> Phase:
+        return next(phase for phase in self.phases if phase.name == name)
+
+    def rows(self) -> Array:
+        """Rows of t, j0 to j3 and both jaws (1 is closed), from just after `start` to `end`."""
+        times = np.concatenate(
+            [
+                np.linspace(phase.start, phase.end, _row_count(phase.duration) + 1)[1:]
+                for phase in self.phases
+            ]
+        )
+        loosen, clamp = self.phase("loosen"), self.phase("clamp")
+        jaws = np.ones((len(times), 2))
+        jaws[:, self.gripper] = np.interp(
+            times, [loosen.start, loosen.end, clamp.start, clamp.end], [1, 0, 0, 1]
+        )
+        return np.column_stack([times, self.swing.at(times - loosen.end)[0], jaws])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Moves that follow on without gaps. There are none if the goal is already met."""
+
+    start: Stance
+    start_angles: Angles
+    start_time: float
+    moves: tuple[Move, ...]
+    shortfall: str | None = None  # why a partial plan stops before the goal
+
+    @property
+    def end(self) -> Stance:
+        return self.moves[-1].after if self.moves else self.start
+
+    @property
+    def duration(self) -> float:
+        return self.moves[-1].end - self.start_time if self.moves else 0.0
+
+    def rows(self) -> Array:
+        """Rows of t, j0 to j3 and both jaws, at most 20 ms apart; at least two of them."""
+        first = np.array([[self.start_time, *self.start_angles, 1.0, 1.0]])
+        rest = [move.rows() for move in self.moves] or [first + np.eye(7)[0] * ROW_PERIOD_S]
+        return np.concatenate([first, *rest])
+
+
+@dataclass(frozen=True)
+class NoPlan:
+    """Why there is no plan: which obstacle, which condition, and by how much."""
+
+    reason: str
+    obstacle: int | None = None  # its index in the problem, if one is to blame
+
+
+def as_angles(values: ArrayLike) -> Angles:
+    j0, j1, j2, j3 = np.asarray(values, float).tolist()
+    return j0, j1, j2, j3
+
+
+def _row_count(duration: float) -> int:
+    return max(1, math.ceil(duration / ROW_PERIOD_S - 1e-9))

@@ -1,0 +1,159 @@
+"""What the planner is asked: where the robot is, where it should go, and what is in the way.
+
+Positions are in metres, x up the pole from its foot and y out from its surface.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+from config import scenario as settings
+from config.robot import Robot
+
+Point = tuple[float, float]
+Angles = tuple[float, float, float, float]  # j0 to j3, in radians
+
+PAPER_PHASE_S = 2.0  # the shortest phase that the paper's robot ran without shaking
+
+
+class Pace(StrEnum):
+    PAPER = "paper"
+    FAST = "fast"
+
+
+class Strategy(StrEnum):
+    OPTIMAL = "optimal"
+    PAPER = "paper"
+
+
+@dataclass(frozen=True)
+class Stance:
+    """Where the two grippers hold the pole. Index it by gripper: 0 is g1 and 1 is g2."""
+
+    g1: float
+    g2: float
+
+    def __getitem__(self, gripper: int) -> float:
+        return (self.g1, self.g2)[gripper]
+
+    @property
+    def upright(self) -> bool:
+        return self.g1 < self.g2
+
+    @property
+    def stride(self) -> float:
+        return abs(self.g2 - self.g1)
+
+    @property
+    def lower(self) -> float:
+        return min(self.g1, self.g2)
+
+    @property
+    def upper(self) -> float:
+        return max(self.g1, self.g2)
+
+    def moved(self, gripper: int, to: float) -> "Stance":
+        return Stance(self.g1, to) if gripper else Stance(to, self.g2)
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A simple polygon where it is at t = 0, sliding up the pole at `speed`.
+
+    `margin` is the doubt about its outline, and is added to the clearance. A `collar` has
+    the same outline behind the pole.
+    """
+
+    outline: tuple[Point, ...]
+    speed: float = 0.0
+    margin: float = 0.0
+    collar: bool = False
+
+    @classmethod
+    def box(
+        cls, bottom: float, height: float, width: float, speed: float = 0.0, margin: float = 0.0
+    ) -> Self:
+        top = bottom + height
+        return cls(((bottom, 0.0), (bottom, width), (top, width), (top, 0.0)), speed, margin)
+
+    @classmethod
+    def from_settings(cls, obstacle: settings.Obstacle, margin: float = 0.0) -> Self:
+        outline = tuple((x / 1e3, y / 1e3) for x, y in obstacle.outline_mm)
+        return cls(outline, obstacle.speed_mm_s / 1e3, margin, obstacle.collar)
+
+    def bottom(self, time: float = 0.0) -> float:
+        return min(x for x, _ in self.outline) + self.speed * time
+
+    def top(self, time: float = 0.0) -> float:
+        return max(x for x, _ in self.outline) + self.speed * time
+
+    @property
+    def height(self) -> float:
+        """Its extent along the pole: the paper's h_k."""
+        return self.top() - self.bottom()
+
+    @property
+    def width(self) -> float:
+        """How far it stands out from the pole: the paper's w_k."""
+        return max(y for _, y in self.outline)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One climb. It is done when both grippers are past `goal`."""
+
+    robot: Robot
+    start: Stance
+    goal: float
+    grip_margin: float  # N: the added downward pull that slides one gripper
+    obstacles: tuple[Obstacle, ...] = ()
+    start_time: float = 0.0  # on the obstacles' clock
+    start_angles: Angles | None = None  # the arch the robot is in; left out, the planner picks
+    lowest: float = 0.0  # the range of allowed grips
+    highest: float = settings.MAX_POLE_MM / 1e3
+    ceiling: float = math.inf  # no part may rise above it
+    load_limit: float = 0.8  # share of the servos' torque-speed line and of the grip margin
+    handover_s: float = 0.0  # what the controller needs at each landing, besides closing the jaws
+    pole_depth: float = 0.025  # front to back
+    partial: bool = False  # when the goal is out of reach, plan as far toward it as is possible
+    upward: bool | None = None  # left out, the goal's side of the starting grips decides
+
+    @classmethod
+    def from_scenario(cls, robot: Robot, scenario: settings.Scenario, **changes: Any) -> Self:
+        """The scenario's climb with every obstacle known. `changes` replace any field."""
+        fields: dict[str, Any] = {
+            "start": Stance(scenario.start.g1_mm / 1e3, scenario.start.g2_mm / 1e3),
+            "goal": scenario.goal.height_mm / 1e3,
+            "grip_margin": robot.grip_margin_n[scenario.pole.material],
+            "obstacles": tuple(map(Obstacle.from_settings, scenario.obstacles)),
+            "highest": scenario.pole.length_mm / 1e3,
+            "pole_depth": scenario.pole.size_mm[1] / 1e3,
+        }
+        return cls(robot, **{**fields, **changes})
+
+    @property
+    def direction(self) -> int:
+        """+1 for a climb and -1 for a descent."""
+        if self.upward is not None:
+            return 1 if self.upward else -1
+        return 1 if self.goal > (self.start.g1 + self.start.g2) / 2 + 1e-12 else -1
+
+    @property
+    def strides(self) -> tuple[float, float]:
+        shortest, longest = self.robot.gait.stride_mm
+        return shortest / 1e3, longest / 1e3
+
+    @property
+    def clearance(self) -> float:
+        return self.robot.gait.clearance_mm / 1e3
+
+    def is_done(self, stance: Stance) -> bool:
+        return all(self.direction * (grip - self.goal) > -1e-9 for grip in (stance.g1, stance.g2))
+
+    def jaw_times(self, pace: Pace) -> tuple[float, float]:
+        """Seconds to loosen, and seconds to clamp and hand over."""
+        servo = self.robot.servo
+        travel = servo.jaw_travel_deg / (self.load_limit * servo.no_load_speed_deg_s)
+        least = PAPER_PHASE_S if pace == Pace.PAPER else 0.0
+        return max(least, travel), max(least, travel + self.handover_s)
