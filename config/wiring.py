@@ -1,18 +1,91 @@
 """Where the chips are, and how the IMUs are set up."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictInt
+from pydantic import Field, StrictInt, model_validator
 
-from config.files import Number, Settings
+from config.files import Number, SettingError, Settings
+
+ALL_CALL_ADDRESS = 0x70
 
 MuxChannel = Annotated[StrictInt, Field(ge=0, le=7)]
+Gpio = Annotated[StrictInt, Field(ge=0, le=63)]
+
+
+def _refuse_shared_pins(pins: dict[str, int | None]) -> None:
+    users: dict[int, str] = {}
+    for key, pin in pins.items():
+        if pin is not None and users.setdefault(pin, key) != key:
+            raise SettingError(key, f"is {pin}, as is {users[pin]}; give each its own pin.")
+
+
+class PiPins(Settings):
+    """BCM numbers, for --link i2c. A pin that is left out is not wired."""
+
+    button_pin: Gpio | None = None
+    loopback_pin: Gpio | None = None
+
+    @model_validator(mode="after")
+    def _pins_differ(self) -> Self:
+        _refuse_shared_pins({"the I2C bus's SDA": 2, "the I2C bus's SCL": 3, **self.model_dump()})
+        return self
+
+
+class BoardBus(Settings):
+    id: Annotated[StrictInt, Field(ge=0, le=1)]
+    sda: Gpio
+    scl: Gpio
+
+
+class BoardPins(Settings):
+    """GPIO numbers on the MicroPython board. Give both buses alike if the chips share one."""
+
+    servo_bus: BoardBus
+    imu_bus: BoardBus
+    button_pin: Gpio
+    loopback_pin: Gpio
+    mux_reset_pin: Gpio
+    battery_pin: Gpio | None = None
+    battery_divider: Annotated[Number, Field(ge=1, le=20)]
+
+    @model_validator(mode="after")
+    def _pins_differ(self) -> Self:
+        pins = {"servo_bus.sda": self.servo_bus.sda, "servo_bus.scl": self.servo_bus.scl}
+        if self.imu_bus != self.servo_bus:
+            if self.imu_bus.id == self.servo_bus.id:
+                raise SettingError(
+                    "imu_bus.id",
+                    f"is {self.imu_bus.id}, as is servo_bus.id; "
+                    "use the other controller, or give both buses the same pins.",
+                )
+            pins |= {"imu_bus.sda": self.imu_bus.sda, "imu_bus.scl": self.imu_bus.scl}
+        _refuse_shared_pins(pins | {key: pin for key, pin in self if key.endswith("_pin")})
+        return self
 
 
 class Wiring(Settings):
     i2c_bus: Annotated[StrictInt, Field(ge=0)]
-    pca9685_address: Annotated[StrictInt, Field(ge=0x40, le=0x7F)]
+    pca9685_address: Annotated[StrictInt, Field(ge=0x40, le=0x77)]
     mux_address: Annotated[StrictInt, Field(ge=0x70, le=0x77)]
+    loopback_channel: Annotated[StrictInt, Field(ge=0, le=15)]
+    pi: PiPins = PiPins()
+    board: BoardPins
+
+    @model_validator(mode="after")
+    def _addresses_differ(self) -> Self:
+        if self.mux_address == ALL_CALL_ADDRESS:
+            raise SettingError(
+                "mux_address",
+                "is 0x70, where the PCA9685 also answers after any reset; "
+                "tie the mux's A0, A1 and A2 high and use 0x77.",
+            )
+        if self.pca9685_address in (self.mux_address, ALL_CALL_ADDRESS, 0x68, 0x69):
+            raise SettingError(
+                "pca9685_address",
+                f"is {self.pca9685_address:#x}, which the mux, an IMU or the all-call uses; "
+                "leave its address jumpers open and use 0x40.",
+            )
+        return self
 
 
 class Imu(Settings):
@@ -22,3 +95,9 @@ class Imu(Settings):
     gyro_range_deg_s: Literal[250, 500, 1000, 2000]
     filter: Annotated[StrictInt, Field(ge=0, le=6)]
     position_mm: Annotated[tuple[tuple[Number, Number], ...], Field(min_length=5, max_length=5)]
+
+    @model_validator(mode="after")
+    def _branches_differ(self) -> Self:
+        if len(set(self.mux_channels)) < len(self.mux_channels):
+            raise SettingError("mux_channels", "has a channel twice; give each IMU its own.")
+        return self

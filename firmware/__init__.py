@@ -1,1 +1,1 @@
-"""The spine, the wire protocol and the board's entry point, in MicroPython's subset."""
+"""The spine and the wire protocol, in the subset of Python that MicroPython runs."""

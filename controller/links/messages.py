@@ -69,9 +69,26 @@ class Status:
     battery_v: float | None = None
 
 
+@dataclass(frozen=True)
+class Survey:
+    firmware: str | None  # the board's firmware and interpreter; None without a board
+    addresses: tuple[int, ...]  # those that answer with no mux branch selected
+    imus: tuple[tuple[int, int, int], ...]  # the mux branch, address and identity of each found
+
+
 class Link(Protocol):
     def exchange(self, command: Command) -> Status | None:
         """Send `command` and return the newest unseen status, or None. Never raises or waits."""
 
     def close(self) -> None:
         """Leave the servos as they are."""
+
+
+class BenchLink(Link, Protocol):
+    """Both links also answer slow questions. Ask at rest: these wait, and raise HardwareError."""
+
+    def survey(self) -> Survey:
+        """Scan the buses and every branch of the mux."""
+
+    def pulse_period_s(self) -> float | None:
+        """Time the spare channel that is wired back to a pin. None if no pulses arrive there."""

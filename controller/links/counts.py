@@ -1,0 +1,90 @@
+"""Between angles and the PCA9685 counts that the spine deals in."""
+
+import math
+from collections.abc import Sequence
+
+from config.calibration import Calibration
+from config.robot import GRIPPERS, JOINTS, Robot
+from controller.links.messages import TICK_S, Row
+from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ, PRESCALE, STEPS
+
+CLOSED_WITHIN_COUNTS = 2  # about 1.3 degrees, well inside the jaws' squeeze
+
+
+def oscillator_hz(period_s: float) -> float:
+    """The PCA9685's clock, from the measured period of its pulses."""
+    return STEPS * (PRESCALE + 1) / period_s
+
+
+class CountMap:
+    """A pose is four joint angles in rad, then two jaw closures from 0 (open) to 1 (closed).
+
+    Whatever has not been calibrated is taken to be as the robot file describes it.
+    """
+
+    def __init__(self, robot: Robot, calibration: Calibration) -> None:
+        servo = robot.servo
+        self._robot = robot
+        self.count_us = (PRESCALE + 1) * 1e6 / (calibration.clock_hz or NOMINAL_CLOCK_HZ)
+        lines_us = []
+        for name in JOINTS:
+            joint = calibration.joints.get(name, servo)
+            lines_us.append((joint.centre_us, math.degrees(joint.us_per_deg)))
+        travel_us = servo.jaw_travel_deg * servo.us_per_deg
+        for name in GRIPPERS:
+            if jaw := calibration.jaws.get(name):
+                lines_us.append((jaw.open_us, jaw.closed_us - jaw.open_us))
+            else:
+                lines_us.append((servo.centre_us - travel_us / 2, travel_us))
+        self._lines = [(zero / self.count_us, slope / self.count_us) for zero, slope in lines_us]
+
+    def row(self, pose: Sequence[float | None]) -> Row:
+        """The nearest counts. None switches a servo off."""
+        return tuple(
+            0 if value is None else _count(zero + slope * value)
+            for value, (zero, slope) in zip(pose, self._lines, strict=True)
+        )
+
+    def pose(self, row: Row) -> tuple[float, ...]:
+        """What `row` asks for, with NaN for a servo that is off."""
+        return tuple(
+            (count - zero) / slope if count else math.nan
+            for count, (zero, slope) in zip(row, self._lines, strict=True)
+        )
+
+    def count(self, pulse_us: float) -> int:
+        """The count nearest to a true pulse width."""
+        return _count(pulse_us / self.count_us)
+
+    def ranges(self) -> list[tuple[int, int]]:
+        """The lowest and highest count that the spine will accept for each servo."""
+        shortest, longest = map(self.count, self._robot.servo.pulse_us)
+        limit = math.radians(self._robot.gait.joint_limit_deg)
+        joints = [
+            (
+                max(shortest, math.floor(zero - abs(slope) * limit)),
+                min(longest, math.ceil(zero + abs(slope) * limit)),
+            )
+            for zero, slope in self._lines[: len(JOINTS)]
+        ]
+        return joints + [(shortest, longest)] * len(GRIPPERS)  # a jaw is calibrated by jogging it
+
+    def limits(self) -> list[int]:
+        """The words of firmware.limits.Limits. A step is what an unloaded servo turns in a tick."""
+        servo = self._robot.servo
+        step = math.ceil(servo.no_load_speed_deg_s * TICK_S * servo.us_per_deg / self.count_us)
+        low, high = zip(*self.ranges(), strict=True)
+        jaws = self._lines[len(JOINTS) :]
+        opened = [_count(zero) for zero, _ in jaws]
+        closed = [
+            _count(
+                zero + travel - math.copysign(min(CLOSED_WITHIN_COUNTS, abs(travel) / 4), travel)
+            )
+            for zero, travel in jaws
+        ]
+        return [*low, *high, *[step] * len(low), *opened, *closed]
+
+
+def _count(exact: float) -> int:
+    """Never 0, which would switch the servo off; the spine refuses what is out of its range."""
+    return min(max(round(exact), 1), STEPS - 1)

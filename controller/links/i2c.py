@@ -1,0 +1,70 @@
+"""The link for chips wired straight to the Raspberry Pi: the spine runs in this process."""
+
+from typing import TYPE_CHECKING, Any
+
+from config.calibration import Calibration
+from config.robot import Robot
+from controller.links.counts import CountMap
+from controller.links.messages import Command, Mode, Status, Stop, Survey
+from controller.links.settings import spine_settings
+from drivers.clock import Clock
+from drivers.cold_start import cold_start
+from drivers.i2c import HostI2c, Smbus
+from firmware.limits import Limits
+from firmware.spine import Spine
+from firmware.survey import pulse_period_ns, survey
+
+if TYPE_CHECKING:
+    from firmware.spine import Pins
+
+
+class I2cLink:
+    """Each `exchange` is one tick of the spine, so call it every 20 ms."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        calibration: Calibration,
+        smbus: Smbus,
+        clock: Clock,
+        pins: "Pins | None" = None,
+    ) -> None:
+        i2c = HostI2c(smbus)
+        cold_start(i2c, robot.wiring.pca9685_address)
+        self._clock = clock
+        self._spine = Spine(spine_settings(robot), i2c, i2c, pins)
+        self._spine.motion.limits = Limits(CountMap(robot, calibration).limits())
+
+    def exchange(self, command: Command) -> Status:
+        spine = self._spine
+        rows: Any = command.rows  # the spine only reads them, so tuples do as well as lists
+        spine.command(
+            command.order, command.path, command.first_row, rows, len(rows), command.complete
+        )
+        spine.tick()
+        motion, path = spine.motion, spine.motion.path
+        return Status(
+            time_s=self._clock.now(),
+            mode=Mode(motion.mode),
+            path=path.number,
+            queued=path.queued,
+            played=path.played,
+            moving=motion.moving(),
+            stop=Stop(path.stop),
+            counts=tuple(motion.counts),
+            imus=tuple([bytes(imu.sample) if imu.fresh else None for imu in spine.imus.all]),
+            pwm_ok=spine.pwm_ok,
+            pwm_restores=spine.pwm_restores,
+            button=spine.button,
+            battery_v=spine.battery_mv / 1000 or None,
+        )
+
+    def survey(self) -> Survey:
+        addresses, imus = survey(self._spine)
+        return Survey(None, tuple(addresses), tuple(imus))
+
+    def pulse_period_s(self) -> float | None:
+        return pulse_period_ns(self._spine) / 1e9 or None
+
+    def close(self) -> None:
+        """The PCA9685 goes on pulsing by itself, and the bus belongs to whoever opened it."""

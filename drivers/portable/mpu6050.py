@@ -1,0 +1,56 @@
+"""The MPU6050 inertial sensor and its look-alikes."""
+
+from drivers.portable.bus import Bus
+
+SAMPLE_BYTES = 14  # acceleration, temperature and rate: seven big-endian signed words
+ADDRESSES = (0x68, 0x69)
+IDENTITIES = {
+    0x68: "MPU6050",
+    0x70: "MPU6500",
+    0x71: "MPU9250",
+    0x72: "MPU6050 look-alike",
+    0x73: "MPU9255",
+    0x98: "MPU6050 look-alike",
+}
+
+_RATE_DIVIDER = 0x19  # followed by the filter, the gyro's range and the accelerometer's
+_ACCEL_FILTER = 0x1D
+_HAS_ACCEL_FILTER = (0x70, 0x71, 0x73)
+_SAMPLE = 0x3B
+_POWER = 0x6B
+_AWAKE_ON_GYRO_CLOCK = 0x01
+_IDENTITY = 0x75
+
+
+def identity(bus: Bus, address: int) -> int:
+    return bus.read_register(address, _IDENTITY)
+
+
+class Mpu6050:
+    def __init__(
+        self, bus: Bus, address: int, accel_range_g: int, gyro_range_deg_s: int, low_pass: int
+    ) -> None:
+        self._bus = bus
+        self._address = address
+        self._low_pass = low_pass
+        gyro = (250, 500, 1000, 2000).index(gyro_range_deg_s) << 3
+        accel = (2, 4, 8, 16).index(accel_range_g) << 3
+        self._setup = bytes((0, low_pass, gyro, accel))
+        self._found = bytearray(len(self._setup))
+
+    def configured(self) -> bool:
+        if self._bus.read_register(self._address, _POWER) != _AWAKE_ON_GYRO_CLOCK:
+            return False
+        self._bus.read(self._address, _RATE_DIVIDER, self._found)
+        return self._found == self._setup
+
+    def configure(self) -> None:
+        """Rewrite everything: a sensor that is merely woken reports on the wrong scale."""
+        self._bus.write_register(self._address, _POWER, _AWAKE_ON_GYRO_CLOCK)
+        if identity(self._bus, self._address) in _HAS_ACCEL_FILTER:
+            self._bus.write_register(self._address, _ACCEL_FILTER, self._low_pass)
+        self._bus.write(self._address, bytes((_RATE_DIVIDER,)) + self._setup)
+
+    def read(self, sample: bytearray) -> None:
+        """One burst, since separate reads could mix two samples."""
+        self._bus.read(self._address, _SAMPLE, sample)

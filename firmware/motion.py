@@ -1,0 +1,112 @@
+"""Decides each tick's six counts: orders and rows in, limits enforced, no hardware."""
+
+from firmware import codes
+from firmware.codes import G1, G2, SERVOS
+from firmware.limits import Limits
+from firmware.path import Path
+
+QUIET_TICKS = 15
+ENABLE_TICKS = 5  # between servos coming on, on the bench: each starts with a surge of current
+
+
+class Motion:
+    def __init__(self) -> None:
+        self.limits: Limits | None = None
+        self.mode = codes.OFF
+        self.path = Path()
+        self.counts = [0] * SERVOS
+        self._target = [0] * SERVOS
+        self._quiet_ticks = 0
+        self._enable_in = 0
+
+    def adopt(self, counts: "list[int]") -> None:
+        """Carry on sending `counts`. Any pulse at all may be what holds the robot up."""
+        self.counts[:] = self._target[:] = counts
+        self.mode = codes.ON_POLE if any(counts) else codes.OFF
+
+    def moving(self) -> bool:
+        return self.path.playing() or self.counts != self._target
+
+    def halt(self, stop: int) -> None:
+        if self.moving():
+            self.path.cut_short(stop)
+
+    def obey(self, order: int) -> None:
+        self._quiet_ticks = 0
+        if order == codes.HOLD:
+            self.halt(codes.ORDERED)
+        elif order == codes.RELEASE and self.mode == codes.ON_POLE:
+            self.halt(codes.WRONG_MODE)
+        elif order == codes.RELEASE:
+            self.halt(codes.ORDERED)
+            while self.path.playing():
+                self.path.advance(self._target)
+            self.adopt([0] * SERVOS)
+        elif order != codes.RUN:
+            mode = codes.BENCH if order == codes.TO_BENCH else codes.ON_POLE
+            if not self.moving():
+                self.mode = mode
+            elif mode != self.mode:  # the queued rows were checked against the old mode's rules
+                self.halt(codes.ORDERED)
+
+    def take(
+        self, number: int, first_row: int, rows: "list[list[int]]", count: int, complete: bool
+    ) -> None:
+        """Queue those of the first `count` of `rows` that come next, as far as they are allowed."""
+        path = self.path
+        if number != path.number:
+            if first_row or not count or self.moving():
+                return
+            path.begin(number)
+        if path.stop or path.complete or first_row > path.queued:
+            return
+        if self.mode == codes.OFF or self.limits is None:
+            path.cut_short(codes.WRONG_MODE)
+            return
+        while path.queued < first_row + count and path.has_room():
+            row = rows[path.queued - first_row]
+            before = path.last_row() if path.queued else self.counts
+            refusal = self.limits.refusal(row, before, self.mode == codes.ON_POLE)
+            if refusal:
+                path.cut_short(refusal)
+                return
+            path.append(row)
+        path.complete = complete and path.queued == first_row + count
+
+    def step(self) -> None:
+        path = self.path
+        if self._enable_in:
+            self._enable_in -= 1
+        if path.playing():
+            self._quiet_ticks += 1
+            if path.running_low() or (not path.complete and self._quiet_ticks > QUIET_TICKS):
+                path.cut_short(codes.HOST_QUIET)
+        if path.playing():
+            path.advance(self._target)
+        elif path.stop:
+            for servo in range(SERVOS):
+                self._target[servo] = self.counts[servo]
+        if self.limits is not None and self.counts != self._target:
+            self._ramp(self.limits)
+
+    def _ramp(self, limits: Limits) -> None:
+        counts, on_pole = self.counts, self.mode == codes.ON_POLE
+        for servo in range(SERVOS):
+            count, target = counts[servo], self._target[servo]
+            if count == target:
+                continue
+            if count and target:
+                step = limits.step[servo]
+                target = max(count - step, min(count + step, target))
+                # The rows were checked, but the other jaw's ramp may still be behind its row.
+                if (
+                    on_pole
+                    and servo >= G1
+                    and limits.lets_go(servo, count, target, counts[G1 + G2 - servo])
+                ):
+                    continue
+            elif target and not on_pole:
+                if self._enable_in:
+                    continue
+                self._enable_in = ENABLE_TICKS
+            counts[servo] = target
