@@ -1,0 +1,86 @@
+"""The surfaces by which a gripper holds the pole: two V-shaped jaws and a V-shaped support.
+
+The paper gives none of these dimensions. They are assumed, made to fit the pole, and chosen so
+that a gripper lets go at between one and three times the loads of the paper's Table 13.
+"""
+
+import math
+
+import mujoco
+import numpy as np
+
+from config.robot import Robot
+from config.scenario import Pole
+
+JAW_SLOPE_RAD = math.radians(45)  # of each face's normal, from the closing direction
+JAW_LEVER_M = 0.028  # from a jaw's hinge to the pole's axis, front to back
+JAW_HINGE_SHARE = 0.5  # hinges sit this share of the pole's half-width to each side
+JAW_FACE_M = 0.008  # a face runs this far past the point where it touches
+SUPPORT_SLOPE_RAD = math.radians(15)
+PAD_RADIUS_M = 0.002
+POLE_BIT = 1
+
+
+def touching_angle_rad(robot: Robot) -> float:
+    """The jaw servo's angle as its jaws meet the pole. Its travel is centred on zero."""
+    return math.radians(robot.servo.jaw_travel_deg / 2 - robot.servo.jaw_squeeze_deg)
+
+
+def add_gripper(spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, pole: Pole) -> None:
+    """Give `body` its jaws, geared together, and its support."""
+    name = body.name
+    upright = math.radians(90 - robot.gait.tilt_deg)
+    reach = robot.gait.reach_mm / 1e3
+    # The seat's axes are the pole's when the gripper is seated, and its origin the grip point.
+    seat = body.add_frame(pos=[reach, 0, 0], euler=[0, 0, upright])
+    body.add_site(name=f"{name}.grip", pos=[reach, 0, 0])
+    width, depth = np.array(pole.size_mm) / 1e3
+    parts = next(b.parts for b in robot.bodies if b.name == name)
+    _, u, v, _ = np.array(parts["support"]) / 1e3
+    support_x = (u - reach) * math.cos(upright) + v * math.sin(upright)
+    for side in (1, -1):
+        hinge = np.array([0, JAW_LEVER_M - depth / 2, side * JAW_HINGE_SHARE * width / 2])
+        jaw = body.add_body(name=f"{name}.jaw{side}", pos=hinge, mass=1e-4, inertia=[1e-8] * 3)
+        jaw.explicitinertial = True
+        jaw.set_frame(seat)
+        jaw.add_joint(
+            name=name if side > 0 else f"{name}.geared",
+            axis=[side, 0, 0],
+            ref=touching_angle_rad(robot),
+            armature=robot.servo.armature_kg_m2 / 2,
+        )
+        for front in (1, -1):
+            normal = np.array([0, front * math.sin(JAW_SLOPE_RAD), side * math.cos(JAW_SLOPE_RAD)])
+            _add_pad(jaw, f"{name}.pad.{side}.{front}", _face(pole, normal, JAW_FACE_M) - hinge)
+        normal = np.array([0, math.cos(SUPPORT_SLOPE_RAD), side * math.sin(SUPPORT_SLOPE_RAD)])
+        face = _face(pole, normal, JAW_FACE_M / 2) + np.array([support_x, 0, 0])
+        _add_pad(body, f"{name}.pad.support{side}", face).set_frame(seat)
+    gears = spec.add_equality(
+        type=mujoco.mjtEq.mjEQ_JOINT,
+        name1=name,
+        name2=f"{name}.geared",
+        solref=[0.004, 1],
+        solimp=[0.99, 0.999, 0.001, 0.5, 2],
+    )
+    gears.data[:5] = [0, 1, 0, 0, 0]  # one for one
+
+
+def _face(pole: Pole, normal: np.ndarray, half_length: float) -> np.ndarray:
+    """The ends of a pad that touches the pole where its outward normal is `normal`."""
+    width, depth = np.array(pole.size_mm) / 1e3
+    offset = normal if pole.diameter_mm else np.sign(normal)  # a corner of a rectangular pole
+    touch = (offset * [0, depth, width] - [0, depth, 0]) / 2 + PAD_RADIUS_M * normal
+    along = half_length * np.cross([1, 0, 0], normal)
+    return np.array([touch - along, touch + along])
+
+
+def _add_pad(body: mujoco.MjsBody, name: str, ends: np.ndarray) -> mujoco.MjsGeom:
+    return body.add_geom(
+        name=name,
+        type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+        fromto=ends.ravel(),
+        size=[PAD_RADIUS_M, 0, 0],
+        contype=0,
+        conaffinity=POLE_BIT,
+        priority=1,  # its friction is the pair's
+    )
