@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from config.camera import Camera
+from config.control import Control, Endurance
 from config.errors import InputError
 from config.files import (
     Name,
@@ -132,6 +133,8 @@ class Robot(Settings):
     wiring: Wiring
     imu: Imu
     camera: Camera
+    control: Control
+    endurance: Endurance
 
     @model_validator(mode="after")
     def _joints_stay_within_the_servos(self) -> Self:

@@ -41,9 +41,7 @@ class Truth:
 class World:
     """The robot gripping at the scenario's start or, with no scenario, g1 in a vice."""
 
-    def __init__(
-        self, robot: Robot, scenario: Scenario | None, build: Build | None = None
-    ) -> None:
+    def __init__(self, robot: Robot, scenario: Scenario | None, build: Build | None = None) -> None:
         self.robot, self.scenario, self.build = robot, scenario, build or Build()
         self.model = model = build_model(robot, scenario, self.build)
         self.data = mujoco.MjData(model)
@@ -54,7 +52,9 @@ class World:
             [i for i in range(model.ngeom) if model.geom(i).name.startswith(f"{name}.pad.")]
             for name in GRIPPERS
         ]
-        self._speeds = np.array([o.speed_mm_s / 1e3 for o in scenario.obstacles] if scenario else [])
+        self._speeds = np.array(
+            [o.speed_mm_s / 1e3 for o in scenario.obstacles] if scenario else []
+        )
         self._obstacles_move = bool(self._speeds.any())
         self._slick_patches: list[list[float]] = []  # position, friction
         self._slick_next: dict[str, float] = {}

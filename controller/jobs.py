@@ -1,0 +1,83 @@
+"""Slow work, such as planning and vision, kept off the loop's path."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from drivers.clock import Clock
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Job(Protocol[T_co]):
+    def done(self) -> bool: ...
+
+    def result(self) -> T_co:
+        """Ask only once `done`. Raises what the function raised."""
+
+
+class Jobs(Protocol):
+    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        """Start a pure, module-level function. A simulation charges it `latency_s`."""
+
+
+class WorkerJobs:
+    """Runs jobs one after another in a second process: a busy thread would delay the loop."""
+
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(1, context, initializer=_become_worker)
+
+    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        return self._pool.submit(function, *arguments)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class _Delayed(Generic[T]):
+    value: T
+    clock: Clock
+    ready_s: float
+
+    def done(self) -> bool:
+        return self.clock.now() >= self.ready_s - 1e-9
+
+    def result(self) -> T:
+        return self.value
+
+
+class LockstepJobs:
+    """Runs each job at once, while simulated time stands still, and holds back its result."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._free_s = 0.0
+
+    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        self._free_s = max(self._free_s, self._clock.now()) + latency_s
+        return _Delayed(function(*arguments), self._clock, self._free_s)
+
+    def close(self) -> None:
+        """There is no process to end."""
+
+
+def _become_worker() -> None:
+    """Yield to the loop, leave signals to it, and end when it does, even if it is killed."""
+    os.nice(5)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)

@@ -1,0 +1,67 @@
+"""What the mission asks of whoever chooses its route: a known map, or sight."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from planning.motion import Array, Move, Swing
+from planning.problem import Obstacle, Stance
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """What the robot believes about itself, in the pole's plane."""
+
+    time_s: float  # when the IMUs were read, on the obstacles' clock
+    frames: Array  # (5, 3): x, y and heading of each body
+    angles: Array  # (4,)
+    holder: int  # the gripper that carries the robot: 0 is g1 and 1 is g2
+    stance: Stance  # for an open gripper, where it last held
+    swinging: bool  # the other gripper is open
+    at_rest: bool
+
+
+@dataclass(frozen=True)
+class Look:
+    """Open the gripper that `swing` frees, if it is closed, swing it, and leave it in the air."""
+
+    swing: Swing
+    dwell_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Arrived:
+    """Both grippers hold the pole, past the goal."""
+
+
+@dataclass(frozen=True)
+class Blocked:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Stop the swing and back out to the last double grip. If `lasting`, then hold there."""
+
+    reason: str
+    lasting: bool = False
+
+
+Step = Move | Look | Arrived | Blocked
+
+
+class Navigator(Protocol):
+    """A step may not end as planned, so check each `state` against what was expected."""
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        """The map as it is now believed."""
+
+    def observe(self, state: State) -> Alarm | None:
+        """Called every tick. Must not wait."""
+
+    def next_step(self, state: State) -> Step | None:
+        """Called at rest, every tick until it answers. Must not wait.
+
+        A move may begin with its gripper already in the air. The mission keeps to a move's
+        timetable if any obstacle moves, and otherwise begins it at once.
+        """
