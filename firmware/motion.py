@@ -39,15 +39,20 @@ class Motion:
             self.halt(codes.WRONG_MODE)
         elif order == codes.RELEASE:
             self.halt(codes.ORDERED)
-            while self.path.playing():
-                self.path.advance(self._target)
+            self.path.drop()
             self.adopt([0] * SERVOS)
-        elif order != codes.RUN:
+        elif order == codes.TO_BENCH or order == codes.TO_POLE:
             mode = codes.BENCH if order == codes.TO_BENCH else codes.ON_POLE
             if not self.moving():
                 self.mode = mode
             elif mode != self.mode:  # the queued rows were checked against the old mode's rules
                 self.halt(codes.ORDERED)
+
+    def divert(self, number: int) -> None:
+        """Stop dead and begin path `number`. With a joint jammed, braking would swing the rest."""
+        if number != self.path.number:
+            self._target[:] = self.counts
+            self.path.begin(number)
 
     def take(
         self, number: int, first_row: int, rows: "list[list[int]]", count: int, complete: bool

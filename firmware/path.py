@@ -45,7 +45,10 @@ class Path:
         if not self.stop:
             self.stop = stop
             if not self.played:
-                self._speed = 0
+                self.drop()
+
+    def drop(self) -> None:
+        self._speed = 0
 
     def advance(self, target: "list[int]") -> None:
         """Put this tick's setpoint in `target`."""

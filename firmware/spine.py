@@ -70,6 +70,8 @@ class Spine:
         """Take an order, and the first `count` of `rows`."""
         if self._adopted:  # until the chip has been read, nobody knows what it is holding
             self.motion.obey(order)
+            if path and order == codes.DIVERT and not first_row:
+                self.motion.divert(path)
             if path and order != codes.HOLD and order != codes.RELEASE:
                 self.motion.take(path, first_row, rows, count, complete)
 

@@ -4,6 +4,7 @@ from drivers.portable import mpu6050
 from drivers.portable.bus import Bus
 from drivers.portable.pca9685 import STEPS
 from drivers.portable.tca9548a import BRANCHES
+from firmware.codes import ON_POLE
 from firmware.spine import Spine
 
 
@@ -25,9 +26,12 @@ def survey(spine: Spine) -> "tuple[list[int], list[tuple[int, int, int]]]":
 
 
 def pulse_period_ns(spine: Spine) -> int:
-    """Pulse the spare channel that is wired back to a pin, and time it. 0 if nothing arrives."""
+    """Pulse the spare channel that is wired back to a pin, and time it.
+
+    0 if nothing arrives, and on the pole, where the spine cannot stop ticking for that long.
+    """
     channel = spine.settings["loopback_channel"]
-    if spine.pins is None or channel in spine.settings["channels"]:
+    if spine.pins is None or channel in spine.settings["channels"] or spine.motion.mode == ON_POLE:
         return 0
     try:
         spine.pwm.set_spare(channel, STEPS // 2)

@@ -27,6 +27,7 @@ class Order(IntEnum):
     BENCH = 2  # the user says that the robot is off the pole
     ON_POLE = 3
     RELEASE = 4  # stop all pulses; refused on the pole
+    DIVERT = 5  # for a new path number: drop the current path at once, without braking, and take it
 
 
 class Stop(IntEnum):
