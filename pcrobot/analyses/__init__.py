@@ -1,0 +1,1 @@
+"""What each `pcrobot analyze` command prints and draws."""

@@ -1,0 +1,21 @@
+"""Print rows of results as a table."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from pcrobot.output import results
+
+
+def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print `title`, then the rows, with the first column to the left and the rest to the right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, header in enumerate(headers):
+        table.add_column(Text(header), justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    results.print(title, style="bold")
+    results.print(table)
+    results.print()

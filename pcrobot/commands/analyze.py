@@ -1,0 +1,175 @@
+"""`pcrobot analyze`: design studies of the pole climber and its three companions."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+from pcrobot.options import Json, RobotFile
+from pcrobot.output import print_json
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="analyze")
+
+
+class WallMove(StrEnum):
+    DRIVE = "drive"
+    INCHWORM = "inchworm"
+    OBSTACLE = "obstacle"
+    INSIDE = "inside"
+    OUTSIDE = "outside"
+
+
+class RoverCase(StrEnum):
+    SLOPE = "slope"
+    CIRCLE = "circle"
+    BUMPS = "bumps"
+    TERRAIN = "terrain"
+
+
+def _print_example(context: typer.Context, asked: bool) -> None:
+    if asked:
+        from platforms.dimensions import example_path
+
+        print(example_path(str(context.info_name)).read_text(encoding="utf-8"), end="")
+        raise typer.Exit
+
+
+def _check_size(flag: str, limit: float, *values: float) -> None:
+    for value in values:
+        if not abs(value) <= limit:
+            raise InputError(f"{flag} is {value:g}; give a number from -{limit:g} to {limit:g}.")
+
+
+Plot = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", help="Draw the result: .png, .svg or .pdf.")
+]
+Example = Annotated[
+    bool,
+    typer.Option(
+        "--example",
+        callback=_print_example,
+        is_eager=True,
+        help="Print the example robot's settings, to edit and pass to --robot.",
+    ),
+]
+Triple = tuple[float, float, float]
+
+
+@group.callback()
+def analyze() -> None:
+    """Study a design: the pole climber, a wall climber, an articulated rover or caster wheels.
+
+    Example: pcrobot analyze wall --plot wall.png
+    """
+
+
+@group.command()
+def wall(
+    robot_file: RobotFile = None,
+    moves: Annotated[
+        list[WallMove] | None,
+        typer.Option("--move", case_sensitive=False, help="Only this move; may be repeated."),
+    ] = None,
+    angles: Annotated[
+        Triple | None, typer.Option(help="Study one pose instead: three joint angles in degrees.")
+    ] = None,
+    rates: Annotated[Triple | None, typer.Option(help="With --angles, in rad/s.")] = None,
+    accelerations: Annotated[Triple | None, typer.Option(help="With --angles, in rad/s².")] = None,
+    plot: Plot = None,
+    as_json: Json = False,
+    _example: Example = False,
+) -> None:
+    """Joint torques and the suction each seal needs, for a two-module wall climber.
+
+    Example: pcrobot analyze wall --move inside --plot corner.png
+    """
+    from pcrobot.analyses import wall as over_moves
+    from pcrobot.analyses import wall_pose
+    from platforms.wall.gaits import plan_wall_move
+    from platforms.wall.robot import load_wall_climber
+
+    robot = load_wall_climber(robot_file)
+    if angles is None:
+        if rates or accelerations:
+            raise InputError("--rates and --accelerations describe one pose; add --angles.")
+        planned = [plan_wall_move(robot, name) for name in dict.fromkeys(moves or WallMove)]
+        summary, show = over_moves.summarise(robot, planned), over_moves.show
+        if plot:
+            over_moves.plot(robot, planned, plot)
+    else:
+        if moves:
+            raise InputError("--angles studies one pose and --move a whole move; give one of them.")
+        rates, accelerations = rates or (0, 0, 0), accelerations or (0, 0, 0)
+        _check_size("--angles", robot.joints.limit_deg, *angles)
+        _check_size("--rates", 1000, *rates)
+        _check_size("--accelerations", 100_000, *accelerations)
+        summary, show = wall_pose.summarise(robot, angles, rates, accelerations), wall_pose.show
+        if plot:
+            wall_pose.plot(robot, angles, plot)
+    (print_json if as_json else show)(summary)
+
+
+@group.command()
+def rover(
+    robot_file: RobotFile = None,
+    cases: Annotated[
+        list[RoverCase] | None,
+        typer.Option("--case", case_sensitive=False, help="Only this case; may be repeated."),
+    ] = None,
+    plot: Plot = None,
+    as_json: Json = False,
+    _example: Example = False,
+) -> None:
+    """Shoulder angles and wheel rates of a six-wheel articulated rover crossing uneven ground.
+
+    Example: pcrobot analyze rover --case bumps --plot bumps.png
+    """
+    from pcrobot.analyses import rover as report
+    from platforms.rover.cases import run_rover_case
+    from platforms.rover.robot import load_rover
+
+    robot = load_rover(robot_file)
+    runs = [run_rover_case(robot, name) for name in dict.fromkeys(cases or RoverCase)]
+    if plot:
+        report.plot(runs, plot)
+    (print_json if as_json else report.show)(report.summarise(runs))
+
+
+@group.command()
+def caster(
+    right: Annotated[float, typer.Option(metavar="WR", help="The right wheel's speed in rad/s.")],
+    left: Annotated[float, typer.Option(metavar="WL", help="The left wheel's speed in rad/s.")],
+    robot_file: RobotFile = None,
+    start: Annotated[
+        tuple[float, float],
+        typer.Option(metavar="FRONT REAR", help="The casters' angles beforehand, in degrees."),
+    ] = (0.0, 0.0),
+    limit: Annotated[
+        float | None, typer.Option(metavar="DEGREES", help="Replace the robot's swivel limit.")
+    ] = None,
+    plot: Plot = None,
+    as_json: Json = False,
+    _example: Example = False,
+) -> None:
+    """Turning radius and caster angles of a differential drive.
+
+    Example: pcrobot analyze caster --right 10 --left 6
+    """
+    from config.files import validate
+    from pcrobot.analyses import caster as report
+    from platforms.caster import CasterRobot, load_caster_robot
+
+    _check_size("--right", 10_000, right)
+    _check_size("--left", 10_000, left)
+    _check_size("--start", 360, *start)
+    robot = load_caster_robot(robot_file)
+    if limit is not None:
+        robot = validate(CasterRobot, {**robot.model_dump(), "swivel_limit_deg": limit}, "--limit")
+    summary = report.summarise(robot, round(right, 12), round(left, 12), start)
+    if plot:
+        report.plot(robot, summary, plot)
+    (print_json if as_json else report.show)(summary)

@@ -1,0 +1,66 @@
+"""The wall climber, the articulated rover and the caster model, for use from Python.
+
+Settings carry their units in their names. Everything else is in SI units, with angles in radians.
+"""
+
+from planning.dynamics import coriolis_matrix, gravity_torques, loads, mass_matrix
+from planning.screws import spatial_jacobian
+from platforms.caster import (
+    load_caster_robot,
+    swivel_angles,
+    swivel_transient,
+    tightest_turn,
+    turning_radius,
+)
+from platforms.rover.cases import run_rover_case
+from platforms.rover.forward import body_coordinates, body_twist, body_twist_rate
+from platforms.rover.ground import Ground, Profile
+from platforms.rover.joints import (
+    contact_joint,
+    hinge,
+    open_joint,
+    open_joint_motion,
+    shape_matrices,
+)
+from platforms.rover.position import UnreachableLeg, rover_posture
+from platforms.rover.robot import load_rover
+from platforms.rover.velocity import leg_accelerations, leg_jacobians, leg_rates
+from platforms.wall.gaits import plan_wall_move
+from platforms.wall.kinematics import free_seal_pose
+from platforms.wall.robot import load_wall_climber
+from platforms.wall.suction import SealLoad, suction_window
+
+__all__ = [
+    "Ground",
+    "Profile",
+    "SealLoad",
+    "UnreachableLeg",
+    "body_coordinates",
+    "body_twist",
+    "body_twist_rate",
+    "contact_joint",
+    "coriolis_matrix",
+    "free_seal_pose",
+    "gravity_torques",
+    "hinge",
+    "leg_accelerations",
+    "leg_jacobians",
+    "leg_rates",
+    "load_caster_robot",
+    "load_rover",
+    "load_wall_climber",
+    "loads",
+    "mass_matrix",
+    "open_joint",
+    "open_joint_motion",
+    "plan_wall_move",
+    "rover_posture",
+    "run_rover_case",
+    "shape_matrices",
+    "spatial_jacobian",
+    "suction_window",
+    "swivel_angles",
+    "swivel_transient",
+    "tightest_turn",
+    "turning_radius",
+]

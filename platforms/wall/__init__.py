@@ -1,0 +1,1 @@
+"""The suction wall climber, reconstructed from Wang Xuejun and Zhang Fan."""
