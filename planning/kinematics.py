@@ -101,24 +101,25 @@ class Chain:
         turns = first - out, middle - first, last - middle, self.seated_heading - last
         return wrapped(np.stack(turns, axis=-1))
 
-    def arches(self, stance: Stance, count: int = 72) -> Array:
-        """Every way to seat both grippers within the joint limits, (n, 4), sampled evenly.
+    def arches(self, span: ArrayLike, count: int) -> Array:
+        """Ways to seat g2 `span` above g1, (..., n, 4); NaN where one breaks a joint limit.
 
-        Each outer link in turn is swept round, and the other two close the loop.
+        Each outer link in turn takes `count` headings, and the other two close the loop.
         """
-        span = stance.g2 - stance.g1
-        swept = np.linspace(-math.pi, math.pi, count, endpoint=False)
+        span = np.asarray(span, float)[..., None]
+        swept = np.linspace(0.0, math.pi, count) + np.zeros_like(span)
         a1, a2, a3 = self.links
         found = []
         for bow in (1.0, -1.0):
             middle, last = _close_loop(span, a1, swept, a2, a3, bow)
             found.append(np.stack([swept, middle, last], axis=-1))
-            first, middle = _close_loop(span, a3, swept, a1, a2, bow)
-            found.append(np.stack([first, middle, swept], axis=-1))
+            first, middle = _close_loop(span, a3, -swept, a1, a2, bow)
+            found.append(np.stack([first, middle, -swept], axis=-1))
         ends = {"prepend": self.seated_heading + math.pi, "append": self.seated_heading}
-        angles = wrapped(np.diff(np.concatenate(found), axis=-1, **ends))
-        arching = abs(angles.sum(axis=-1) + math.copysign(math.pi, span)) < 1e-6
-        return angles[arching & (abs(angles).max(axis=-1) <= self.joint_limit)]
+        angles = wrapped(np.diff(np.concatenate(found, axis=-2), axis=-1, **ends))
+        arching = abs(angles.sum(axis=-1) + np.copysign(math.pi, span)) < 1e-6
+        angles[~arching | (abs(angles).max(axis=-1) > self.joint_limit)] = np.nan
+        return angles
 
     def reseat(self, angles: ArrayLike, stance: Stance) -> Array:
         """The angles nearest to `angles` that seat both grippers exactly at `stance`."""

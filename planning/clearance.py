@@ -1,0 +1,46 @@
+"""How near a pose or a swing comes to obstacles, the pole and the robot itself."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from planning.motion import Array, Swing
+from planning.problem import Problem
+from planning.scene import Scene
+
+SWEEP = math.radians(0.6)  # joint travel, summed, between the instants at which a swing is checked
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Least gaps in metres: negative for an overlap, and never reported above 0.05."""
+
+    obstacle: float  # beyond its margin
+    pole: float  # of every part but the jaws and the holder's own
+    own: float  # neighbouring bodies always come within about 2 mm at their joint
+
+
+def pose_clearance(
+    problem: Problem, angles: ArrayLike, holder: int, holder_at: float, time: ArrayLike = 0.0
+) -> Clearance:
+    """The least gaps over one pose (4,) or many (..., 4)."""
+    gaps = Scene.of(problem).survey(angles, holder, holder_at, time)["gap"]
+    return Clearance(*gaps.reshape(-1, 3).min(axis=0).tolist())
+
+
+def swing_clearance(problem: Problem, swing: Swing, start_time: float = 0.0) -> Clearance:
+    """The least gaps over the whole sweep of a swing that lifts off at `start_time`."""
+    seconds = sweep_times(swing)
+    angles = swing.at(seconds)[0]
+    return pose_clearance(problem, angles, swing.holder, swing.holder_at, start_time + seconds)
+
+
+def sweep_times(swing: Swing) -> Array:
+    """Instants close enough together, in time and in travel, to miss nothing between them."""
+    coarse = np.linspace(0.0, swing.duration, 101)
+    travel = abs(np.diff(swing.at(coarse)[0], axis=0)).sum(axis=1)
+    steps = np.concatenate([[0.0], np.cumsum(np.maximum(travel / SWEEP, 2.0))])
+    even = np.interp(np.linspace(0.0, steps[-1], math.ceil(steps[-1]) + 1), steps, coarse)
+    return np.union1d(even, swing.breaks * swing.duration)  # accelerations peak at the breaks

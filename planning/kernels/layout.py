@@ -1,0 +1,162 @@
+"""The records that Python and the compiled loops share. The loops allocate nothing."""
+
+import numpy as np
+
+MAX_PARTS = 80  # five bodies of at most 16
+MAX_CORNERS = 8  # of one convex piece of an obstacle
+MAX_CONTACTS = 256
+MAX_CONTROLS = 32
+MAX_UNKNOWNS = 4 * MAX_CONTROLS + 1
+
+OBSTACLE, POLE, OWN, FUNNEL = range(4)  # kinds of contact
+
+GAP_UNIT = 0.00025  # stance tables hold gaps as bytes
+GAP_FAR = 160
+
+
+def _record(**fields: type | tuple[type, tuple[int, ...]]) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# The robot, how it is held, and the pose last worked out.
+ROBOT = _record(
+    links=(float, (3,)),
+    seated_heading=float,
+    joint_offset=(float, (2,)),  # from a seated grip point to its joint
+    mass=(float, (5,)),
+    centre=(float, (5, 2)),
+    inertia=(float, (5,)),
+    armature=float,
+    stall_torque=float,
+    no_load_speed=float,
+    grip_margin=float,
+    part_count=int,
+    body=(int, (MAX_PARTS,)),
+    straddles=(int, (MAX_PARTS,)),
+    box=(float, (MAX_PARTS, 5)),  # centre u, centre v, half u, half v, half diagonal
+    seat=(float, (MAX_PARTS, 4, 2)),  # a gripper's corners, from its grip point when seated
+    pair_count=int,
+    pairs=(np.int16, (MAX_PARTS**2 // 2, 2)),
+    holder=int,
+    bodies=int,  # a bit for each body that is tested against obstacles
+    sight=(float, (3,)),  # larger gaps than these are ignored, by kind of contact
+    frames=(float, (5, 4)),  # x, y, cosine, sine
+    middles=(float, (MAX_PARTS, 2)),
+    corners=(float, (MAX_PARTS, 4, 2)),
+    normals=(float, (5, 4, 2)),
+    contact_count=int,
+    contact_kind=(int, (MAX_CONTACTS,)),
+    contact_gap=(float, (MAX_CONTACTS,)),
+    contact_slope=(float, (MAX_CONTACTS, 5)),  # by each joint angle, then by time
+    contact_owner=(int, (MAX_CONTACTS,)),
+    state=(float, (3, 4)),  # angles, speeds, accelerations
+    loads=(float, (9,)),  # moving torques, holding torques, pull: each as a share of its limit
+    nominal=(float, (9,)),
+    load_slope=(float, (9, 3, 4)),
+)
+
+# A convex piece of an obstacle, anticlockwise, where it is at t = 0.
+PIECE = _record(
+    count=int,
+    corners=(float, (MAX_CORNERS, 2)),
+    normals=(float, (MAX_CORNERS, 2)),
+    bottom=float,
+    top=float,
+    width=float,
+    speed=float,
+    margin=float,
+    owner=int,
+)
+
+# A state to be measured, and what was found.
+POSE = _record(
+    state=(float, (3, 4)),
+    holder_at=float,
+    time=float,
+    gap=(float, (3,)),  # by kind of contact
+    owner=int,  # the nearest obstacle
+    load=float,  # the worst share of a torque-speed line, or of the grip margin
+    holding=float,  # the worst share of stall torque at rest
+)
+
+# An instant of a swing: the four B-spline functions that matter there, and two derivatives.
+SAMPLE = _record(share=float, first=int, basis=(float, (3, 4)), weight=float)
+
+# One linearised limit. It costs weight * max(0, value)² / 2.
+ROW = _record(value=float, weight=float, first=int, slope=(float, (17,)), now=float, rate=float)
+
+# A swing being shaped. The unknowns are its inner control points and the log of its duration.
+SHAPING = _record(
+    count=int,
+    controls=(float, (MAX_CONTROLS, 4)),
+    log_duration=float,
+    log_shortest=float,
+    holder_at=float,
+    start_time=float,
+    bending=(float, (MAX_CONTROLS, MAX_CONTROLS)),
+    lowest=(float, (4,)),
+    highest=(float, (4,)),
+    load_limit=float,
+    easy_holding=float,
+    least=(float, (3,)),  # by kind of contact
+    stiffness=float,
+    seat_count=int,
+    seats=(float, (2,)),
+    row_count=int,
+    merit=float,
+    damping=float,
+    promised=float,
+    step=(float, (MAX_UNKNOWNS,)),
+    push=(float, (MAX_UNKNOWNS,)),
+    turn=(float, (MAX_UNKNOWNS,)),
+    matrix=(float, (MAX_UNKNOWNS, MAX_UNKNOWNS)),
+)
+
+MAX_BANS = 512
+MAX_MOVERS = 200
+
+# A search over grips on an even grid.
+SEARCH = _record(
+    size=int,
+    origin=float,
+    step=float,
+    shortest=int,  # strides, in steps
+    longest=int,
+    layers=int,
+    goal=float,
+    direction=int,
+    clearance=float,
+    comfort=float,
+    loosen=float,
+    clamp=float,
+    swing=(float, (2, 2)),  # expected seconds, by holder and whether it flips
+    stretch=float,  # how much longer a swing takes between the shortest strides
+    move_cost=float,
+    best_cost=float,
+    best_node=int,
+    best_target=int,
+    best_wait=float,
+    ban_count=int,
+    ban_holder=(int, (MAX_BANS,)),
+    bans=(float, (MAX_BANS, 4, 2)),  # ranges of holder, origin, target and lift-off time
+    mover_count=int,
+    mover_table=(int, (MAX_MOVERS, 2)),  # its first row in the gap table, and how many it has
+    movers=(float, (MAX_MOVERS, 3)),  # at t = 0 its first row's place and its middle; its speed
+    near=(int, (MAX_MOVERS,)),
+    near_bans=(int, (MAX_BANS,)),
+)
+
+# A gripper that has just taken hold, and the cheapest way found for it to do so.
+NODE = _record(
+    cost=float, time=float, wait=float, at=float, other=float, holder=int, parent=int, open=int
+)
+
+BYTE, INDEX = np.dtype(np.uint8), np.dtype(int)
+
+# Each entry point's module and arguments. A dtype in a list is an array; alone, one record.
+ENTRIES: dict[str, tuple[str, tuple[np.dtype | list[np.dtype], ...]]] = {
+    "survey": ("contacts", (ROBOT, [PIECE], [POSE])),
+    "linearise": ("limits", (ROBOT, [PIECE], SHAPING, [SAMPLE], [ROW])),
+    "descend": ("descent", (SHAPING, [ROW])),
+    "expand": ("routes", (SEARCH, [BYTE], [NODE], [INDEX])),
+}

@@ -1,0 +1,172 @@
+"""Turn a trial swing into a cost and a list of linearised limits.
+
+The cost is the log of the duration, plus a little for bending, plus the square of each excess.
+A limit's weight says what its excess is worth: 0.01 of cost is 1% of the duration.
+"""
+
+import math
+from typing import Any
+
+from planning.kernels.build import kernel
+from planning.kernels.contacts import find_contacts, note
+from planning.kernels.layout import FUNNEL, OBSTACLE, POLE
+from planning.kernels.mechanics import carry, place
+
+LOAD_WEIGHT = 30.0  # per share of a limit, squared
+HOLDING_WEIGHT = 100.0
+EASY_WEIGHT = 0.3
+JOINT_WEIGHT = 100.0  # per radian squared
+DURATION_WEIGHT = 1000.0
+GAP_WEIGHT = 1e5  # per metre squared, under the least gap
+COMFORT_WEIGHT = 2e3  # under the preferred gap
+FUNNEL_WEIGHT = 3e2
+
+COMFORT = (0.014, 0.007, 0.008)  # preferred gaps to obstacles, the pole and the robot itself
+FUNNEL_SLOPE = 1.0  # near a seat, the gripper's corners stay in a cone of this rise over run
+LOAD_WATCH, ANGLE_WATCH, GAP_WATCH = 0.2, 0.25, 0.012  # limits this near are listed as well
+NUDGE = 1e-6
+
+
+@kernel
+def linearise(robot: Any, pieces: Any, swing: Any, samples: Any, rows: Any) -> None:
+    """Fill `rows`, `row_count` and `merit` for the swing's present controls and duration."""
+    swing.merit, swing.row_count = swing.log_duration, 0
+    for i in range(swing.count):
+        for k in range(max(0, i - 3), min(swing.count, i + 4)):
+            for joint in range(4):
+                bend = swing.controls[i, joint] * swing.controls[k, joint]
+                swing.merit += swing.bending[i, k] * bend / 2
+    row = _add(swing, rows, samples[0], swing.log_shortest - swing.log_duration, DURATION_WEIGHT)
+    row.slope[16] = -1.0
+    duration = math.exp(swing.log_duration)
+    for index in range(len(samples)):
+        sample = samples[index]
+        scale = 1.0
+        for order in range(3):
+            for joint in range(4):
+                total = 0.0
+                for k in range(4):
+                    total += sample.basis[order, k] * swing.controls[sample.first + k, joint]
+                robot.state[order, joint] = total * scale
+            scale /= duration
+        place(robot, swing.holder_at)
+        _limit_gaps(robot, pieces, swing, sample, rows, duration)
+        _limit_loads(robot, swing, sample, rows, duration)
+
+
+@kernel
+def _add(swing: Any, rows: Any, sample: Any, excess: float, weight: float) -> Any:
+    """A new row with no slope yet. When the list is full, the last row is reused."""
+    weight *= sample.weight
+    if excess > 0:
+        swing.merit += weight * excess * excess / 2
+    swing.row_count = min(swing.row_count + 1, len(rows))
+    row = rows[swing.row_count - 1]
+    row.value, row.weight, row.first = excess, weight, sample.first
+    for i in range(17):
+        row.slope[i] = 0.0
+    return row
+
+
+@kernel
+def _lean(row: Any, sample: Any, joint: int, by_angle: float) -> None:
+    """Make `row` depend on one joint's angle at this sample."""
+    for k in range(4):
+        row.slope[4 * k + joint] += by_angle * sample.basis[0, k]
+
+
+@kernel
+def _limit_gaps(
+    robot: Any, pieces: Any, swing: Any, sample: Any, rows: Any, duration: float
+) -> None:
+    for joint in range(4):
+        angle = robot.state[0, joint]
+        over, under = angle - swing.highest[joint], swing.lowest[joint] - angle
+        if max(over, under) > -ANGLE_WATCH:
+            row = _add(swing, rows, sample, max(over, under), JOINT_WEIGHT * swing.stiffness)
+            _lean(row, sample, joint, 1.0 if over > under else -1.0)
+    elapsed = sample.share * duration
+    find_contacts(robot, pieces, swing.start_time + elapsed)
+    _find_funnel(robot, swing)
+    for contact in range(robot.contact_count):
+        kind, gap = robot.contact_kind[contact], robot.contact_gap[contact]
+        for soft in range(2):
+            if kind == FUNNEL:
+                excess, weight = -gap, FUNNEL_WEIGHT * soft
+            elif not soft:
+                excess, weight = swing.least[kind] - gap, GAP_WEIGHT * swing.stiffness
+            elif kind == POLE:  # the funnel keeps the gripper off it
+                excess, weight = 0.0, 0.0
+            else:
+                excess, weight = COMFORT[OBSTACLE if kind == OBSTACLE else 2] - gap, COMFORT_WEIGHT
+            if weight > 0 and excess > -GAP_WATCH:
+                row = _add(swing, rows, sample, excess, weight)
+                for joint in range(4):
+                    _lean(row, sample, joint, -robot.contact_slope[contact, joint])
+                row.slope[16] = -robot.contact_slope[contact, 4] * elapsed
+
+
+@kernel
+def _find_funnel(robot: Any, swing: Any) -> None:
+    """List corners that are near the pole, other than on their way straight into a seat."""
+    held = 4 * robot.holder
+    for part in range(robot.part_count):
+        body = robot.body[part]
+        if body == held:
+            continue
+        for corner in range(4):
+            x, y = robot.corners[part, corner, 0], robot.corners[part, corner, 1]
+            if y > COMFORT[POLE] + GAP_WATCH:
+                continue
+            gap, nx, weight = y - COMFORT[POLE], 0.0, COMFORT_WEIGHT
+            for seat in range(swing.seat_count if body == 4 - held else 0):
+                aside = x - swing.seats[seat] - robot.seat[part, corner, 0]
+                rounded = math.sqrt(aside * aside + 4e-6)  # so that the cone's tip is smooth
+                inside = y - robot.seat[part, corner, 1] - FUNNEL_SLOPE * (rounded - 2e-3)
+                if inside > gap:
+                    gap, nx = inside, -FUNNEL_SLOPE * aside / rounded
+            # Jaws may pass beside the pole, so they matter less than what would hit it.
+            scale = 1.0 if robot.straddles[part] else math.sqrt(weight / FUNNEL_WEIGHT)
+            note(robot, FUNNEL, (gap * scale, x, y, nx * scale, scale), body, held, 0.0, -1)
+
+
+@kernel
+def _limit_loads(robot: Any, swing: Any, sample: Any, rows: Any, duration: float) -> None:
+    carry(robot)
+    for i in range(9):
+        robot.nominal[i] = robot.loads[i]
+    for change in range(12):  # angles last, since only they move the frames
+        order, joint = 2 - change // 4, change % 4
+        robot.state[order, joint] += NUDGE
+        if order == 0:
+            place(robot, swing.holder_at)
+        carry(robot)
+        robot.state[order, joint] -= NUDGE
+        for i in range(9):
+            robot.load_slope[i, order, joint] = (robot.loads[i] - robot.nominal[i]) / NUDGE
+    for joint in range(4):
+        for case in range(6):
+            # Torque plus speed, torque, speed, holding torque twice, and the pull on the grip.
+            load = joint if case < 3 else 4 + joint if case < 5 else 8
+            by_load = 0.0 if case == 2 else 1.0
+            by_speed = 1 / robot.no_load_speed if case == 0 or case == 2 else 0.0
+            value = by_load * robot.nominal[load] + by_speed * robot.state[1, joint]
+            sign = 1.0 if value > 0 or case == 5 else -1.0
+            limit, weight = swing.load_limit, LOAD_WEIGHT
+            if case == 3:
+                weight = HOLDING_WEIGHT * swing.stiffness
+            elif case == 4:
+                limit, weight = swing.easy_holding, EASY_WEIGHT
+            if sign * value - limit < -LOAD_WATCH or (case == 5 and joint > 0):
+                continue
+            row = _add(swing, rows, sample, sign * value - limit, weight)
+            scale = sign
+            for order in range(3):
+                for other in range(4):
+                    slope = by_load * robot.load_slope[load, order, other]
+                    if order == 1 and other == joint:
+                        slope += by_speed
+                    row.slope[16] -= sign * order * slope * robot.state[order, other]
+                    for k in range(4):
+                        row.slope[4 * k + other] += scale * slope * sample.basis[order, k]
+                scale /= duration

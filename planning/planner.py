@@ -1,0 +1,77 @@
+"""The planner's front door: whole climbs, single swings, and the arch to start in."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from planning import optimal
+from planning.kernels.library import is_built
+from planning.mechanism import Mechanism
+from planning.motion import NoPlan, Plan, Swing, as_angles
+from planning.moves import Miss, Rest, shortest_swing
+from planning.problem import Angles, Pace, Problem, Stance, Strategy
+from planning.scene import Scene
+from planning.shaping import Task
+from planning.stances import best_arch
+from planning.swings import find_swing, open_flip
+
+
+def plan(
+    problem: Problem, pace: Pace | str = Pace.PAPER, strategy: Strategy | str = Strategy.OPTIMAL
+) -> Plan | NoPlan:
+    """Moves that take both grippers past the goal. The same problem always gives the same plan."""
+    scene, angles = Scene.of(problem), start_angles(problem)
+    start = Rest(problem.start, np.array(angles), problem.start_time)
+    outcome = optimal.climb(problem, scene, Pace(pace), start)
+    if outcome.done:
+        return Plan(problem.start, angles, problem.start_time, outcome.moves)
+    failure = NoPlan(f"no way past {outcome.farthest * 1e3:.0f} mm: {outcome.miss}")
+    if problem.partial:
+        return Plan(problem.start, angles, problem.start_time, outcome.moves, failure.reason)
+    return failure
+
+
+def plan_swing(
+    problem: Problem,
+    holder: int,
+    holder_at: float,
+    from_angles: ArrayLike,
+    target: float | ArrayLike,
+    pace: Pace | str = Pace.PAPER,
+    start_time: float = 0.0,
+) -> Swing | NoPlan:
+    """One checked, timed swing from any pose, to a seat at `target` or to four joint angles.
+
+    The problem gives the robot, the obstacles and the limits; its start and goal are not used.
+    """
+    start, end = np.array(from_angles, float), np.array(target, float)
+    scene = Scene.of(problem).eased(start, holder, holder_at, start_time)
+    shortest = shortest_swing(Pace(pace))
+    if end.ndim == 0:
+        stance = Stance(holder_at, holder_at).moved(1 - holder, float(end))
+        arch = best_arch(scene, stance, (start_time + max(shortest, 1.0),))
+        if arch is None:
+            return NoPlan(str(Miss("seat", stance.stride, 1.0, -1)))
+        end = arch[0]
+    attempt = find_swing(Task(scene, holder, holder_at, start, end, start_time, shortest))
+    return NoPlan(str(Miss.of(attempt))) if attempt.fault else attempt.swing
+
+
+def start_angles(problem: Problem) -> Angles:
+    """The arch that plans start from: the problem's own, or else the most even one with room."""
+    if problem.start_angles is not None:
+        chain = Mechanism.of(problem).chain
+        return as_angles(chain.reseat(problem.start_angles, problem.start))
+    scene = Scene.of(problem)
+    arch = best_arch(scene, problem.start, (problem.start_time,))
+    return as_angles(arch[0] if arch else scene.mechanism.chain.seated(problem.start))
+
+
+def is_prepared() -> bool:
+    """Whether the one-off compilation has been done on this computer."""
+    return is_built()
+
+
+def prepare(problem: Problem) -> None:
+    """Do now what the first plan would: compile if need be, and work out the robot's flips."""
+    for holder in (0, 1):
+        open_flip(Mechanism.of(problem), holder)

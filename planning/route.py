@@ -1,0 +1,143 @@
+"""The quickest sequence of grips, by Dijkstra's search over a grid along the pole.
+
+It knows how clear each stance is, but only guesses at the swings between them. The planner
+shapes those afterwards, and bans the ones that cannot be done.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from planning.kernels.layout import MAX_BANS, NODE, SEARCH
+from planning.kernels.library import call
+from planning.problem import PAPER_PHASE_S, Pace, Problem, Stance
+from planning.scene import Scene
+from planning.stances import COMFORT, gap_table
+from planning.swings import open_flip
+
+RESEAT_SHARE = 0.6  # of the time of a flip
+STRETCH = 0.08
+BACKING = 3  # how many strides the grid extends behind the start and beyond the goal
+WORTH_A_MOVE = 0.04  # the least progress for which a partial route adds a move
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Step:
+    gripper: int
+    target: float
+    wait: float
+    duration: float  # as expected, from the start of the wait to the end of the clamp
+
+
+class Router:
+    def __init__(self, problem: Problem, scene: Scene, pace: Pace, step: float) -> None:
+        self.problem = problem
+        shortest, longest = problem.strides
+        step = longest / round(longest / step)
+        strides = range(math.ceil(shortest / step - 1e-6), round(longest / step) + 1)
+        start, margin = problem.start, BACKING * longest
+        moving = scene.pieces["speed"] != 0
+        if moving.any():  # the robot may have to give a lot of ground
+            margin *= 3
+        low = max(problem.lowest, min(start.lower, problem.goal) - margin)
+        high = min(problem.highest, max(start.upper, problem.goal) + margin)
+        high = min(high, max(start.upper, problem.ceiling))
+        anchor = start.upper if problem.direction > 0 else start.lower
+        origin = anchor - step * math.floor((anchor - low) / step + 1e-6)
+        size = max(1, math.floor((high - origin) / step + 1e-6) + 1)
+        self.search = search = np.zeros((), SEARCH)
+        search["origin"], search["step"], search["size"] = origin, step, size
+        search["shortest"], search["longest"] = strides[0], strides[-1]
+        search["goal"], search["direction"] = problem.goal, problem.direction
+        search["clearance"] = problem.clearance + 1e-5
+        search["comfort"] = max(COMFORT, problem.clearance + COMFORT / 2)
+        search["layers"] = 3 if moving.any() else 1
+        self._set_times(scene, pace)
+        tables = [gap_table(scene.only(~moving), origin, step, size, strides)]
+        for index, owner in enumerate(np.unique(scene.pieces["owner"][moving])):
+            obstacle = problem.obstacles[owner]
+            border = scene.mechanism.part_radius + obstacle.margin
+            first = obstacle.bottom() - longest - border
+            rows = math.ceil((obstacle.top() + border - first) / step)
+            middle = (obstacle.bottom() + obstacle.top()) / 2
+            search["movers"][index] = first, middle, obstacle.speed
+            search["mover_table"][index] = sum(map(len, tables)), rows
+            search["mover_count"] += 1
+            alone = scene.only(scene.pieces["owner"] == owner)
+            tables.append(gap_table(alone, first, step, rows, strides))
+        self.gaps = np.concatenate(tables).ravel()
+        self.nodes = np.zeros(2 + 4 * size * int(search["layers"]), NODE)
+
+    def _set_times(self, scene: Scene, pace: Pace) -> None:
+        search = self.search
+        search["loosen"], search["clamp"] = self.problem.jaw_times(pace)
+        least = 2 * PAPER_PHASE_S if pace == Pace.PAPER else 0.0
+        flips = [open_flip(scene.mechanism, holder) for holder in (0, 1)]
+        times = [flip.swing.duration if flip and not flip.fault else math.inf for flip in flips]
+        usual = min(times) if math.isfinite(min(times)) else 1.0
+        for holder, time in enumerate(times):
+            reseat = RESEAT_SHARE * (time if math.isfinite(time) else 2 * usual)
+            search["swing"][holder] = max(least, reseat), max(least, time)
+        search["stretch"] = 0.0 if least else STRETCH
+        search["move_cost"] = search["loosen"] + max(least, usual) + search["clamp"]
+
+    def ban(self, holder: int, at: Range, origin: Range, target: Range, lift_off: Range) -> None:
+        """Rule out every move within these ranges."""
+        index = self.search["ban_count"] % MAX_BANS
+        self.search["ban_holder"][index] = holder
+        self.search["bans"][index] = at, origin, target, lift_off
+        self.search["ban_count"] = min(MAX_BANS, self.search["ban_count"] + 1)
+
+    def route(self, stance: Stance, time: float) -> list[Step] | None:
+        """The cheapest steps to the goal from a stance that is held at `time`, if there are any."""
+        search, nodes = self.search, self.nodes
+        nodes["cost"], nodes["open"], search["best_cost"] = math.inf, 0, math.inf
+        for holder in (0, 1):
+            nodes[holder] = 0.0, time, 0.0, stance[holder], stance[1 - holder], holder, -1, 1
+        # No move is cheaper than this, so all nodes within it of the cheapest are settled.
+        cheapest_move = search["loosen"] + search["swing"].min() + search["clamp"]
+        per_row, low, high = 4 * int(search["layers"]), 0, len(nodes)
+        while len(unsettled := low + np.flatnonzero(nodes["open"][low:high])):
+            costs = nodes["cost"][unsettled]
+            if costs.min() + cheapest_move > search["best_cost"]:
+                break
+            frontier = unsettled[costs < costs.min() + cheapest_move]
+            nodes["open"][frontier] = 0
+            call("expand", search, self.gaps, nodes, frontier)
+            if unsettled[0] > 1:
+                reach = per_row * (int(search["longest"]) + 1)
+                low, high = max(0, unsettled[0] - reach), unsettled[-1] + reach
+        if math.isinf(search["best_cost"]):
+            return None
+        last = int(search["best_node"])
+        target = float(search["origin"] + search["best_target"] * search["step"])
+        gripper = 1 - int(nodes["holder"][last])
+        return [*self._steps_to(last), Step(gripper, target, float(search["best_wait"]), math.nan)]
+
+    def partial_route(self) -> list[Step]:
+        """After a search that failed: the steps that get farthest toward the goal."""
+        nodes, direction = self.nodes, self.problem.direction
+        lead = np.maximum(direction * nodes["at"], direction * nodes["other"])
+        lead = np.minimum(lead, direction * self.problem.goal + self.problem.strides[1])
+        return self._steps_to(
+            int(np.argmax(lead - WORTH_A_MOVE * nodes["cost"] / self.search["move_cost"]))
+        )
+
+    def farthest(self) -> float:
+        """After a search that failed: the farthest grip toward the goal that it reached."""
+        direction, reached = self.problem.direction, np.isfinite(self.nodes["cost"])
+        return direction * float((direction * self.nodes["at"][reached]).max())
+
+    def _steps_to(self, index: int) -> list[Step]:
+        steps, node = [], self.nodes[index]
+        while node["parent"] >= 0:
+            parent = self.nodes[node["parent"]]
+            duration = float(node["time"] - parent["time"])
+            steps.append(
+                Step(int(node["holder"]), float(node["at"]), float(node["wait"]), duration)
+            )
+            node = parent
+        return steps[::-1]

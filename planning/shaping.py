@@ -1,0 +1,197 @@
+"""Shape and time one swing together, from a rough path, and check it over its whole sweep.
+
+A trust-region Gauss-Newton method shortens the duration against penalties on the loads and
+gaps at a few dozen instants. A much denser check follows; instants that fail it are added,
+and the penalties stiffened, until it passes or hope runs out.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from planning import spline
+from planning.clearance import sweep_times
+from planning.kernels.layout import OBSTACLE, OWN, POLE, ROW, SHAPING
+from planning.kernels.library import call
+from planning.mechanism import Mechanism
+from planning.motion import Array, Swing
+from planning.scene import SIGHT, SOLID, Scene
+
+BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
+GENTLE_BENDING = 3e-5  # when the pace fixes the duration
+EASY_HOLDING = 0.75  # of the load limit: what a slow swing prefers to hold
+SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
+WATCHED = (0.026, 0.012, 0.02)  # gaps that the penalties can see, by kind
+MAX_ROWS, MAX_STEP = 12_000, 0.6
+REPAIRS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One swing to be found."""
+
+    scene: Scene
+    holder: int
+    holder_at: float
+    start: Array
+    end: Array
+    start_time: float = 0.0
+    shortest: float = 0.0  # the least duration that the pace allows
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    swing: Swing
+    merit: float
+    fault: str | None  # the worst limit that it breaks
+    excess: float  # by how much: metres for a gap, a share for a load, radians for an angle
+    share: float  # where in the swing
+    clearance: float
+    obstacle: int
+
+
+class Shaper:
+    """A swing in the making."""
+
+    def __init__(self, task: Task, path: Array, duration: float, pieces: int = 11) -> None:
+        """Start from `path` (n, 4), which is evenly spaced in time."""
+        self.task, self.basis = task, spline.basis(pieces)
+        mechanism, count = task.scene.mechanism, self.basis.count
+        self.robot = mechanism.record(apart=(2, 3, 4))  # joint ranges keep neighbours apart
+        self.robot["holder"], self.robot["sight"] = task.holder, WATCHED
+        self.samples = self.basis.samples(self.basis.spread(3))
+        self.rows = [np.empty(MAX_ROWS, ROW), np.empty(MAX_ROWS, ROW)]
+        self.state = state = np.zeros((), SHAPING)
+        self.controls = state["controls"][:count]
+        self.controls[:] = self.basis.through(path, np.linspace(0, 1, len(path)))
+        state["count"], state["stiffness"] = count, 1.0
+        state["holder_at"], state["start_time"] = task.holder_at, task.start_time
+        state["log_shortest"] = math.log(max(task.shortest, 0.05))
+        state["log_duration"] = math.log(max(task.shortest, duration))
+        bending = GENTLE_BENDING if task.shortest else BENDING
+        state["bending"][:count, :count] = bending * self.basis.bending
+        state["load_limit"] = mechanism.load_limit - SPARE_LOAD
+        state["easy_holding"] = mechanism.load_limit * EASY_HOLDING if task.shortest else 2.0
+        lowest, highest = joint_ranges(mechanism)
+        state["lowest"] = np.min([lowest + SPARE_ANGLE, task.start, task.end], axis=0)
+        state["highest"] = np.max([highest - SPARE_ANGLE, task.start, task.end], axis=0)
+        ends = task.scene.survey([task.start, task.end], task.holder, task.holder_at)["gap"]
+        self.floors = np.array([task.scene.clearance, *np.minimum(SOLID, ends.min(0)[1:] - SOLID)])
+        state["least"] = (
+            task.scene.clearance + SPARE_GAP,
+            min(ends[:, POLE].min(), SPARE_GAP),
+            0.002,
+        )
+        grips = mechanism.chain.free_grip([task.start, task.end], task.holder, task.holder_at)
+        seats = grips[grips[:, 1] < 0.04, 0]
+        state["seat_count"], state["seats"][: len(seats)] = len(seats), seats
+
+    @property
+    def merit(self) -> float:
+        return float(self.state["merit"])
+
+    def improve(self, steps: int, tolerance: float = 5e-4) -> None:
+        state, inner = self.state, self.controls[spline.FIXED : -spline.FIXED]
+        step, damping = state["step"][: inner.size + 1], 0.1
+        merit, row_count = self._linearise(self.rows[0])
+        for _ in range(steps):
+            state["damping"], state["row_count"] = damping, row_count
+            call("descend", state, self.rows[0])
+            promised, size = float(state["promised"]), abs(step).max()
+            if not promised > tolerance * min(1.0, 0.3 / damping):
+                break
+            if size > 2 * MAX_STEP:
+                damping *= max(4.0, size / MAX_STEP)
+                continue
+            before = inner.copy(), float(state["log_duration"])
+            inner += step[:-1].reshape(-1, 4)
+            state["log_duration"] += step[-1]
+            trial = self._linearise(self.rows[1])
+            gain = (merit - trial[0]) / promised
+            if gain > 0:
+                merit, row_count = trial
+                self.rows.reverse()
+                damping *= 0.35 if gain > 0.6 else 1.0 if gain > 0.25 else 2.0
+                damping = max(damping, 0.003)
+            else:
+                inner[:], state["log_duration"] = before
+                damping *= 5.0
+        state["merit"] = merit
+
+    def finish(self, steps: int = 30) -> Attempt:
+        """Converge, then check densely and repair what the check finds."""
+        self.improve(steps)
+        attempt, failing = self._check()
+        for _ in range(REPAIRS):
+            if attempt.fault is None or self.merit > self.state["log_duration"] + 30:
+                break
+            self.state["stiffness"] *= 2.5
+            self.samples = np.concatenate([self.samples, self.basis.samples(failing, 0.5)])
+            self.improve(steps // 2)
+            attempt, failing = self._check()
+        return attempt
+
+    def _linearise(self, rows: np.ndarray) -> tuple[float, int]:
+        call("linearise", self.robot, self.task.scene.pieces, self.state, self.samples, rows)
+        return self.merit, int(self.state["row_count"])
+
+    def _check(self) -> tuple[Attempt, Array]:
+        """Time the swing to just meet its load limit; find its worst fault, and where it has any."""
+        task, mechanism = self.task, self.task.scene.mechanism
+        duration = max(task.shortest, math.exp(self.state["log_duration"]))
+        coefficients = self.basis.coefficients(self.controls)
+        swing = Swing(task.holder, task.holder_at, 1.0, self.basis.breaks, coefficients)
+        shares = sweep_times(swing)
+        angles, speeds, accelerations = swing.at(shares)
+        bare, most_held = Scene(mechanism), mechanism.load_limit - SPARE_LOAD / 3
+        for _ in range(12):
+            rates = speeds / duration, accelerations / duration**2
+            poses = bare.survey(angles, task.holder, 0.0, 0.0, rates, apart=())
+            load = poses["load"] - mechanism.load_limit
+            if load.max() <= 0 or poses["holding"].max() > most_held:
+                break
+            moving = np.maximum(poses["load"] - poses["holding"], 0.05)
+            duration *= 1.001 + min(0.5, (load / moving).max() * 0.7)
+        times = task.start_time + shares * duration
+        sight = SIGHT, 0.002, 0.002
+        found = task.scene.survey(angles, task.holder, task.holder_at, times, sight=sight)
+        lack = self.floors - found["gap"]
+        limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
+        holding = poses["holding"] - most_held
+        # Each excess, with the scale that makes it comparable to the others.
+        excesses = {
+            "obstacle": (lack[:, OBSTACLE], 0.01),
+            "pole": (lack[:, POLE], 0.01),
+            "itself": (lack[:, OWN], 0.01),
+            "joint limit": (abs(angles).max(axis=1) - limit, 0.1),
+            "holding": (holding, 0.1),
+            "load": (np.where(holding.max() < 0, load, -1.0), 1.0),
+        }
+        scaled = np.array([excess / scale for excess, scale in excesses.values()])
+        kind, at = np.unravel_index(scaled.argmax(), scaled.shape)
+        name = list(excesses)[kind]
+        attempt = Attempt(
+            replace(swing, duration=duration),
+            self.merit + math.log(duration) - float(self.state["log_duration"]),
+            name if scaled.max() > 0 else None,
+            float(excesses[name][0][at]),
+            float(shares[at]),
+            float(found["gap"][:, OBSTACLE].min()),
+            int(found["owner"][at]),
+        )
+        worst = scaled.max(axis=0)
+        peaks = (worst > 0) & (worst >= np.roll(worst, 1)) & (worst >= np.roll(worst, -1))
+        around = np.flatnonzero(peaks)[:8, None] + (-6, 0, 6)
+        return attempt, shares[np.clip(around, 1, len(shares) - 2).ravel()]
+
+
+@lru_cache(maxsize=16)
+def joint_ranges(mechanism: Mechanism) -> tuple[Array, Array]:
+    """How far each joint turns from straight before its limit, or before its bodies meet."""
+    turns = np.linspace(0.0, mechanism.chain.joint_limit, 241)
+    angles = np.array([-1.0, 1.0])[:, None, None, None] * np.eye(4)[:, None] * turns[:, None]
+    gaps = Scene(mechanism).survey(angles, 0, 0.0, apart=(1,))["gap"][..., OWN]
+    free = np.cumprod(gaps > np.minimum(5 * SOLID, gaps[..., :1] - SOLID), axis=-1).sum(axis=-1)
+    return -turns[free[0] - 1], turns[free[1] - 1]

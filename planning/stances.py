@@ -1,0 +1,136 @@
+"""Arches: the ways to stand on two grips, and how clear of obstacles the best of them is."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from planning.kernels.layout import GAP_FAR, GAP_UNIT, OBSTACLE, OWN, POLE
+from planning.mechanism import Mechanism
+from planning.motion import Array
+from planning.problem import Stance
+from planning.scene import SOLID, Scene
+from planning.shaping import SPARE_ANGLE, SPARE_LOAD, joint_ranges
+
+COMFORT = 0.015  # the gap to obstacles that is wanted where there is room
+OWN_COMFORT = 0.006
+FAR = GAP_FAR * GAP_UNIT
+GRIPPER_BITS, LINK_BITS = (0b00001, 0b10000), 0b01110
+BLOCK = 400  # grid rows measured at a time
+
+
+def arches(mechanism: Mechanism, spans: Array, count: int) -> tuple[Array, Array]:
+    """Arches (spans, n, 4) with g2 `spans` above g1, the most even first, and their own gaps.
+
+    Each is clear of itself, and either gripper can hold it alone. NaN pads the lists.
+    """
+    chain = mechanism.chain
+    even = np.array([chain.seated(Stance(0.0, span)) for span in spans])[:, None]
+    angles = np.concatenate([even, chain.arches(spans, count)], axis=1)
+    lowest, highest = joint_ranges(mechanism)
+    usable = ((angles > lowest + SPARE_ANGLE) & (angles < highest - SPARE_ANGLE)).all(axis=-1)
+    own, bare = np.zeros(usable.shape), Scene(mechanism)
+    by_g1 = bare.survey(angles[usable], 0, 0.0, apart=(2, 3, 4), sight=(0.0, SOLID, OWN_COMFORT))
+    by_g2 = bare.survey(angles[usable], 1, 0.0, apart=(), sight=(0.0, SOLID, 0.0))
+    holding = np.maximum(by_g1["holding"], by_g2["holding"])
+    sound = (holding < mechanism.load_limit - 2 * SPARE_LOAD) & (by_g1["gap"][:, POLE] > -SOLID)
+    own[usable] = np.where(sound, by_g1["gap"][:, OWN], 0.0)
+    usable = own > 5 * SOLID
+    angles[~usable] = np.nan
+    unevenness = np.square(angles - np.nan_to_num(even)).sum(axis=-1)
+    order = np.argsort(unevenness, axis=1, kind="stable")[:, : max(1, usable.sum(axis=1).max())]
+    return np.take_along_axis(angles, order[..., None], 1), np.take_along_axis(own, order, 1)
+
+
+@lru_cache(maxsize=256)
+def _arches_of(mechanism: Mechanism, span: float) -> tuple[Array, Array]:
+    (angles,), (own,) = arches(mechanism, np.array([span]), 181)
+    usable = np.isfinite(angles[:, 0])
+    return angles[usable], own[usable]
+
+
+def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> tuple[Array, float] | None:
+    """The most even arch that has room at all these times, or else the clearest; and its gap."""
+    angles, own = _arches_of(scene.mechanism, round(stance.g2 - stance.g1, 9))
+    if not len(angles):
+        return None
+    scene = scene.near(stance.lower, stance.upper, min(times), max(times))
+    when = np.array(times)[:, None]
+    links = scene.survey(angles, 0, stance.g1, when, apart=(), bodies=LINK_BITS)["gap"]
+    gaps = links[..., OBSTACLE].min(axis=0)
+    room = np.minimum(gaps, COMFORT + 0.003) + 0.3 * own
+    best = int(np.argmax(room > room.max() - 3e-4))
+    whole = scene.survey(angles[best], 0, stance.g1, when, apart=())["gap"]
+    return angles[best], float(whole[..., OBSTACLE].min())
+
+
+@lru_cache(maxsize=8)
+def _arch_table(mechanism: Mechanism, step: float, strides: range) -> tuple[Array, Array, Array]:
+    """By posture and stride: the arches, their best own gap, and how low the even one's links go."""
+    lengths = step * np.array(strides)
+    angles, own = arches(mechanism, np.concatenate([lengths, -lengths]), 31)
+    corners = mechanism.outline.corners(mechanism.chain.frames(angles[:, 0], 0, 0.0))
+    links = [0 < part.body < 4 for part in mechanism.outline.parts]
+    return angles, own.max(axis=1), corners[..., 1][:, links].min(axis=(1, 2))
+
+
+def gap_table(
+    scene: Scene, origin: float, step: float, size: int, strides: range
+) -> NDArray[np.uint8]:
+    """The gap to obstacles at t = 0 of every stance on a grid, in `GAP_UNIT`s; 0 if it is unusable.
+
+    The table is indexed by the lower grip's row, by posture (upright first) and by stride in steps.
+    """
+    angles, own, headroom = _arch_table(scene.mechanism, step, strides)
+    reach = np.array(strides)
+    g1_rows, g2_rows = np.r_[0 * reach, reach], np.r_[reach, 0 * reach]
+    # A stance that is tight on itself is priced as if an obstacle were that near.
+    cramped = scene.clearance + (COMFORT - scene.clearance) * (0.4 + 0.6 * own / OWN_COMFORT)
+    open_gap = np.where(own >= OWN_COMFORT, FAR, np.maximum(cramped, scene.clearance + GAP_UNIT))
+    open_gap[np.isnan(headroom)] = 0.0
+    table = np.empty((size, len(angles)), np.uint8)
+    for first in range(0, size, BLOCK):
+        rows = np.arange(min(BLOCK, size - first))[:, None]
+        places = origin + step * (first + np.arange(len(rows) + reach[-1]))
+        near = scene.near(places[0], places[-1], 0.0, 0.0)
+        g1, g2 = (_gripper_gaps(near, gripper, places) for gripper in (0, 1))
+        gaps = np.minimum(np.minimum(g1[rows + g1_rows], g2[rows + g2_rows]), open_gap)
+        doubtful = np.zeros(gaps.shape, bool)
+        for piece in near.pieces[near.pieces["width"] + near.pieces["margin"] + FAR > 0]:
+            tall = piece["width"] + piece["margin"] + COMFORT + 0.003 > headroom
+            if tall.any():
+                sway = max(scene.mechanism.chain.links) + scene.mechanism.chain.reach / 2
+                sway += piece["margin"]
+                beside = places[rows] < piece["top"] + sway
+                doubtful |= (
+                    tall
+                    & beside
+                    & (places[rows] + step * np.r_[reach, reach] > piece["bottom"] - sway)
+                )
+        row, column = np.nonzero(doubtful & (gaps >= scene.clearance))
+        at = places[row + g1_rows[column]]
+        gaps[row, column] = _with_links(near, angles, column, at, gaps[row, column])
+        table[first : first + len(rows)] = np.clip(gaps / GAP_UNIT + 1e-6, 0, GAP_FAR)
+    return table.reshape(size, 2, -1)
+
+
+def _gripper_gaps(scene: Scene, gripper: int, places: Array) -> Array:
+    bits = GRIPPER_BITS[gripper]
+    return scene.survey(np.zeros(4), gripper, places, apart=(), bodies=bits)["gap"][:, OBSTACLE]
+
+
+def _with_links(
+    scene: Scene, angles: Array, column: np.ndarray, g1_at: Array, gaps: Array
+) -> Array:
+    """Lower `gaps` to what the links can keep, trying less even arches only while it helps."""
+    enough = np.minimum(gaps, COMFORT)
+    best, trying = np.zeros(len(gaps)), np.arange(len(gaps))
+    for choice in range(angles.shape[1]):
+        trying = trying[np.isfinite(angles[column[trying], choice, 0])]
+        if not len(trying):
+            break
+        arch = angles[column[trying], choice]
+        poses = scene.survey(arch, 0, g1_at[trying], apart=(), bodies=LINK_BITS, sight=(FAR, 0, 0))
+        best[trying] = np.maximum(best[trying], poses["gap"][:, OBSTACLE])
+        trying = trying[best[trying] < enough[trying]]
+    return np.minimum(gaps, best)

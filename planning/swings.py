@@ -1,0 +1,114 @@
+"""Find a swing: try the shapes that usually work, then search for an unusual one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from planning.detour import find_detour
+from planning.mechanism import Mechanism
+from planning.motion import Array, as_angles
+from planning.problem import Angles, Stance
+from planning.scene import Scene
+from planning.shaping import Attempt, Shaper, Task
+
+SHARES = np.linspace(0.0, 1.0, 33)[:, None]
+# When each joint turns in a first guess at a flip, counted out from the holder: early or late.
+ORDERS = ((-1, 0, 1, 1), (-1, 1, 1, 0), (0, 0, 0, 0), (1, 1, 0, -1), (-1, 1, -1, 1), (-1, -1, 1, 1))
+GOOD_ENOUGH = 0.15  # in penalties: a swing with no more than this ends the search
+GLANCE = 7  # steps spent on a guess before it is compared with the others
+DETOUR_TRIES, DETOUR_PIECES = 1500, 20
+
+
+def find_swing(task: Task) -> Attempt:
+    """The best swing found. If its `fault` is set, none was, and it is the nearest miss."""
+    span = max(task.shortest, 2 * _guess_duration(task)) + 5.0
+    scene = task.scene.near(task.holder_at, task.holder_at, task.start_time, task.start_time + span)
+    if len(scene.pieces):
+        return _search(replace(task, scene=scene))
+    ends = as_angles(task.start), as_angles(task.end)
+    found = _in_the_open(scene.mechanism, task.holder, *ends, task.shortest)
+    return replace(found, swing=replace(found.swing, holder_at=task.holder_at))
+
+
+@lru_cache(maxsize=32)
+def open_flip(mechanism: Mechanism, holder: int) -> Attempt | None:
+    """A quick flip up a bare pole, or None if no stride can be seated. Others start from it."""
+    for stride in np.linspace(*mechanism.strides[::-1], 8):
+        stances = (Stance(0.0, 0.0).moved(1 - holder, side * stride) for side in (-1, 1))
+        start, end = (mechanism.chain.seated(stance) for stance in stances)
+        task = Task(Scene(mechanism), holder, 0.0, start, end)
+        if abs(np.array([start, end])).max() <= mechanism.chain.joint_limit:
+            poses = task.scene.survey([start, end], holder, 0.0)
+            if poses["holding"].max() < mechanism.load_limit and poses["gap"].min() > 0:
+                return _best_of(task, list(_ordered_turns(task)), None)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _in_the_open(
+    mechanism: Mechanism, holder: int, start: Angles, end: Angles, shortest: float
+) -> Attempt:
+    return _search(Task(Scene(mechanism), holder, 0.0, np.array(start), np.array(end), 0, shortest))
+
+
+def _search(task: Task) -> Attempt:
+    first, *others = _guesses(task)
+    best = Shaper(task, first, _guess_duration(task)).finish()
+    if best.fault is None and best.merit - math.log(best.swing.duration) < GOOD_ENOUGH:
+        return best
+    return _best_of(task, others, best)
+
+
+def _best_of(task: Task, guesses: list[Array], best: Attempt | None) -> Attempt:
+    duration = _guess_duration(task)
+    shapers = [Shaper(task, guess, duration) for guess in guesses]
+    for shaper in shapers:
+        shaper.improve(GLANCE)
+    attempts = [best] if best else []
+    for shaper in sorted(shapers, key=lambda shaper: shaper.merit)[:3]:
+        attempts.append(shaper.finish())
+        if any(attempt.fault is None for attempt in attempts):
+            break
+    else:
+        path = find_detour(task, max(duration, task.shortest), DETOUR_TRIES)
+        if path is not None:
+            shaper = Shaper(task, path, 3 * duration, DETOUR_PIECES)
+            shaper.state["stiffness"] = 4.0
+            attempts.append(shaper.finish())
+    return min(attempts, key=lambda attempt: (attempt.fault is not None, attempt.merit))
+
+
+def _guesses(task: Task) -> Iterator[Array]:
+    turned = (task.end - task.start).sum()
+    ease = SHARES * SHARES * (3 - 2 * SHARES)
+    flip = open_flip(task.scene.mechanism, task.holder) if abs(turned) > 1.5 * math.pi else None
+    if flip is not None:
+        path = flip.swing.at(SHARES[:, 0] * flip.swing.duration)[0]
+        path = path if turned * (path[-1] - path[0]).sum() > 0 else path[::-1]
+        yield path + (task.start - path[0]) * (1 - ease) ** 2 + (task.end - path[-1]) * ease**2
+    else:
+        straight = task.start + ease * (task.end - task.start)
+        chain = task.scene.mechanism.chain
+        middle = straight[len(straight) // 2]
+        jacobian = chain.jacobian(middle, task.holder)[:2]
+        outward = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + 1e-4 * np.eye(2), (0, 1))
+        height = chain.free_grip(middle, task.holder, 0.0)[1]
+        for lift in (0.03, 0.08, 0.15):
+            yield straight + np.sin(math.pi * ease) * outward * max(0.0, lift - height)
+    yield from _ordered_turns(task)
+
+
+def _ordered_turns(task: Task) -> Iterator[Array]:
+    for order in ORDERS:
+        lag = np.array(order[::-1] if task.holder else order)
+        share = np.clip((SHARES - 0.2 * (1 + lag)) / 0.6, 0, 1)
+        yield task.start + share * share * (3 - 2 * share) * (task.end - task.start)
+
+
+def _guess_duration(task: Task) -> float:
+    mechanism = task.scene.mechanism
+    speed = mechanism.load_limit * mechanism.no_load_speed
+    return 0.4 + 2 * abs(task.end - task.start).max() / speed
