@@ -1,1 +1,1 @@
-"""Flashing the board and installing on the Pi."""
+"""Flashing the board and installing on the Raspberry Pi."""

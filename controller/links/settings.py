@@ -1,5 +1,7 @@
 """The wiring, as the plain table that the spine is built from."""
 
+import json
+import zlib
 from typing import Any
 
 from config.robot import Robot
@@ -18,3 +20,9 @@ def spine_settings(robot: Robot) -> dict[str, Any]:
         "imu_setup": [imu.accel_range_g, imu.gyro_range_deg_s, imu.filter],
         "board": wiring.board.model_dump(),
     }
+
+
+def settings_crc(robot: Robot) -> bytes:
+    """What the handshake compares, to be sure that the board was flashed for this wiring."""
+    text = json.dumps(spine_settings(robot), sort_keys=True)
+    return zlib.crc32(text.encode()).to_bytes(4, "little")

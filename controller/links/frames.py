@@ -1,0 +1,93 @@
+"""The host's end of firmware.wire: messages into frames, and payloads into messages."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from controller.links.messages import Command, Mode, Status, Stop, Survey
+from drivers.portable.mpu6050 import SAMPLE_BYTES
+from drivers.portable.pca9685 import STEPS
+from firmware import codes, wire
+
+
+@dataclass(frozen=True)
+class Welcome:
+    session: int  # 0 if the board offers none
+    version: int
+    settings_crc: bytes
+    pulsing: bool
+    watchdog_armed: bool
+    firmware: str
+
+
+def header(payload: bytes) -> tuple[int, int, int]:
+    """Kind, session and sequence number."""
+    return payload[0], wire.get(payload, 1, 3), wire.get(payload, 4, 3)
+
+
+def hello_body(settings_crc: bytes, limits: Sequence[int]) -> bytes:
+    return struct.pack(f"<B4s{len(limits)}H", wire.VERSION, settings_crc, *limits)
+
+
+def command_body(command: Command) -> bytes:
+    """Rows that do not fit in one frame are left for the next command."""
+    rows = command.rows[: wire.MOST_ROWS]
+    payload = bytearray(wire.C_ROWS + wire.ROW_BYTES * len(rows))
+    payload[wire.C_ORDER] = command.order
+    payload[wire.C_PATH] = command.path
+    wire.put(payload, wire.C_FIRST_ROW, 3, command.first_row)
+    payload[wire.C_COMPLETE] = command.complete and len(rows) == len(command.rows)
+    for index, row in enumerate(rows):
+        # A count that overflowed its 12 bits could wrap into range; this one is sure to be refused.
+        counts = [int(count) if 0 <= count < STEPS else STEPS - 1 for count in row]
+        wire.put_row(payload, wire.C_ROWS + wire.ROW_BYTES * index, counts)
+    return bytes(payload[wire.HEADER_BYTES :])
+
+
+def read_welcome(payload: bytes) -> Welcome | None:
+    if payload[0] != wire.WELCOME or len(payload) < wire.W_TEXT:
+        return None
+    return Welcome(
+        session=header(payload)[1],
+        version=payload[wire.W_VERSION],
+        settings_crc=payload[wire.W_SETTINGS : wire.W_FLAGS],
+        pulsing=bool(payload[wire.W_FLAGS] & wire.PULSING),
+        watchdog_armed=bool(payload[wire.W_FLAGS] & wire.WATCHDOG),
+        firmware=payload[wire.W_TEXT :].decode(errors="replace"),
+    )
+
+
+def read_status(payload: bytes, sent_s: float) -> Status | None:
+    """`sent_s` is when the command that it answers was sent, which dates it on the host's clock."""
+    if (
+        len(payload) != wire.STATUS_BYTES
+        or payload[wire.S_MODE] > max(Mode)
+        or payload[wire.S_STOP] > max(Stop)
+    ):
+        return None
+    counts = [0] * codes.SERVOS
+    wire.get_row(payload, wire.S_COUNTS, counts)
+    flags, fresh, samples = payload[wire.S_FLAGS], payload[wire.S_FRESH], payload[wire.S_IMUS :]
+    return Status(
+        time_s=sent_s + wire.get(payload, wire.S_AGE, 2) * wire.AGE_UNIT_US / 1e6,
+        mode=Mode(payload[wire.S_MODE]),
+        path=payload[wire.S_PATH],
+        queued=wire.get(payload, wire.S_QUEUED, 3),
+        played=wire.get(payload, wire.S_PLAYED, 3),
+        moving=bool(flags & wire.MOVING),
+        stop=Stop(payload[wire.S_STOP]),
+        counts=tuple(counts),
+        imus=tuple(
+            samples[body * SAMPLE_BYTES :][:SAMPLE_BYTES] if fresh >> body & 1 else None
+            for body in range(codes.BODIES)
+        ),
+        pwm_ok=bool(flags & wire.PWM_OK),
+        pwm_restores=wire.get(payload, wire.S_RESTORES, 2),
+        button=bool(flags & wire.BUTTON),
+        battery_v=wire.get(payload, wire.S_BATTERY, 2) / 1000 or None,
+    )
+
+
+def read_survey(body: bytes, firmware: str) -> Survey:
+    addresses, imus = body[1 : 1 + body[0]], body[1 + body[0] :]
+    return Survey(firmware, tuple(addresses), tuple(struct.iter_unpack("3B", imus)))

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Builds PCRobot's own Python environment beside this file, for the user named in $1.
+# It does nothing if the wheel here is already installed.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+user=$(id -nu "$1")
+wheel=$(ls "$here"/pcrobot-*.whl)
+
+for group in i2c gpio dialout video; do
+    if getent group $group > /dev/null && ! id -nG "$user" | grep -qw $group; then
+        usermod -aG $group "$user"
+    fi
+done
+
+wanted="$(sha256sum < "$wheel") $user"
+[ "$(cat "$here/installed" 2> /dev/null)" = "$wanted" ] && exit 0
+rm -f "$here/installed"
+
+if [ "$(getconf LONG_BIT)" != 64 ]; then
+    echo "PCRobot's libraries need the 64-bit Raspberry Pi OS." >&2
+    exit 1
+fi
+[ -x "$here/venv/bin/pip" ] || python3 -m venv "$here/venv"
+"$here/venv/bin/pip" install --quiet --prefer-binary "$wheel"
+"$here/venv/bin/pip" install --quiet --force-reinstall --no-deps "$wheel"
+
+# The first plan compiles the planner, which takes minutes on a small Pi. Its user keeps the result.
+runuser -u "$user" -- "$here/venv/bin/pcrobot" plan free-climb > /dev/null
+echo "$wanted" > "$here/installed"

@@ -1,0 +1,141 @@
+"""Runs on the Raspberry Pi, from inside the bundle, with nothing but the standard library.
+
+It changes only what differs, starts and restarts nothing, and never touches a home folder, where
+the calibration is kept.
+"""
+
+import argparse
+import getpass
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+PREFIX = "opt/pcrobot"
+ROBOT_FILE = "etc/pcrobot/robot.toml"
+UNITS = "etc/systemd/system"
+BOOT_CONFIGS = ("boot/firmware/config.txt", "boot/config.txt")  # the second before Bookworm
+FIRST_USER = "1000"  # of a card that has not been booted yet
+
+_BEGIN, _END = b"# pcrobot: begin", b"# pcrobot: end"
+_BOOT_LINES = (_BEGIN, b"[all]", b"dtparam=i2c_arm=on", b"dtparam=i2c_arm_baudrate=400000", _END)
+
+
+class Tree:
+    """A root folder that reports each change as it makes it, or in a dry run instead."""
+
+    def __init__(self, root: Path, dry_run: bool) -> None:
+        self.root = root
+        self.dry_run = dry_run
+
+    def read(self, name: str) -> "bytes | None":
+        path = self.root / name
+        return path.read_bytes() if path.is_file() else None
+
+    def write(self, name: str, content: bytes) -> bool:
+        if self.read(name) == content:
+            print(f"unchanged /{name}")
+            return False
+        if self._announce("write", f"/{name}"):
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            fresh = path.with_name(f"{path.name}.new")
+            with fresh.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())  # a Pi is often switched off at the wall
+            fresh.replace(path)
+        return True
+
+    def link(self, name: str, target: str) -> None:
+        path = self.root / name
+        if path.is_symlink() and os.readlink(path) == target:
+            print(f"unchanged /{name}")
+        elif self._announce("link", f"/{name}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.symlink_to(target)
+
+    def remove(self, name: str) -> None:
+        if (self.root / name).exists() and self._announce("remove", f"/{name}"):
+            (self.root / name).unlink()
+
+    def run(self, *command: str) -> None:
+        if self._announce("run", " ".join(command)):
+            subprocess.run(command, check=True)
+
+    def _announce(self, verb: str, what: str) -> bool:
+        print(f"would {verb} {what}" if self.dry_run else f"{verb} {what}", flush=True)
+        return not self.dry_run
+
+
+def with_fast_i2c(config: bytes) -> bytes:
+    """config.txt ending in our block, whose lines override any that came before."""
+    newline = b"\r\n" if b"\r\n" in config else b"\n"
+    rest = re.sub(_BEGIN + rb".*?" + _END + rb"\r?\n?", b"", config, flags=re.DOTALL)
+    if rest and not rest.endswith(b"\n"):
+        rest += newline
+    return rest + b"".join(line + newline for line in _BOOT_LINES)
+
+
+def install(tree: Tree, files: dict[str, bytes], user: str, live: bool) -> None:
+    """`live` is for the running system. Any other tree finishes its install when it first boots."""
+    config_name = next((name for name in BOOT_CONFIGS if tree.read(name) is not None), None)
+    if config_name is None and live and not tree.dry_run:
+        sys.exit(
+            "This computer has no /boot/firmware/config.txt, so it is not a Raspberry Pi; nothing "
+            "was changed. Name the Pi, as in `pcrobot deploy pi@robot.local`, or use --root DIR."
+        )
+    for old in (tree.root / PREFIX).glob("*.whl"):
+        if f"{PREFIX}/{old.name}" not in files:
+            tree.remove(f"{PREFIX}/{old.name}")
+    if ROBOT_FILE not in files and tree.read(ROBOT_FILE) is None:
+        tree.write(
+            ROBOT_FILE, b"# Settings that replace the default robot's, for the boot check.\n"
+        )
+    for name, content in files.items():
+        if name.startswith(UNITS):
+            content = content.replace(b"@USER@", user.encode())
+        tree.write(name, content)
+    tree.link("usr/local/bin/pcrobot", f"/{PREFIX}/venv/bin/pcrobot")
+    config_name = config_name or BOOT_CONFIGS[0]
+    config = tree.read(config_name) or b""
+    if config and _BEGIN not in config:
+        tree.write(f"{config_name}.before-pcrobot", config)
+    needs_reboot = tree.write(config_name, with_fast_i2c(config))
+    if live:
+        tree.run("sh", f"/{PREFIX}/install.sh", user)
+    for unit in ("pcrobot.service",) if live else ("pcrobot.service", "pcrobot-install.service"):
+        tree.link(f"{UNITS}/multi-user.target.wants/{unit}", f"/{UNITS}/{unit}")
+    if live:
+        tree.run("systemctl", "daemon-reload")
+        tree.run("udevadm", "control", "--reload")
+    if not live:
+        print(f"The Pi will build its environment on first boot, with /{PREFIX}/install.sh.")
+    elif needs_reboot:
+        print("Reboot the Pi, with the robot off the pole, to turn on I2C at 400 kHz.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--root", type=Path, default=Path("/"))
+    parser.add_argument("--user")
+    parser.add_argument("--staged", action="store_true")
+    parser.add_argument("--dry-run", action="store_true")
+    flags = parser.parse_args()
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("PCRobot needs Python 3.11 or later: use Raspberry Pi OS Bookworm or newer.")
+    with zipfile.ZipFile(sys.argv[0]) as bundle:
+        files = {name: bundle.read(name) for name in bundle.namelist() if name != "__main__.py"}
+    caller = FIRST_USER if flags.staged else os.environ.get("SUDO_USER") or getpass.getuser()
+    os.umask(0o022)
+    try:
+        install(Tree(flags.root, flags.dry_run), files, flags.user or caller, not flags.staged)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"{error}\nPut that right and deploy again; it carries on where it stopped.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Sets up a Raspberry Pi: packs one runnable bundle, and runs it here or over ssh."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from config.errors import HardwareError, InputError
+from deploy import installer
+from deploy.installer import PREFIX, ROBOT_FILE, UNITS
+from deploy.wheel import build_wheel, zipped
+from drivers.serial_port import UDEV_NAME, USB_VENDORS
+
+Say = Callable[[str], None]
+
+_FILES = Path(__file__).with_name("files")
+_SSH = ("ssh", "-o", "ConnectTimeout=15")
+_RECEIVE = 'bundle=$(mktemp) && cat > "$bundle" && echo "$bundle"'
+
+
+def bundled_files(link: str, robot_text: str | None) -> dict[str, bytes]:
+    """What goes on the Pi, by its path from the root."""
+    wheel_name, wheel = build_wheel()
+    files = {
+        f"{PREFIX}/{wheel_name}": wheel,
+        f"{PREFIX}/install.sh": (_FILES / "install.sh").read_bytes(),
+        "etc/modules-load.d/pcrobot.conf": b"i2c-dev\n",
+        "etc/udev/rules.d/70-pcrobot.rules": _udev_rules().encode(),
+    }
+    for unit in sorted(_FILES.glob("*.service")):
+        files[f"{UNITS}/{unit.name}"] = unit.read_bytes().replace(b"@LINK@", link.encode())
+    if robot_text is not None:
+        files[ROBOT_FILE] = robot_text.encode()
+    return files
+
+
+def deploy(
+    files: dict[str, bytes],
+    say: Say,
+    *,
+    host: str | None = None,
+    root: Path | None = None,
+    user: str | None = None,
+    dry_run: bool = False,
+) -> None:
+    """To `host`, into the folder `root`, or else to this computer. A dry run contacts no host."""
+    _check(host, root, user)
+    flags = [*(["--user", user] if user else []), *(["--dry-run"] if dry_run else [])]
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = Path(scratch) / "pcrobot.pyz"
+        bundle.write_bytes(zipped({"__main__.py": Path(installer.__file__).read_bytes(), **files}))
+        here = [sys.executable, "-I", str(bundle), *flags]
+        if root is not None:
+            _relay([*here, "--staged", f"--root={root}"], say)
+        elif host is None:
+            _relay(here if dry_run or os.geteuid() == 0 else ["sudo", *here], say)
+        elif dry_run:
+            login = host.partition("@")[0] if "@" in host else "USER"
+            _relay([*here, f"--root={scratch}/empty", "--user", user or login], say)
+        else:
+            _over_ssh(host, bundle, flags, say)
+
+
+def _check(host: str | None, root: Path | None, user: str | None) -> None:
+    if host is not None and root is not None:
+        raise InputError("Give a host or --root, not both: --root is a folder on this computer.")
+    if host is not None and not re.fullmatch(r"(\w[\w.-]*@)?\w[\w.:%-]*", host, re.ASCII):
+        raise InputError(f"{host!r} is not a host; write it as ssh does, like pi@robot.local.")
+    if user is not None and not re.fullmatch(r"\w[\w.-]{0,31}", user, re.ASCII):
+        raise InputError(f"--user {user!r} is not a user name; give the Pi's login, like pi.")
+    if root is not None:
+        nearest = next(folder for folder in (root, *root.absolute().parents) if folder.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise InputError(f"--root {root}: {nearest} is not a folder that you can write to.")
+
+
+def _over_ssh(host: str, bundle: Path, flags: list[str], say: Say) -> None:
+    """Two connections, so that the second has a terminal on which sudo can ask for a password."""
+    try:
+        sent = subprocess.run(
+            [*_SSH, "--", host, _RECEIVE], input=bundle.read_bytes(), stdout=subprocess.PIPE
+        )
+    except FileNotFoundError:
+        raise HardwareError("ssh is not installed; install it, or deploy on the Pi.") from None
+    if sent.returncode or not sent.stdout.strip():
+        raise HardwareError(f"Could not copy to {host}. Check that `ssh {host}` logs in.")
+    path = sent.stdout.decode(errors="replace").splitlines()[-1]
+    run = shlex.join(["sudo", "python3", "-I", path, *flags])
+    script = f"{run}; status=$?; rm -f {shlex.quote(path)}; exit $status"
+    _relay([*_SSH, *(["-t"] if sys.stdin.isatty() else []), "--", host, script], say)
+
+
+def _relay(command: list[str], say: Say) -> None:
+    """Pass output on as it comes, and not by lines: a password prompt has no newline."""
+    try:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    except FileNotFoundError:
+        raise HardwareError(
+            f"{command[0]} is not installed; install it and deploy again."
+        ) from None
+    with process:
+        assert process.stdout is not None
+        while chunk := os.read(process.stdout.fileno(), 65536):
+            say(chunk.decode(errors="replace"))
+    if process.returncode:
+        raise HardwareError("The Pi was not fully set up. It is safe to deploy again.")
+
+
+def _udev_rules() -> str:
+    rules = [
+        f'SUBSYSTEM=="tty", ATTRS{{idVendor}}=="{vendor:04x}", SYMLINK+="{UDEV_NAME.name}", '
+        'GROUP="dialout", MODE="0660", ENV{ID_MM_DEVICE_IGNORE}="1"\n'
+        for vendor in USB_VENDORS
+    ]
+    return "".join(["# Names the MicroPython board, and keeps ModemManager off it.\n", *rules])

@@ -1,0 +1,54 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pcrobot.options import Json, Link, LinkName, RobotFile
+from pcrobot.output import print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def deploy(
+    host: Annotated[
+        str | None,
+        typer.Argument(metavar="[USER@HOST]", help="The Pi, over ssh; this computer if left out."),
+    ] = None,
+    root: Annotated[
+        Path | None,
+        typer.Option("--root", metavar="DIR", help="Write into DIR, such as a mounted SD card."),
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option("--user", help="Who runs the robot; by default, who logs in.")
+    ] = None,
+    link: Link = LinkName.I2C,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the steps; change and contact nothing.")
+    ] = False,
+    robot_file: RobotFile = None,
+    json: Json = False,
+) -> None:
+    """Set up a Raspberry Pi: its own environment, I2C at 400 kHz, and a health check at boot.
+
+    It can be repeated safely, keeps the calibration, and never moves a servo.
+
+    Example: pcrobot deploy pi@robot.local --link serial
+    """
+    from config.files import read_text
+    from config.robot import load_robot
+    from deploy import pi
+
+    load_robot(robot_file)
+    files = pi.bundled_files(link.value, read_text(robot_file) if robot_file else None)
+    said: list[str] = []
+
+    def say(text: str) -> None:
+        said.append(text)
+        print(text, end="", flush=True, file=sys.stderr if json else sys.stdout)
+
+    pi.deploy(files, say, host=host, root=root, user=user, dry_run=dry_run)
+    if json:
+        target = host or str(root or "/")
+        print_json({"target": target, "dry_run": dry_run, "steps": "".join(said).splitlines()})
