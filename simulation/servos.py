@@ -10,6 +10,7 @@ from config.robot import SERVOS, Robot
 from simulation.build import Build
 
 JAMMED_NM = 50.0
+COOLED = 0.5  # the heat at which an overheated jaw servo comes back on
 
 
 class Servos:
@@ -20,7 +21,7 @@ class Servos:
     """
 
     def __init__(self, model: mujoco.MjModel, robot: Robot, build: Build) -> None:
-        self._model, self._servo = model, robot.servo
+        self._model, self._servo, self._endurance = model, robot.servo, robot.endurance
         joints = [model.joint(name) for name in SERVOS]
         self.positions = np.array([joint.qposadr[0] for joint in joints])
         self._dofs = np.array([joint.dofadr[0] for joint in joints])
@@ -34,6 +35,8 @@ class Servos:
         self.strength = np.array(build.strength)
         self.jammed = np.zeros(6, bool)
         self.target = np.zeros(6)
+        self.heat = np.zeros(6)  # the jaws', from 0 when cold to 1 when their protection trips
+        self.overheated = np.zeros(6, bool)
         self.silent_s = np.full(6, robot.servo.limp_after_ms)  # limp until first pulsed
         self.refit()
 
@@ -47,11 +50,26 @@ class Servos:
         error = self.target - data.qpos[self.positions]
         data.ctrl = self.target - np.minimum(np.maximum(error, -self._slack), self._slack)
 
+    def warm(self, data: mujoco.MjData, seconds: float) -> None:
+        """A squeezing jaw is a stalled motor, and heats with the square of its current."""
+        cooling_s, servo = self._endurance.jaw_cooling_s, self._servo
+        hottest = 1 / -math.expm1(-self._endurance.jaw_squeeze_s / cooling_s)
+        for jaw in (4, 5):
+            error = math.degrees(self.target[jaw] - data.qpos[self.positions[jaw]])
+            current = min(abs(error), servo.stall_error_deg) / servo.jaw_squeeze_deg
+            steady = hottest * current**2 if self._live[jaw] and not self.overheated[jaw] else 0
+            self.heat[jaw] += (steady - self.heat[jaw]) * seconds / cooling_s
+            if (hot := self.heat[jaw] > (COOLED if self.overheated[jaw] else 1)) != self.overheated[
+                jaw
+            ]:
+                self.overheated[jaw] = hot
+                self.refit()
+
     def refit(self) -> None:
         """Write each servo's strength, limpness and jamming into the model."""
         servo, model = self._servo, self._model
         self._live = self.silent_s * 1e3 <= servo.limp_after_ms
-        stall = servo.stall_torque_nm * self.strength * self._live
+        stall = servo.stall_torque_nm * self.strength * (self._live & ~self.overheated)
         motor = stall + servo.gear_friction_nm * (stall > 0)  # ratings are taken after the gears
         gain = motor / np.maximum(math.radians(servo.stall_error_deg) - self._slack, 1e-3)
         model.actuator_gainprm[:, 0], model.actuator_biasprm[:, 1] = gain, -gain

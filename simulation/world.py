@@ -25,7 +25,7 @@ STEPS_PER_SERVO_UPDATE = 2
 SETTLE_S = 0.4
 SLICK_PATCH_M = 0.03  # each way from where the gripper landed
 STATE = mujoco.mjtState.mjSTATE_INTEGRATION
-SERVO_STATE = ("strength", "jammed", "target", "silent_s")
+SERVO_STATE = ("strength", "jammed", "target", "silent_s", "heat", "overheated")
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class World:
             mujoco.mj_step(self.model, data, batch)
             self._witness.note_contacts()
             if self.scenario and data.time - self._watched_s > 0.019:
+                self._servos.warm(data, data.time - self._watched_s)
                 self._watched_s = data.time
                 self._witness.note_grips()
                 if self._slick_patches or self._slick_next:
@@ -161,7 +162,7 @@ class World:
         self._witness.record = Record(**snapshot["record"])
         self._slick_patches = [list(patch) for patch in snapshot["slick_patches"]]
         self._slick_next = dict(snapshot["slick_next"])
-        self._watched_s = 0.0
+        self._watched_s = self.data.time
         mujoco.mj_forward(self.model, self.data)
 
     def _mount(self, scenario: Scenario) -> None:

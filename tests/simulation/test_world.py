@@ -1,0 +1,141 @@
+"""The physics must be able to fail, or passing in it would mean nothing."""
+
+import json
+
+import numpy as np
+import pytest
+
+from config.scenario import Obstacle, Start, load_scenario
+from planning.kinematics import Chain
+from planning.loads import joint_torques
+from simulation.build import Build
+from simulation.world import World
+
+OPEN_US = 1500 - 30 * 2000 / 270
+
+
+def bare(robot, name="paper-single-step", inverted=False):
+    start = Start(g1_mm=1200, g2_mm=1000) if inverted else Start(g1_mm=1000, g2_mm=1200)
+    return load_scenario(name, robot).model_copy(update={"start": start, "obstacles": ()})
+
+
+def hanging_by(world, holder):
+    pulses = world.holding_pulses_us()
+    pulses[5 - holder] = OPEN_US
+    world.advance(0.6, pulses)
+    return pulses
+
+
+def turn_to(world, pulses, degrees, seconds=3):
+    start, end = np.array(pulses[:4]), 1500 + np.array(degrees) * 2000 / 270
+    for share in np.linspace(0, 1, int(seconds * 50)):
+        pulses[:4] = start + share * (end - start)
+        world.advance(0.02, pulses)
+    world.advance(0.5, pulses)
+
+
+@pytest.mark.parametrize("name", ["paper-single-step", "cluttered", "iron-descent"])
+def test_one_gripper_holds_without_creeping(robot, name):
+    world = World(robot, bare(robot, name))
+    world.advance(3, hanging_by(world, 0))
+    truth = world.truth()
+    assert truth.slip_mm < 0.5 and not truth.fell and truth.collisions == 0
+
+
+def test_the_robot_falls_when_the_pulses_stop(robot):
+    world = World(robot, bare(robot))
+    world.advance(0.036, [None] * 6)
+    assert world.truth().slip_mm < 0.1
+    world.advance(1.5, [None] * 6)
+    assert world.truth().fell
+
+
+def test_the_robot_slides_down_a_slick_pole(robot):
+    world = World(robot, bare(robot), Build(friction_scale=0.1))
+    world.advance(2, world.holding_pulses_us())
+    assert world.truth().g1_mm < 900
+
+
+def test_the_battery_stalls_the_servo_when_swung_straight_out(robot):
+    world = World(robot, bare(robot, inverted=True))
+    turn_to(world, hanging_by(world, 1), [0, 0, 0, 15])
+    assert abs(np.degrees(world.angles()[3]) - 15) > 10
+
+
+def test_the_light_end_does_not_stall_it(robot):
+    world = World(robot, bare(robot))
+    turn_to(world, hanging_by(world, 0), [-15, 0, 0, 0])
+    assert 1 < abs(np.degrees(world.angles()[0]) + 15) < 5
+
+
+@pytest.mark.parametrize("name", ["paper-single-step", "cluttered", "iron-descent"])
+def test_the_weakest_grip_lets_go_at_one_to_three_times_the_papers_margin(robot, name):
+    def pull_off_n(holder, inverted):
+        world = World(robot, bare(robot, name, inverted))
+        pulses, place = hanging_by(world, holder), ("g1_mm", "g2_mm")[holder]
+        start = getattr(world.truth(), place)
+        for newtons in np.arange(0, 3.2 * margin, margin / 20):
+            world.pull("a2", newtons)
+            world.advance(0.1, pulses)
+            if abs(getattr(world.truth(), place) - start) > 10:
+                break
+        return newtons
+
+    margin = robot.grip_margin_n[bare(robot, name).pole.material]
+    weakest = min(pull_off_n(holder, inverted) for holder in (0, 1) for inverted in (False, True))
+    assert margin <= weakest <= 3 * margin
+
+
+def test_a_jaw_that_squeezes_too_long_overheats_and_drops_the_robot(robot):
+    brief = robot.endurance.model_copy(update={"jaw_squeeze_s": 3, "jaw_cooling_s": 4})
+    world = World(robot.model_copy(update={"endurance": brief}), bare(robot))
+    world.advance(2.5, world.holding_pulses_us())
+    assert not world.truth().fell
+    world.advance(2, world.holding_pulses_us())
+    assert world.truth().fell
+
+
+def test_an_unloaded_servo_turns_at_its_rated_speed(robot):
+    world = World(robot, None)
+    world.advance(0.1, [1500, 1500, 1500, 1500, 2400, 1500])
+    before = world.angles()[4]
+    world.advance(0.1, [1500, 1500, 1500, 1500, 2400, 1500])
+    assert np.degrees(world.angles()[4] - before) / 0.1 == pytest.approx(375, rel=0.02)
+
+
+def test_a_falling_block_is_a_collision_but_a_concave_one_that_misses_is_not(robot):
+    def collisions(**shape):
+        world = World(robot, bare(robot).model_copy(update={"obstacles": (Obstacle(**shape),)}))
+        world.advance(1, world.holding_pulses_us())
+        return world.truth().collisions
+
+    assert collisions(bottom_mm=1250, height_mm=40, width_mm=100, speed_mm_s=-60) > 0
+    hook = [[1260, 0], [1260, 240], [900, 240], [900, 260], [1280, 260], [1280, 0]]
+    assert collisions(polygon_mm=hook) == 0
+
+
+def test_the_planners_kinematics_and_torques_agree_with_mujoco(robot):
+    import mujoco
+
+    world, chain, rng = World(robot, None), Chain.of(robot), np.random.default_rng(0)
+    model, data = world.model, world.data
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
+    dofs = [model.joint(f"j{i}").dofadr[0] for i in range(4)]
+    for _ in range(20):
+        q, qd, qdd = rng.uniform(-2, 2, (3, 4))
+        data.qpos[dofs], data.qvel[dofs], data.qacc[dofs] = q, qd, qdd
+        mujoco.mj_inverse(model, data)
+        assert data.qfrc_inverse[dofs] == pytest.approx(
+            joint_torques(robot, 0, q, qd, qdd), abs=3e-3
+        )
+        origins, frames = world.body_poses()[:, :2, 3], chain.frames(q, 0, 0)[:, :2]
+        assert origins == pytest.approx(frames - frames[0], abs=1e-9)
+
+
+def test_a_restored_world_carries_on_as_the_first(robot):
+    first, second = World(robot, bare(robot)), World(robot, bare(robot))
+    pulses = hanging_by(first, 1)
+    second.restore(json.loads(json.dumps(first.snapshot())))
+    for world in (first, second):
+        world.advance(0.3, [pulses[0] + 50, *pulses[1:]])
+    assert second.angles() == pytest.approx(first.angles(), abs=1e-6)
