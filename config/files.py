@@ -85,12 +85,12 @@ def read_table(path: Path) -> Table:
         ) from None
 
 
-def validate(model: type[S], table: Mapping[str, Any], source: object) -> S:
+def validate(model: type[S], table: Mapping[str, Any], source: object, under: str = "") -> S:
     """Build `model` from `table`, blaming `source` for the first thing that is wrong."""
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        raise InputError(f"{source}: {_explain(error.errors()[0])}") from None
+        raise InputError(f"{source}: {_explain(error.errors()[0], under)}") from None
 
 
 def load(model: type[S], path: Path) -> S:
@@ -132,16 +132,17 @@ _FIXES = {
     "greater_than": "it must be more than {gt:g}",
     "greater_than_equal": "it must be at least {ge:g}",
     "less_than": "it must be less than {lt:g}",
-    "less_than_equal": "it must be at most {le:g}",
+    "less_than_equal": "it must be at most {le:.10g}",
     "literal_error": "use {expected}",
 }
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(error: ErrorDetails, under: str) -> str:
     context = error.get("ctx", {})
     cause = context.get("error")
     place = (*error["loc"], cause.key) if isinstance(cause, SettingError) else error["loc"]
-    key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
+    steps = (f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place)
+    key = (under + "".join(steps)).lstrip(".")
     if isinstance(cause, SettingError):
         return f"{key} {cause}"
     if error["type"] == "missing":

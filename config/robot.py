@@ -175,6 +175,7 @@ def _overlay_bodies(defaults: list[Table], changes: Any, path: Path) -> list[Tab
             )
         changed.add(name)
         bodies[name] = overlay(_stretched(bodies[name], change.get("length_mm")), change)
+        validate(Body, bodies[name], path, under=f"body.{name}")
     return list(bodies.values())
 
 

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/.demo
+	$(BIN)/pcrobot climb paper-multistep --sim
+
+test: .venv/.test
+	sh tests/get-micropython.sh
+	$(BIN)/pcrobot plan free-climb > /dev/null  # compiles the planner once, not in each test process
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.demo: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[sim]'
+	touch $@
+
+.venv/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[sim,dev]'
+	touch $@ .venv/.demo
