@@ -15,7 +15,7 @@ SWEEP = math.radians(0.6)  # joint travel, summed, between the instants at which
 
 @dataclass(frozen=True)
 class Clearance:
-    """Least gaps in metres: negative for an overlap, and never reported above 0.05."""
+    """Least gaps in metres: negative for an overlap, and cut off at about 0.05."""
 
     obstacle: float  # beyond its margin
     pole: float  # of every part but the jaws and the holder's own
@@ -26,8 +26,10 @@ def pose_clearance(
     problem: Problem, angles: ArrayLike, holder: int, holder_at: float, time: ArrayLike = 0.0
 ) -> Clearance:
     """The least gaps over one pose (4,) or many (..., 4)."""
-    gaps = Scene.of(problem).survey(angles, holder, holder_at, time)["gap"]
-    return Clearance(*gaps.reshape(-1, 3).min(axis=0).tolist())
+    scene = Scene.of(problem)
+    gaps = scene.survey(angles, holder, holder_at, time)["gap"].reshape(-1, 3)
+    obstacle, pole, own = gaps.min(axis=0).tolist()
+    return Clearance(obstacle + scene.padding, pole, own)
 
 
 def swing_clearance(problem: Problem, swing: Swing, start_time: float = 0.0) -> Clearance:

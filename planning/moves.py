@@ -79,7 +79,7 @@ def make_move(
         if duration > 0:
             phases.append(Phase(name, start, duration))
             start += duration
-    least = min(gap, attempt.clearance, landed_gap)
+    least = min(gap, attempt.clearance, landed_gap) + scene.padding
     return Move(gripper, rest.stance[gripper], target, tuple(phases), swing, least)
 
 

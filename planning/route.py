@@ -52,14 +52,14 @@ class Router:
         search["origin"], search["step"], search["size"] = origin, step, size
         search["shortest"], search["longest"] = strides[0], strides[-1]
         search["goal"], search["direction"] = problem.goal, problem.direction
-        search["clearance"] = problem.clearance + 1e-5
-        search["comfort"] = max(COMFORT, problem.clearance + COMFORT / 2)
+        search["clearance"] = scene.clearance + 1e-5
+        search["comfort"] = COMFORT
         search["layers"] = 3 if moving.any() else 1
         self._set_times(scene, pace)
         tables = [gap_table(scene.only(~moving), origin, step, size, strides)]
         for index, owner in enumerate(np.unique(scene.pieces["owner"][moving])):
             obstacle = problem.obstacles[owner]
-            border = scene.mechanism.part_radius + obstacle.margin
+            border = scene.mechanism.part_radius + obstacle.margin + scene.padding
             first = obstacle.bottom() - longest - border
             rows = math.ceil((obstacle.top() + border - first) / step)
             middle = (obstacle.bottom() + obstacle.top()) / 2

@@ -15,6 +15,7 @@ from planning.mechanism import Mechanism
 from planning.problem import Obstacle, Problem
 
 SIGHT = 0.05  # larger gaps are reported as this
+CLEARANCE = 0.003  # the search is tuned to this; a robot that asks for more sees larger obstacles
 CEILING = -2  # the owner of the piece that stands for the problem's ceiling
 SOLID = 1e-4  # the least gap to the pole or between parts that counts as not touching
 
@@ -22,8 +23,9 @@ SOLID = 1e-4  # the least gap to the pole or between parts that counts as not to
 @dataclass(frozen=True, eq=False)
 class Scene:
     mechanism: Mechanism
-    clearance: float = 0.0
+    clearance: float = 0.0  # the least gap allowed to a piece, beyond its margin
     pieces: np.ndarray = field(default_factory=lambda: np.zeros(0, PIECE))
+    padding: float = 0.0  # the rest of the robot's clearance, which is counted in the margins
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -36,7 +38,9 @@ class Scene:
             roof = (low, -10.0), (high, -10.0), (high, 10.0), (low, 10.0)
             found.append(_pieces(Obstacle(roof, margin=-problem.clearance), 0.0).copy())
             found[-1]["owner"] = CEILING
-        return cls(Mechanism.of(problem), problem.clearance, np.concatenate(found))
+        pieces, padding = np.concatenate(found), max(0.0, problem.clearance - CLEARANCE)
+        pieces["margin"] += padding
+        return cls(Mechanism.of(problem), problem.clearance - padding, pieces, padding)
 
     def only(self, chosen: ArrayLike) -> Self:
         """The scene with only the pieces picked by a mask."""

@@ -21,11 +21,15 @@ from planning.scene import SIGHT, SOLID, Scene
 
 BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
 GENTLE_BENDING = 3e-5  # when the pace fixes the duration
-EASY_HOLDING = 0.75  # of the load limit: what a slow swing prefers to hold
+EASY_HOLDING = 0.75  # of the load limit: what a swing prefers to bear, should it have to stop
+EASY_WEIGHT, GENTLE_EASY_WEIGHT = 1.0, 5.0
+COMFORT = (0.014, 0.007, 0.008)  # preferred gaps to obstacles, the pole and the robot itself
+COMFORT_WEIGHT, FUNNEL_WEIGHT = 2.5e3, 2e3  # per metre squared
 SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
-WATCHED = (0.026, 0.012, 0.02)  # gaps that the penalties can see, by kind
+WATCHED = (0.024, 0.010, 0.018)  # gaps that the penalties can see, by kind
 MAX_ROWS, MAX_STEP = 12_000, 0.6
 REPAIRS = 4
+HOPELESS = 30.0  # in penalties
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,10 @@ class Shaper:
         bending = GENTLE_BENDING if task.shortest else BENDING
         state["bending"][:count, :count] = bending * self.basis.bending
         state["load_limit"] = mechanism.load_limit - SPARE_LOAD
-        state["easy_holding"] = mechanism.load_limit * EASY_HOLDING if task.shortest else 2.0
+        state["easy_holding"] = mechanism.load_limit * EASY_HOLDING
+        state["easy_weight"] = GENTLE_EASY_WEIGHT if task.shortest else EASY_WEIGHT
+        state["comfort"], state["comfort_weight"] = COMFORT, COMFORT_WEIGHT
+        state["funnel_weight"] = FUNNEL_WEIGHT
         lowest, highest = joint_ranges(mechanism)
         state["lowest"] = np.min([lowest + SPARE_ANGLE, task.start, task.end], axis=0)
         state["highest"] = np.max([highest - SPARE_ANGLE, task.start, task.end], axis=0)
@@ -123,15 +130,24 @@ class Shaper:
     def finish(self, steps: int = 30) -> Attempt:
         """Converge, then check densely and repair what the check finds."""
         self.improve(steps)
+        if len(self.task.scene.pieces) and not self._is_hopeless():
+            # A gripper moves several centimetres between samples, enough to cut a corner.
+            between = np.setdiff1d(self.basis.spread(9).round(9), self.samples["share"].round(9))
+            self.samples = np.concatenate([self.samples, self.basis.samples(between, loaded=False)])
+            self.samples["weight"] = 0.5
+            self.improve(steps // 2)
         attempt, failing = self._check()
         for _ in range(REPAIRS):
-            if attempt.fault is None or self.merit > self.state["log_duration"] + 30:
+            if attempt.fault is None or self._is_hopeless():
                 break
             self.state["stiffness"] *= 2.5
             self.samples = np.concatenate([self.samples, self.basis.samples(failing, 0.5)])
             self.improve(steps // 2)
             attempt, failing = self._check()
         return attempt
+
+    def _is_hopeless(self) -> bool:
+        return self.merit > self.state["log_duration"] + HOPELESS
 
     def _linearise(self, rows: np.ndarray) -> tuple[float, int]:
         call("linearise", self.robot, self.task.scene.pieces, self.state, self.samples, rows)

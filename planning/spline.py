@@ -22,7 +22,7 @@ class Basis:
     def count(self) -> int:
         return len(self.bending)
 
-    def samples(self, shares: Array, weight: float = 1.0) -> np.ndarray:
+    def samples(self, shares: Array, weight: float = 1.0, loaded: bool = True) -> np.ndarray:
         """`layout.SAMPLE` records."""
         samples = np.empty(len(shares), SAMPLE)
         piece = np.searchsorted(self.breaks[1:-1], shares, side="right")
@@ -34,6 +34,7 @@ class Basis:
             2 * c2 + 6 * s * c3,
         )
         samples["share"], samples["first"], samples["weight"] = shares, piece, weight
+        samples["loaded"] = loaded
         samples["basis"] = np.stack(orders, axis=1)
         return samples
 

@@ -80,7 +80,8 @@ POSE = _record(
 )
 
 # An instant of a swing: the four B-spline functions that matter there, and two derivatives.
-SAMPLE = _record(share=float, first=int, basis=(float, (3, 4)), weight=float)
+# Gaps are limited at every sample, and loads at those marked.
+SAMPLE = _record(share=float, first=int, basis=(float, (3, 4)), weight=float, loaded=int)
 
 # One linearised limit. It costs weight * max(0, value)² / 2.
 ROW = _record(value=float, weight=float, first=int, slope=(float, (17,)), now=float, rate=float)
@@ -98,7 +99,11 @@ SHAPING = _record(
     highest=(float, (4,)),
     load_limit=float,
     easy_holding=float,
-    least=(float, (3,)),  # by kind of contact
+    easy_weight=float,
+    comfort=(float, (3,)),  # preferred gaps, by kind of contact
+    comfort_weight=float,
+    funnel_weight=float,
+    least=(float, (3,)),
     stiffness=float,
     seat_count=int,
     seats=(float, (2,)),

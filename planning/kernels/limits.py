@@ -9,21 +9,18 @@ from typing import Any
 
 from planning.kernels.build import kernel
 from planning.kernels.contacts import find_contacts, note
-from planning.kernels.layout import FUNNEL, OBSTACLE, POLE
+from planning.kernels.layout import FUNNEL, POLE
 from planning.kernels.mechanics import carry, place
 
 LOAD_WEIGHT = 30.0  # per share of a limit, squared
 HOLDING_WEIGHT = 100.0
-EASY_WEIGHT = 0.3
 JOINT_WEIGHT = 100.0  # per radian squared
 DURATION_WEIGHT = 1000.0
 GAP_WEIGHT = 1e5  # per metre squared, under the least gap
-COMFORT_WEIGHT = 2e3  # under the preferred gap
-FUNNEL_WEIGHT = 3e2
 
-COMFORT = (0.014, 0.007, 0.008)  # preferred gaps to obstacles, the pole and the robot itself
 FUNNEL_SLOPE = 1.0  # near a seat, the gripper's corners stay in a cone of this rise over run
-LOAD_WATCH, ANGLE_WATCH, GAP_WATCH = 0.2, 0.25, 0.012  # limits this near are listed as well
+JAW_SHARE = 0.4  # jaws may pass beside the pole, so they matter less than what would hit it
+LOAD_WATCH, ANGLE_WATCH, GAP_WATCH = 0.2, 0.2, 0.010  # limits this near are listed as well
 NUDGE = 1e-6
 
 
@@ -51,13 +48,13 @@ def linearise(robot: Any, pieces: Any, swing: Any, samples: Any, rows: Any) -> N
             scale /= duration
         place(robot, swing.holder_at)
         _limit_gaps(robot, pieces, swing, sample, rows, duration)
-        _limit_loads(robot, swing, sample, rows, duration)
+        if sample.loaded:
+            _limit_loads(robot, swing, sample, rows, duration)
 
 
 @kernel
 def _add(swing: Any, rows: Any, sample: Any, excess: float, weight: float) -> Any:
     """A new row with no slope yet. When the list is full, the last row is reused."""
-    weight *= sample.weight
     if excess > 0:
         swing.merit += weight * excess * excess / 2
     swing.row_count = min(swing.row_count + 1, len(rows))
@@ -92,15 +89,15 @@ def _limit_gaps(
         kind, gap = robot.contact_kind[contact], robot.contact_gap[contact]
         for soft in range(2):
             if kind == FUNNEL:
-                excess, weight = -gap, FUNNEL_WEIGHT * soft
+                excess, weight = -gap, swing.funnel_weight * soft
             elif not soft:
                 excess, weight = swing.least[kind] - gap, GAP_WEIGHT * swing.stiffness
             elif kind == POLE:  # the funnel keeps the gripper off it
                 excess, weight = 0.0, 0.0
             else:
-                excess, weight = COMFORT[OBSTACLE if kind == OBSTACLE else 2] - gap, COMFORT_WEIGHT
+                excess, weight = swing.comfort[kind] - gap, swing.comfort_weight
             if weight > 0 and excess > -GAP_WATCH:
-                row = _add(swing, rows, sample, excess, weight)
+                row = _add(swing, rows, sample, excess, weight * sample.weight)
                 for joint in range(4):
                     _lean(row, sample, joint, -robot.contact_slope[contact, joint])
                 row.slope[16] = -robot.contact_slope[contact, 4] * elapsed
@@ -116,17 +113,16 @@ def _find_funnel(robot: Any, swing: Any) -> None:
             continue
         for corner in range(4):
             x, y = robot.corners[part, corner, 0], robot.corners[part, corner, 1]
-            if y > COMFORT[POLE] + GAP_WATCH:
+            if y > swing.comfort[POLE] + GAP_WATCH:
                 continue
-            gap, nx, weight = y - COMFORT[POLE], 0.0, COMFORT_WEIGHT
+            gap, nx = y - swing.comfort[POLE], 0.0
             for seat in range(swing.seat_count if body == 4 - held else 0):
                 aside = x - swing.seats[seat] - robot.seat[part, corner, 0]
                 rounded = math.sqrt(aside * aside + 4e-6)  # so that the cone's tip is smooth
                 inside = y - robot.seat[part, corner, 1] - FUNNEL_SLOPE * (rounded - 2e-3)
                 if inside > gap:
                     gap, nx = inside, -FUNNEL_SLOPE * aside / rounded
-            # Jaws may pass beside the pole, so they matter less than what would hit it.
-            scale = 1.0 if robot.straddles[part] else math.sqrt(weight / FUNNEL_WEIGHT)
+            scale = JAW_SHARE if robot.straddles[part] else 1.0
             note(robot, FUNNEL, (gap * scale, x, y, nx * scale, scale), body, held, 0.0, -1)
 
 
@@ -156,7 +152,7 @@ def _limit_loads(robot: Any, swing: Any, sample: Any, rows: Any, duration: float
             if case == 3:
                 weight = HOLDING_WEIGHT * swing.stiffness
             elif case == 4:
-                limit, weight = swing.easy_holding, EASY_WEIGHT
+                limit, weight = swing.easy_holding, swing.easy_weight
             if sign * value - limit < -LOAD_WATCH or (case == 5 and joint > 0):
                 continue
             row = _add(swing, rows, sample, sign * value - limit, weight)

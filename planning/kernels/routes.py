@@ -15,6 +15,7 @@ LINGER = 0.08  # the share of a swing for which the gripper is still about its s
 LONGEST_WAIT_S = 120.0
 WAITS = 60
 TIGHT_COST, NEAR_COST = 1.2, 0.12  # in moves: for the least clearance, and for any lack of room
+CLEAR_FINISH, CLOSE_FINISH_COST = 0.015, 0.5  # a real grip lands a little off, so pass the goal
 
 
 @kernel
@@ -73,8 +74,9 @@ def _try_targets(
         beyond = min(
             search.direction * (to - search.goal), search.direction * (node.at - search.goal)
         )
-        if beyond > -1e-9 and cost < search.best_cost:
-            search.best_cost, search.best_node = cost, index
+        final = cost + CLOSE_FINISH_COST * search.move_cost * max(0.0, 1 - beyond / CLEAR_FINISH)
+        if beyond > -1e-9 and final < search.best_cost:
+            search.best_cost, search.best_node = final, index
             search.best_target, search.best_wait = target, wait
         below = 0
         for mover in range(search.mover_count):
