@@ -1,0 +1,116 @@
+"""An MPU6050's registers. What it senses comes from `simulation.chips.sensing`."""
+
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from simulation.chips.bus import Chip
+
+RATE_DIVIDER, FILTER, GYRO_RANGE, ACCEL_RANGE, ACCEL_FILTER_6500 = 0x19, 0x1A, 0x1B, 0x1C, 0x1D
+STATUS, DATA, DATA_END, POWER, IDENTITY = 0x3A, 0x3B, 0x49, 0x6B, 0x75
+RESET, SLEEP, DATA_READY = 0x80, 0x40, 0x01
+GENUINE, MPU6500_FAMILY = 0x68, (0x70, 0x71, 0x73)
+COUNTS_PER_G = (16384, 8192, 4096, 2048)
+COUNTS_PER_DEG_S = (131, 65.5, 32.8, 16.4)
+GYRO_START_S = 0.03
+
+# Acceleration in g, temperature in degrees Celsius and rates in deg/s, worked out only if read.
+Reading = Callable[[int], Sequence[float]]
+_SAMPLE = struct.Struct(">7h")
+
+
+class Mpu6050(Chip):
+    """`body` says which row of each reading this chip senses."""
+
+    def __init__(self, body: int = 0, address: int = 0x68, identity: int = GENUINE) -> None:
+        self.body = body
+        self.address = address
+        self.identity = identity
+        self.dead = False  # it acknowledges nothing
+        self.frozen = False  # it repeats its last sample, even after a reset
+        self.will_stick = False  # it loses count of the clock in its next read and holds SDA low
+        self.registers = bytearray(128)
+        self._unread: tuple[Reading, int, int, bool] | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        """Power-on or a brown-out: asleep, at the narrowest ranges, and reading zeros."""
+        self._load_sample()
+        last_sample = self.registers[DATA:DATA_END]
+        self.registers = bytearray(128)
+        self.registers[POWER], self.registers[IDENTITY] = SLEEP, self.identity
+        if self.frozen:
+            self.registers[DATA:DATA_END] = last_sample
+        self._pointer = 0
+        self._awake_s = self._since_sample_s = 0.0
+
+    @property
+    def filters(self) -> tuple[int, int]:
+        """The accelerometer's and the gyro's low-pass settings."""
+        accel = ACCEL_FILTER_6500 if self.identity in MPU6500_FAMILY else FILTER
+        return self.registers[accel] & 7, self.registers[FILTER] & 7
+
+    def advance(self, seconds: float, reading: Reading) -> None:
+        registers = self.registers
+        if registers[POWER] & SLEEP or self.frozen:
+            return
+        self._awake_s += seconds
+        self._since_sample_s += seconds
+        period_s = (1 + registers[RATE_DIVIDER]) / (1000 if 0 < registers[FILTER] & 7 < 7 else 8000)
+        if self._since_sample_s + 1e-9 >= period_s:
+            self._since_sample_s = (self._since_sample_s + 1e-9) % period_s
+            started = self._awake_s >= GYRO_START_S
+            self._unread = reading, registers[ACCEL_RANGE], registers[GYRO_RANGE], started
+            registers[STATUS] |= DATA_READY
+
+    def answers(self, address: int) -> bool:
+        return address == self.address and not self.dead
+
+    def write(self, address: int, data: bytes) -> bool:
+        if data:
+            self._pointer = data[0] & 0x7F
+        for value in data[1:]:
+            register, self._pointer = self._pointer, (self._pointer + 1) & 0x7F
+            if register == POWER and value & RESET:
+                self.reset()
+            elif register != IDENTITY and not STATUS <= register < DATA_END:
+                self.registers[register] = value
+                if register == POWER and value & SLEEP:
+                    self._awake_s = 0.0
+        return True
+
+    def read(self, length: int) -> bytes:
+        self._load_sample()
+        start, self._pointer = self._pointer, (self._pointer + length) & 0x7F
+        reply = bytes(self.registers[start : start + length]).ljust(length, b"\0")
+        if start <= STATUS < start + length:
+            self.registers[STATUS] = 0
+        if self.will_stick:
+            self.will_stick, self.holds_sda = False, True
+        return reply
+
+    def snapshot(self) -> dict[str, Any]:
+        self._load_sample()
+        flags = {name: getattr(self, name) for name in _FLAGS}
+        return {"registers": self.registers.hex(), **flags}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.registers = bytearray.fromhex(state["registers"])
+        self._unread = None
+        self._awake_s = 0.0 if self.registers[POWER] & SLEEP else GYRO_START_S
+        for name in _FLAGS:
+            setattr(self, name, bool(state[name]))
+
+    def _load_sample(self) -> None:
+        if self._unread is None:
+            return
+        (reading, accel_range, gyro_range, gyro_started), self._unread = self._unread, None
+        ax, ay, az, celsius, gx, gy, gz = reading(self.body)
+        a = COUNTS_PER_G[accel_range >> 3 & 3]
+        g = COUNTS_PER_DEG_S[gyro_range >> 3 & 3] if gyro_started else 0
+        counts = (ax * a, ay * a, az * a, (celsius - 36.53) * 340, gx * g, gy * g, gz * g)
+        clipped = [-32768 if c < -32768 else 32767 if c > 32767 else round(c) for c in counts]
+        _SAMPLE.pack_into(self.registers, DATA, *clipped)
+
+
+_FLAGS = ("dead", "frozen", "will_stick", "holds_sda")
