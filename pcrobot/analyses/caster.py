@@ -116,6 +116,8 @@ def plot(robot: CasterRobot, summary: dict[str, Any], path: Path) -> None:
             axes.plot(edge, inner, "k--", inner, edge, "k--")
             axes.set(
                 title=f"Figure 4, {end}; dashes bound the {robot.swivel_limit_deg:g}° limit",
+                xlim=wheel[[0, -1]],
+                ylim=wheel[[0, -1]],
                 xlabel="right wheel, rad/s",
                 ylabel="left wheel, rad/s",
             )

@@ -31,7 +31,7 @@ def drawing(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
 
 
 def panels(figure: "Figure", rows: int, columns: int) -> Any:
-    """A 2-D array of axes with fixed margins, which draws in half the time of a fitted layout."""
+    """A 2-D array of axes with fixed margins, which spares measuring every label."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
     margins = {"left": 0.8 / width, "right": 1 - 0.3 / width, "wspace": 0.25}

@@ -74,9 +74,11 @@ def _draw_side_view(axes: "Axes", run: RoverRun) -> None:
     x = np.linspace(reached.min() - radius, reached.max() + radius, 1000)
     around = np.linspace(0, 2 * np.pi, 40)
     rim = np.array([radius * np.cos(around), 0 * around, radius * np.sin(around), 1 + 0 * around])
+    halfway = len(run.times) // 2  # which on the circle is straight behind the start
+    snapshots = (halfway,) if run.name == "circle" else (0, halfway)
     for side, style in enumerate(("-", "--")):
         axes.plot(x, run.route.ground.under(side).height(x), "k" + style, linewidth=0.8)
-        for sample in (0, len(run.times) // 2):
+        for sample in snapshots:
             axes.plot(*shoulders[sample, side::2, ::2, 3].T, "C7" + style)
             for leg in range(side, len(LEGS), 2):
                 link = np.column_stack([shoulders[sample, leg, :, 3], hubs[sample, leg, :, 3]])
