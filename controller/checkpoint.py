@@ -1,0 +1,47 @@
+"""What a climb is for, and all that is needed to take it up again after the process has died."""
+
+from dataclasses import dataclass, replace
+
+from planning.problem import Obstacle, Pace, Problem, Stance
+
+CLOSED = 0.96  # a jaw commanded this far shut is gripping
+
+
+@dataclass(frozen=True)
+class Orders:
+    problem: Problem  # its start is where the robot was mounted
+    pace: Pace
+    and_back: bool = False
+
+    @property
+    def home(self) -> float:
+        """The robot is down once both grippers are below this."""
+        problem = self.problem
+        return problem.start.upper + 0.02 if problem.direction > 0 else problem.goal
+
+    def way_home(self, obstacles: tuple[Obstacle, ...]) -> Problem:
+        return replace(self.problem, goal=self.home, upward=False, obstacles=obstacles)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Good for resuming while it is less than one move old."""
+
+    time_s: float
+    stance: Stance
+    holder: int
+    target: float | None  # where the other gripper is bound, if it is on the move
+    obstacles: tuple[Obstacle, ...]
+    homeward: bool
+    grips: int
+    used_s: float
+    heat: tuple[float, float]
+
+    def whereabouts(self, jaws: tuple[float, ...]) -> tuple[Stance, int, bool]:
+        """The stance, the holder, and whether the other gripper needs landing, given the jaws."""
+        mover = 1 - self.holder
+        if jaws[self.holder] >= CLOSED:
+            return self.stance, self.holder, self.target is not None or jaws[mover] < CLOSED
+        # The holder has since let go, which it does only after the mover's grip is proven.
+        landed = self.stance if self.target is None else self.stance.moved(mover, self.target)
+        return landed, mover, True

@@ -1,0 +1,189 @@
+"""Plays one path of setpoints through the spine, and watches that the joints keep to it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from config.robot import JOINTS as JOINT_NAMES
+from config.robot import Robot
+from controller.estimate import Estimator
+from controller.links.counts import CountMap
+from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
+from controller.loop import Task
+from controller.motion import halt, stream
+from controller.sag import Sag
+from controller.setpoints import JAWS, JOINTS, SHARE, changed, ease, ramp
+from controller.trouble import Response, Trouble
+from planning.loads import joint_torques
+from planning.motion import Array
+
+LAG_ROWS = 2  # a joint reaches a row about this long after it is sent
+LEEWAY_ROWS = 2  # on either side of that
+BLEND_ROWS = 6  # from the counts that are being sent to a new path's
+OFF_PATH_RAD = math.radians(3)
+STALLED_RAD = math.radians(1.5)  # asked of a joint that does not turn at all
+CLEAR_OF_POLE_M = 0.012
+
+SPINE_STOPS = {
+    Stop.BUTTON: "the hold button was pressed",
+    Stop.JOINT_LIMIT: "the spine refused a setpoint beyond a joint's limit",
+    Stop.BOTH_OPEN: "the spine refused to open both grippers",
+    Stop.WRONG_MODE: "the spine is not in on-pole mode; run pcrobot mount",
+}
+
+
+class OffPath(Trouble):
+    """A joint has fallen behind: it is jammed, weak, or pressing on something."""
+
+    def __init__(self, joint: int) -> None:
+        super().__init__(Response.PAUSE, f"{JOINT_NAMES[joint]} is not following its servo")
+        self.joint = joint
+
+
+@dataclass(frozen=True, eq=False)
+class _Playing:
+    path: Array
+    speeds: Array
+    torques: Array
+    trims: Array  # filled in as each row is sent
+
+
+class Drive:
+    """`setpoint` is where the robot was last asked to be; `status` is kept fresh from outside."""
+
+    status: Status
+
+    def __init__(self, robot: Robot, counts: CountMap, estimator: Estimator) -> None:
+        self.setpoint = np.array([0, 0, 0, 0, 1, 1, 0.5])
+        self.nudge = np.zeros(4)  # added to every command, to correct a landing
+        self.played = 0  # rows of the latest path that the robot got through
+        self.load = np.zeros(4)
+        self._robot, self._counts, self._estimator = robot, counts, estimator
+        self._sag = Sag(robot)
+        self._playing: _Playing | None = None
+        self._stuck_at = np.zeros(4)
+
+    @property
+    def expected_angles(self) -> Array:
+        if self._playing is None:
+            return self.setpoint[JOINTS]
+        return self._playing.path[max(0, self.played - LAG_ROWS), JOINTS]
+
+    def follow(
+        self, path: Array, watch: Callable[[], Trouble | None], tracked: bool = True
+    ) -> Task[None]:
+        """Play `path`, or come to rest and raise the Trouble that `watch` or a joint reports."""
+        task = self._stream(path, Order.RUN)
+        trouble = None
+        try:
+            command = next(task)
+            while True:
+                status = yield command
+                if status.path == command.path:
+                    self.played = status.played
+                    self.load = self._load()
+                    if tracked and (joint := self._track()) is not None:
+                        yield from self._divert(path)
+                        raise OffPath(joint)
+                trouble = trouble or watch()
+                command = task.send(status)
+                if trouble and not status.moving:
+                    break
+                if trouble:
+                    command = Command(Order.HOLD, status.path)
+        except StopIteration as finished:
+            status, whole = finished.value
+            trouble = None if whole else trouble or _spine_trouble(status)
+        finally:
+            self._playing = None
+        self._rest_on(path)
+        if trouble:
+            raise trouble
+
+    def _stream(self, path: Array, order: Order) -> Task[tuple[Status, bool]]:
+        angles = np.vstack([self.setpoint, self.setpoint, path, path[-1], path[-1]])[:, JOINTS]
+        speeds = (angles[3:-1] - angles[1:-3]) / (2 * TICK_S)
+        accelerations = (angles[4:] - 2 * angles[2:-2] + angles[:-4]) / (2 * TICK_S) ** 2
+        speeds[-1] = accelerations[-1] = 0
+        angles, share = angles[2:-2], path[:, SHARE, None]
+        torques = np.zeros_like(angles)
+        for holder, weight in enumerate((1 - share, share)):
+            if weight.any():
+                torques += weight * joint_torques(
+                    self._robot, holder, angles, speeds, accelerations
+                )
+        playing = self._playing = _Playing(path, speeds, torques, np.zeros_like(angles))
+        self.played = 0
+
+        commands = angles + self._sag.lead(torques, speeds) + self.nudge
+        if order == Order.RUN:
+            sent = np.array(self._counts.pose(self.status.counts)[JOINTS]) + speeds[0] * TICK_S
+            gap = sent - commands[0] - self._sag.trim(angles[0], torques[0])
+            rows = np.arange(1, len(path) + 1)[:, None]
+            commands += gap * (1 - ease(rows / min(BLEND_ROWS, len(path))))
+        limit = self._estimator.chain.joint_limit
+
+        def row_at(index: int) -> Row:
+            playing.trims[index] = trim = self._sag.trim(angles[index], torques[index])
+            joints = [max(-limit, min(limit, q)) for q in (commands[index] + trim).tolist()]
+            return self._counts.row([*joints, *path[index, JAWS].tolist()])
+
+        return stream(self.status, len(path), row_at, order)
+
+    def _load(self) -> Array:
+        assert self._playing
+        row = max(0, self.played - 1)
+        return self._sag.load(self._playing.torques[row], self._playing.speeds[row])
+
+    def _track(self) -> int | None:
+        """Learn from how the joints follow, and name one that does not."""
+        playing, estimator, row = self._playing, self._estimator, self.played - LAG_ROWS
+        if not playing or row < LEEWAY_ROWS or not estimator.swinging or not self.status.pwm_ok:
+            return None
+        window = slice(row - LEEWAY_ROWS, row + LEEWAY_ROWS)
+        angles, asked = estimator.angles, playing.path[window, JOINTS]
+        stray = np.maximum(asked.min(0) - angles, angles - asked.max(0))
+        stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
+        if stray.max() > OFF_PATH_RAD:
+            return int(stray.argmax())
+        wanted, speed = playing.path[row, JOINTS], playing.speeds[row]
+        stuck = ~estimator.turning_joints & estimator.measured_joints & (row > LEEWAY_ROWS)
+        self._stuck_at = np.where(stuck, self._stuck_at, wanted)
+        if (behind := abs(wanted - self._stuck_at)).max() > STALLED_RAD:
+            return int(behind.argmax())
+        if self.status.stop:  # braking, at a speed of the spine's choosing
+            return None
+        if row > BLEND_ROWS and estimator.free_grip()[1] > CLEAR_OF_POLE_M:
+            error = angles - wanted - playing.trims[row] - self.nudge
+            self._sag.learn(error, wanted, playing.torques[row], speed, estimator.measured_joints)
+        return None
+
+    def _divert(self, path: Array) -> Task[None]:
+        """Bring the other joints back to where the lagging one left the path, at once."""
+        recent = slice(max(0, self.played - 10), self.played)
+        ahead = (path[recent, JOINTS] - self._estimator.angles) * np.sign(
+            path[self.played - 1, JOINTS] - path[recent.start, JOINTS]
+        )
+        row = recent.start + int(abs(ahead.max(1)).argmin())
+        self.setpoint = changed(path[row], JAWS, path[self.played - 1, JAWS])
+        yield from self._stream(ramp(self.setpoint, self.setpoint, 0.3), Order.DIVERT)
+        self.status = yield from halt(self.status)
+        self.played = row + 1
+
+    def _rest_on(self, path: Array) -> None:
+        """Find the row that was played last. A spine that restarted cannot say."""
+        if self.status.path == 0:
+            sent = self._counts.pose(self.status.counts)
+            unsure = path[max(0, self.played - 1) : self.played + LOOKAHEAD_ROWS, :SHARE]
+            self.played = max(1, self.played) + int(abs(unsure - sent).max(1).argmin())
+        if self.played:
+            self.setpoint = path[self.played - 1].copy()
+
+
+def _spine_trouble(status: Status) -> Trouble:
+    if status.path and status.stop in SPINE_STOPS:
+        return Trouble(Response.HOLD, SPINE_STOPS[status.stop])
+    cause = "heard nothing from the host" if status.path else "restarted"
+    return Trouble(Response.PAUSE, f"the spine {cause}")

@@ -1,0 +1,207 @@
+"""The steps of a move, each with its own checks: let go, swing, land, or back out."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from config.robot import GRIPPERS
+from config.robot import JOINTS as JOINT_NAMES
+from controller.drive import Drive, OffPath
+from controller.estimate import Estimator
+from controller.links.messages import Command
+from controller.loop import Task
+from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp, swung, tick_count
+from controller.trouble import Response, Trouble
+from planning.motion import Array, Swing
+
+ATTEMPTS = 4
+SETTLE_S = 0.06
+CORRECTION_S = 0.1
+CORRECTIONS = 5
+# How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
+LANDED = np.array([0.004, 0.003, math.radians(2.5)])
+WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
+PROBE_WEIGHT = 1.4  # times the robot's weight
+PROBE_SHIFT_S, PROBE_DWELL_S = 0.06, 0.1
+PROBE_GIVE = np.array([0.003, 0.003, math.radians(1.5)])
+WIGGLE_RAD = math.radians(2.5)
+RECOVERED_TICKS = 10
+
+
+class Gait:
+    """`trouble` gives whatever is wrong now, and `tell` records an event."""
+
+    def __init__(
+        self,
+        drive: Drive,
+        estimator: Estimator,
+        trouble: Callable[[], Trouble | None],
+        tell: Callable[[str], None],
+    ) -> None:
+        self._drive, self._estimator, self._trouble, self._tell = drive, estimator, trouble, tell
+        self._trail: list[Array] = []  # every setpoint since the gripper let go
+        self._proven: int | None = None  # the gripper that last passed a probe
+        self._lagged = False  # a joint has fallen behind, so every swing is now cautious
+
+    @property
+    def can_back_out(self) -> bool:
+        return bool(self._trail)
+
+    def rest(self, seconds: float) -> Task[None]:
+        for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
+            yield Command()
+            if (trouble := self._trouble()) and trouble.response == Response.HOLD:
+                raise trouble
+
+    def let_go(self, gripper: int, seconds: float) -> Task[None]:
+        """Open a gripper, once the other has shown that it can carry the robot."""
+        estimator, holder = self._estimator, 1 - gripper
+        if not estimator.swinging:
+            if self._proven != holder:
+                estimator.holder = gripper
+                if complaint := (yield from self._probe()):
+                    raise Trouble(Response.HOLD, complaint)
+            estimator.holder, estimator.swinging = holder, True
+            self._trail = [self._drive.setpoint[None]]
+        start = changed(self._drive.setpoint, SHARE, holder)
+        if start[JAWS][gripper] > 0.01:
+            yield from self._travel(ramp(start, _with_jaw(start, gripper, 0), seconds))
+
+    def swing(self, swing: Swing, end_angles: Array, seconds: float) -> Task[None]:
+        path = swung(self._drive.setpoint, swing, end_angles, seconds)
+        if self._lagged and len(slow := cautious(path)) > len(path):
+            path = slow
+        yield from self._travel(path, yielding=True)
+
+    def land(self, tolerance: float, closing_s: Callable[[], float]) -> Task[None]:
+        """Correct the sag, close the jaws and probe the grip; if it gives, try once more."""
+        drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
+        arrived = drive.setpoint
+        for _ in range(2):
+            yield from self._correct(np.minimum(LANDED, [tolerance, math.inf, math.inf]))
+            yield from self._travel(ramp(arrived, _with_jaw(arrived, gripper, 1), closing_s()))
+            if not (complaint := (yield from self._probe())):
+                place = float(estimator.free_grip()[0])
+                estimator.stance = estimator.stance.moved(gripper, place)
+                estimator.holder, estimator.swinging, self._trail = gripper, False, []
+                return
+            self._tell(complaint)
+            yield from self._travel(ramp(drive.setpoint, _with_jaw(arrived, gripper, 1), 0.2))
+            yield from self._travel(ramp(drive.setpoint, arrived, 0.3))
+        raise Trouble(Response.BACK_OUT, complaint)
+
+    def back_out(self) -> Task[None]:
+        """Retrace the way back to where the open gripper last held, and take hold there."""
+        way = np.tile(self._drive.setpoint, (sum(map(len, self._trail)) + 1, 1))
+        way[1:, JOINTS] = np.concatenate(self._trail)[::-1, JOINTS]
+        self._trail = []
+        yield from self._travel(cautious(way))
+        yield from self.land(LANDED[0], lambda: 0.5)
+
+    def _travel(self, path: Array, yielding: bool = False, tracked: bool = True) -> Task[None]:
+        """Follow `path` to its end, pausing for any passing trouble.
+
+        Unless it is `yielding`, it is the way to safety, and only a hold cuts it short.
+        """
+
+        def watch() -> Trouble | None:
+            trouble = self._trouble()
+            urgent = trouble and trouble.response in (Response.PAUSE, Response.HOLD)
+            return trouble if yielding or urgent else None
+
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return (yield from self._drive.follow(path, watch, tracked))
+            except Trouble as trouble:
+                if trouble.response != Response.PAUSE:
+                    raise
+                paused, left = trouble, path[self._drive.played :]
+            finally:
+                if yielding and self._trail:
+                    self._trail.append(path[: self._drive.played])
+            self._tell(f"paused: {paused.reason}")
+            yield from self._wait_out(watch)
+            if isinstance(paused, OffPath):
+                yield from self._examine(paused.joint, attempt)
+            path = cautious(np.vstack([self._drive.setpoint, left]))
+        raise Trouble(Response.BACK_OUT, f"{paused.reason}, time after time")
+
+    def _wait_out(self, watch: Callable[[], Trouble | None]) -> Task[None]:
+        calm = 0
+        while calm < RECOVERED_TICKS:
+            yield Command()
+            trouble = watch()
+            if trouble and trouble.response > Response.PAUSE:
+                raise trouble
+            calm = 0 if trouble else calm + 1
+
+    def _examine(self, joint: int, attempt: int) -> Task[None]:
+        """Tell a jammed joint from a weak one, by asking it alone to move a little each way."""
+        drive, name, seen = self._drive, JOINT_NAMES[joint], []
+        here = drive.setpoint
+        for side in (1, -1, 0):
+            aside = changed(here, joint, here[joint] + side * WIGGLE_RAD)
+            yield from self._travel(ramp(drive.setpoint, aside, 0.2), tracked=False)
+            yield from self.rest(0.2)
+            seen.append(self._estimator.angles[joint])
+            if np.ptp(seen) > WIGGLE_RAD / 3:
+                break
+        else:
+            raise Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
+        if attempt > 2:
+            raise Trouble(Response.BACK_OUT, f"{name} is too weak, or is pressing on something")
+        self._lagged = True
+
+    def _correct(self, tolerance: Array) -> Task[None]:
+        """Nudge the joints until the IMUs put the gripper where the setpoint does."""
+        drive, estimator = self._drive, self._estimator
+        chain, holder, angles = estimator.chain, estimator.holder, drive.setpoint[JOINTS]
+        seat = chain.free_grip(angles, holder, estimator.stance[holder])
+        inverse = np.linalg.pinv(chain.jacobian(angles, holder))
+        yield from self.rest(SETTLE_S)
+        for _ in range(CORRECTIONS):
+            if (abs(error := estimator.free_grip() - seat) <= tolerance).all():
+                return
+            drive.nudge = np.clip(drive.nudge - 0.8 * inverse @ error, -0.1, 0.1)
+            yield from self._travel(ramp(drive.setpoint, drive.setpoint, CORRECTION_S))
+            yield from self.rest(SETTLE_S)
+        if (abs(error := estimator.free_grip() - seat) > WITHIN_REACH).any():
+            raise Trouble(
+                Response.BACK_OUT,
+                f"{GRIPPERS[1 - holder]} cannot reach its seat: it stays "
+                f"{math.hypot(*error[:2]) * 1e3:.0f} mm and "
+                f"{abs(math.degrees(error[2])):.0f} degrees off",
+            )
+
+    def _probe(self) -> Task[str | None]:
+        """Lean more than the robot's weight on the gripper that is not the holder.
+
+        The holder stays closed meanwhile. A sound grip stays on its seat; one that missed, or
+        landed on a slick patch, tips or slides. Returns what is wrong, if anything.
+        """
+        drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
+        before = estimator.free_grip()
+        angles = estimator.chain.reseat(
+            drive.setpoint[JOINTS], estimator.stance.moved(gripper, float(before[0]))
+        )
+        share = PROBE_WEIGHT if gripper else 1 - PROBE_WEIGHT
+        leaning = changed(changed(drive.setpoint, JOINTS, angles), SHARE, share)
+        drive.nudge = np.zeros(4)
+        shift = ramp(drive.setpoint, leaning, PROBE_SHIFT_S)
+        yield from self._travel(
+            np.vstack([shift, ramp(leaning, leaning, PROBE_DWELL_S)]), tracked=False
+        )
+        give = estimator.free_grip() - (before[0], 0, 0)
+        self.give = give
+        if (abs(give) <= PROBE_GIVE).all():
+            self._proven = gripper
+            return None
+        return (
+            f"{GRIPPERS[gripper]} did not hold at {before[0] * 1e3:.0f} mm: under load it moved "
+            f"{math.hypot(*give[:2]) * 1e3:.1f} mm and tipped {abs(math.degrees(give[2])):.1f} degrees"
+        )
+
+
+def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:
+    return changed(setpoint, JAWS.start + gripper, closure)

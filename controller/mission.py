@@ -1,0 +1,173 @@
+"""The climb from start to end: ask the navigator, make the move, and recover if it goes wrong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from config.robot import GRIPPERS
+from controller.budget import Budget, travel_s
+from controller.checkpoint import Orders
+from controller.estimate import Estimator
+from controller.gait import PROBE_DWELL_S, PROBE_SHIFT_S, Gait
+from controller.jobs import Jobs
+from controller.links.messages import TICK_S
+from controller.loop import Task
+from controller.navigator import Arrived, Blocked, Look, Navigator
+from controller.route import Route
+from controller.trouble import Response, Trouble
+from planning.motion import Move
+from planning.problem import Pace
+
+HANDOVER_S = 0.36  # what settling and probing usually add to a landing; plans allow for it
+RETHINKS = 5  # in a row, without a new grip
+
+
+class Ending(StrEnum):
+    REACHED = "reached"
+    BLOCKED = "blocked"
+    HELD = "held"
+    REFUSED = "refused"  # by a pre-arm check; nothing has moved
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    reason: str
+
+
+class Mission:
+    """`alarm` is set from outside when the navigator raises one, and is cleared here."""
+
+    def __init__(
+        self,
+        orders: Orders,
+        navigator: Navigator,
+        jobs: Jobs,
+        estimator: Estimator,
+        budget: Budget,
+        tell: Callable[[str], None],
+    ) -> None:
+        self.navigator = navigator
+        self.alarm: Trouble | None = None
+        self.target: float | None = None
+        self.homeward = False
+        self.grips = 0
+        self._orders, self._jobs, self._estimator = orders, jobs, estimator
+        self._budget, self._tell = budget, tell
+        self._phase, self._curl_ends_s = "check", 0.0
+
+    @property
+    def phase(self) -> str:
+        striding = self._phase == "curl" and self._estimator.time_s > self._curl_ends_s
+        return "stride" if striding else self._phase
+
+    @property
+    def way_down_s(self) -> float:
+        orders = self._orders
+        height = max(0.0, self._estimator.stance.upper - orders.home)
+        return travel_s(orders.problem, height, orders.pace)
+
+    def run(self, gait: Gait) -> Task[Outcome]:
+        self._gait = gait
+        try:
+            if self.homeward:
+                return (yield from self._go_home(Outcome(Ending.REACHED, "the robot is back down")))
+            outcome = yield from self._pursue()
+            if outcome.ending == Ending.HELD or self._orders.and_back:
+                self._tell(f"{outcome.reason}; coming down")
+                there_and_back = Outcome(outcome.ending, f"{outcome.reason}, and the robot is down")
+                return (yield from self._go_home(there_and_back))
+            return outcome
+        except Trouble as trouble:
+            return Outcome(Ending.HELD, trouble.reason)
+
+    def _go_home(self, once_there: Outcome) -> Task[Outcome]:
+        problem = self._orders.way_home(self.navigator.obstacles)
+        self.navigator = Route(problem, self._orders.pace, self._jobs)
+        self.homeward, self.alarm = True, None
+        outcome = yield from self._pursue()
+        if outcome.ending == Ending.REACHED:
+            return once_there
+        return Outcome(outcome.ending, f"there is no way down: {outcome.reason}")
+
+    def _pursue(self) -> Task[Outcome]:
+        """Follow the navigator to its goal. Ends as held if it is time to turn back."""
+        gait, estimator, rethinks = self._gait, self._estimator, 0
+        while True:
+            climbing = not self.homeward and self._orders.problem.direction > 0
+            if climbing and (reason := self._budget.exhausted(self.way_down_s)):
+                return Outcome(Ending.HELD, reason)
+            try:
+                if self.alarm and self.alarm.response == Response.BACK_OUT:
+                    raise self.alarm
+                self.alarm = None
+                match self.navigator.next_step(estimator.state()):
+                    case Move() as move:
+                        yield from self._move(move)
+                        rethinks = 0
+                    case Look() as look:
+                        yield from self._look(look)
+                    case Arrived():
+                        return Outcome(Ending.REACHED, "both grippers passed the goal")
+                    case Blocked(reason):
+                        yield from self._back_out()
+                        return Outcome(Ending.BLOCKED, reason)
+                    case None:
+                        self._phase = "think"
+                        yield from gait.rest(TICK_S)
+            except Trouble as trouble:
+                if trouble.response == Response.HOLD:
+                    raise
+                self._tell(trouble.reason)
+                yield from self._back_out(trouble.reason)
+                rethinks += 1
+                if trouble.response == Response.BACK_OUT or rethinks > RETHINKS:
+                    raise
+
+    def _move(self, move: Move) -> Task[None]:
+        gait, estimator, name = self._gait, self._estimator, GRIPPERS[move.gripper]
+        if any(obstacle.speed for obstacle in self.navigator.obstacles):
+            self._phase = "wait"
+            yield from gait.rest(move.phase("loosen").start - estimator.time_s)
+        self._tell(f"{name} is moving from {move.origin * 1e3:.0f} to {move.target * 1e3:.0f} mm")
+        self._phase = "loosen"
+        yield from gait.let_go(move.gripper, move.phase("loosen").duration)
+
+        self.target = move.target
+        self._phase, self._curl_ends_s = "curl", estimator.time_s + move.phase("curl").duration
+        landing = estimator.stance.moved(move.gripper, move.target)
+        end_angles = estimator.chain.reseat(move.swing.end_angles, landing)
+        yield from gait.swing(move.swing, end_angles, move.swing.duration)
+
+        self._phase, clamped_s = "clamp", estimator.time_s + move.phase("clamp").duration
+        quickest_s = self._orders.problem.jaw_times(Pace.FAST)[0]
+        probe_s = PROBE_SHIFT_S + PROBE_DWELL_S
+
+        def closing_s() -> float:
+            return max(quickest_s, clamped_s - probe_s - estimator.time_s)
+
+        yield from gait.land(max(0.0015, move.clearance / 3), closing_s)
+        self.target = None
+        self.grips += 1
+        self._tell(f"{name} holds at {estimator.stance[move.gripper] * 1e3:.0f} mm")
+
+    def _look(self, look: Look) -> Task[None]:
+        orders, swing = self._orders, look.swing
+        self._phase = "look"
+        yield from self._gait.let_go(1 - swing.holder, orders.problem.jaw_times(orders.pace)[0])
+        yield from self._gait.swing(swing, np.array(swing.end_angles), swing.duration)
+        yield from self._gait.rest(look.dwell_s)
+
+    def _back_out(self, why: str = "the way is blocked") -> Task[None]:
+        if self._estimator.swinging and self._gait.can_back_out:
+            mover = 1 - self._estimator.holder
+            self._phase, self.target = "back out", self._estimator.stance[mover]
+            try:
+                yield from self._gait.back_out()
+            except Trouble as trouble:
+                reason = f"{why}; then, backing out, {trouble.reason}"
+                raise Trouble(Response.HOLD, reason) from None
+            self.target = None
+            self._tell(f"{GRIPPERS[mover]} is back on its last grip")

@@ -1,0 +1,96 @@
+"""The named checks that must pass before anything moves. None of them has a side effect."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from config.calibration import Calibration
+from config.robot import BODIES, GRIPPERS, JOINTS
+from controller.budget import RESERVE, Budget
+from controller.checkpoint import CLOSED
+from controller.estimate import Estimator
+from controller.links.messages import Mode, Status
+
+DISAGREEMENT_RAD = math.radians(8)  # a servo sags 5 degrees at stall
+UNSEATED_RAD = math.radians(5)
+UNSEATED_M = 0.008
+MISPLACED_M = 0.012
+STEEPEST_LEAN_RAD = math.radians(15)
+
+
+@dataclass(frozen=True)
+class Failure:
+    check: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"pre-arm check '{self.check}' failed: {self.advice}"
+
+
+def check_calibration(calibration: Calibration) -> Iterator[Failure]:
+    for command, names, done in (
+        ("imu", BODIES, calibration.imus),
+        ("servos", JOINTS, calibration.joints),
+        ("servos", GRIPPERS, calibration.jaws),
+    ):
+        if missing := [name for name in names if name not in done]:
+            advice = f"none for {', '.join(missing)}; run pcrobot calibrate {command}"
+            yield Failure("calibration", advice)
+
+
+def check_spine(status: Status, commanded: tuple[float, ...], resuming: bool) -> Iterator[Failure]:
+    closed = [jaw >= CLOSED for jaw in commanded[len(JOINTS) :]]
+    if not status.pwm_ok:
+        yield Failure("servo driver", "the PCA9685 is not answering; run pcrobot doctor")
+    elif status.mode != Mode.ON_POLE or not all(status.counts):
+        yield Failure("mounted", "the robot is not holding a pole; run pcrobot mount")
+    elif not (any(closed) if resuming else all(closed)):
+        yield Failure("mounted", "a gripper is open; run pcrobot climb --resume, or pcrobot down")
+    if status.button:
+        yield Failure("hold button", "it is pressed; release it")
+
+
+def check_imus(lost: list[str], resuming: bool) -> Iterator[Failure]:
+    """One lost IMU is no reason to strand a robot that is already up the pole."""
+    if len(lost) > resuming:
+        yield Failure("IMUs", f"{', and '.join(lost)}; run pcrobot doctor")
+
+
+def check_pose(
+    estimator: Estimator, commanded: tuple[float, ...], resuming: bool
+) -> Iterator[Failure]:
+    for name, measured, wanted in zip(JOINTS, estimator.angles, commanded, strict=False):
+        if abs(measured - wanted) > DISAGREEMENT_RAD:
+            yield Failure(
+                "joint angles",
+                f"{name} is sent to {math.degrees(wanted):.0f} degrees but the IMUs put it at "
+                f"{math.degrees(measured):.0f}; take the robot off and run pcrobot servo test",
+            )
+    if abs(lean := math.remainder(estimator.lean, math.tau)) > STEEPEST_LEAN_RAD:
+        yield Failure("upright", f"the pole leans {abs(math.degrees(lean)):.0f} degrees")
+    if estimator.swinging:
+        return
+    other = 1 - estimator.holder
+    place, out, _ = estimator.free_grip()
+    tilts = np.abs([estimator.tilt(0), estimator.tilt(1)])
+    if tilts.max() > UNSEATED_RAD or abs(out) > UNSEATED_M:
+        yield Failure("seated", "the grippers are not square on the pole; run pcrobot mount again")
+    elif not resuming and abs(place - estimator.stance[other]) > MISPLACED_M:
+        yield Failure(
+            "start",
+            f"{GRIPPERS[other]} is at {place * 1e3:.0f} mm, but the scenario starts it at "
+            f"{estimator.stance[other] * 1e3:.0f} mm; correct [start], or mount it again",
+        )
+
+
+def check_reserve(budget: Budget, way_up_s: float, way_down_s: float) -> Iterator[Failure]:
+    needed_s = way_up_s + RESERVE * way_down_s
+    if budget.battery_s < needed_s:
+        yield Failure(
+            "battery",
+            f"the climb and a reserve for the way down need {needed_s / 60:.0f} min, but "
+            f"{max(0, budget.battery_s) / 60:.0f} min are left; charge it, climb less far, "
+            "or use --pace fast",
+        )

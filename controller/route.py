@@ -1,0 +1,89 @@
+"""The navigator for a known map: plan once, and again only if the robot strays from the plan."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from controller.jobs import Job, Jobs
+from controller.navigator import Alarm, Arrived, Blocked, State, Step
+from controller.route_jobs import plan_route
+from planning.kinematics import Chain
+from planning.motion import Move, NoPlan, Plan, as_angles
+from planning.problem import Obstacle, Pace, Problem, Stance
+
+STRAYED_M = 0.006
+STRAYED_RAD = 0.15
+GOAL_MARGIN_M = 0.003
+
+
+class Route:
+    """`problem` gives the goal, the limits and the map; its start is replaced by the robot's."""
+
+    def __init__(self, problem: Problem, pace: Pace, jobs: Jobs) -> None:
+        self._problem = replace(problem, upward=problem.direction > 0)
+        self._pace, self._jobs = pace, jobs
+        self._moves: deque[Move] = deque()
+        self._job: Job[Plan | NoPlan] | None = None
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return self._problem.obstacles
+
+    def observe(self, state: State) -> Alarm | None:
+        return None
+
+    def next_step(self, state: State) -> Step | None:
+        if self._job:
+            if not self._job.done():
+                return None
+            plan, self._job = self._job.result(), None
+            if isinstance(plan, NoPlan):
+                return Blocked(plan.reason)
+            self._moves = deque(plan.moves)
+            return self._moves.popleft() if self._moves else Arrived()
+        if self._moves and still_fits(self._moves[0], state, self.obstacles):
+            return self._moves.popleft()
+        if not state.swinging and self._problem.is_done(state.stance):
+            return Arrived()
+        problem = from_here(self._problem, state)
+        free = 1 - state.holder if state.swinging else None
+        latency_s = problem.robot.control.planning_latency_s
+        self._job = self._jobs.submit(
+            latency_s, plan_route, problem, self._pace, overshoot(self._problem), free
+        )
+        return None
+
+
+def overshoot(problem: Problem) -> float:
+    """How far past the goal to aim: grips are counted off, and each may slip unfelt."""
+    distance = abs(problem.goal - problem.start.lower)
+    return GOAL_MARGIN_M + distance * problem.robot.control.drift_mm_per_m / 1e3
+
+
+def from_here(problem: Problem, state: State) -> Problem:
+    """`problem`, begun from the robot's pose as soon as a plan for it can be ready."""
+    stance, angles = state.stance, state.angles
+    if not state.swinging:
+        other = 1 - state.holder
+        span = stance[other] - stance[state.holder]
+        stride = float(np.clip(abs(span), *problem.strides))
+        stance = stance.moved(other, stance[state.holder] + float(np.copysign(stride, span)))
+        angles = Chain.of(problem.robot).reseat(angles, stance)
+    ready_s = state.time_s + problem.robot.control.planning_latency_s + 0.06
+    return replace(problem, start=stance, start_angles=as_angles(angles), start_time=ready_s)
+
+
+def still_fits(move: Move, state: State, obstacles: tuple[Obstacle, ...]) -> bool:
+    """Whether the robot is where `move` begins, and soon enough for the obstacles that move."""
+    late_s = state.time_s - move.phase("loosen").start
+    drift = late_s * max((abs(obstacle.speed) for obstacle in obstacles), default=0.0)
+    return (
+        _apart(move.before, state.stance) < STRAYED_M
+        and bool(abs(state.angles - move.swing.start_angles).max() < STRAYED_RAD)
+        and drift <= move.clearance / 2
+    )
+
+
+def _apart(a: Stance, b: Stance) -> float:
+    return max(abs(a.g1 - b.g1), abs(a.g2 - b.g2))

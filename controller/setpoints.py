@@ -1,0 +1,58 @@
+"""Paths for the loop to play: one setpoint for each tick.
+
+A setpoint is four joint angles, two jaw closures, and the share of the robot's weight that the
+joints put on g2: 0 while g1 holds, 1 while g2 does.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from controller.links.messages import TICK_S
+from planning.motion import Array, Swing
+
+JOINTS, JAWS, SHARE = slice(0, 4), slice(4, 6), 6
+CAUTIOUS_RAD_S = math.radians(50)
+SHORTEST_S = 0.3
+
+
+def tick_count(seconds: float) -> int:
+    return max(1, math.ceil(seconds / TICK_S - 1e-6))
+
+
+def ease(share: Array) -> Array:
+    """From 0 to 1, starting and ending at rest."""
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def changed(setpoint: Array, column: int | slice, value: ArrayLike) -> Array:
+    result = setpoint.copy()
+    result[column] = value
+    return result
+
+
+def ramp(start: Array, end: Array, seconds: float) -> Array:
+    """An even change. `start` itself is left out, having been played already."""
+    return np.linspace(start, end, tick_count(seconds) + 1)[1:]
+
+
+def swung(start: Array, swing: Swing, end_angles: Array, seconds: float) -> Array:
+    """A planned swing played over `seconds`, bent to run from `start` to `end_angles`."""
+    done = np.linspace(0, 1, tick_count(seconds) + 1)[1:, None]
+    path = np.tile(start, (len(done), 1))
+    path[:, JOINTS] = (
+        swing.at(done[:, 0] * swing.duration)[0]
+        + (start[JOINTS] - swing.start_angles) * (1 - ease(2 * done))
+        + (end_angles - swing.end_angles) * ease(2 * done - 1)
+    )
+    return path
+
+
+def cautious(path: Array) -> Array:
+    """The same route from rest to rest, so slowly that only gravity loads the servos."""
+    travel = np.concatenate([[0], np.cumsum(abs(np.diff(path, axis=0)).max(1) + 1e-9)])
+    seconds = SHORTEST_S + 1.5 * travel[-1] / CAUTIOUS_RAD_S
+    along = travel[-1] * ease(np.linspace(0, 1, tick_count(seconds) + 1)[1:])
+    return np.column_stack([np.interp(along, travel, column) for column in path.T])
