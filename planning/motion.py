@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from planning.problem import Angles, Stance
 
 Array = NDArray[np.float64]
-ROW_PERIOD_S = 0.02
+ROW_PERIOD_S = 0.0199  # under 20 ms even after rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,4 +151,4 @@ def as_angles(values: ArrayLike) -> Angles:
 
 
 def _row_count(duration: float) -> int:
-    return max(1, math.ceil(duration / ROW_PERIOD_S - 1e-9))
+    return max(1, math.ceil(duration / ROW_PERIOD_S))

@@ -34,12 +34,11 @@ class Miss:
 
     fault: str
     excess: float
-    share: float
-    obstacle: int
+    obstacle: int = -1
 
     @classmethod
     def of(cls, attempt: Attempt) -> "Miss":
-        return cls(attempt.fault or "", attempt.excess, attempt.share, attempt.obstacle)
+        return cls(attempt.fault or "", attempt.excess, attempt.obstacle)
 
 
 def shortest_swing(pace: Pace) -> float:
@@ -57,11 +56,11 @@ def make_move(
         scene = scene.eased(rest.angles, holder, after[holder], rest.time)
     gap, owner = held_gap(scene, rest.stance, rest.angles, rest.time, lift_off)
     if gap < scene.clearance:
-        return Miss("obstacle", scene.clearance - gap, 0.0, owner)
+        return Miss("obstacle", scene.clearance - gap, owner)
     landing = lift_off + max(shortest, 1.0)
     arch = best_arch(scene, after, (landing, landing + clamp + loosen))
     if arch is None:
-        return Miss("seat", after.stride, 1.0, -1)
+        return Miss("seat", after.stride)
     attempt = find_swing(
         Task(scene, holder, after[holder], rest.angles, arch[0], lift_off, shortest)
     )
@@ -71,7 +70,7 @@ def make_move(
     landing = lift_off + swing.duration
     landed_gap, owner = held_gap(scene, after, arch[0], landing, landing + clamp)
     if landed_gap < scene.clearance:
-        return Miss("obstacle", scene.clearance - landed_gap, 1.0, owner)
+        return Miss("obstacle", scene.clearance - landed_gap, owner)
     half = swing.duration / 2
     phases, start = [], rest.time
     durations = {"wait": wait, "loosen": loosen, "curl": half, "stride": half, "clamp": clamp}

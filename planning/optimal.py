@@ -1,105 +1,122 @@
 """The optimal strategy: search for a route, shape its swings, and search again around failures."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from planning.motion import Move
+from planning import reasons
+from planning.motion import Move, NoPlan
 from planning.moves import Miss, Rest, make_move
 from planning.problem import Pace, Problem
 from planning.route import Router, Step
 from planning.scene import Scene
 
-GRID, FINE_GRID, MOVING_GRID = 0.0025, 0.001, 0.005
-FINE_SPAN = 10.0  # the longest climb that is searched again on the fine grid
+GRIDS, MOVING_GRIDS = (0.0025, 0.001), (0.005, 0.0025)  # the finer is for when the first fails
+MOST_ROWS = 12_000  # of a finer grid
 PATIENCE = 24  # failed swings allowed without getting any farther
+TAKEN_BACK = 3  # after a failure, the best route may part from the old one this many moves earlier
 DRIFT_S = 0.1  # how far a move may differ from its expected time before waits are chosen again
 
 
-@dataclass(frozen=True)
-class Outcome:
-    moves: tuple[Move, ...]
-    done: bool
-    farthest: float  # the grip nearest the goal that seemed within reach
-    miss: Miss | None = None  # the nearest failure there
+def climb(problem: Problem, pace: Pace, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
+    """The moves made, and why they stop short of the goal if they do."""
+    if not problem.partial and (no_room := reasons.past_the_end(problem)):
+        return (), no_room
+    scene = Scene.of(problem)
+    coarse, fine = MOVING_GRIDS if scene.pieces["speed"].any() else GRIDS
+    journey = _Journey(Router(problem, scene, pace, coarse), scene, pace, start)
+    if journey.run():
+        return tuple(journey.moves), None
+    retries = []
+    if (
+        not journey.miss
+        and not problem.partial
+        and abs(problem.goal - start.stance.g1) < MOST_ROWS * fine
+    ):
+        retries.append((scene, fine))
+    eased = scene.eased(start.angles, 0, start.stance.g1, start.time)
+    if not journey.moves and (eased.pieces["margin"] != scene.pieces["margin"]).any():
+        retries.append((eased, coarse))  # both grippers may be too near an obstacle already
+    for setting, grid in retries:
+        retry = _Journey(Router(problem, setting, pace, grid), setting, pace, start)
+        if retry.run():
+            return tuple(retry.moves), None
+        journey = retry if problem.partial else journey
+    passed = journey.router.passed()
+    reason = reasons.explain(problem, pace, journey.farthest, journey.miss, passed)
+    return tuple(journey.moves), reason
 
 
-def climb(problem: Problem, scene: Scene, pace: Pace, start: Rest) -> Outcome:
-    moving = bool(scene.pieces["speed"].any())
-    outcome = _follow(
-        Router(problem, scene, pace, MOVING_GRID if moving else GRID), scene, pace, start
-    )
-    short = abs(problem.goal - problem.start.g1) < FINE_SPAN
-    if outcome.done or outcome.miss or not short or problem.partial:
-        return outcome
-    return _follow(Router(problem, scene, pace, GRID if moving else FINE_GRID), scene, pace, start)
+@dataclass
+class _Journey:
+    router: Router
+    scene: Scene
+    pace: Pace
+    start: Rest
+    moves: list[Move] = field(default_factory=list)
+    miss: Miss | None = None  # the nearest thing to a success where it was last held up
+    held_up_at: float = math.nan
+    failures: int = 0
+    made: dict[tuple[object, ...], Move | Miss] = field(default_factory=dict)
 
+    @property
+    def farthest(self) -> float:
+        return self.held_up_at if self.miss else self.router.farthest()
 
-def _follow(router: Router, scene: Scene, pace: Pace, start: Rest) -> Outcome:
-    problem, moving = router.problem, bool(scene.pieces["speed"].any())
-    moves: list[Move] = []
-    steps: list[Step] | None = None
-    nearest: Miss | None = None
-    failures, frontier = 0, -math.inf
-    while True:
-        rest = Rest.after(moves[-1]) if moves else start
-        if problem.is_done(rest.stance):
-            return Outcome(tuple(moves), True, problem.goal)
-        if failures > PATIENCE:
-            return Outcome(tuple(moves), False, problem.direction * frontier, nearest)
-        if steps is None:
-            steps = router.route(rest.stance, rest.time)
-        if steps is None and moving and moves and not problem.partial:
-            _ban(router, moves[-1], failures, moving)
-            moves.pop()
-            failures += 1
-            continue
-        if steps is None and problem.partial:
-            steps = router.partial_route()
-        if not steps:
-            return Outcome(tuple(moves), False, router.farthest(), nearest)
-        step = steps.pop(0)
-        made = make_move(problem, scene, pace, rest, step.gripper, step.target, step.wait)
-        if isinstance(made, Move):
-            moves.append(made)
-            if moving and abs(made.end - made.start - step.duration) > DRIFT_S:
+    def run(self) -> bool:
+        """Add moves until the goal is reached or nothing more can be done. Returns which."""
+        problem, moving = self.router.problem, self.scene.pieces["speed"].any()
+        steps: list[Step] | None = None
+        while not problem.is_done(self._rest.stance):
+            if self.failures > PATIENCE:
+                return False
+            if steps is None:
+                steps = self.router.route(self._rest.stance, self._rest.time)
+            if steps is None and problem.partial:
+                steps = self.router.partial_route()
+            if steps is None and moving and self.moves:  # the last move took too long, say
+                last = self.moves.pop()
+                wait = last.phase("loosen").start - last.start
+                self._ban(Step(last.gripper, last.target, wait, math.nan))
+                continue
+            if not steps:
+                return False
+            step = steps.pop(0)
+            move = self._make(step)
+            if isinstance(move, Miss):
+                self._note(step, move)
+                self._ban(step)
+                del self.moves[-TAKEN_BACK:]
                 steps = None
-            continue
-        holder_at = rest.stance[1 - step.gripper]
-        if problem.direction * holder_at > frontier + problem.strides[1]:
-            frontier, failures, nearest = problem.direction * holder_at, 0, None
-        if nearest is None or made.excess < nearest.excess:
-            nearest = made
-        lift_off = rest.time + step.wait + problem.jaw_times(pace)[0]
-        _ban_around(
-            router,
-            1 - step.gripper,
-            (holder_at, rest.stance[step.gripper], step.target),
-            lift_off if moving else None,
-            failures,
-        )
-        failures += 1
-        # The best route may now part from this one earlier, so the last moves are taken back.
-        del moves[-3:]
-        steps = None
+            else:
+                self.moves.append(move)
+                if moving and steps and abs(move.end - move.start - step.duration) > DRIFT_S:
+                    steps = None
+        return True
 
+    @property
+    def _rest(self) -> Rest:
+        return Rest.after(self.moves[-1]) if self.moves else self.start
 
-def _ban(router: Router, move: Move, failures: int, moving: bool) -> None:
-    places = move.swing.holder_at, move.origin, move.target
-    _ban_around(
-        router, move.swing.holder, places, move.phase("loosen").end if moving else None, failures
-    )
+    def _make(self, step: Step) -> Move | Miss:
+        rest, wanted = self._rest, (step.gripper, step.target, step.wait)
+        key = rest.stance, rest.time, rest.angles.tobytes(), *wanted
+        if key not in self.made:
+            self.made[key] = make_move(self.router.problem, self.scene, self.pace, rest, *wanted)
+        return self.made[key]
 
+    def _note(self, step: Step, miss: Miss) -> None:
+        problem, holder_at = self.router.problem, self._rest.stance[1 - step.gripper]
+        if not problem.direction * (holder_at - self.held_up_at) < problem.strides[1]:
+            self.held_up_at, self.failures, self.miss = holder_at, 0, None
+        if self.miss is None or miss.excess < self.miss.excess:
+            self.miss = miss
 
-def _ban_around(
-    router: Router,
-    holder: int,
-    places: tuple[float, float, float],
-    lift_off: float | None,
-    failures: int,
-) -> None:
-    """Rule out a move and those like it; more widely, the more have failed."""
-    near = 0.004 + 0.002 * failures
-    at, origin, target = ((place - near, place + near) for place in places)
-    soon = float(router.search["move_cost"]) / 15
-    when = (-math.inf, math.inf) if lift_off is None else (lift_off - soon, lift_off + soon)
-    router.ban(holder, at, origin, target, when)
+    def _ban(self, step: Step) -> None:
+        """Rule out a step and those like it: the more widely, the more have failed."""
+        rest, holder, near = self._rest, 1 - step.gripper, 0.004 + 0.002 * self.failures
+        places = rest.stance[holder], rest.stance[step.gripper], step.target
+        at, origin, target = ((place - near, place + near) for place in places)
+        lift_off = rest.time + step.wait + self.router.problem.jaw_times(self.pace)[0]
+        soon = self.router.move_cost / 15 if self.scene.pieces["speed"].any() else math.inf
+        self.router.ban(holder, at, origin, target, (lift_off - soon, lift_off + soon))
+        self.failures += 1

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning import optimal
+from planning import optimal, reasons, recipe
 from planning.kernels.library import is_built
 from planning.mechanism import Mechanism
 from planning.motion import NoPlan, Plan, Swing, as_angles
@@ -19,15 +19,16 @@ def plan(
     problem: Problem, pace: Pace | str = Pace.PAPER, strategy: Strategy | str = Strategy.OPTIMAL
 ) -> Plan | NoPlan:
     """Moves that take both grippers past the goal. The same problem always gives the same plan."""
-    scene, angles = Scene.of(problem), start_angles(problem)
+    angles = start_angles(problem)
+    if problem.is_done(problem.start):
+        return Plan(problem.start, angles, problem.start_time, ())
+    climb = recipe.climb if Strategy(strategy) == Strategy.PAPER else optimal.climb
     start = Rest(problem.start, np.array(angles), problem.start_time)
-    outcome = optimal.climb(problem, scene, Pace(pace), start)
-    if outcome.done:
-        return Plan(problem.start, angles, problem.start_time, outcome.moves)
-    failure = NoPlan(f"no way past {outcome.farthest * 1e3:.0f} mm: {outcome.miss}")
-    if problem.partial:
-        return Plan(problem.start, angles, problem.start_time, outcome.moves, failure.reason)
-    return failure
+    moves, failure = climb(problem, Pace(pace), start)
+    if failure and not problem.partial:
+        return failure
+    shortfall = failure.reason if failure else None
+    return Plan(problem.start, angles, problem.start_time, moves, shortfall)
 
 
 def plan_swing(
@@ -50,10 +51,10 @@ def plan_swing(
         stance = Stance(holder_at, holder_at).moved(1 - holder, float(end))
         arch = best_arch(scene, stance, (start_time + max(shortest, 1.0),))
         if arch is None:
-            return NoPlan(str(Miss("seat", stance.stride, 1.0, -1)))
+            return reasons.describe(problem, Miss("seat", stance.stride))
         end = arch[0]
     attempt = find_swing(Task(scene, holder, holder_at, start, end, start_time, shortest))
-    return NoPlan(str(Miss.of(attempt))) if attempt.fault else attempt.swing
+    return reasons.describe(problem, Miss.of(attempt)) if attempt.fault else attempt.swing
 
 
 def start_angles(problem: Problem) -> Angles:

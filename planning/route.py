@@ -11,9 +11,10 @@ import numpy as np
 
 from planning.kernels.layout import MAX_BANS, NODE, SEARCH
 from planning.kernels.library import call
-from planning.problem import PAPER_PHASE_S, Pace, Problem, Stance
+from planning.moves import shortest_swing
+from planning.problem import Pace, Problem, Stance
 from planning.scene import Scene
-from planning.stances import COMFORT, gap_table
+from planning.stances import COMFORT, gap_table, stride_steps
 from planning.swings import open_flip
 
 RESEAT_SHARE = 0.6  # of the time of a flip
@@ -34,10 +35,9 @@ class Step:
 
 class Router:
     def __init__(self, problem: Problem, scene: Scene, pace: Pace, step: float) -> None:
-        self.problem = problem
-        shortest, longest = problem.strides
-        step = longest / round(longest / step)
-        strides = range(math.ceil(shortest / step - 1e-6), round(longest / step) + 1)
+        self.problem, self.bans = problem, 0
+        longest = problem.strides[1]
+        step, strides = stride_steps(problem.strides, step)
         start, margin = problem.start, BACKING * longest
         moving = scene.pieces["speed"] != 0
         if moving.any():  # the robot may have to give a lot of ground
@@ -71,10 +71,15 @@ class Router:
         self.gaps = np.concatenate(tables).ravel()
         self.nodes = np.zeros(2 + 4 * size * int(search["layers"]), NODE)
 
+    @property
+    def move_cost(self) -> float:
+        """The seconds that an ordinary move takes."""
+        return float(self.search["move_cost"])
+
     def _set_times(self, scene: Scene, pace: Pace) -> None:
         search = self.search
         search["loosen"], search["clamp"] = self.problem.jaw_times(pace)
-        least = 2 * PAPER_PHASE_S if pace == Pace.PAPER else 0.0
+        least = shortest_swing(pace)
         flips = [open_flip(scene.mechanism, holder) for holder in (0, 1)]
         times = [flip.swing.duration if flip and not flip.fault else math.inf for flip in flips]
         usual = min(times) if math.isfinite(min(times)) else 1.0
@@ -86,10 +91,11 @@ class Router:
 
     def ban(self, holder: int, at: Range, origin: Range, target: Range, lift_off: Range) -> None:
         """Rule out every move within these ranges."""
-        index = self.search["ban_count"] % MAX_BANS
+        index = self.bans % MAX_BANS  # the oldest are far behind by now
+        self.bans += 1
         self.search["ban_holder"][index] = holder
         self.search["bans"][index] = at, origin, target, lift_off
-        self.search["ban_count"] = min(MAX_BANS, self.search["ban_count"] + 1)
+        self.search["ban_count"] = min(MAX_BANS, self.bans)
 
     def route(self, stance: Stance, time: float) -> list[Step] | None:
         """The cheapest steps to the goal from a stance that is held at `time`, if there are any."""
@@ -122,14 +128,23 @@ class Router:
         nodes, direction = self.nodes, self.problem.direction
         lead = np.maximum(direction * nodes["at"], direction * nodes["other"])
         lead = np.minimum(lead, direction * self.problem.goal + self.problem.strides[1])
-        return self._steps_to(
-            int(np.argmax(lead - WORTH_A_MOVE * nodes["cost"] / self.search["move_cost"]))
-        )
+        return self._steps_to(int(np.argmax(lead - WORTH_A_MOVE * nodes["cost"] / self.move_cost)))
 
     def farthest(self) -> float:
         """After a search that failed: the farthest grip toward the goal that it reached."""
         direction, reached = self.problem.direction, np.isfinite(self.nodes["cost"])
         return direction * float((direction * self.nodes["at"][reached]).max())
+
+    def passed(self) -> list[int]:
+        """After a search that failed: the moving obstacles that it could leave behind."""
+        direction, nodes = self.problem.direction, self.nodes[np.isfinite(self.nodes["cost"])]
+        trailing = np.minimum(direction * nodes["at"], direction * nodes["other"])
+        return [
+            index
+            for index, obstacle in enumerate(self.problem.obstacles)
+            if obstacle.speed
+            and (trailing > direction * (obstacle.bottom() + obstacle.speed * nodes["time"])).any()
+        ]
 
     def _steps_to(self, index: int) -> list[Step]:
         steps, node = [], self.nodes[index]

@@ -51,7 +51,6 @@ class Attempt:
     merit: float
     fault: str | None  # the worst limit that it breaks
     excess: float  # by how much: metres for a gap, a share for a load, radians for an angle
-    share: float  # where in the swing
     clearance: float
     obstacle: int
 
@@ -193,7 +192,6 @@ class Shaper:
             self.merit + math.log(duration) - float(self.state["log_duration"]),
             name if scaled.max() > 0 else None,
             float(excesses[name][0][at]),
-            float(shares[at]),
             float(found["gap"][:, OBSTACLE].min()),
             int(found["owner"][at]),
         )

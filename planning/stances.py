@@ -1,5 +1,6 @@
 """Arches: the ways to stand on two grips, and how clear of obstacles the best of them is."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +17,7 @@ COMFORT = 0.015  # the gap to obstacles that is wanted where there is room
 OWN_COMFORT = 0.006
 FAR = GAP_FAR * GAP_UNIT
 GRIPPER_BITS, LINK_BITS = (0b00001, 0b10000), 0b01110
+MOST_STRIDE_STEPS = 300
 BLOCK = 400  # grid rows measured at a time
 
 
@@ -74,6 +76,13 @@ def _arch_table(mechanism: Mechanism, step: float, strides: range) -> tuple[Arra
     return angles, own.max(axis=1), corners[..., 1][:, links].min(axis=(1, 2))
 
 
+def stride_steps(strides: tuple[float, float], step: float) -> tuple[float, range]:
+    """A grid step near `step` that divides the longest stride, and the strides in such steps."""
+    shortest, longest = strides
+    count = min(max(round(longest / step), 1), MOST_STRIDE_STEPS)
+    return longest / count, range(math.ceil(shortest / longest * count - 1e-6), count + 1)
+
+
 def gap_table(
     scene: Scene, origin: float, step: float, size: int, strides: range
 ) -> NDArray[np.uint8]:
@@ -93,20 +102,15 @@ def gap_table(
         rows = np.arange(min(BLOCK, size - first))[:, None]
         places = origin + step * (first + np.arange(len(rows) + reach[-1]))
         near = scene.near(places[0], places[-1], 0.0, 0.0)
-        g1, g2 = (_gripper_gaps(near, gripper, places) for gripper in (0, 1))
+        g1, g2 = (gripper_gaps(near, gripper, places) for gripper in (0, 1))
         gaps = np.minimum(np.minimum(g1[rows + g1_rows], g2[rows + g2_rows]), open_gap)
         doubtful = np.zeros(gaps.shape, bool)
-        for piece in near.pieces[near.pieces["width"] + near.pieces["margin"] + FAR > 0]:
-            tall = piece["width"] + piece["margin"] + COMFORT + 0.003 > headroom
+        lower, upper = places[rows], places[rows + g1_rows + g2_rows]
+        for piece in near.pieces:
+            tall = piece["width"] + piece["margin"] + COMFORT > headroom
             if tall.any():
-                sway = max(scene.mechanism.chain.links) + scene.mechanism.chain.reach / 2
-                sway += piece["margin"]
-                beside = places[rows] < piece["top"] + sway
-                doubtful |= (
-                    tall
-                    & beside
-                    & (places[rows] + step * np.r_[reach, reach] > piece["bottom"] - sway)
-                )
+                sway = sum(scene.mechanism.chain.links) / 2 + piece["margin"]
+                doubtful |= tall & (lower < piece["top"] + sway) & (upper > piece["bottom"] - sway)
         row, column = np.nonzero(doubtful & (gaps >= scene.clearance))
         at = places[row + g1_rows[column]]
         gaps[row, column] = _with_links(near, angles, column, at, gaps[row, column])
@@ -114,7 +118,8 @@ def gap_table(
     return table.reshape(size, 2, -1)
 
 
-def _gripper_gaps(scene: Scene, gripper: int, places: Array) -> Array:
+def gripper_gaps(scene: Scene, gripper: int, places: Array) -> Array:
+    """The gap to obstacles at t = 0 of one gripper seated at each place."""
     bits = GRIPPER_BITS[gripper]
     return scene.survey(np.zeros(4), gripper, places, apart=(), bodies=bits)["gap"][:, OBSTACLE]
 

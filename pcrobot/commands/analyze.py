@@ -173,3 +173,29 @@ def caster(
     if plot:
         report.plot(robot, summary, plot)
     (print_json if as_json else report.show)(summary)
+
+
+@group.command()
+def pole(
+    robot_file: RobotFile = None,
+    diameter_mm: Annotated[float, typer.Option(help="The pole's diameter.")] = 25.0,
+    stride_mm: Annotated[
+        float | None, typer.Option(help="One stride, instead of the robot's whole range.")
+    ] = None,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Grip and support forces, friction and holding torques of the pole climber at rest.
+
+    Example: pcrobot analyze pole --diameter-mm 19 --stride-mm 200
+    """
+    from config.robot import load_robot
+    from pcrobot.analyses import pole as standing
+
+    result = standing.study(load_robot(robot_file), diameter_mm, stride_mm)
+    if plot:
+        standing.draw(result, plot)
+    if as_json:
+        print_json(result)
+    else:
+        standing.show(result)

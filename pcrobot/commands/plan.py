@@ -1,0 +1,105 @@
+"""`pcrobot plan` and `pcrobot envelope`: what the robot could do, without moving it."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pcrobot.options import Json, Pace, PaceName, RobotFile
+from pcrobot.output import Exit, messages, print_json
+
+app = typer.Typer()
+
+
+class StrategyName(StrEnum):
+    OPTIMAL = "optimal"
+    PAPER = "paper"
+
+
+@app.command()
+def plan(
+    scenario: Annotated[
+        str, typer.Argument(help="A scenario file, or a bundled name such as paper-multistep.")
+    ],
+    pace: Pace = PaceName.PAPER,
+    strategy: Annotated[
+        StrategyName,
+        typer.Option(
+            case_sensitive=False,
+            help="optimal: search for the least time. paper: the paper's fixed recipe.",
+        ),
+    ] = StrategyName.OPTIMAL,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the climb: .png, .svg, .pdf, or an animated .gif."),
+    ] = None,
+    robot_file: RobotFile = None,
+    as_json: Json = False,
+) -> None:
+    """Plan a climb and print its moves. Exit status 3 means that the goal cannot be reached.
+
+    Example: pcrobot plan paper-multistep --pace fast --plot climb.png
+    """
+    from config.robot import load_robot
+    from config.scenario import find_scenario, load_scenario
+    from pcrobot.plans import summary
+    from planning import planner
+    from planning.motion import NoPlan
+    from planning.problem import Problem
+    from planning.start import check_start
+
+    robot = load_robot(robot_file)
+    problem = Problem.from_scenario(robot, load_scenario(scenario, robot))
+    if plot:
+        from pcrobot.plans import pictures
+
+        pictures.check_format(plot)
+    _warn_of_compiling()
+    check_start(problem, find_scenario(scenario))
+    result = planner.plan(problem, pace.value, strategy.value)
+    if plot and not isinstance(result, NoPlan):
+        pictures.draw(problem, result, plot)
+    if as_json:
+        print_json(summary.as_json(problem, result))
+    elif not isinstance(result, NoPlan):
+        summary.show(problem, result)
+    if isinstance(result, NoPlan):
+        messages.print(f"No plan: {result.reason}." + (" Nothing was drawn." if plot else ""))
+        raise typer.Exit(Exit.UNREACHABLE)
+
+
+@app.command()
+def envelope(
+    plot: Annotated[
+        Path, typer.Option(metavar="FILE", help="Where to draw it: .png, .svg or .pdf.")
+    ] = Path("envelope.png"),
+    step_mm: Annotated[int, typer.Option(min=1, max=500, help="Between the widths tried.")] = 10,
+    robot_file: RobotFile = None,
+    as_json: Json = False,
+) -> None:
+    """Plot the tallest box that can be crossed at each width, in both postures.
+
+    Example: pcrobot envelope --plot envelope.png
+    """
+    from config.robot import load_robot
+    from pcrobot.analyses.figures import drawing
+    from pcrobot.plans import envelope as study
+
+    robot = load_robot(robot_file)
+    with drawing(plot, (6.4, 4.4)) as figure:
+        _warn_of_compiling()
+        result = study.measure(robot, step_mm)
+        study.draw(result, figure)
+    if as_json:
+        print_json({**result, "plot": str(plot)})
+    else:
+        study.show(result)
+        messages.print(f"Drawn in {plot}.")
+
+
+def _warn_of_compiling() -> None:
+    from planning.planner import is_prepared
+
+    if not is_prepared():
+        messages.print("Compiling the planner. This is done once, and is slow on a Pi.")

@@ -1,0 +1,1 @@
+"""Plans and the crossable envelope, as tables, JSON and pictures."""
