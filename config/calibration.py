@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from config.files import Number, Positive, Settings
+from config.files import Number, Positive, Settings, overlay
 
 Triple = tuple[Number, Number, Number]
 
@@ -20,11 +20,12 @@ class JawCalibration(Settings):
 
 
 class ImuCalibration(Settings):
-    """True acceleration is (reading - accel_offset_g) / accel_gain."""
+    """True acceleration is accel_axes @ ((reading - accel_offset_g) / accel_gain)."""
 
     accel_offset_g: Triple
     accel_gain: Triple
     gyro_bias_deg_s: Triple
+    accel_axes: tuple[Triple, Triple, Triple] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
 
 class CameraCalibration(Settings):
@@ -42,3 +43,8 @@ class Calibration(Settings):
     imus: dict[str, ImuCalibration] = {}
     grip_margin_n: dict[str, Positive] = {}
     camera: CameraCalibration | None = None
+
+    def updated(self, newer: "Calibration") -> "Calibration":
+        """This calibration, with whatever `newer` has measured taking its place."""
+        entries = overlay(self.model_dump(exclude_none=True), newer.model_dump(exclude_none=True))
+        return Calibration.model_validate(entries)

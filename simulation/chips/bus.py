@@ -43,6 +43,11 @@ class Bus:
         self.nack_share = 0.0  # of transfers that fail at a random byte
         self._random = random.Random(seed)
 
+    @property
+    def stuck(self) -> bool:
+        """Whether a chip is holding SDA low."""
+        return any(chip.holds_sda for chip in self._connected())
+
     def transfer(self, address: int, write: bytes = b"", read_length: int = 0) -> bytes:
         """A write, then a repeated-start read if any, then STOP. Raises OSError."""
         return self._transact(

@@ -12,7 +12,7 @@ INVERT, CHANGE_ON_ACK = 0x10, 0x08
 FULL = 0x1000  # in a channel's ON or OFF word
 GENERAL_CALL, SOFTWARE_RESET = 0x00, 0x06
 CHANNELS, STEPS = 16, 4096
-NOMINAL_HZ = 25e6
+NOMINAL_HZ, PRESCALE_50_HZ = 25e6, 121
 WAKE_S = 500e-6
 
 Pulses = tuple[float | None, ...]
@@ -48,10 +48,9 @@ class Pca9685(Chip):
     def period_s(self) -> float:
         return STEPS * (self.registers[PRESCALE] + 1) / self.oscillator_hz
 
-    def start_pulsing(self, pulses_us: Mapping[int, float], rate_hz: float = 50) -> None:
+    def start_pulsing(self, pulses_us: Mapping[int, float], prescale: int = PRESCALE_50_HZ) -> None:
         """Put the chip as an earlier program would have left it, driving these channels."""
         self.reset()
-        prescale = round(self.oscillator_hz / (STEPS * rate_hz)) - 1
         self.write(self.address, bytes([PRESCALE, prescale]))
         self.write(self.address, bytes([MODE1, AUTO_INCREMENT]))
         for channel, width_us in pulses_us.items():

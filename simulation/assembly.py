@@ -1,0 +1,83 @@
+"""How one simulated robot was put together, mistakes and all."""
+
+import random
+from collections.abc import Iterable, MutableSequence
+from dataclasses import replace
+from typing import Any
+
+from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
+from simulation.build import Build
+from simulation.chips.mpu6050 import GENUINE
+from simulation.chips.pca9685 import NOMINAL_HZ
+from simulation.faults import ALL, KINDS, Fault
+
+SOUND_CLOCK_ERROR, MISTAKEN_CLOCK_ERROR = 0.005, 0.06
+HORN_OFFSET_DEG = (8, 10)
+GAIN_ERROR = 0.05
+CLONES = (0x70, 0x98)
+UNJUMPERED_MUX = 0x70
+
+
+def aimed(fault: Fault, seed: int) -> Fault:
+    """The fault with a target that the seed picks, if it needs one and has none.
+
+    The pick is a joint or a body: a jaw fault is left to strike whichever jaw closes next.
+    """
+    targets = KINDS[fault.kind].targets
+    if fault.target or targets in ((), GRIPPERS):
+        return fault
+    choices = JOINTS if JOINTS[0] in targets else BODIES
+    return replace(fault, target=random.Random(f"{seed} {fault.kind}").choice(choices))
+
+
+class Assembly:
+    """The same seed and mistakes always give the same robot."""
+
+    def __init__(self, robot: Robot, seed: int, mistakes: Iterable[Fault], build: Build) -> None:
+        self.mistakes = tuple(sorted({aimed(m, seed) for m in mistakes}, key=str))
+        self.name = "+".join([f"seed-{seed}", *map(str, self.mistakes)]).replace(":", ".")
+        self.channels: list[int | None] = list(robot.servo.channels)  # by servo; None: unplugged
+        self.branches = list(robot.imu.mux_channels)  # by body
+        self.identities = [GENUINE] * len(BODIES)
+        self.mux_address = robot.wiring.mux_address
+        error = random.Random(f"{seed} clock").uniform(-SOUND_CLOCK_ERROR, SOUND_CLOCK_ERROR)
+        self.oscillator_hz = NOMINAL_HZ * (1 + error)
+        self._offsets, self._gains = list(build.horn_offset_deg), list(build.gain)
+        for mistake in sorted(self.mistakes, key=lambda m: m.kind == "servo-dead"):
+            every = [name for name in KINDS[mistake.kind].targets if name != ALL]
+            for target in every if mistake.target == ALL else [mistake.target or ""]:
+                self._make(mistake.kind, target, random.Random(f"{seed} {mistake.kind} {target}"))
+        self.build = replace(build, horn_offset_deg=tuple(self._offsets), gain=tuple(self._gains))
+
+    @property
+    def sound(self) -> bool:
+        """A look-alike IMU works as well as a genuine one."""
+        return all(mistake.kind == "imu-clone" for mistake in self.mistakes)
+
+    def _make(self, kind: str, target: str, draw: random.Random) -> None:
+        sign = draw.choice((-1, 1))
+        match kind:
+            case "servo-reversed":
+                self._gains[SERVOS.index(target)] *= -1
+            case "servo-swapped":
+                last = SERVOS.index(JOINTS[-1] if target in JOINTS else GRIPPERS[-1])
+                _swap_with_neighbour(self.channels, SERVOS.index(target), last)
+            case "servo-dead":
+                self.channels[SERVOS.index(target)] = None
+            case "servo-gain":
+                self._gains[SERVOS.index(target)] *= 1 + sign * GAIN_ERROR
+            case "horn-offset":
+                self._offsets[SERVOS.index(target)] += sign * draw.uniform(*HORN_OFFSET_DEG)
+            case "imu-swapped":
+                _swap_with_neighbour(self.branches, BODIES.index(target), len(BODIES) - 1)
+            case "imu-clone":
+                self.identities[BODIES.index(target)] = draw.choice(CLONES)
+            case "clock-error":
+                self.oscillator_hz = NOMINAL_HZ * (1 + sign * MISTAKEN_CLOCK_ERROR)
+            case "mux-clash":
+                self.mux_address = UNJUMPERED_MUX
+
+
+def _swap_with_neighbour(plugs: MutableSequence[Any], one: int, last: int) -> None:
+    other = one - 1 if one == last else one + 1
+    plugs[one], plugs[other] = plugs[other], plugs[one]

@@ -1,0 +1,138 @@
+"""The faults and build mistakes that `--fault` can ask for. Light enough to import for --help."""
+
+import difflib
+import math
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from config.errors import InputError
+
+ALL = "all"
+_JOINTS, _JAWS = ("j0", "j1", "j2", "j3"), ("g1", "g2")
+_SERVOS, _BODIES = _JOINTS + _JAWS, ("g1", "a1", "a2", "a3", "g2")
+
+
+class Need(Enum):
+    """What a run must have for a fault to act. The value says so to a user."""
+
+    SERIAL = "--link serial"
+    CAMERA = "a climb by camera, without --known-map"
+    POLE = "the robot on the pole"
+
+
+@dataclass(frozen=True)
+class Kind:
+    effect: str
+    targets: tuple[str, ...] = ()
+    lasts_s: float = math.inf
+    need: Need | None = None
+
+
+TIMED = {
+    "i2c-nack": Kind("half of all transfers fail for 0.5 s", lasts_s=0.5),
+    "i2c-stuck": Kind("an IMU holds SDA low until the bus is cleared", _BODIES),
+    "pca-reset": Kind("the PCA9685's registers return to their power-on values"),
+    "imu-reset": Kind("an IMU's registers return to their power-on values", _BODIES),
+    "imu-frozen": Kind("an IMU repeats one sample", _BODIES),
+    "imu-dead": Kind("an IMU stops answering", _BODIES),
+    "servo-weak": Kind("a joint has 60% of its torque", _JOINTS),
+    "servo-stall": Kind("a joint jams", _JOINTS),
+    "servo-power": Kind("all servos lose power, which no software survives"),
+    "grip-miss": Kind("the next jaw to close stays open", _JAWS, need=Need.POLE),
+    "slick": Kind("the next jaw to close lands on friction 0.1", _JAWS, need=Need.POLE),
+    "serial-noise": Kind("1% of bytes are corrupted for 2 s", lasts_s=2, need=Need.SERIAL),
+    "serial-unplug": Kind("the board's cable comes out", need=Need.SERIAL),
+    "board-reset": Kind("the firmware restarts", need=Need.SERIAL),
+    "camera-stale": Kind("frames are 2 s old for 3 s", lasts_s=3, need=Need.CAMERA),
+    "camera-dead": Kind("the camera gives no more frames", need=Need.CAMERA),
+    "host-crash": Kind("the controller dies without warning", need=Need.POLE),
+    "disk-full": Kind("nothing more can be written to disk", need=Need.POLE),
+}
+MISTAKES = {
+    "servo-reversed": Kind("a servo turns the other way", _SERVOS),
+    "servo-swapped": Kind("a servo and its neighbour have each other's channels", _SERVOS),
+    "servo-dead": Kind("a servo is not connected", _SERVOS),
+    "servo-gain": Kind("a servo turns 5% too far or too little", (*_SERVOS, ALL)),
+    "horn-offset": Kind("a horn is fitted 8 to 10 degrees off", (*_SERVOS, ALL)),
+    "imu-swapped": Kind("an IMU and its neighbour have each other's mux channels", _BODIES),
+    "imu-clone": Kind("an IMU is a look-alike chip", (*_BODIES, ALL)),
+    "clock-error": Kind("the PCA9685's oscillator is 6% off"),
+    "mux-clash": Kind("the mux is left at 0x70, where the PCA9685 also answers"),
+}
+KINDS = TIMED | MISTAKES
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    target: str | None = None
+    at_s: float | None = None  # from the start of the command; None for a build mistake
+
+    def __str__(self) -> str:
+        target = f":{self.target}" if self.target else ""
+        return self.kind + target + ("" if self.at_s is None else f"@{self.at_s:.12g}")
+
+
+def parse_fault(text: str) -> Fault:
+    """Read KIND[:TARGET]@SECONDS, or KIND[:TARGET] for a build mistake."""
+    what, timed, when = (part.strip() for part in text.lower().partition("@"))
+    name, aimed, target = (part.strip() for part in what.partition(":"))
+
+    def refusal(complaint: str) -> InputError:
+        return InputError(f"--fault {text}: {complaint}")
+
+    if name not in KINDS:
+        near = "".join(f"did you mean {n}? " for n in difflib.get_close_matches(name, KINDS, 1))
+        raise refusal(f"no such kind; {near}The kinds are {', '.join(KINDS)}.")
+    targets = KINDS[name].targets
+    if aimed and target not in targets:
+        raise refusal(f"use one of {', '.join(targets)}." if targets else "it takes no target.")
+    if name in MISTAKES:
+        if timed:
+            raise refusal("a build mistake is there from the start; leave out the time.")
+        return Fault(name, target or None)
+    try:
+        at_s = float(when)
+    except ValueError:
+        at_s = math.nan
+    if not 0 <= at_s < math.inf:
+        raise refusal(f"give a time of 0 or more seconds, as in {what}@2.5.")
+    return Fault(name, target or None, at_s)
+
+
+def parse_faults(faults: Iterable[str | Fault] | None) -> tuple[Fault, ...]:
+    return tuple(parse_fault(str(fault)) for fault in faults or ())
+
+
+def refuse_idle(faults: Iterable[Fault], present: Collection[Need]) -> None:
+    """Refuse a fault that would have nothing to act on."""
+    for fault in faults:
+        need = KINDS[fault.kind].need
+        if need is not None and need not in present:
+            raise InputError(f"--fault {fault} would do nothing here; it needs {need.value}.")
+
+
+class Schedule:
+    """Says which timed faults have struck, to whichever part of the simulator they act in."""
+
+    def __init__(self, faults: Iterable[Fault], elapsed_s: Callable[[], float]) -> None:
+        self._elapsed_s = elapsed_s
+        self._timed = [(f.at_s - 1e-9, f) for f in faults if f.at_s is not None]
+        self._untaken = list(self._timed)
+
+    def active(self, kind: str) -> bool:
+        """True for as long as a fault of this kind lasts."""
+        lasts_s = TIMED[kind].lasts_s
+        return any(
+            fault.kind == kind and 0 <= self._elapsed_s() - at_s < lasts_s
+            for at_s, fault in self._timed
+        )
+
+    def take(self, kind: str) -> Fault | None:
+        """A fault of this kind whose time has come, each given out once."""
+        for at_s, fault in self._untaken:
+            if fault.kind == kind and self._elapsed_s() >= at_s:
+                self._untaken.remove((at_s, fault))
+                return fault
+        return None

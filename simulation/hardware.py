@@ -1,0 +1,156 @@
+"""Everything that the controller would find on a real robot: chips, buses, pins and a clock."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from config.calibration import Calibration
+from config.robot import Robot
+from config.scenario import Scenario
+from simulation.assembly import Assembly, aimed
+from simulation.build import Build
+from simulation.calibrated import sound_calibration
+from simulation.chips.bus import Bus
+from simulation.chips.mpu6050 import Mpu6050
+from simulation.chips.pca9685 import SILENT, Pca9685
+from simulation.chips.sensing import Sensing
+from simulation.chips.tca9548a import Tca9548a
+from simulation.faults import Fault, Schedule, parse_faults
+from simulation.strikes import Strikes
+from simulation.world import World
+
+STEP_S = 0.004
+_PARTS, _NOISE, _CALIBRATION = range(3)  # independent streams from one seed
+
+
+class Pins:
+    """The stop button, and the input that the PCA9685's spare channel is looped back to."""
+
+    def __init__(self, pca: Pca9685, loopback_channel: int) -> None:
+        self._pca, self._channel = pca, loopback_channel
+        self.pressed = False
+        self.pack_mv = 0  # as when no divider is wired
+
+    def button(self) -> bool:
+        return self.pressed
+
+    def battery_mv(self) -> int:
+        return self.pack_mv
+
+    def period_ns(self) -> int:
+        return round(self._pca.period_s * 1e9) if self._pca.pulses_us[self._channel] else 0
+
+
+class SimulatedHardware:
+    """Time passes only in `sleep_until`, which makes this the controller's clock.
+
+    With a scenario the robot starts on the pole, its PCA9685 already holding it there. Without
+    one it starts cold, on the bench.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        scenario: Scenario | None,
+        seed: int = 0,
+        faults: Iterable[str | Fault] = (),
+        build: Build | None = None,
+        two_buses: bool = False,
+    ) -> None:
+        self.robot, self.seed, self.build = robot, seed, build or Build()
+        parsed = parse_faults(faults)
+        timed = [aimed(fault, seed) for fault in parsed if fault.at_s is not None]
+        mistakes = [fault for fault in parsed if fault.at_s is None]
+        self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
+        self.world = World(robot, scenario, assembly.build)
+        self.servos_powered = True
+
+        self.pca = Pca9685(robot.wiring.pca9685_address, assembly.oscillator_hz)
+        self.imus = [Mpu6050(b, robot.imu.address, i) for b, i in enumerate(assembly.identities)]
+        branches = dict(zip(assembly.branches, self.imus, strict=True))
+        self.mux = Tca9548a(assembly.mux_address, branches)
+        self.servo_bus = Bus([self.pca] if two_buses else [self.pca, self.mux], seed)
+        self.imu_bus = Bus([self.mux], seed + 1) if two_buses else self.servo_bus
+        self.pins = Pins(self.pca, robot.wiring.loopback_channel)
+        self._sensing = Sensing(self.imus, STEP_S, self._random(_PARTS), self._random(_NOISE))
+
+        self._set_time(0.0)
+        self._attached: dict[Callable[[float], float], float] = {}
+        self.faults = Schedule(timed, lambda: self._now - self._started_s)
+        self._strikes = Strikes(self, timed)
+        if scenario:
+            self._hold_starting_pose()
+
+    def now(self) -> float:
+        return self._now
+
+    def sleep_until(self, deadline_s: float) -> None:
+        attached = self._attached
+        for run in attached:
+            attached[run] = run(self._now)
+        while self._stepped_s + STEP_S <= deadline_s + 1e-9:
+            self._step()
+            for run, wake_s in attached.items():
+                if wake_s <= self._now + 1e-9:
+                    attached[run] = run(self._now)
+        self._now = max(self._now, deadline_s)
+
+    def attach(self, run: Callable[[float], float]) -> None:
+        """Call `run(now_s)` as each sleep begins, and again at the time that it returns."""
+        self._attached[run] = -math.inf
+
+    def calibration(self) -> Calibration:
+        """What has been measured before the first command: nothing, if it was built wrongly."""
+        if not self.assembly.sound:
+            return Calibration()
+        random = self._random(_CALIBRATION)
+        return sound_calibration(self.robot, self.pca.oscillator_hz, self._sensing, random)
+
+    def servo_pulses_us(self) -> list[float | None]:
+        """What reaches each servo, by way of the channel that it is really plugged into."""
+        pins = self.pca.pulses_us if self.servos_powered else SILENT
+        return [None if channel is None else pins[channel] for channel in self.assembly.channels]
+
+    def carry_to(self, scenario: Scenario | None) -> None:
+        """Put the robot at the start of `scenario`, or on the bench. The chips carry on."""
+        self.world = World(self.robot, scenario, self.assembly.build)
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "physics": self.world.snapshot(),
+            "servos_powered": self.servos_powered,
+            "pca9685": self.pca.snapshot(),
+            "mux": self.mux.control,
+            "imus": [imu.snapshot() for imu in self.imus],
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.world.restore(state["physics"])
+        self.servos_powered = bool(state["servos_powered"])
+        self.pca.restore(state["pca9685"])
+        self.mux.select(state["mux"])
+        for imu, saved in zip(self.imus, state["imus"], strict=True):
+            imu.restore(saved)
+        self._set_time(round(self.world.time_s, 6))
+
+    def _step(self) -> None:
+        if self._strikes.kinds:
+            self._strikes.step()
+        self.pca.advance(STEP_S)
+        self.world.advance(STEP_S, self.servo_pulses_us())
+        self._sensing.step(self.world.imu_truth())
+        self._steps += 1
+        self._now = self._stepped_s = self._started_s + self._steps * STEP_S
+
+    def _set_time(self, seconds: float) -> None:
+        self._now = self._started_s = self._stepped_s = seconds
+        self._steps = 0
+
+    def _hold_starting_pose(self) -> None:
+        plugged = zip(self.assembly.channels, self.world.holding_pulses_us(), strict=True)
+        self.pca.start_pulsing({channel: us for channel, us in plugged if channel is not None})
+
+    def _random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([stream, self.seed])

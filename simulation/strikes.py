@@ -1,0 +1,74 @@
+"""What timed faults do to the chips and the physics. The board, camera and host do their own."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from config.robot import BODIES, GRIPPERS, SERVOS
+from simulation.faults import Fault
+
+if TYPE_CHECKING:
+    from simulation.hardware import SimulatedHardware
+
+NACK_SHARE, WEAK_SHARE, SLICK_FRICTION = 0.5, 0.6, 0.1
+JAW_MOVED_RAD = 0.02
+_ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-")
+
+
+class Strikes:
+    def __init__(self, hardware: "SimulatedHardware", faults: Iterable[Fault]) -> None:
+        self._hardware = hardware
+        self.kinds = sorted({f.kind for f in faults if not f.kind.startswith(_ELSEWHERE)})
+        self._lying_in_wait: list[Fault] = []
+        self._widest = dict.fromkeys(GRIPPERS, 0.0)  # each jaw's angle when last furthest open
+
+    def step(self) -> None:
+        hardware = self._hardware
+        for kind in self.kinds:
+            if kind == "i2c-nack":
+                share = NACK_SHARE if hardware.faults.active(kind) else 0.0
+                hardware.servo_bus.nack_share = hardware.imu_bus.nack_share = share
+            else:
+                while fault := hardware.faults.take(kind):
+                    self._strike(fault)
+        if self._lying_in_wait:
+            self._watch_jaws()
+
+    def _strike(self, fault: Fault) -> None:
+        hardware, target = self._hardware, fault.target or ""
+        imus = dict(zip(BODIES, hardware.imus, strict=True))
+        match fault.kind:
+            case "i2c-stuck":
+                imus[target].will_stick = True
+            case "pca-reset":
+                hardware.pca.reset()
+            case "imu-reset":
+                imus[target].reset()
+            case "imu-frozen":
+                imus[target].frozen = True
+            case "imu-dead":
+                imus[target].dead = True
+            case "servo-weak":
+                hardware.world.weaken(target, WEAK_SHARE)
+            case "servo-stall":
+                hardware.world.jam(target)
+            case "servo-power":
+                hardware.servos_powered = False
+            case "grip-miss" | "slick":
+                self._widest = dict.fromkeys(GRIPPERS, 0.0)
+                self._lying_in_wait.append(fault)
+
+    def _watch_jaws(self) -> None:
+        """Strike a jaw that is more than half open and has begun to close."""
+        world = self._hardware.world
+        angles = world.angles()
+        for jaw in GRIPPERS:
+            angle = angles[SERVOS.index(jaw)]
+            self._widest[jaw] = min(self._widest[jaw], angle) if angle < 0 else 0.0
+            if not self._widest[jaw] + JAW_MOVED_RAD < angle < 0:
+                continue
+            for fault in [f for f in self._lying_in_wait if f.target in (None, jaw)]:
+                self._lying_in_wait.remove(fault)
+                if fault.kind == "slick":
+                    world.slicken(jaw, SLICK_FRICTION)
+                else:
+                    world.jam(jaw)
