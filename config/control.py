@@ -12,6 +12,7 @@ Latency = Annotated[NonNegative, Field(le=10)]
 class Control(Settings):
     planning_latency_s: Latency
     vision_latency_s: Latency
+    mounted_at_mm: NonNegative
     end_margin_mm: NonNegative
     drift_mm_per_m: Annotated[NonNegative, Field(le=100)]
 

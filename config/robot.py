@@ -21,6 +21,7 @@ from config.files import (
     read_table,
     validate,
 )
+from config.pole import Pole
 from config.wiring import Imu, Wiring
 
 BODIES = ("g1", "a1", "a2", "a3", "g2")
@@ -135,6 +136,7 @@ class Robot(Settings):
     camera: Camera
     control: Control
     endurance: Endurance
+    pole: Pole | None = None  # the user's own, for climbs with no scenario
 
     @model_validator(mode="after")
     def _joints_stay_within_the_servos(self) -> Self:

@@ -6,41 +6,16 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from config.errors import InputError
-from config.files import Name, Number, Positive, SettingError, Settings, load
+from config.files import Number, SettingError, Settings, load
+from config.pole import MAX_POLE_MM, Length, Pole
 from config.robot import Robot
 
 MAX_OBSTACLES = 200
-MAX_POLE_MM = 100_000
 MAX_CORNERS = 200
 BUNDLED = Path(__file__).with_name("scenarios")
 
-Length = Annotated[Positive, Field(le=MAX_POLE_MM)]
 Position = Annotated[Number, Field(ge=-MAX_POLE_MM, le=2 * MAX_POLE_MM)]
-Thickness = Annotated[Number, Field(ge=5, le=200)]
 Point = tuple[float, float]
-
-
-class Pole(Settings):
-    """A round pole, or a rectangular one of [across the jaws, front to back]."""
-
-    material: Name
-    length_mm: Length
-    diameter_mm: Thickness | None = None
-    section_mm: tuple[Thickness, Thickness] | None = None
-
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
-        if (self.diameter_mm is None) == (self.section_mm is None):
-            raise SettingError("diameter_mm", "or section_mm is needed; give exactly one of them.")
-        return self
-
-    @property
-    def size_mm(self) -> tuple[float, float]:
-        """Across the plane of motion, and from front to back within it."""
-        if self.diameter_mm is not None:
-            return self.diameter_mm, self.diameter_mm
-        assert self.section_mm is not None
-        return self.section_mm
 
 
 class Start(Settings):

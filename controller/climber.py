@@ -76,13 +76,14 @@ class Climber:
         self._state: State | None = None
         self._trouble: Trouble | None = None
         self._hold: Trouble | None = None
-        self._paused_ticks = self._holding_ticks = 0
+        self._ticks = self._paused_ticks = self._holding_ticks = 0
         self._armed = False
         self._task = self._climb()
         next(self._task)
 
     def tick(self, status: Status | None, stop: str | None = None) -> Report:
         """`stop` is a reason to hold, from outside. The climb is over once `outcome` is set."""
+        self._ticks += 1
         try:
             if status:
                 self._sense(status)
@@ -123,6 +124,10 @@ class Climber:
             self.budget.used_s,
             (heat1, heat2),
         )
+
+    @property
+    def elapsed_s(self) -> float:
+        return self._ticks * TICK_S
 
     @property
     def _commanded(self) -> tuple[float, ...]:

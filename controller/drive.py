@@ -145,6 +145,7 @@ class Drive:
         window = slice(row - LEEWAY_ROWS, row + LEEWAY_ROWS)
         angles, asked = estimator.angles, playing.path[window, JOINTS]
         stray = np.maximum(asked.min(0) - angles, angles - asked.max(0))
+        stray -= 2 * estimator.angle_doubts + abs(self.nudge)
         stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
         if stray.max() > OFF_PATH_RAD:
             return int(stray.argmax())
@@ -157,7 +158,8 @@ class Drive:
             return None
         if row > BLEND_ROWS and estimator.free_grip()[1] > CLEAR_OF_POLE_M:
             error = angles - wanted - playing.trims[row] - self.nudge
-            self._sag.learn(error, wanted, playing.torques[row], speed, estimator.measured_joints)
+            doubts = np.where(estimator.measured_joints, estimator.angle_doubts, np.inf)
+            self._sag.learn(error, wanted, playing.torques[row], speed, doubts)
         return None
 
     def _divert(self, path: Array) -> Task[None]:

@@ -52,6 +52,8 @@ class Estimator:
             self._filter.guess(lost, self._infer(self._filter.headings, lost, expected), seconds)
         self._headings, self._rates = self._filter.headings - self.lean, self._filter.rates
         self.angles = joint_angles(self._headings)
+        variances = self._filter.variances * ~lost
+        self.angle_doubts = np.sqrt(variances[1:] + variances[:-1])
         return self.state()
 
     def state(self) -> State:

@@ -19,6 +19,7 @@ ATTEMPTS = 4
 SETTLE_S = 0.06
 CORRECTION_S = 0.1
 CORRECTIONS = 5
+COSTLY_NUDGE_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
 LANDED = np.array([0.004, 0.003, math.radians(2.5)])
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
@@ -158,12 +159,14 @@ class Gait:
         drive, estimator = self._drive, self._estimator
         chain, holder, angles = estimator.chain, estimator.holder, drive.setpoint[JOINTS]
         seat = chain.free_grip(angles, holder, estimator.stance[holder])
-        inverse = np.linalg.pinv(chain.jacobian(angles, holder))
+        # Damped, since a stretched arch needs large turns for a small gain along the pole.
+        scaled = chain.jacobian(angles, holder) / tolerance[:, None]
+        inverse = np.linalg.solve(scaled.T @ scaled + np.eye(4) / COSTLY_NUDGE_RAD**2, scaled.T)
         yield from self.rest(SETTLE_S)
         for _ in range(CORRECTIONS):
             if (abs(error := estimator.free_grip() - seat) <= tolerance).all():
                 return
-            drive.nudge = np.clip(drive.nudge - 0.8 * inverse @ error, -0.1, 0.1)
+            drive.nudge = np.clip(drive.nudge - inverse @ (error / tolerance), -0.1, 0.1)
             yield from self._travel(ramp(drive.setpoint, drive.setpoint, CORRECTION_S))
             yield from self.rest(SETTLE_S)
         if (abs(error := estimator.free_grip() - seat) > WITHIN_REACH).any():

@@ -18,6 +18,9 @@ UNKNOWN = math.radians(10), 0.5  # doubt about a heading and a speed that have n
 GYRO_DOUBTS = 0.02, math.radians(0.3)  # the data sheet's 3 % of gain is 11 degrees in one flip
 DRIFT_PER_TICK = np.diag([2e-4, 3e-5, 3e-5, 8e-4]) ** 2
 SPEED_NOISE = 5e-4
+# Servos step once a tick, in time with the sampling, so their ripple does not average away: it
+# biases the readings, in proportion to how fast the joints turn.
+RIPPLE_M_PER_RAD, RIPPLE_SHARE = 0.012, 0.001
 
 
 class HeadingFilter:
@@ -33,6 +36,10 @@ class HeadingFilter:
     @property
     def headings(self) -> Array:
         return self._state[:, HEADING]
+
+    @property
+    def variances(self) -> Array:
+        return self._covariance[:, HEADING, HEADING]
 
     def update(self, samples: Samples, valid: np.ndarray, seconds: float, arms: np.ndarray) -> None:
         """`arms @ exp(1j * headings)` gives the IMUs' positions from where the holder pivots."""
@@ -54,6 +61,10 @@ class HeadingFilter:
         covariance[:, HEADING, HEADING] += (0.05 * (gyro - self._gyro) * seconds) ** 2
         covariance[:, HEADING, HEADING] += (10 * gap**2) ** 2
         covariance[:, SPEED, SPEED] += (0.1 * abs(force - self._force) * seconds + 3 * gap) ** 2
+
+        ripple = abs(gyro[1:] - gyro[:-1]).max()
+        covariance[:, SPEED, SPEED] += (RIPPLE_M_PER_RAD * ripple) ** 2
+        covariance[:, HEADING, HEADING] += (RIPPLE_SHARE * np.minimum(ripple, abs(gyro))) ** 2
 
         velocity = arms @ (1j * self.rates * axes)
         noise = SPEED_NOISE**2 + (0.04 * abs(velocity)) ** 2

@@ -8,7 +8,7 @@ from config.robot import Robot
 from planning.motion import Array
 
 CREEP_RAD_S = math.radians(2)  # below this, which way friction acts is uncertain
-STEADY_RAD_S = math.radians(40)  # above this, timing errors swamp a measurement
+SHARED_ERROR = 12  # the estimate's error lasts for many ticks, so each tick says little
 MEASUREMENT_RAD = math.radians(0.8)
 # Each joint's error is fitted to 1, torque (N·m), angle (rad) and speed (rad/s).
 DOUBTS = np.array([math.radians(1), math.radians(0.5), 0.005, 0.01])
@@ -49,12 +49,12 @@ class Sag:
         return -np.minimum(np.maximum(error, -LARGEST_TRIM_RAD), LARGEST_TRIM_RAD)
 
     def learn(
-        self, error: Array, angles: Array, torques: Array, speeds: Array, measured: np.ndarray
+        self, error: Array, angles: Array, torques: Array, speeds: Array, doubts: Array
     ) -> None:
         """`error` is how far each joint would have been from `angles` with no trim."""
         terms = np.array([np.ones(4), torques, angles, speeds]).T
         spread = (self._covariance @ terms[:, :, None])[:, :, 0]
-        noise = MEASUREMENT_RAD**2 * (1 + (speeds / STEADY_RAD_S) ** 2)
-        gain = spread * (measured / ((spread * terms).sum(1) + noise))[:, None]
+        noise = MEASUREMENT_RAD**2 + (SHARED_ERROR * doubts) ** 2
+        gain = spread / ((spread * terms).sum(1) + noise)[:, None]
         self._fit += gain * (error - (self._fit * terms).sum(1))[:, None]
         self._covariance += FORGETTING - gain[:, :, None] * spread[:, None, :]

@@ -1,6 +1,7 @@
 """The `pcrobot` command: gathers the commands and turns errors into exit statuses."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from importlib.metadata import version
@@ -37,6 +38,8 @@ def pcrobot(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no degree sign
     try:
         app(prog_name="pcrobot")
     except (InputError, HardwareError) as error:

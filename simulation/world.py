@@ -70,6 +70,14 @@ class World:
     def time_s(self) -> float:
         return self.data.time
 
+    @property
+    def collisions(self) -> int:
+        return self._witness.record.collisions
+
+    @property
+    def fell(self) -> bool:
+        return self._witness.record.fell
+
     def advance(self, seconds: float, pulses_us: Sequence[float | None]) -> None:
         """Run for `seconds`, to the nearest 2 ms, with each servo given this pulse or none."""
         data, steps = self.data, round(seconds / TIMESTEP_S)
@@ -122,6 +130,15 @@ class World:
     def turn_bench(self, rotation: np.ndarray) -> None:
         """Hold the vice turned by this 3 x 3 rotation from the attitude of a seated gripper."""
         self.model.opt.gravity = np.asarray(rotation).T @ [-GRAVITY, 0, 0]
+        mujoco.mj_forward(self.model, self.data)
+
+    def strap(self, angles: Sequence[float] | None) -> None:
+        """On the bench, set the four joints by hand and tie them there. None unties them."""
+        assert self.scenario is None, "a robot on the pole moves only by its own servos"
+        if angles is not None:
+            self.data.qpos[self._servos.positions[:4]], self.data.qvel = angles, 0
+        self._servos.jammed[:4] = angles is not None
+        self._servos.refit()
         mujoco.mj_forward(self.model, self.data)
 
     def pull(self, body: str, newtons: float) -> None:

@@ -1,0 +1,23 @@
+"""Lengths as users type them on the command line."""
+
+import re
+
+from config.errors import InputError
+
+MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
+
+
+def millimetres(text: str, flag: str) -> float:
+    """Read 1.5m, 150cm or 1500mm. A bare number could be any of them, so it is refused."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(mm|cm|m)\s*", text.lower())
+    if not match:
+        raise InputError(f"{flag} is {text!r}; write a length with its unit, as in 1.5m or 25mm.")
+    return float(match[1]) * MM_PER_UNIT[match[2]]
+
+
+def section_mm(text: str, flag: str) -> list[float]:
+    """Read a diameter such as 25mm, or a section such as 27x17mm."""
+    *first, last = re.split("[x×]", text.lower(), maxsplit=1)
+    unit = last.strip().lstrip("0123456789. ")
+    sides = [side if side.strip().endswith("m") else side + unit for side in first]
+    return [millimetres(side, flag) for side in (*sides, last)]
