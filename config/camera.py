@@ -1,15 +1,36 @@
 """The camera and its mount."""
 
-from typing import Annotated
+import math
+from typing import Annotated, Literal
 
-from pydantic import Field, StrictInt
+from pydantic import Field, StrictInt, StrictStr
 
-from config.files import Positive, Settings
+from config.calibration import CameraCalibration
+from config.files import Number, Settings
 
 Pixels = Annotated[StrictInt, Field(ge=64, le=8192)]
+Offset = Annotated[Number, Field(ge=-2000, le=2000)]
 
 
 class Camera(Settings):
+    """A camera on g1, in the plane of motion and looking along that plane."""
+
+    source: Annotated[StrictStr, Field(min_length=1)]
     size_px: tuple[Pixels, Pixels]
-    frames_per_s: Positive
-    field_of_view_deg: Annotated[Positive, Field(lt=170)]
+    frames_per_s: Annotated[Number, Field(ge=5, le=240)]
+    field_of_view_deg: Annotated[Number, Field(ge=30, le=120)]
+    position_mm: tuple[Offset, Offset]
+    aim_deg: Annotated[Number, Field(ge=-180, le=180)]
+    turn_deg: Literal[0, 90, 180, 270]
+
+    @property
+    def nominal_lens(self) -> CameraCalibration:
+        """The distortion-free lens that the field of view implies."""
+        width, height = self.size_px
+        focal = max(width, height) / 2 / math.tan(math.radians(self.field_of_view_deg) / 2)
+        return CameraCalibration(
+            size_px=self.size_px,
+            focal_px=(focal, focal),
+            centre_px=((width - 1) / 2, (height - 1) / 2),
+            distortion=(0.0, 0.0, 0.0, 0.0, 0.0),
+        )

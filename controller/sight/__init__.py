@@ -1,0 +1,1 @@
+"""Climbing by sight: watch the pole, look where the map is unsure, and choose each step."""

@@ -1,0 +1,260 @@
+"""What to do next, given the map: climb on, go and look, or give up. Pure, and run as a job."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from controller.navigator import Blocked, Look
+from controller.sight import poses, steps
+from controller.sight.steps import Posture
+from planning.kinematics import Chain
+from planning.motion import Move, NoPlan
+from planning.problem import Pace, Problem
+from vision.lens import Viewpoint, viewpoints
+from vision.sightings import Track
+from vision.tracker import Belief, Map
+
+HORIZON_M = 1.5  # how far past the known stretch a route is planned
+PAST_GOAL_M = 0.006  # so that a landing a little short still meets the goal
+GOOD_ENOUGH_M = 0.005  # a shape known this well needs no more looks for its own sake
+FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
+# Where the camera goes for side views: (along, out) from the obstacle's foot.
+FIRST_VIEWS = ((-0.19, 0.26), (-0.045, 0.32))
+SPARE_VIEWS = ((-0.14, 0.345), (-0.23, 0.20), (-0.10, 0.27))
+CAMERA_AHEAD_M = (-0.03, 0.19)  # how far above g2 the camera can be put
+LOOKOUT_M = 0.13  # how far below an obstacle g2 holds, at the least, for the first of them
+LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
+TOLERATED_M = 0.03  # a view this much short of the one wanted is not worth another move
+STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
+MOVE_S = {Pace.FAST: 2.2, Pace.PAPER: 8.0}
+LOOK_S = {Pace.FAST: 1.3, Pace.PAPER: 4.7}
+
+
+@dataclass(frozen=True)
+class Decision:
+    steps: tuple[Move | Look | Blocked, ...]
+    looks: int = 0  # how many of the views of `subject` these steps use up
+    subject: Belief | None = None
+
+
+@dataclass(frozen=True)
+class Situation:
+    climb: Problem  # the goal and the limits
+    pace: Pace
+    map: Map
+    at: Posture
+    half_field: float
+    viewed: bool  # the camera has had a clear view from where g1 holds
+    last: Decision  # its `looks` is the running total for its subject
+
+    @property
+    def problem(self) -> Problem:
+        """The climb among all that the obstacles may take up, under what has not been seen."""
+        spaces = tuple(belief.keep_out for belief in self.map.beliefs)
+        return replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
+
+    def looks_at(self, subject: Belief) -> int:
+        before = self.last.subject
+        return self.last.looks if before and before.is_at(subject.track) else 0
+
+
+def decide(now: Situation) -> Decision:
+    at, goal = now.at, now.climb.goal + PAST_GOAL_M
+    ahead = [each for each in now.map.ahead if each.keep_out.top(at.time_s) > at.stance.lower]
+    wall = next((belief for belief in ahead if belief.shape is None), None)
+    measured = ahead[: ahead.index(wall)] if wall else ahead
+    subject = measured[0] if measured else wall
+    if subject and subject.track.at(at.time_s) > goal + now.climb.strides[1]:
+        subject = None
+    crossing = subject is not None and at.stance.upper > subject.track.at(at.time_s)
+
+    if subject and subject.shape and not crossing and _wants_better_view(now, subject):
+        decision = _look_at(now, subject, len(FIRST_VIEWS) + 1)
+        if decision:
+            return decision
+    if wall and measured and wall.track.at(at.time_s) < goal:
+        goal = measured[-1].likeliest.top(at.time_s)
+        # Stop where the next obstacle can be looked at from, if there is room to.
+        short = min(now.climb.highest, wall.track.at(at.time_s) - LOOKOUT_M)
+        if short > at.stance.upper:
+            moves = _route(replace(now, climb=replace(now.climb, highest=short)), goal)
+            if moves and not isinstance(moves, NoPlan):
+                return Decision(moves)
+    found: tuple[Move, ...] | NoPlan = NoPlan("it cannot be measured: the pole beyond is hidden")
+    if not wall or goal < wall.track.at(at.time_s):
+        found = _route(now, goal)
+    if found and not isinstance(found, NoPlan):
+        return Decision(found)
+    if not found or subject is None:
+        return _see_farther(now, found.reason if isinstance(found, NoPlan) else None)
+    if subject.shape and (hopeless := _hopeless(now, goal)):
+        return _give_up(now, f"{_describe(subject, at.time_s)}: {hopeless.reason}")
+    decision = None if crossing else _look_at(now, subject)
+    return decision or _give_up(now, f"{_describe(subject, at.time_s)}: {found.reason}")
+
+
+def _route(now: Situation, goal: float) -> tuple[Move, ...] | NoPlan:
+    """Moves toward `goal`, of which at least the first stays in space that is known to be free.
+
+    The later ones may count on what will be seen meanwhile. There are none if too little is known.
+    """
+    problem = replace(now.problem, goal=min(goal, now.map.known_to + HORIZON_M))
+    found = steps.route(replace(problem, ceiling=math.inf), now.pace, now.at)
+    if isinstance(found, NoPlan) or not found:
+        return found
+    if steps.least_gap(replace(problem, obstacles=()), found[0].swing, 0.0) >= problem.clearance:
+        return found
+    if not now.viewed:
+        return ()
+    found = steps.route(replace(problem, partial=True), now.pace, now.at)
+    if isinstance(found, NoPlan) or not found:
+        return ()
+    gain = found[-1].after.lower - now.at.stance.lower
+    return found if gain > problem.strides[0] or problem.is_done(found[-1].after) else ()
+
+
+def _hopeless(now: Situation, goal: float) -> NoPlan | None:
+    """Why there is no way on even if every obstacle is no more than the best estimate of it."""
+    boxes = tuple(replace(each.likeliest, margin=0.0) for each in now.map.beliefs if each.shape)
+    problem = replace(now.climb, obstacles=boxes, goal=min(goal, now.map.known_to + HORIZON_M))
+    found = steps.route(problem, now.pace, now.at)
+    return found if isinstance(found, NoPlan) else None
+
+
+def _wants_better_view(now: Situation, subject: Belief) -> bool:
+    assert subject.shape
+    looks = now.looks_at(subject)
+    unsure = subject.shape.error > GOOD_ENOUGH_M or subject.track.speed != 0
+    return looks < len(FIRST_VIEWS) or (looks == len(FIRST_VIEWS) and unsure)
+
+
+def _see_farther(now: Situation, failure: str | None) -> Decision:
+    """Extend the known stretch: clear the camera's view, or treat its end as an obstacle."""
+    if failure:
+        return _give_up(now, failure)
+    at = now.at
+    if not now.viewed and at.aloft is None and at.stance.upright:
+        times = at.time_s, at.time_s + LOOK_S[now.pace]
+        views = poses.clear_views(now.problem, at.stance.g1, at.angles, times)
+        if look := steps.look(now.problem, now.pace, at, 1, views, FIRST_DWELL_S):
+            return Decision((look,))
+    edge = Belief(Track(at.time_s, now.map.known_to, 0.0, 0.0, 0.0), None, at.time_s)
+    unseen = f"the pole cannot be made out above {now.map.known_to * 1e3:.0f} mm"
+    return _look_at(now, edge) or _give_up(now, f"{unseen}; check the light and the pole's size")
+
+
+def _look_at(now: Situation, subject: Belief, most: int | None = None) -> Decision | None:
+    """Steps toward the next side view of `subject` that has not been tried."""
+    done = now.looks_at(subject)
+    for index, places in islice(enumerate(_views(subject)), done, most):
+        if move := _approach(now, subject, places):
+            return Decision((move,), index, subject)
+        if look := _side_look(now, subject, *places[0]):
+            return Decision((look,), index + 1, subject)
+    return None
+
+
+def _views(subject: Belief) -> Iterator[tuple[tuple[float, float], ...]]:
+    """Each view in turn, followed by any that should be had from the same grip."""
+    yield FIRST_VIEWS
+    yield FIRST_VIEWS[1:]
+    if shape := subject.shape:
+        out = min(max(shape.width + 0.18, 0.27), 0.345)
+        # Over its top from where g2 is now, then from closer in; then along its face.
+        yield ((math.nan, out),)
+        yield ((shape.height + 0.02, out),)
+        if subject.track.speed:
+            yield from [((math.nan, out),)] * 6
+        yield ((-0.2, max(shape.width + 0.06, 0.18)),)
+    yield from ((view,) for view in SPARE_VIEWS)
+
+
+def _approach(
+    now: Situation, subject: Belief, places: tuple[tuple[float, float], ...]
+) -> Move | None:
+    """A move that brings g2 toward where these views can be had; None if it is there, or stuck."""
+    at, problem = now.at, now.problem
+    alongs = [along for along, _ in places if not math.isnan(along)]
+    if not alongs:
+        return None
+    moves_left = {0: 0, None: 1, 1: 2}[at.aloft]
+    lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
+    foot = subject.track.at(at.time_s + lead_s)
+    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + 0.05, -STANDOFF_M[1])
+    low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M
+    slack = 0.06 if at.aloft == 0 and subject.track.speed else 0.02
+    if at.aloft != 1 and low - slack <= at.stance.g2 <= high + slack:
+        return None
+    for gripper, target in _strides(problem, at, low, high, foot - STANDOFF_M[0]):
+        if move := steps.move(problem, now.pace, at, gripper, target):
+            return move
+    return steps.land(problem, now.pace, at) if at.aloft == 1 else None
+
+
+def _strides(
+    problem: Problem, at: Posture, low: float, high: float, highest_g1: float
+) -> list[tuple[int, float]]:
+    """First moves of the shortest ways to seat g2 between `low` and `high`, the best first."""
+    shortest, longest = problem.strides
+    lengths = np.linspace(longest, shortest, 16)
+    strides = np.concatenate([lengths, -lengths])
+    ideal = (low + high) / 2
+
+    def moves_after(gripper: int, place: float) -> int:
+        """The fewest further moves once `gripper` holds at `place`."""
+        if gripper == 1 and low <= place <= high:
+            return 0
+        far = max(low - place, place - high, 0.0)
+        near = max(place - low, high - place) < shortest  # too near to stride into the range
+        count = max(math.ceil(far / longest), 3 if near else 1)
+        return count + (count + gripper + 1) % 2
+
+    options = []
+    for gripper in (0, 1) if at.aloft is None else (at.aloft,):
+        for place in (at.stance[1 - gripper] + strides).tolist():
+            highest = min(problem.highest, high if gripper else highest_g1)
+            if problem.lowest <= place <= highest:
+                aim = ideal if gripper else ideal - shortest
+                options.append((moves_after(gripper, place), abs(place - aim), gripper, place))
+    here = min(moves_after(gripper, at.stance[gripper]) for gripper in (0, 1))
+    better = [option for option in sorted(options) if option[0] < here or at.aloft is not None]
+    return [(gripper, place) for _, _, gripper, place in better[:9:2]]
+
+
+def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Look | None:
+    at, problem, camera = now.at, now.problem, now.climb.robot.camera
+    if at.aloft == 1:
+        return None
+    flipping = at.aloft is None and at.stance.upright
+    arrival = at.time_s + (MOVE_S if flipping else LOOK_S)[now.pace]
+    foot = subject.track.at(arrival)
+    x = foot + along
+    if math.isnan(along):
+        x = min(subject.likeliest.top(arrival) + 0.02, at.stance.g2 + CAMERA_AHEAD_M[1])
+    lowest = max(math.atan2(-out, foot - x) - math.radians(4), math.radians(-96))
+    wanted = Viewpoint(x, out, lowest + now.half_field)
+    times = arrival - 0.5, arrival + LOOK_S[now.pace]
+    views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times)
+    look = steps.look(problem, now.pace, at, 0, views, 0.0)
+    if look is None or subject.track.speed:
+        return look
+    frames = Chain.of(problem.robot).frames([at.angles, look.swing.end_angles], 1, at.stance.g2)
+    here, there = viewpoints(camera, frames[:, 0])[:, :2]
+    return look if math.dist(here, there) > LEAST_SHIFT_M else None
+
+
+def _give_up(now: Situation, reason: str) -> Decision:
+    """Stop short, on both grippers if that can be done."""
+    landing = None if now.at.aloft is None else steps.land(now.problem, now.pace, now.at)
+    return Decision((landing, Blocked(reason)) if landing else (Blocked(reason),))
+
+
+def _describe(belief: Belief, time_s: float) -> str:
+    place = f"the obstacle seen at {belief.track.at(time_s) * 1e3:.0f} mm"
+    if belief.shape is None:
+        return place
+    height, width = belief.shape.height * 1e3, belief.shape.width * 1e3
+    return f"{place}, {height:.0f} mm high and {width:.0f} mm wide"

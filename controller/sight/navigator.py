@@ -1,0 +1,198 @@
+"""The navigator that knows only what the camera has shown it."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from controller.jobs import Job, Jobs
+from controller.navigator import Alarm, Arrived, Blocked, Look, State, Step
+from controller.sight.decide import Decision, Situation, decide
+from controller.sight.steps import Posture, least_gap
+from controller.sight.watch import Watch, Witness
+from drivers.cameras.camera import Camera
+from planning.kinematics import Chain
+from planning.motion import Move, Swing
+from planning.planner import start_angles
+from planning.problem import Obstacle, Pace, Problem
+from vision.expected import Setup
+from vision.lens import Viewpoint
+from vision.tracker import Belief, Map
+
+SCANS_PER_VIEW = 3
+PATIENCE_S = 2.0  # for those scans; longer than it takes to declare the camera dead
+OFF_COURSE, OFF_PLACE_M, LATE_S = math.radians(8), 0.012, 0.35  # past which a step is replanned
+RETREAT_M = 0.25  # how far below its start the robot may step back
+POLE_END_M = 0.03
+MOST_DECISIONS = 40  # without gaining any height
+
+
+class SightedNavigator:
+    """Climbs toward `climb.goal`. Its obstacles are ignored: they must be seen."""
+
+    def __init__(
+        self,
+        climb: Problem,
+        pace: Pace,
+        jobs: Jobs,
+        setup: Setup,
+        camera: Camera,
+        now: Callable[[], float],
+        witness: Witness | None = None,
+    ) -> None:
+        lowest = max(climb.lowest, climb.start.lower - RETREAT_M)
+        self._upward = climb.direction > 0
+        self._climb = replace(climb, obstacles=(), lowest=lowest, start_angles=None, upward=True)
+        self._pace, self._jobs, self._setup = pace, jobs, setup
+        self._watch = Watch(setup, camera, now, jobs, Map(_vouched(climb, setup)), witness)
+        self._thinking: Job[Decision] | None = None
+        self._queue: deque[Move | Look | Blocked] = deque()
+        self._assumed: tuple[bool, ...] = ()
+        self._last = Decision(())
+        self._swing: Swing | None = None
+        self._checked: Map | None = None
+        self._waiting_since: float | None = None
+        self._viewed_from = math.inf
+        self._best, self._decisions = -math.inf, 0
+
+    @property
+    def beliefs(self) -> tuple[Belief, ...]:
+        """The obstacles that were measured or looked at. Far glimpses are left out."""
+        subject = self._last.subject if self._last.looks else None
+        return tuple(
+            belief
+            for belief in self._watch.map.beliefs
+            if belief.shape or (subject and subject.is_at(belief.track))
+        )
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return tuple(belief.likeliest for belief in self.beliefs)
+
+    @property
+    def keep_out(self) -> tuple[Obstacle, ...]:
+        """The space that the robot kept out of on its way up, and should on its way down."""
+        return tuple(belief.keep_out for belief in self._watch.map.beliefs)
+
+    def observe(self, state: State) -> Alarm | None:
+        if trouble := self._watch.observe(state):
+            return Alarm(trouble, lasting=True)
+        if self._swing is None or state.at_rest or self._checked is self._watch.map:
+            return None
+        self._checked = self._watch.map
+        if self._rest_is_clear(self._swing, state):
+            return None
+        self._swing = None
+        self._queue.clear()
+        return Alarm("the camera has seen an obstacle in the way of this swing")
+
+    def next_step(self, state: State) -> Step | None:
+        self._swing = None
+        if not self._upward:
+            return Blocked("the camera looks up the pole, so a descent needs a map of the way")
+        if not state.swinging and self._climb.is_done(state.stance):
+            return Arrived()
+        if self._thinking is not None:
+            if not self._thinking.done():
+                return None
+            decision, self._thinking = self._thinking.result(), None
+            self._queue = deque(decision.steps)
+            self._last = decision if decision.subject else self._last
+            return self._hand_out(self._queue.popleft())
+        if state.swinging and self._is_still_looking(state):
+            return None
+        if self._queue and (step := self._if_still_good(self._queue[0], state)):
+            self._queue.popleft()
+            return self._hand_out(step)
+        return None if self._is_still_looking(state) else self._think(state)
+
+    def _hand_out(self, step: Move | Look | Blocked) -> Step:
+        self._swing = None if isinstance(step, Blocked) else step.swing
+        self._waiting_since = None
+        return step
+
+    def _is_still_looking(self, state: State) -> bool:
+        """Whether the camera has a view from here that it has not yet made the most of."""
+        if self._waiting_since is None:
+            self._waiting_since = state.time_s
+        if self._watch.resting_scans >= SCANS_PER_VIEW:
+            if state.holder == 0 or not state.swinging:
+                self._viewed_from = state.stance.g1
+            return False
+        blind = state.stance.upright and not state.swinging
+        return not blind and state.time_s - self._waiting_since < PATIENCE_S
+
+    def _think(self, state: State) -> Blocked | None:
+        if state.stance.lower > self._best + OFF_PLACE_M:
+            self._best, self._decisions = state.stance.lower, 0
+        self._decisions += 1
+        if self._decisions > MOST_DECISIONS and not state.swinging:
+            return Blocked(f"no way on was found from {state.stance.upper * 1e3:.0f} mm")
+        latency_s = self._setup.robot.control.planning_latency_s
+        aloft = 1 - state.holder if state.swinging else None
+        at = Posture(state.time_s + latency_s, state.stance, state.angles, aloft)
+        viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
+        half_field = self._setup.lens.half_field
+        now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, self._last)
+        self._queue.clear()
+        self._assumed = self._outline_of_map()
+        self._thinking = self._jobs.submit(latency_s, decide, now)
+        return None
+
+    @property
+    def _map(self) -> Map:
+        """Once the pole's top has been seen, nothing can stand any higher."""
+        seen = self._watch.map
+        top = self._setup.pole.length_mm / 1e3 - POLE_END_M
+        return replace(seen, known_to=math.inf) if seen.known_to > top else seen
+
+    def _outline_of_map(self) -> tuple[bool, ...]:
+        return tuple(belief.shape is not None for belief in self._watch.map.beliefs)
+
+    def _if_still_good(
+        self, step: Move | Look | Blocked, state: State
+    ) -> Move | Look | Blocked | None:
+        """A queued step, moved to where the robot really holds, unless it needs replanning."""
+        if isinstance(step, Blocked):
+            return None if state.swinging else step
+        holder_at = state.stance[step.swing.holder]
+        shift = holder_at - step.swing.holder_at
+        off_course = abs(np.subtract(step.swing.start_angles, state.angles)).max() > OFF_COURSE
+        if off_course or abs(shift) > OFF_PLACE_M:
+            return None
+        swing, lift_off_s = replace(step.swing, holder_at=holder_at), state.time_s
+        problem = replace(self._climb, obstacles=self.keep_out, ceiling=self._map.known_to)
+        if isinstance(step, Look):
+            step = replace(step, swing=swing)
+        else:
+            moving = any(obstacle.speed for obstacle in problem.obstacles)
+            lift_off_s = step.phase("loosen").end + max(0.0, state.time_s - step.start)
+            late = moving and state.time_s > step.phase("loosen").start + LATE_S
+            if late or self._outline_of_map() != self._assumed:
+                return None
+            origin = state.stance[step.gripper]
+            step = replace(step, swing=swing, origin=origin, target=step.target + shift)
+        return step if least_gap(problem, swing, lift_off_s) > 0 else None
+
+    def _rest_is_clear(self, swing: Swing, state: State) -> bool:
+        solids = tuple(
+            replace(belief.likeliest if belief.shape else belief.keep_out, margin=-0.002)
+            for belief in self._watch.map.ahead
+        )
+        seconds = np.linspace(0.0, swing.duration, 60)
+        done_s = seconds[np.square(swing.at(seconds)[0] - state.angles).sum(axis=1).argmin()]
+        problem = replace(self._climb, obstacles=solids)
+        return least_gap(problem, swing, state.time_s - done_s, done_s) > 0
+
+
+def _vouched(climb: Problem, setup: Setup) -> float:
+    """The top of the space around the starting pose, which the user has seen to be free.
+
+    It takes in the robot itself and the few centimetres above g1 that are below the camera's view.
+    """
+    frames = Chain.of(climb.robot).frames(start_angles(climb), 0, climb.start.g1)
+    view = Viewpoint.of(climb.robot.camera, frames[0])
+    nearest_seen = float(view.pole_at(view.axis - setup.lens.half_field + math.radians(1)))
+    return max(float(setup.outline.corners(frames)[..., 0].max()) + 0.004, nearest_seen)

@@ -1,0 +1,139 @@
+"""Single steps, planned from wherever the robot is: on both grippers or with one in the air."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from controller.navigator import Look
+from planning.clearance import pose_clearance
+from planning.motion import Array, Move, NoPlan, Phase, Swing, as_angles
+from planning.planner import plan, plan_swing
+from planning.problem import Pace, Problem, Stance
+from planning.scene import Scene
+
+POSES_TRIED = 3
+HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
+
+
+@dataclass(frozen=True, eq=False)
+class Posture:
+    """Where the robot will be at rest when the next step begins."""
+
+    time_s: float
+    stance: Stance  # for a gripper in the air, where it last held
+    angles: Array
+    aloft: int | None  # the gripper in the air
+
+    def after(self, step: Move | Look, loosen_s: float) -> Self:
+        angles = np.array(step.swing.end_angles)
+        if isinstance(step, Move):
+            return type(self)(step.end, step.after, angles, None)
+        seconds = (loosen_s if self.aloft is None else 0) + step.swing.duration + step.dwell_s
+        return type(self)(self.time_s + seconds, self.stance, angles, 1 - step.swing.holder)
+
+
+def look(
+    problem: Problem, pace: Pace, at: Posture, gripper: int, poses: Iterator[Array], dwell_s: float
+) -> Look | None:
+    """Swing `gripper` to the first of `poses` that it can reach."""
+    lift_off = at.time_s + (problem.jaw_times(pace)[0] if at.aloft is None else 0)
+    holder = 1 - gripper
+    for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
+        swing = plan_swing(problem, holder, at.stance[holder], at.angles, pose, pace, lift_off)
+        if isinstance(swing, Swing):
+            return Look(swing, dwell_s)
+    return None
+
+
+def move(
+    problem: Problem, pace: Pace, at: Posture, gripper: int, target: float, wait_s: float = 0.0
+) -> Move | None:
+    """Seat `gripper` at `target`, setting off after `wait_s`."""
+    holder, (loosen, clamp) = 1 - gripper, problem.jaw_times(pace)
+    loosen = loosen if at.aloft is None else 0.0
+    lift_off, holder_at = at.time_s + wait_s + loosen, at.stance[holder]
+    if wait_s:
+        times = np.linspace(at.time_s, lift_off, 20)
+        if pose_clearance(problem, at.angles, holder, holder_at, times).obstacle < 0:
+            return None
+    swing = plan_swing(problem, holder, holder_at, at.angles, target, pace, lift_off)
+    if isinstance(swing, NoPlan):
+        return None
+    phases, start, half = [], at.time_s, swing.duration / 2
+    durations = {"wait": wait_s, "loosen": loosen, "curl": half, "stride": half, "clamp": clamp}
+    for name, duration in durations.items():
+        if duration or name != "wait":
+            phases.append(Phase(name, start, duration))
+            start += duration
+    gap = least_gap(problem, swing, lift_off)
+    return Move(gripper, at.stance[gripper], target, tuple(phases), swing, gap)
+
+
+def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPlan:
+    """Moves to the problem's goal.
+
+    The planner starts from two grips. A gripper in the air is therefore imagined on the pole,
+    and is then landed where that plan would have taken it.
+    """
+    if at.aloft is None:
+        start = {"start_time": at.time_s, "start_angles": as_angles(at.angles)}
+        found = plan(replace(problem, start=at.stance, **start), pace)  # type: ignore[arg-type]
+        return found if isinstance(found, NoPlan) else found.moves
+    gripper, failure = at.aloft, NoPlan("there is nowhere to land the open gripper")
+    below = at.stance[1 - gripper] - sum(problem.strides) / 2
+    for place in sorted({max(below, problem.lowest), at.stance[gripper]}):
+        stance = at.stance.moved(gripper, place)
+        if stance.stride < problem.strides[0] - 1e-3:
+            continue
+        imagined = replace(problem, start=stance, start_time=at.time_s - HEAD_START_S)
+        found = plan(imagined, pace)
+        if isinstance(found, NoPlan):
+            failure = found
+            continue
+        first = found.moves[0] if found.moves and found.moves[0].gripper == gripper else None
+        for landing in _landings(problem, pace, at, gripper, first, place):
+            rest = route(problem, pace, at.after(landing, 0.0))
+            if not isinstance(rest, NoPlan):
+                return landing, *rest
+    return failure
+
+
+def _landings(
+    problem: Problem, pace: Pace, at: Posture, gripper: int, planned: Move | None, place: float
+) -> Iterator[Move]:
+    waits = [0.0]
+    if planned and any(obstacle.speed for obstacle in problem.obstacles):
+        spare = planned.phase("clamp").start - at.time_s
+        waits = sorted({max(0.0, spare - swing_s) for swing_s in (1.2, 0.6, 0.0)})
+    for wait_s in waits:
+        if landing := move(
+            problem, pace, at, gripper, planned.target if planned else place, wait_s
+        ):
+            yield landing
+
+
+def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
+    """Put the open gripper back where it was, or anywhere else that it can go."""
+    assert at.aloft is not None
+    holder_at, (shortest, longest) = at.stance[1 - at.aloft], problem.strides
+    strides = (shortest + longest) / 2, shortest, longest
+    others = (holder_at + side * stride for side in (-1, 1) for stride in strides)
+    for place in (at.stance[at.aloft], *others):
+        allowed = problem.lowest <= place <= problem.highest
+        if allowed and (landing := move(problem, pace, at, at.aloft, place)):
+            return landing
+    return None
+
+
+def least_gap(problem: Problem, swing: Swing, lift_off_s: float, from_s: float = 0.0) -> float:
+    """How near the rest of a swing comes to an obstacle: quick, and coarser than the planner."""
+    seconds = np.linspace(from_s, swing.duration, 40)
+    scene = Scene.of(problem).near(swing.holder_at, swing.holder_at, lift_off_s, lift_off_s)
+    if not len(scene.pieces):
+        return math.inf
+    pose = swing.at(seconds)[0], swing.holder, swing.holder_at, lift_off_s + seconds
+    return float(scene.survey(*pose, apart=(), sight=(0.05, 0.0, 0.0))["gap"][:, 0].min())

@@ -1,0 +1,130 @@
+"""Pair camera frames with the poses they were taken from, and keep the map up to date."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from controller.imu import FILTER_DELAY_S
+from controller.jobs import Job, Jobs
+from controller.navigator import State
+from drivers.cameras.camera import Camera, Frame, Image
+from planning.motion import Array
+from vision.expected import Setup, expect
+from vision.scan import FEWEST_ROWS, Scan, scan_frame
+from vision.tracker import Map, remember, update
+
+STALE_S = 0.4  # an older frame is dropped
+LOST_S = 1.5  # with no fresh frame for this long, the camera is dead
+STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
+FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
+EAGER_SCANS = 12  # from one pose, after which the camera is only checked on now and then
+IDLE_PERIOD_S = 0.4
+
+Witness = Callable[[Image, Scan], None]
+
+
+def perceive(
+    setup: Setup,
+    old: Map,
+    scans: Sequence[Scan],
+    image: Image,
+    frames: Array,
+    time_s: float,
+    moving: bool,
+    lower_grip: float,
+) -> tuple[Scan, Map]:
+    """One frame's work, as a job."""
+    scan = scan_frame(setup, image, frames, time_s, moving)
+    return scan, update(old, remember(scans, scan, lower_grip), lower_grip)
+
+
+class Watch:
+    """`now` is the clock that stamps the frames. `witness` is shown every frame that is scanned."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        camera: Camera,
+        now: Callable[[], float],
+        jobs: Jobs,
+        start: Map,
+        witness: Witness | None = None,
+    ) -> None:
+        self.map = start
+        self.resting_scans = 0  # taken since the robot last moved
+        self._setup, self._camera, self._now, self._jobs = setup, camera, now, jobs
+        self._witness = witness
+        self._scans: tuple[Scan, ...] = ()
+        self._history: deque[State] = deque(maxlen=64)
+        self._pending: tuple[Job[tuple[Scan, Map]], Image] | None = None
+        self._offset_s = math.inf  # the camera's clock less the states'
+        self._tried_s = self._fresh_s = self._moved_s = self._scanned_s = -math.inf
+
+    def observe(self, state: State) -> str | None:
+        """Take in one tick. Returns what is wrong with the camera, if it can no longer be used."""
+        if not self._history:
+            self._fresh_s = state.time_s
+        self._history.append(state)
+        self._offset_s = min(self._offset_s, self._now() - state.time_s)
+        if self._turned(state.time_s).max() > STEADY:
+            self._moved_s, self.resting_scans = state.time_s, 0
+        self._collect(state)
+        frame = self._camera.latest()
+        if frame is not None and state.time_s - (frame.time_s - self._offset_s) < STALE_S:
+            self._fresh_s = state.time_s
+            if self._pending is None:
+                self._consider(frame, state)
+        if state.time_s - self._fresh_s < LOST_S:
+            return None
+        return f"the camera has given no fresh frame for {LOST_S:g} s; check its cable"
+
+    def sees_pole(self, frames: Array) -> bool:
+        return bool(expect(self._setup, frames).on_pole.sum() >= FEWEST_ROWS)
+
+    def _collect(self, state: State) -> None:
+        if self._pending is None or not self._pending[0].done():
+            return
+        (job, image), self._pending = self._pending, None
+        scan, self.map = job.result()
+        self._scans = remember(self._scans, scan, state.stance.lower)
+        if not scan.moving and scan.time_s > self._moved_s:
+            self.resting_scans += 1
+        if self._witness:
+            self._witness(image, scan)
+
+    def _consider(self, frame: Frame, state: State) -> None:
+        taken_s = frame.time_s - self._offset_s
+        if not max(self._tried_s + 1e-3, self._history[0].time_s) <= taken_s <= state.time_s:
+            return
+        self._tried_s = taken_s
+        turned = self._turned(taken_s)
+        moving = bool(turned.max() > STEADY)
+        eager = not moving and self.resting_scans < EAGER_SCANS
+        due = eager or taken_s - self._scanned_s >= IDLE_PERIOD_S
+        if not due or turned[0] > FASTEST_TURN * STEADY_S:
+            return
+        frames = self._frames_at(taken_s + FILTER_DELAY_S)
+        if self.sees_pole(frames):
+            self._scanned_s = taken_s
+            seen = (self.map, self._scans, frame.image, frames, taken_s, moving, state.stance.lower)
+            latency_s = self._setup.robot.control.vision_latency_s
+            job = self._jobs.submit(latency_s, perceive, self._setup, *seen)
+            self._pending = job, frame.image
+
+    def _turned(self, until_s: float) -> Array:
+        """How far each body turned in the moments before `until_s`."""
+        change = self._frames_at(until_s) - self._frames_at(until_s - STEADY_S)
+        return abs((change[:, 2] + math.pi) % math.tau - math.pi)
+
+    def _frames_at(self, time_s: float) -> Array:
+        after = self._history[-1]
+        for before in reversed(self._history):
+            if before.time_s <= time_s:
+                share = (time_s - before.time_s) / max(after.time_s - before.time_s, 1e-9)
+                change = after.frames - before.frames
+                change[:, 2] = (change[:, 2] + math.pi) % math.tau - math.pi
+                return np.asarray(before.frames + min(share, 1.0) * change)
+            after = before
+        return after.frames

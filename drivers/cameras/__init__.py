@@ -1,0 +1,1 @@
+"""Cameras: USB, CSI and video files, read without ever blocking the caller."""

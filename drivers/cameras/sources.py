@@ -1,0 +1,132 @@
+"""The three kinds of camera, each as a blocking stream of frames with their capture times."""
+
+import time
+from collections.abc import Generator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from config.camera import Camera
+from config.errors import HardwareError, InputError
+from drivers.cameras.camera import Image
+
+Stream = Generator[tuple[float, Image], None, None]  # capture times are on time.monotonic()
+
+FORMS = "write usb:NUMBER, usb:/dev/DEVICE, csi:NUMBER or file:VIDEO"
+OLDEST_STAMP_S = 60.0  # a stamp any farther from now is on some other clock
+RETRY_S, MOST_FAILURES = 0.05, 20
+
+
+def open_stream(camera: Camera) -> Stream:
+    """Open the camera that `camera.source` names, or say what is missing."""
+    kind, _, place = (part.strip() for part in camera.source.partition(":"))
+    match kind.lower():
+        case "usb" if place:
+            return _usb_frames(
+                _open_usb(f"/dev/video{place}" if place.isdecimal() else place, camera)
+            )
+        case "csi" if place.isdecimal():
+            return _open_csi(int(place), camera)
+        case "file" if place:
+            return _paced(_open_file(Path(place).expanduser()), camera.frames_per_s)
+    raise InputError(f"camera.source is {camera.source!r}; {FORMS}.")
+
+
+def _open_usb(device: str, camera: Camera) -> cv2.VideoCapture:
+    if not Path(device).exists():
+        raise HardwareError(
+            f"There is no camera at {device}. Plug it in, set camera.source in the robot file, "
+            "or climb with --known-map."
+        )
+    capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+    if not capture.isOpened():
+        raise HardwareError(
+            f"The camera at {device} will not open. Close other programs that use it, and check "
+            "that you are in the video group."
+        )
+    capture.set(cv2.CAP_PROP_FRAME_WIDTH, camera.size_px[0])
+    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, camera.size_px[1])
+    capture.set(cv2.CAP_PROP_FPS, camera.frames_per_s)
+    return capture
+
+
+def _usb_frames(capture: cv2.VideoCapture) -> Stream:
+    try:
+        failures = 0
+        while failures < MOST_FAILURES:
+            read, image = capture.read()  # a stalled camera blocks this for 10 s
+            failures = 0 if read else failures + 1
+            if not read:
+                time.sleep(RETRY_S)
+                continue
+            now, stamp = time.monotonic(), capture.get(cv2.CAP_PROP_POS_MSEC) / 1e3
+            yield stamp if 0 <= now - stamp < OLDEST_STAMP_S else now, np.asarray(image, np.uint8)
+    finally:
+        capture.release()
+
+
+def _open_csi(number: int, camera: Camera) -> Stream:
+    # OpenCV opens a CSI camera under libcamera, but every read then fails.
+    try:
+        from picamera2 import Picamera2
+    except ImportError:
+        raise HardwareError(
+            "A CSI camera needs Picamera2. Run `sudo apt install python3-picamera2`, and make "
+            "pcrobot's virtual environment with --system-site-packages."
+        ) from None
+    try:
+        device = Picamera2(number)
+        main = {"size": camera.size_px, "format": "RGB888"}  # which is blue first in memory
+        controls = {"FrameRate": camera.frames_per_s}
+        device.configure(device.create_video_configuration(main=main, controls=controls))
+        device.start()
+    except (IndexError, RuntimeError) as error:
+        raise HardwareError(
+            f"CSI camera {number} will not start ({error}). Check its ribbon with `rpicam-hello`."
+        ) from None
+
+    def frames() -> Stream:
+        try:
+            while True:
+                (image,), metadata = device.capture_arrays(["main"])
+                # The stamp is in nanoseconds since boot.
+                age = time.clock_gettime(time.CLOCK_BOOTTIME) - metadata["SensorTimestamp"] / 1e9
+                yield time.monotonic() - age, image
+        finally:
+            device.close()
+
+    return frames()
+
+
+def _open_file(path: Path) -> cv2.VideoCapture:
+    if not path.is_file():
+        raise InputError(f"{path}: no such video file; check the path.")
+    capture = cv2.VideoCapture(str(path.resolve()))
+    if not capture.isOpened():
+        raise InputError(f"{path}: not a picture or video that OpenCV can read.")
+    return capture
+
+
+def video_frames(path: Path, frames_per_s: float) -> Stream:
+    """A video's frames as fast as they decode, timed from its start."""
+    return _decoded(_open_file(path), frames_per_s)
+
+
+def _decoded(capture: cv2.VideoCapture, frames_per_s: float) -> Stream:
+    stated = capture.get(cv2.CAP_PROP_FPS)
+    period_s, count = 1 / (stated if stated > 0 else frames_per_s), 0
+    try:
+        while (frame := capture.read())[0]:
+            yield count * period_s, np.asarray(frame[1], np.uint8)
+            count += 1
+    finally:
+        capture.release()
+
+
+def _paced(capture: cv2.VideoCapture, frames_per_s: float) -> Stream:
+    """A video played in real time. At its end the camera has died."""
+    start = time.monotonic()
+    for offset_s, image in _decoded(capture, frames_per_s):
+        time.sleep(max(0.0, start + offset_s - time.monotonic()))
+        yield start + offset_s, image

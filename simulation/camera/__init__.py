@@ -1,0 +1,1 @@
+"""Camera frames drawn from the simulated robot's true pose, without OpenGL."""

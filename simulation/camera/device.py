@@ -1,0 +1,95 @@
+"""The simulated camera: frames at the camera's rate, drawn only when their pixels are wanted."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Protocol
+
+import numpy as np
+
+from config.robot import Robot
+from config.scenario import Scenario
+from simulation.camera.optics import Image, Optics
+from simulation.camera.renderer import Renderer, mount_pose
+from simulation.camera.scenery import Array, build_scenery
+
+READOUT_S = 0.03  # from capture until a frame can be read
+STALE_S = 3.0  # how far behind the `camera-stale` fault makes the frames fall
+MOUNT_ERROR = np.radians(0.1)  # about each of the camera's axes
+
+
+class Stage(Protocol):
+    """What the camera needs of the physics."""
+
+    @property
+    def time_s(self) -> float: ...
+
+    @property
+    def scenario(self) -> Scenario | None: ...
+
+    def body_poses(self) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    develop: Callable[[], Image]
+
+    @cached_property
+    def image(self) -> Image:
+        return self.develop()
+
+
+class SimulatedCamera:
+    """Ask for `latest` every tick: the shutter can open only at those times.
+
+    `now` is the controller's clock. `faulty` says whether a fault of the given kind is active.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        stage: Stage,
+        seed: int,
+        now: Callable[[], float],
+        faulty: Callable[[str], bool] = lambda kind: False,
+    ) -> None:
+        rng = np.random.default_rng([seed, *b"camera"])
+        self._stage, self._seed, self._now, self._faulty = stage, seed, now, faulty
+        self._period_s = 1 / robot.camera.frames_per_s
+        self._optics = Optics(robot.camera, rng)
+        self._renderer = Renderer(build_scenery(robot, stage.scenario, rng))
+        self._mount = mount_pose(robot.camera)
+        twist = np.cross(np.eye(3), rng.normal(0, MOUNT_ERROR, 3))
+        self._mount[:3, :3] = self._mount[:3, :3] @ (np.eye(3) + twist + twist @ twist / 2)
+        self._before = stage.time_s, stage.body_poses()
+        self._due_s = now()
+        self._queue: deque[Frame] = deque()
+        self._delivered: Frame | None = None
+        self.calibration = self._optics.calibration
+
+    def latest(self) -> Frame | None:
+        if self._faulty("camera-dead"):
+            return self._delivered
+        now, present = self._now(), (self._stage.time_s, self._stage.body_poses())
+        if now >= self._due_s:
+            self._due_s = max(self._due_s + self._period_s, now)
+            self._queue.append(Frame(now, partial(self._develop, self._before, present)))
+        self._before = present
+        delay = STALE_S if self._faulty("camera-stale") else READOUT_S
+        while self._queue and self._queue[0].time_s + delay <= now:
+            self._delivered = self._queue.popleft()
+        return self._delivered
+
+    def _develop(self, before: tuple[float, Array], present: tuple[float, Array]) -> Image:
+        (earlier_s, earlier), (time_s, bodies), optics = before, present, self._optics
+        camera = bodies[0] @ self._mount
+        ideal = self._draw(camera, bodies, time_s)
+        drift = camera[:3, :2].T @ (earlier[0] @ self._mount)[:3, 2]
+        smear = drift * optics.focal * optics.exposure_s / max(time_s - earlier_s, 1e-3)
+        return optics.develop(ideal, smear, np.random.default_rng([self._seed, int(time_s * 1e3)]))
+
+    def _draw(self, camera: Array, bodies: Array, time_s: float) -> Image:
+        optics = self._optics
+        return self._renderer.draw(camera, bodies, time_s, optics.focal, optics.ideal_size)

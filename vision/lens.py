@@ -1,0 +1,126 @@
+"""The camera model: where the camera is, and a straightened picture to measure in.
+
+The camera moves and looks within the robot's plane of motion. Once the lens's distortion is
+taken out and the pole stands upright, each row of a picture is therefore one bearing in that
+plane, and a straight edge across the plane lies along one row.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from config.calibration import CameraCalibration
+from config.camera import Camera
+from planning.motion import Array
+
+ROWS, COLUMNS = 640, 321  # of the straightened picture
+MIDDLE_ROW, MIDDLE_COLUMN = (ROWS - 1) / 2, COLUMNS // 2
+BORDER_PX = 2  # a frame's outermost pixels are not used
+
+Image = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """The camera in the plane of motion. Bearings are 0 up the pole and negative toward it."""
+
+    x: float
+    y: float
+    axis: float
+
+    @classmethod
+    def of(cls, camera: Camera, g1_frame: ArrayLike) -> Self:
+        return cls(*viewpoints(camera, np.asarray(g1_frame, float)).tolist())
+
+    def bearing_to(self, x: ArrayLike, y: ArrayLike) -> Array:
+        return np.arctan2(np.subtract(y, self.y), np.subtract(x, self.x))
+
+    def pole_at(self, bearing: ArrayLike) -> Array:
+        """Where a ray meets the pole's surface."""
+        return self.x - self.y / np.tan(bearing)
+
+
+def viewpoints(camera: Camera, g1_frames: Array) -> Array:
+    """The camera's x, y and axis, (..., 3), for g1's frames (..., 3)."""
+    (u, v), (x, y, heading) = np.divide(camera.position_mm, 1e3), np.moveaxis(g1_frames, -1, 0)
+    cos, sin = np.cos(heading), np.sin(heading)
+    axis = (heading + math.radians(camera.aim_deg) + math.pi) % math.tau - math.pi
+    return np.stack([x + u * cos - v * sin, y + u * sin + v * cos, axis], axis=-1)
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A camera's calibration, and the turn that stands its pictures upright."""
+
+    calibration: CameraCalibration
+    turn_deg: int
+
+    @classmethod
+    def of(cls, camera: Camera, calibration: CameraCalibration | None) -> Self:
+        return cls(calibration or camera.nominal_lens, camera.turn_deg)
+
+    @property
+    def focal(self) -> float:
+        """The straightened picture's focal length, in its own pixels."""
+        along = 0 if self.turn_deg % 180 else 1
+        return self.calibration.focal_px[along] * ROWS / self.calibration.size_px[along]
+
+    @property
+    def half_field(self) -> float:
+        """Half the angle that the picture spans along the pole."""
+        return math.atan(MIDDLE_ROW / self.focal)
+
+    def angle(self, row: ArrayLike) -> Array:
+        """A row's bearing, less that of the camera's axis."""
+        return np.arctan(np.subtract(MIDDLE_ROW, row) / self.focal)
+
+    def row(self, angle: ArrayLike) -> Array:
+        return MIDDLE_ROW - self.focal * np.tan(angle)
+
+    def fits(self, size_px: tuple[int, int]) -> bool:
+        """Whether this width and height have the shape that was calibrated, at any scale."""
+        width, height = self.calibration.size_px
+        return abs(size_px[0] * height / (size_px[1] * width) - 1) < 0.01
+
+    def upright(self, image: Image) -> Image:
+        """A whole frame, turned so that up the pole is up."""
+        return np.ascontiguousarray(np.rot90(image, -self.turn_deg // 90))
+
+    def straighten(self, image: Image) -> Image:
+        """The middle of a frame, upright and without distortion."""
+        height, width = image.shape[:2]
+        if (scale := ROWS / (width if self.turn_deg % 180 else height)) < 0.75:
+            width, height = round(width * scale), round(height * scale)
+            image = np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
+        whole, fraction, _ = _lookup(self, width, height)
+        straight = cv2.remap(image, whole, fraction, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return np.asarray(straight, np.uint8)
+
+    @property
+    def rows_in_frame(self) -> NDArray[np.bool_]:
+        return _lookup(self, *self.calibration.size_px)[2]
+
+
+@lru_cache(maxsize=4)
+def _lookup(lens: Lens, width: int, height: int) -> tuple[NDArray, NDArray, NDArray[np.bool_]]:
+    """Where each straightened pixel comes from, and which rows come from inside the frame."""
+    figures, scale = lens.calibration, width / lens.calibration.size_px[0]
+    fx, fy = np.multiply(figures.focal_px, scale)
+    cx, cy = np.add(figures.centre_px, 0.5) * scale - 0.5
+    cos, sin = math.cos(math.radians(lens.turn_deg)), math.sin(math.radians(lens.turn_deg))
+    columns, rows = cv2.initUndistortRectifyMap(
+        np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]),
+        np.array(figures.distortion),
+        np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]),
+        np.array([[lens.focal, 0, MIDDLE_COLUMN], [0, lens.focal, MIDDLE_ROW], [0, 0, 1]]),
+        (COLUMNS, ROWS),
+        cv2.CV_32FC1,
+    )
+    x, y = columns[:, MIDDLE_COLUMN], rows[:, MIDDLE_COLUMN]
+    inside = np.minimum.reduce([x, y, width - 1 - x, height - 1 - y]) >= BORDER_PX
+    return *cv2.convertMaps(columns, rows, cv2.CV_16SC2), inside

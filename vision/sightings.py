@@ -1,0 +1,171 @@
+"""Where obstacles meet the pole: sightings, joined into tracks with a position and a speed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vision.scan import Scan
+
+# One standard deviation of a bearing: the part shared by all frames from one pose, and the rest.
+RESTING_ERROR, MOVING_ERROR = math.radians(0.3), math.radians(1.5)
+JITTER = math.radians(0.1)
+PLACE_ERROR_M = 0.0015
+USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
+SLOWEST_SPEED = 0.002  # anything slower is taken to be still
+GATE = 4.0  # standard deviations
+SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
+
+Station = tuple[Scan, ...]  # frames taken one after another from one pose
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The place where the pole passes out of sight behind something."""
+
+    station: int
+    time_s: float
+    place: float
+    bias: float  # the error shared with the station's other sightings
+    jitter: float
+
+
+@dataclass(frozen=True)
+class Track:
+    """The foot of an obstacle's underside, moving steadily along the pole."""
+
+    time_s: float  # at which `place` is best known
+    place: float
+    place_error: float
+    speed: float
+    speed_error: float
+
+    def at(self, time_s: float) -> float:
+        return self.place + self.speed * (time_s - self.time_s)
+
+    def error_at(self, time_s: float) -> float:
+        return math.hypot(self.place_error, self.speed_error * (time_s - self.time_s))
+
+
+def bearing_error(scan: Scan) -> float:
+    return MOVING_ERROR if scan.moving else RESTING_ERROR
+
+
+def leverage(scan: Scan, place: float) -> float:
+    """How far along the pole a ray to `place` moves for each radian of error."""
+    view = scan.viewpoint
+    return ((place - view.x) ** 2 + view.y**2) / view.y
+
+
+def stations_of(scans: Sequence[Scan]) -> list[Station]:
+    groups: list[list[Scan]] = []
+    for scan in scans:
+        if groups and _same_pose(groups[-1][0], scan):
+            groups[-1].append(scan)
+        else:
+            groups.append([scan])
+    return [tuple(group) for group in groups]
+
+
+def find_tracks(stations: Sequence[Station]) -> list[Track]:
+    """Every track that more and nearer views bear out than deny, in order up the pole."""
+    groups: list[list[Sighting]] = []
+    fits: list[Track] = []
+    for sighting in _sightings(stations):
+        misfits = [_misfit(fit, sighting) for fit in fits]
+        if misfits and min(misfits) < GATE:
+            nearest = int(np.argmin(misfits))
+            groups[nearest].append(sighting)
+            fits[nearest] = _fit(groups[nearest])
+        else:
+            groups.append([sighting])
+            fits.append(_fit([sighting]))
+    tracks = [_settle(group) for group in groups if len(group) > 1]
+    borne_out = [track for track in tracks if sum(_vote(track, each) for each in stations) > 0]
+    return sorted(borne_out, key=lambda track: track.at(stations[-1][-1].time_s))
+
+
+def _same_pose(first: Scan, second: Scan) -> bool:
+    a, b = first.viewpoint, second.viewpoint
+    near = math.hypot(a.x - b.x, a.y - b.y) < SAME_PLACE_M and abs(a.axis - b.axis) < SAME_AXIS
+    return near and first.moving == second.moving
+
+
+def _sightings(stations: Sequence[Station]) -> list[Sighting]:
+    found = []
+    for number, station in enumerate(stations):
+        for scan in station:
+            for below, span in zip(scan.spans, scan.spans[1:], strict=False):
+                # Looking back down the pole, an obstacle's outer corner hides its foot.
+                if span.bare or below.high != span.low or span.low < -math.pi / 2:
+                    continue
+                place = float(scan.viewpoint.pole_at(span.low))
+                lever = leverage(scan, place)
+                bias = math.hypot(lever * bearing_error(scan), PLACE_ERROR_M)
+                jitter = bias if scan.moving else lever * JITTER
+                found.append(Sighting(number, scan.time_s, place, bias, jitter))
+    return found
+
+
+def _misfit(track: Track, sighting: Sighting) -> float:
+    spread = math.hypot(track.error_at(sighting.time_s), sighting.bias, sighting.jitter)
+    return abs(sighting.place - track.at(sighting.time_s)) / spread
+
+
+def _fit(
+    sightings: Sequence[Sighting], usual_speed: float = USUAL_SPEED, bias_scale: float = 1.0
+) -> Track:
+    """Generalised least squares, in which a station's sightings share its bias."""
+    station, time, place, bias, jitter = np.array([list(vars(s).values()) for s in sightings]).T
+    shared = (station[:, None] == station) * np.outer(bias, bias) * bias_scale**2
+    design = np.column_stack([np.ones_like(time), time - time[-1]])
+    weighted = np.linalg.solve(shared + np.diag(jitter**2), design).T
+    covariance = np.linalg.inv(weighted @ design + np.diag([0, usual_speed**-2]))
+    last, speed = covariance @ weighted @ place
+    best = -covariance[0, 1] / covariance[1, 1]
+    variance = covariance[0, 0] + best * covariance[0, 1]
+    errors = np.sqrt([variance, covariance[1, 1]]).tolist()
+    return Track(
+        float(time[-1] + best), float(last + speed * best), errors[0], float(speed), errors[1]
+    )
+
+
+def _settle(sightings: list[Sighting]) -> Track:
+    """The final fit: without outliers, and still unless the motion is beyond doubt.
+
+    Motion seen from one pose cannot be the robot's own, so it has the last word when sightings
+    from different poses suggest another speed.
+    """
+    track = _fit(sightings)
+    while len(sightings) > 2:
+        worst = max(sightings, key=lambda sighting: _misfit(track, sighting))
+        if _misfit(track, worst) < 2.5:
+            break
+        sightings = [sighting for sighting in sightings if sighting is not worst]
+        track = _fit(sightings)
+    unmoved = _fit(sightings, bias_scale=30.0)
+    if abs(unmoved.speed - track.speed) > GATE * unmoved.speed_error:
+        track = unmoved
+    if abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
+        return track
+    still = _fit(sightings, usual_speed=1e-6)
+    return Track(track.time_s, still.place, still.place_error, 0.0, track.speed_error)
+
+
+def _vote(track: Track, station: Station) -> float:
+    """Positive if the station sees the pole hidden at the track, negative if it sees it bare."""
+    votes = 0.0
+    for scan in station:
+        place = track.at(scan.time_s)
+        slack = 2 * math.hypot(
+            track.error_at(scan.time_s), leverage(scan, place) * bearing_error(scan)
+        )
+        low, high = scan.viewpoint.bearing_to([place - slack, place + slack], 0.0)
+        met = [span for span in scan.spans if span.low < high and span.high > low]
+        weight = 1 / (leverage(scan, place) * scan.viewpoint.y * bearing_error(scan))
+        if any(span.bare and span.low < low and span.high > high for span in met):
+            votes -= weight
+        elif any(not span.bare for span in met):
+            votes += weight
+    return votes / len(station)

@@ -1,0 +1,141 @@
+"""The map: scans from known poses, fused into obstacles and the stretch of pole seen to be free."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from planning.problem import Obstacle
+from vision.scan import Scan
+from vision.shape import FENCE_M, Shape, measure
+from vision.sightings import Station, Track, find_tracks, stations_of
+
+TRUSTED_RANGE_M = 0.8  # from farther off, a small obstacle could be overlooked
+OVERLOOKED_M = 0.008  # a gap this short between stretches seen bare counts as bare
+OVERHANG_M = 0.03  # until it is measured, an obstacle may hang this far below its foot
+OVERHANG_FROM_M = 0.13
+SIGMAS = 2.0  # the planner's margin, in standard deviations
+LOOK_AHEAD_S = 4.0  # a moving obstacle's margin allows for this much drift
+SAME_OBSTACLE_M = 0.04
+SCANS_PER_STATION = 16
+MOST_STATIONS = 40
+
+
+@dataclass(frozen=True)
+class Belief:
+    """One obstacle. Its shape is None until it has been seen from the side."""
+
+    track: Track
+    shape: Shape | None
+    seen_s: float  # the time of the latest scan behind this belief
+
+    def is_at(self, track: Track) -> bool:
+        """Whether `track` is a revision of this obstacle's."""
+        return abs(track.at(self.seen_s) - self.track.at(self.seen_s)) < SAME_OBSTACLE_M
+
+    @property
+    def margin(self) -> float:
+        track = self.track
+        place = track.error_at(self.seen_s + LOOK_AHEAD_S) if track.speed else track.place_error
+        return SIGMAS * max(place, self.shape.error if self.shape else 0.0)
+
+    @property
+    def likeliest(self) -> Obstacle:
+        """The best estimate as a box. Unmeasured, it is a sliver that marks the underside."""
+        height, width = (self.shape.height, self.shape.width) if self.shape else (0.001, 0.001)
+        return Obstacle.box(self.track.at(0.0), height, width, self.track.speed, self.margin)
+
+    @property
+    def keep_out(self) -> Obstacle:
+        """All the space that it may take up. Unmeasured, that is a wall across the way."""
+        wall = [(0, 0), (-OVERHANG_M, OVERHANG_FROM_M), (-OVERHANG_M, FENCE_M)]
+        wall += [(FENCE_M, FENCE_M), (FENCE_M, 0)]
+        corners = np.add(self.shape.fence if self.shape else wall, (self.track.at(0.0), 0))
+        return Obstacle(tuple((x, y) for x, y in corners.tolist()), self.track.speed, self.margin)
+
+
+@dataclass(frozen=True)
+class Map:
+    known_to: float  # up to here the pole has been seen bare, or carries a measured obstacle
+    ahead: tuple[Belief, ...] = ()  # in order up the pole
+    passed: tuple[Belief, ...] = ()  # no longer revised
+
+    @property
+    def beliefs(self) -> tuple[Belief, ...]:
+        return self.passed + self.ahead
+
+
+def update(old: Map, scans: Sequence[Scan], lower_grip: float) -> Map:
+    """The map that `scans` now support. Obstacles below `lower_grip` are left as they are."""
+    if not scans:
+        return old
+    stations, now = stations_of(scans), scans[-1].time_s
+    passed = old.passed + tuple(
+        belief for belief in old.ahead if belief.shape and belief.keep_out.top(now) < lower_grip
+    )
+    tracks = [track for track in find_tracks(stations) if not _is_passed(track, passed, now)]
+    # What the camera has lost sight of is still there.
+    tracks += [
+        belief.track
+        for belief in old.ahead
+        if belief.shape and belief not in passed and belief.track.at(now) < scans[-1].viewpoint.x
+        if not any(belief.is_at(track) for track in tracks)
+    ]
+    tracks.sort(key=lambda track: track.at(now))
+    ahead: list[Belief] = []
+    for index, track in enumerate(tracks):
+        if ahead and ahead[-1].shape and track.at(now) < ahead[-1].likeliest.top(now):
+            continue  # a marking on the obstacle below
+        room = min([np.inf, *(other.at(now) - track.at(now) for other in tracks[index + 1 :])])
+        earlier = next((belief.shape for belief in old.ahead if belief.is_at(track)), None)
+        shape = measure(track, stations, room) or earlier
+        if shape or track.at(now) > lower_grip:
+            ahead.append(Belief(track, shape, now))
+    new = Map(old.known_to, tuple(ahead), passed)
+    return replace(new, known_to=_known_to(new, scans))
+
+
+def remember(scans: Sequence[Scan], new: Scan, lower_grip: float) -> tuple[Scan, ...]:
+    """The scans worth keeping once `new` is added; there is a limit to their number."""
+    near = [scan for scan in scans if scan.viewpoint.x > lower_grip - TRUSTED_RANGE_M]
+    stations = _thinned(stations_of([*near, new] if new.spans else near))
+    return tuple(scan for station in stations for scan in station)
+
+
+def _is_passed(track: Track, passed: Sequence[Belief], now: float) -> bool:
+    return any(track.at(now) < belief.keep_out.top(now) for belief in passed)
+
+
+def _thinned(stations: list[Station]) -> list[Station]:
+    """Keep the work bounded: drop the most crowded scans, and then the oldest moving stations."""
+    thinned = []
+    for station in stations:
+        scans = list(station)
+        while len(scans) > SCANS_PER_STATION:
+            times = np.array([scan.time_s for scan in scans])
+            del scans[1 + int(np.argmin(times[2:] - times[:-2]))]
+        thinned.append(tuple(scans))
+    while len(thinned) > MOST_STATIONS:
+        moving = (n for n, station in enumerate(thinned[:-1]) if station[0].moving)
+        del thinned[next(moving, 0)]
+    return thinned
+
+
+def _known_to(new: Map, scans: Sequence[Scan]) -> float:
+    stretches = []
+    for scan in scans:
+        view = scan.viewpoint
+        farthest = view.x + np.sqrt(max(TRUSTED_RANGE_M**2 - view.y**2, 0))
+        for span in scan.spans:
+            if span.bare:
+                stretches.append((view.pole_at(span.low), min(view.pole_at(span.high), farthest)))
+    for belief in new.beliefs:
+        if belief.shape:
+            times, space = (scans[0].time_s, scans[-1].time_s), belief.keep_out
+            low, high = min(map(space.bottom, times)), max(map(space.top, times))
+            stretches.append((low - 2 * belief.margin, high + 2 * belief.margin))
+    reached = new.known_to
+    for low, high in sorted(stretches):
+        if low <= reached + OVERLOOKED_M:
+            reached = max(reached, float(high))
+    return reached
