@@ -21,6 +21,7 @@ from controller.navigator import Navigator
 from controller.route import Route
 from pcrobot.climb_result import ClimbResult, fly_simulated, summarise
 from pcrobot.rig import Rig, open_rig
+from pcrobot.sight import open_sight
 from pcrobot.unknown_pole import end_margin_mm
 from planning.kinematics import Chain
 from planning.problem import Pace, Problem, Stance
@@ -59,8 +60,12 @@ def run_climb(
     with ExitStack() as stack:
         rig, jobs = stack.enter_context(opened(setup))
         problem = _problem(setup, rig)
-        epoch_s = rig.clock.now()
         navigator: Navigator = Route(problem, setup.pace, jobs)
+        if not setup.known_map:
+            pole, seed, inspect = setup.scenario.pole, setup.seed, setup.inspect
+            sight = open_sight(rig, pole, problem, setup.pace, jobs, seed, inspect)
+            navigator = stack.enter_context(sight)
+        epoch_s = rig.clock.now()
         orders = Orders(problem, setup.pace, setup.and_back)
         climber = Climber(
             orders, rig.calibration, gate(navigator) if gate else navigator, jobs, epoch_s
