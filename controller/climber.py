@@ -1,4 +1,4 @@
-"""One tick of a climb: sense, estimate, supervise, command. It does no I/O, so it can be replayed."""
+"""One tick of a climb: sense, estimate, supervise, command. With no I/O, it can be replayed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -118,7 +118,7 @@ class Climber:
             estimator.stance,
             estimator.holder,
             mission.target,
-            mission.navigator.obstacles,
+            mission.navigator.keep_out,
             mission.homeward,
             mission.grips,
             self.budget.used_s,

@@ -12,9 +12,9 @@ from controller.estimate import Estimator
 from controller.links.counts import CountMap
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
 from controller.loop import Task
-from controller.motion import halt, stream
+from controller.motion import stream
 from controller.sag import Sag
-from controller.setpoints import JAWS, JOINTS, SHARE, changed, ease, ramp
+from controller.setpoints import JAWS, JOINTS, SHARE, ease
 from controller.trouble import Response, Trouble
 from planning.loads import joint_torques
 from planning.motion import Array
@@ -23,7 +23,9 @@ LAG_ROWS = 2  # a joint reaches a row about this long after it is sent
 LEEWAY_ROWS = 2  # on either side of that
 BLEND_ROWS = 6  # from the counts that are being sent to a new path's
 OFF_PATH_RAD = math.radians(3)
-STALLED_RAD = math.radians(1.5)  # asked of a joint that does not turn at all
+# A joint has stalled once it falls this far behind even a share of the speed asked of it.
+STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(1.0), 0.6, 0.04
+DIVERT_TICKS = 4
 CLEAR_OF_POLE_M = 0.012
 
 SPINE_STOPS = {
@@ -63,7 +65,7 @@ class Drive:
         self._robot, self._counts, self._estimator = robot, counts, estimator
         self._sag = Sag(robot)
         self._playing: _Playing | None = None
-        self._stuck_at = np.zeros(4)
+        self._owed = np.zeros(4)
 
     @property
     def expected_angles(self) -> Array:
@@ -75,7 +77,7 @@ class Drive:
         self, path: Array, watch: Callable[[], Trouble | None], tracked: bool = True
     ) -> Task[None]:
         """Play `path`, or come to rest and raise the Trouble that `watch` or a joint reports."""
-        task = self._stream(path, Order.RUN)
+        task = self._stream(path, Order.RUN, before=self.setpoint)
         trouble = None
         try:
             command = next(task)
@@ -102,8 +104,8 @@ class Drive:
         if trouble:
             raise trouble
 
-    def _stream(self, path: Array, order: Order) -> Task[tuple[Status, bool]]:
-        angles = np.vstack([self.setpoint, self.setpoint, path, path[-1], path[-1]])[:, JOINTS]
+    def _stream(self, path: Array, order: Order, before: Array) -> Task[tuple[Status, bool]]:
+        angles = np.vstack([before, self.setpoint, path, path[-1], path[-1]])[:, JOINTS]
         speeds = (angles[3:-1] - angles[1:-3]) / (2 * TICK_S)
         accelerations = (angles[4:] - 2 * angles[2:-2] + angles[:-4]) / (2 * TICK_S) ** 2
         speeds[-1] = accelerations[-1] = 0
@@ -115,7 +117,7 @@ class Drive:
                     self._robot, holder, angles, speeds, accelerations
                 )
         playing = self._playing = _Playing(path, speeds, torques, np.zeros_like(angles))
-        self.played = 0
+        self.played, self._owed = 0, np.zeros(4)
 
         commands = angles + self._sag.lead(torques, speeds) + self.nudge
         if order == Order.RUN:
@@ -150,12 +152,15 @@ class Drive:
         if stray.max() > OFF_PATH_RAD:
             return int(stray.argmax())
         wanted, speed = playing.path[row, JOINTS], playing.speeds[row]
-        stuck = ~estimator.turning_joints & estimator.measured_joints & (row > LEEWAY_ROWS)
-        self._stuck_at = np.where(stuck, self._stuck_at, wanted)
-        if (behind := abs(wanted - self._stuck_at)).max() > STALLED_RAD:
-            return int(behind.argmax())
         if self.status.stop:  # braking, at a speed of the spine's choosing
             return None
+        rates = estimator.rates
+        turning = (rates[1:] - rates[:-1]) * np.sign(speed) + GYRO_MISMATCH * abs(rates[1:])
+        least = (playing.speeds[window] * np.sign(speed)).min(0).clip(0)
+        shortfall = (SLOWEST_SHARE * least - turning.clip(0)) * TICK_S * estimator.measured_joints
+        self._owed = np.maximum(0, self._owed + shortfall)
+        if self._owed.max() > STALLED_RAD:
+            return int(self._owed.argmax())
         if row > BLEND_ROWS and estimator.free_grip()[1] > CLEAR_OF_POLE_M:
             error = angles - wanted - playing.trims[row] - self.nudge
             doubts = np.where(estimator.measured_joints, estimator.angle_doubts, np.inf)
@@ -163,16 +168,18 @@ class Drive:
         return None
 
     def _divert(self, path: Array) -> Task[None]:
-        """Bring the other joints back to where the lagging one left the path, at once."""
-        recent = slice(max(0, self.played - 10), self.played)
-        ahead = (path[recent, JOINTS] - self._estimator.angles) * np.sign(
-            path[self.played - 1, JOINTS] - path[recent.start, JOINTS]
-        )
-        row = recent.start + int(abs(ahead.max(1)).argmin())
-        self.setpoint = changed(path[row], JAWS, path[self.played - 1, JAWS])
-        yield from self._stream(ramp(self.setpoint, self.setpoint, 0.3), Order.DIVERT)
-        self.status = yield from halt(self.status)
-        self.played = row + 1
+        """Brake harder than the spine would, and come back to where the lagging joint is."""
+        now, rows = self.played - 1, np.arange(len(path))
+        recent = path[max(0, now - 10) : now + 1, JOINTS]
+        ahead = (recent - self._estimator.angles) * np.sign(recent[-1] - recent[0])
+        back = now - int(abs(ahead.max(1))[::-1].argmin())
+        braking = now + np.cumsum(np.linspace(1, 0, DIVERT_TICKS + 2)[1:])
+        returning = braking[-1] + (back - braking[-1]) * ease(np.linspace(0, 1, 25))
+        along = np.concatenate([braking, returning])
+        detour = np.column_stack([np.interp(along, rows, column) for column in path.T])
+        self.setpoint = path[now]
+        yield from self._stream(detour, Order.DIVERT, before=path[max(0, now - 1)])
+        self.setpoint, self.played = path[back].copy(), back + 1
 
     def _rest_on(self, path: Array) -> None:
         """Find the row that was played last. A spine that restarted cannot say."""

@@ -15,7 +15,6 @@ from planning.motion import Array
 from planning.problem import Stance
 
 AT_REST_RAD_S = math.radians(6)
-STILL_RAD_S = math.radians(1.5)
 BRIDGED_TICKS = 2  # a gyro's last rate stands in for this many missing samples
 LEAN_MEMORY_TICKS = 100
 
@@ -50,7 +49,7 @@ class Estimator:
         self._follow_lean(self._filter.headings, valid)
         if (lost := self._missed > BRIDGED_TICKS).any():
             self._filter.guess(lost, self._infer(self._filter.headings, lost, expected), seconds)
-        self._headings, self._rates = self._filter.headings - self.lean, self._filter.rates
+        self._headings, self.rates = self._filter.headings - self.lean, self._filter.rates
         self.angles = joint_angles(self._headings)
         variances = self._filter.variances * ~lost
         self.angle_doubts = np.sqrt(variances[1:] + variances[:-1])
@@ -61,16 +60,10 @@ class Estimator:
         frames = np.empty((5, 3))
         frames[:, 0], frames[:, 1] = origins.real, origins.imag
         frames[:, 2] = self._headings
-        at_rest = bool(abs(self._rates).max() < AT_REST_RAD_S)
+        at_rest = bool(abs(self.rates).max() < AT_REST_RAD_S)
         return State(
             self.time_s, frames, self.angles, self.holder, self.stance, self.swinging, at_rest
         )
-
-    @property
-    def turning_joints(self) -> np.ndarray:
-        """Which joints turn by more than their two gyros could disagree."""
-        rates = self._rates
-        return abs(rates[1:] - rates[:-1]) > STILL_RAD_S + 0.05 * abs(rates[1:])
 
     @property
     def measured_joints(self) -> np.ndarray:

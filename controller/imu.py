@@ -55,4 +55,4 @@ def resting_headings(accel: Array) -> Array:
 
 def joint_angles(headings: Array) -> Array:
     """The four joints between five headings. g1 points away from the chain, hence the π."""
-    return wrapped(np.diff(headings, axis=-1) + (math.pi, 0, 0, 0))
+    return wrapped(np.diff(headings, axis=-1) + np.array([math.pi, 0, 0, 0]))

@@ -84,7 +84,7 @@ class Mission:
             return Outcome(Ending.HELD, trouble.reason)
 
     def _go_home(self, once_there: Outcome) -> Task[Outcome]:
-        problem = self._orders.way_home(self.navigator.obstacles)
+        problem = self._orders.way_home(self.navigator.keep_out)
         self.navigator = Route(problem, self._orders.pace, self._jobs)
         self.homeward, self.alarm = True, None
         outcome = yield from self._pursue()

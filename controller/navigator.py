@@ -56,6 +56,10 @@ class Navigator(Protocol):
     def obstacles(self) -> tuple[Obstacle, ...]:
         """The map as it is now believed."""
 
+    @property
+    def keep_out(self) -> tuple[Obstacle, ...]:
+        """What a way back must avoid: the map, with its doubts and all that was not seen."""
+
     def observe(self, state: State) -> Alarm | None:
         """Called every tick. Must not wait."""
 

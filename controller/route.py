@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from controller.imu import GRAVITY
 from controller.jobs import Job, Jobs
 from controller.navigator import Alarm, Arrived, Blocked, State, Step
 from controller.route_jobs import plan_route
@@ -15,6 +16,8 @@ from planning.problem import Obstacle, Pace, Problem, Stance
 STRAYED_M = 0.006
 STRAYED_RAD = 0.15
 GOAL_MARGIN_M = 0.003
+FIRM_GRIP = 1.25  # a grip margin of this many times the robot's weight allows the full limits
+GENTLEST_LOAD, GENTLEST_SPEED = 0.47, 0.35  # shares of the servos' ratings, with no margin at all
 
 
 class Route:
@@ -29,6 +32,8 @@ class Route:
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
         return self._problem.obstacles
+
+    keep_out = obstacles
 
     def observe(self, state: State) -> Alarm | None:
         return None
@@ -55,6 +60,25 @@ class Route:
         return None
 
 
+def gentled(problem: Problem) -> Problem:
+    """Lower limits for a weak grip.
+
+    A swing levers the holder's jaws open, with the torque at its joint and with the jolt of each
+    servo step, which grows with speed. The grip margin, a steady pull, says nothing of either.
+    """
+    robot = problem.robot
+    strength = problem.grip_margin / (FIRM_GRIP * robot.mass_kg * GRAVITY)
+    if strength >= 1:
+        return problem
+    speed = robot.servo.no_load_speed_deg_s * np.interp(strength, (0, 1), (GENTLEST_SPEED, 1))
+    servo = robot.servo.model_copy(update={"no_load_speed_deg_s": float(speed)})
+    return replace(
+        problem,
+        robot=robot.model_copy(update={"servo": servo}),
+        load_limit=float(np.interp(strength, (0, 1), (GENTLEST_LOAD, problem.load_limit))),
+    )
+
+
 def overshoot(problem: Problem) -> float:
     """How far past the goal to aim: grips are counted off, and each may slip unfelt."""
     distance = abs(problem.goal - problem.start.lower)
@@ -71,7 +95,9 @@ def from_here(problem: Problem, state: State) -> Problem:
         stance = stance.moved(other, stance[state.holder] + float(np.copysign(stride, span)))
         angles = Chain.of(problem.robot).reseat(angles, stance)
     ready_s = state.time_s + problem.robot.control.planning_latency_s + 0.06
-    return replace(problem, start=stance, start_angles=as_angles(angles), start_time=ready_s)
+    return replace(
+        gentled(problem), start=stance, start_angles=as_angles(angles), start_time=ready_s
+    )
 
 
 def still_fits(move: Move, state: State, obstacles: tuple[Obstacle, ...]) -> bool:

@@ -27,6 +27,10 @@ class Stepping:
     def obstacles(self) -> tuple[Obstacle, ...]:
         return self._navigator.obstacles
 
+    @property
+    def keep_out(self) -> tuple[Obstacle, ...]:
+        return self._navigator.keep_out
+
     def observe(self, state: State) -> Alarm | None:
         return self._navigator.observe(state)
 

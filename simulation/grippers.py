@@ -12,7 +12,7 @@ import numpy as np
 from config.robot import Robot
 from config.scenario import Pole
 
-JAW_SLOPE_RAD = math.radians(38.5)  # of each face's normal, from the closing direction
+JAW_SLOPE_RAD = math.radians(37.6)  # of each face's normal, from the closing direction
 JAW_LEVER_M = 0.04  # from a jaw's hinge to the pole's axis, front to back
 JAW_HINGE_SHARE = 0.5  # hinges sit this share of the pole's half-width to each side
 JAW_FACE_M = 0.008  # a face runs this far past the point where it touches

@@ -54,9 +54,10 @@ class Servos:
         """A squeezing jaw is a stalled motor, and heats with the square of its current."""
         cooling_s, servo = self._endurance.jaw_cooling_s, self._servo
         hottest = 1 / -math.expm1(-self._endurance.jaw_squeeze_s / cooling_s)
+        squeeze = min(servo.jaw_squeeze_deg, servo.stall_error_deg)
         for jaw in (4, 5):
             error = math.degrees(self.target[jaw] - data.qpos[self.positions[jaw]])
-            current = min(abs(error), servo.stall_error_deg) / servo.jaw_squeeze_deg
+            current = min(abs(error), servo.stall_error_deg) / squeeze
             steady = hottest * current**2 if self._live[jaw] and not self.overheated[jaw] else 0
             self.heat[jaw] += (steady - self.heat[jaw]) * seconds / cooling_s
             if (hot := self.heat[jaw] > (COOLED if self.overheated[jaw] else 1)) != self.overheated[
