@@ -39,6 +39,10 @@ class Result:
     crossings: dict = field(default_factory=dict)
     beliefs: tuple = ()
 
+    @property
+    def looks(self):
+        return [step for _, step in self.steps if isinstance(step, Look)]
+
 
 class PosedClimb:
     """It is also the camera's stage and the jobs' clock."""

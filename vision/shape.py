@@ -21,6 +21,7 @@ FENCE_M = 0.6  # the fence starts as a square of this half-size about the obstac
 SHORTEST_GAP_M = 0.03  # a shorter glimpse of pole between hidden stretches is not believed
 LEAST_CROSSING = math.radians(7)  # between two rays, for their crossing to be worth having
 CLEAR_EDGE = 0.3  # the mean strength, over the views, of the underside's outer edge
+OUTDONE = 0.3  # of the best edge's strength: one under the top corner is then not believed
 LEAST_SIZE_M = 0.002
 
 
@@ -78,12 +79,16 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
             fence = clip(fence, side * ray.beyond(fence) - slack)
     if len(fence) < 3:
         return None
-    lip = _lip(track, stations, max(width - 3 * error, 0.005), fence[:, 1].max())
-    if lip is not None:
-        width = lip if lip > width + 3 * error else (lip + width) / 2
-        fence = clip(fence, fence[:, 1] - max(lip, found[0][1]))
+    box = np.array([[0, 0], [0, width], [height, width]])
+    outs = np.arange(max(width - 2 * error, 0.005), fence[:, 1].max() + 0.004, 0.001)
+    lips = _lips(track, stations, outs)
+    if lips.max(initial=0.0) > CLEAR_EDGE:
+        tops = (lips >= np.roll(lips, 1)) & (lips >= np.roll(lips, -1))
+        outermost = outs[tops & (lips > 0.8 * lips.max())][-1]
+        fence = clip(fence, fence[:, 1] - max(outermost, width))
         fence = clip(fence, -fence[:, 0])
-    box = np.array([[0, 0], [0, min(width, found[0][1])], [height, min(width, found[0][1])]])
+        if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
+            width = outs[lips.argmax()]  # it tapers upward
     return Shape(float(height), float(width), error, _hull(np.concatenate([fence, box])))
 
 
@@ -174,9 +179,8 @@ def _crossing(rays: Sequence[Ray], near: Array) -> tuple[Array, float]:
     return covariance @ normals.T @ offsets, math.sqrt(covariance.diagonal().max())
 
 
-def _lip(track: Track, stations: Sequence[Station], least: float, most: float) -> float | None:
-    """How far out a level underside ends, if views from below agree on an edge there."""
-    outs = np.arange(least, most + 0.004, 0.001)
+def _lips(track: Track, stations: Sequence[Station], outs: Array) -> Array:
+    """How well the views from below agree that a level underside ends at each of `outs`."""
     total, views = np.zeros_like(outs), np.zeros_like(outs)
     for station in stations:
         scans = [
@@ -193,8 +197,4 @@ def _lip(track: Track, stations: Sequence[Station], least: float, most: float) -
             support = (near * np.minimum(strengths, 1.0)).max(axis=1)
             total += searched * np.log(support + 0.05) / len(scans)
             views += searched / len(scans)
-    score = np.where(views > 1.9, np.exp(total / np.maximum(views, 1)), 0.0)
-    if not len(outs) or score.max() < CLEAR_EDGE:
-        return None
-    tops = (score >= np.roll(score, 1)) & (score >= np.roll(score, -1))
-    return float(outs[tops & (score > max(0.8 * score.max(), CLEAR_EDGE - 1e-9))][-1])
+    return np.where(views > 1.9, np.exp(total / np.maximum(views, 1)), 0.0)

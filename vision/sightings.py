@@ -10,10 +10,11 @@ from vision.scan import Scan
 
 # One standard deviation of a bearing: the part shared by all frames from one pose, and the rest.
 RESTING_ERROR, MOVING_ERROR = math.radians(0.3), math.radians(1.5)
-JITTER = math.radians(0.1)
+JITTER = math.radians(0.08)
 PLACE_ERROR_M = 0.0015
 USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
-SLOWEST_SPEED = 0.002  # anything slower is taken to be still
+SLOWEST_SPEED = 0.003  # anything slower is taken to be still
+MOST_DOUBT_M = 0.02  # or an old false track could never be refuted
 GATE = 4.0  # standard deviations
 SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
 
@@ -158,9 +159,8 @@ def _vote(track: Track, station: Station) -> float:
     votes = 0.0
     for scan in station:
         place = track.at(scan.time_s)
-        slack = 2 * math.hypot(
-            track.error_at(scan.time_s), leverage(scan, place) * bearing_error(scan)
-        )
+        doubt = min(track.error_at(scan.time_s), MOST_DOUBT_M)
+        slack = 2 * math.hypot(doubt, leverage(scan, place) * bearing_error(scan))
         low, high = scan.viewpoint.bearing_to([place - slack, place + slack], 0.0)
         met = [span for span in scan.spans if span.low < high and span.high > low]
         weight = 1 / (leverage(scan, place) * scan.viewpoint.y * bearing_error(scan))

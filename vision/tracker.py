@@ -8,14 +8,14 @@ import numpy as np
 from planning.problem import Obstacle
 from vision.scan import Scan
 from vision.shape import FENCE_M, Shape, measure
-from vision.sightings import Station, Track, find_tracks, stations_of
+from vision.sightings import MOST_DOUBT_M, Station, Track, find_tracks, stations_of
 
 TRUSTED_RANGE_M = 0.8  # from farther off, a small obstacle could be overlooked
 OVERLOOKED_M = 0.008  # a gap this short between stretches seen bare counts as bare
 OVERHANG_M = 0.03  # until it is measured, an obstacle may hang this far below its foot
 OVERHANG_FROM_M = 0.13
 SIGMAS = 2.0  # the planner's margin, in standard deviations
-LOOK_AHEAD_S = 4.0  # a moving obstacle's margin allows for this much drift
+LOOK_AHEAD_S = 3.0  # a moving obstacle's margin allows for this much drift
 SAME_OBSTACLE_M = 0.04
 SCANS_PER_STATION = 16
 MOST_STATIONS = 40
@@ -35,9 +35,10 @@ class Belief:
 
     @property
     def margin(self) -> float:
-        track = self.track
-        place = track.error_at(self.seen_s + LOOK_AHEAD_S) if track.speed else track.place_error
-        return SIGMAS * max(place, self.shape.error if self.shape else 0.0)
+        track, drift = self.track, self.track.error_at(self.seen_s + LOOK_AHEAD_S)
+        if self.shape is None:
+            return SIGMAS * min(drift, MOST_DOUBT_M)
+        return SIGMAS * max(drift if track.speed else track.place_error, self.shape.error)
 
     @property
     def likeliest(self) -> Obstacle:

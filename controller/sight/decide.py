@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from controller.navigator import Blocked, Look
+from controller.route import overshoot
 from controller.sight import poses, steps
 from controller.sight.steps import Posture
 from planning.kinematics import Chain
@@ -18,16 +19,17 @@ from vision.sightings import Track
 from vision.tracker import Belief, Map
 
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
-PAST_GOAL_M = 0.006  # so that a landing a little short still meets the goal
 GOOD_ENOUGH_M = 0.005  # a shape known this well needs no more looks for its own sake
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 # Where the camera goes for side views: (along, out) from the obstacle's foot.
 FIRST_VIEWS = ((-0.19, 0.26), (-0.045, 0.32))
 SPARE_VIEWS = ((-0.14, 0.345), (-0.23, 0.20), (-0.10, 0.27))
-CAMERA_AHEAD_M = (-0.03, 0.19)  # how far above g2 the camera can be put
-LOOKOUT_M = 0.13  # how far below an obstacle g2 holds, at the least, for the first of them
+CAMERA_AHEAD_M = (-0.02, 0.19)  # how far above g2 the camera can be put
+LOOKOUT_M = 0.16  # how far below an obstacle g2 holds, at the least, for the first of them
 LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
 TOLERATED_M = 0.03  # a view this much short of the one wanted is not worth another move
+ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
+AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
 STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
 MOVE_S = {Pace.FAST: 2.2, Pace.PAPER: 8.0}
 LOOK_S = {Pace.FAST: 1.3, Pace.PAPER: 4.7}
@@ -62,38 +64,50 @@ class Situation:
 
 
 def decide(now: Situation) -> Decision:
-    at, goal = now.at, now.climb.goal + PAST_GOAL_M
-    ahead = [each for each in now.map.ahead if each.keep_out.top(at.time_s) > at.stance.lower]
-    wall = next((belief for belief in ahead if belief.shape is None), None)
-    measured = ahead[: ahead.index(wall)] if wall else ahead
-    subject = measured[0] if measured else wall
-    if subject and subject.track.at(at.time_s) > goal + now.climb.strides[1]:
-        subject = None
-    crossing = subject is not None and at.stance.upper > subject.track.at(at.time_s)
-
-    if subject and subject.shape and not crossing and _wants_better_view(now, subject):
-        decision = _look_at(now, subject, len(FIRST_VIEWS) + 1)
-        if decision:
-            return decision
-    if wall and measured and wall.track.at(at.time_s) < goal:
-        goal = measured[-1].likeliest.top(at.time_s)
-        # Stop where the next obstacle can be looked at from, if there is room to.
-        short = min(now.climb.highest, wall.track.at(at.time_s) - LOOKOUT_M)
-        if short > at.stance.upper:
-            moves = _route(replace(now, climb=replace(now.climb, highest=short)), goal)
-            if moves and not isinstance(moves, NoPlan):
-                return Decision(moves)
-    found: tuple[Move, ...] | NoPlan = NoPlan("it cannot be measured: the pole beyond is hidden")
-    if not wall or goal < wall.track.at(at.time_s):
+    at, goal = now.at, now.climb.goal + overshoot(now.climb)
+    ahead = [
+        belief
+        for belief in now.map.ahead
+        if belief.keep_out.top(at.time_s) > at.stance.lower
+        and belief.track.at(at.time_s) < goal + now.climb.strides[1]
+    ]
+    if not ahead:
         found = _route(now, goal)
-    if found and not isinstance(found, NoPlan):
-        return Decision(found)
-    if not found or subject is None:
-        return _see_farther(now, found.reason if isinstance(found, NoPlan) else None)
-    if subject.shape and (hopeless := _hopeless(now, goal)):
-        return _give_up(now, f"{_describe(subject, at.time_s)}: {hopeless.reason}")
-    decision = None if crossing else _look_at(now, subject)
-    return decision or _give_up(now, f"{_describe(subject, at.time_s)}: {found.reason}")
+        if isinstance(found, NoPlan):
+            return _give_up(now, found.reason)
+        return Decision(found) if found else _see_farther(now)
+
+    subject, foot = ahead[0], ahead[0].track.at(at.time_s)
+    astride = at.stance.upper > foot
+    wanted = 0 if astride or foot > goal else _looks_wanted(subject)
+    if decision := _look_at(now, subject, wanted):
+        return decision
+    for nearer, highest in _stages(now, ahead, goal):
+        found = _route(replace(now, climb=replace(now.climb, highest=highest)), nearer)
+        if not isinstance(found, NoPlan):
+            return Decision(found) if found else _see_farther(now)
+    if subject.shape and (hopeless := _hopeless(now, subject, goal)):
+        return _give_up(now, f"{_describe(subject, foot)}, cannot be passed: {hopeless.reason}")
+    decision = None if astride else _look_at(now, subject)
+    why = "there is no sure way past it" if subject.shape else "the pole beyond it is hidden"
+    return decision or _give_up(now, f"{_describe(subject, foot)}, bars the way: {why}")
+
+
+def _stages(now: Situation, ahead: list[Belief], goal: float) -> Iterator[tuple[float, float]]:
+    """Goals to try, each with its highest grip. One obstacle is crossed at a time, if it can be."""
+    time_s, highest = now.at.time_s, now.climb.highest
+    for belief, following in zip(ahead, [*ahead[1:], None], strict=True):
+        if belief.shape is None:
+            if goal < belief.track.at(time_s):
+                yield goal, highest
+            return
+        if following is None or following.track.at(time_s) > goal:
+            yield goal, highest
+            return
+        over, lookout = belief.likeliest.top(time_s), following.track.at(time_s) - LOOKOUT_M
+        if now.at.stance.upper < lookout < highest:
+            yield over, lookout
+        yield over, highest
 
 
 def _route(now: Situation, goal: float) -> tuple[Move, ...] | NoPlan:
@@ -116,25 +130,23 @@ def _route(now: Situation, goal: float) -> tuple[Move, ...] | NoPlan:
     return found if gain > problem.strides[0] or problem.is_done(found[-1].after) else ()
 
 
-def _hopeless(now: Situation, goal: float) -> NoPlan | None:
-    """Why there is no way on even if every obstacle is no more than the best estimate of it."""
-    boxes = tuple(replace(each.likeliest, margin=0.0) for each in now.map.beliefs if each.shape)
-    problem = replace(now.climb, obstacles=boxes, goal=min(goal, now.map.known_to + HORIZON_M))
-    found = steps.route(problem, now.pace, now.at)
+def _hopeless(now: Situation, subject: Belief, goal: float) -> NoPlan | None:
+    """Why there is no way past even if the obstacle is a little smaller than it seems."""
+    assert subject.shape
+    box = replace(subject.likeliest, margin=-min(subject.shape.error, now.climb.clearance))
+    past = min(goal, box.top(now.at.time_s))
+    found = steps.route(replace(now.climb, obstacles=(box,), goal=past), now.pace, now.at)
     return found if isinstance(found, NoPlan) else None
 
 
-def _wants_better_view(now: Situation, subject: Belief) -> bool:
-    assert subject.shape
-    looks = now.looks_at(subject)
-    unsure = subject.shape.error > GOOD_ENOUGH_M or subject.track.speed != 0
-    return looks < len(FIRST_VIEWS) or (looks == len(FIRST_VIEWS) and unsure)
+def _looks_wanted(subject: Belief) -> int:
+    """How many views to take before trying to plan a way over."""
+    unsure = subject.shape and (subject.shape.error > GOOD_ENOUGH_M or subject.track.speed)
+    return len(FIRST_VIEWS) + bool(unsure)
 
 
-def _see_farther(now: Situation, failure: str | None) -> Decision:
+def _see_farther(now: Situation) -> Decision:
     """Extend the known stretch: clear the camera's view, or treat its end as an obstacle."""
-    if failure:
-        return _give_up(now, failure)
     at = now.at
     if not now.viewed and at.aloft is None and at.stance.upright:
         times = at.time_s, at.time_s + LOOK_S[now.pace]
@@ -183,7 +195,7 @@ def _approach(
     moves_left = {0: 0, None: 1, 1: 2}[at.aloft]
     lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
     foot = subject.track.at(at.time_s + lead_s)
-    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + 0.05, -STANDOFF_M[1])
+    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0], -STANDOFF_M[1])
     low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M
     slack = 0.06 if at.aloft == 0 and subject.track.speed else 0.02
     if at.aloft != 1 and low - slack <= at.stance.g2 <= high + slack:
@@ -198,7 +210,8 @@ def _strides(
     problem: Problem, at: Posture, low: float, high: float, highest_g1: float
 ) -> list[tuple[int, float]]:
     """First moves of the shortest ways to seat g2 between `low` and `high`, the best first."""
-    shortest, longest = problem.strides
+    longest = problem.strides[1]
+    shortest = min(problem.strides[0] + ELBOW_ROOM_M, longest)
     lengths = np.linspace(longest, shortest, 16)
     strides = np.concatenate([lengths, -lengths])
     ideal = (low + high) / 2
@@ -234,7 +247,7 @@ def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Loo
     x = foot + along
     if math.isnan(along):
         x = min(subject.likeliest.top(arrival) + 0.02, at.stance.g2 + CAMERA_AHEAD_M[1])
-    lowest = max(math.atan2(-out, foot - x) - math.radians(4), math.radians(-96))
+    lowest = np.clip(math.atan2(-out, foot - subject.margin - x) - AIM_BELOW, *LOWEST_BEARING)
     wanted = Viewpoint(x, out, lowest + now.half_field)
     times = arrival - 0.5, arrival + LOOK_S[now.pace]
     views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times)
@@ -252,9 +265,9 @@ def _give_up(now: Situation, reason: str) -> Decision:
     return Decision((landing, Blocked(reason)) if landing else (Blocked(reason),))
 
 
-def _describe(belief: Belief, time_s: float) -> str:
-    place = f"the obstacle seen at {belief.track.at(time_s) * 1e3:.0f} mm"
+def _describe(belief: Belief, foot: float) -> str:
+    place = f"the obstacle seen at {foot * 1e3:.0f} mm"
     if belief.shape is None:
-        return place
+        return f"{place}, too big to measure"
     height, width = belief.shape.height * 1e3, belief.shape.width * 1e3
     return f"{place}, {height:.0f} mm high and {width:.0f} mm wide"

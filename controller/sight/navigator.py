@@ -9,6 +9,7 @@ import numpy as np
 
 from controller.jobs import Job, Jobs
 from controller.navigator import Alarm, Arrived, Blocked, Look, State, Step
+from controller.route import from_here, gentled
 from controller.sight.decide import Decision, Situation, decide
 from controller.sight.steps import Posture, least_gap
 from controller.sight.watch import Watch, Witness
@@ -22,7 +23,8 @@ from vision.lens import Viewpoint
 from vision.tracker import Belief, Map
 
 SCANS_PER_VIEW = 3
-PATIENCE_S = 2.0  # for those scans; longer than it takes to declare the camera dead
+SURE_SPEED = 0.002  # m/s
+PATIENCE_S = 1.6  # for those scans; longer than it takes to declare the camera dead
 OFF_COURSE, OFF_PLACE_M, LATE_S = math.radians(8), 0.012, 0.35  # past which a step is replanned
 RETREAT_M = 0.25  # how far below its start the robot may step back
 POLE_END_M = 0.03
@@ -44,7 +46,8 @@ class SightedNavigator:
     ) -> None:
         lowest = max(climb.lowest, climb.start.lower - RETREAT_M)
         self._upward = climb.direction > 0
-        self._climb = replace(climb, obstacles=(), lowest=lowest, start_angles=None, upward=True)
+        bare = replace(climb, obstacles=(), lowest=lowest, start_angles=None, upward=True)
+        self._climb, self._given = gentled(bare), bare
         self._pace, self._jobs, self._setup = pace, jobs, setup
         self._watch = Watch(setup, camera, now, jobs, Map(_vouched(climb, setup)), witness)
         self._thinking: Job[Decision] | None = None
@@ -117,12 +120,14 @@ class SightedNavigator:
         """Whether the camera has a view from here that it has not yet made the most of."""
         if self._waiting_since is None:
             self._waiting_since = state.time_s
-        if self._watch.resting_scans >= SCANS_PER_VIEW:
-            if state.holder == 0 or not state.swinging:
-                self._viewed_from = state.stance.g1
-            return False
-        blind = state.stance.upright and not state.swinging
-        return not blind and state.time_s - self._waiting_since < PATIENCE_S
+        patient = state.time_s - self._waiting_since < PATIENCE_S
+        if self._watch.resting_scans < SCANS_PER_VIEW:
+            return patient and (state.swinging or not state.stance.upright)
+        if state.holder == 0 or not state.swinging:
+            self._viewed_from = state.stance.g1
+        # Once g2 is back, nothing more is seen for a while, so the speed had better be known.
+        lifted, nearest = state.swinging and state.holder == 0, self._watch.map.ahead[:1]
+        return patient and lifted and any(each.track.speed_error > SURE_SPEED for each in nearest)
 
     def _think(self, state: State) -> Blocked | None:
         if state.stance.lower > self._best + OFF_PLACE_M:
@@ -132,7 +137,8 @@ class SightedNavigator:
             return Blocked(f"no way on was found from {state.stance.upper * 1e3:.0f} mm")
         latency_s = self._setup.robot.control.planning_latency_s
         aloft = 1 - state.holder if state.swinging else None
-        at = Posture(state.time_s + latency_s, state.stance, state.angles, aloft)
+        here = from_here(self._given, state)
+        at = Posture(state.time_s + latency_s, here.start, np.array(here.start_angles), aloft)
         viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
         half_field = self._setup.lens.half_field
         now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, self._last)

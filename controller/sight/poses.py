@@ -17,6 +17,7 @@ from vision.lens import Viewpoint, viewpoints
 RESTING_LOAD = 0.65  # share of stall torque; a look may last, and a warm servo is weaker
 SPARE_ANGLE = math.radians(4)
 ROOM = (0.005, 0.015, 0.0012)  # wanted from obstacles, beyond the clearance; the pole; the robot
+APART_M = 0.012  # between bodies that are not neighbours
 BATCH = 48
 MOST_BATCHES = 25
 SHIFTS_M = np.arange(-0.09, 0.091, 0.015)
@@ -83,6 +84,7 @@ def _sound(
     """Those of `angles` that can be held, clear of everything, from one time to the other."""
     scene = Scene.of(problem).near(holder_at, holder_at, *times)
     when = np.linspace(*times, 4 if scene.pieces["speed"].any() else 1)[:, None]
+    heaviest = min(RESTING_LOAD, problem.load_limit - 0.03)
     enough = ROOM[0] + problem.clearance
     free = 0b11111 ^ (0b10000 if holder else 0b00001)
     for first in range(0, min(len(angles), BATCH * MOST_BATCHES), BATCH):
@@ -91,8 +93,10 @@ def _sound(
         poses = scene.survey(batch, holder, holder_at, when, apart=(), bodies=free, sight=sight)
         gaps = poses["gap"].min(axis=0)
         roomy = (gaps[:, OBSTACLE] > enough) & (gaps[:, POLE] > ROOM[1])
-        for pose in batch[roomy & (poses["holding"][0] < RESTING_LOAD)]:
+        for pose in batch[roomy & (poses["holding"][0] < heaviest)]:
             own = scene.survey(pose, holder, holder_at, sight=(0.0, 0.0, 2 * ROOM[2]))["gap"][OWN]
-            apart = scene.survey(pose, holder, holder_at, apart=(2, 3, 4), sight=(0.0, 0.0, 0.01))
-            if own > ROOM[2] and apart["gap"][OWN] > ROOM[0]:
+            apart = scene.survey(
+                pose, holder, holder_at, apart=(2, 3, 4), sight=(0.0, 0.0, 2 * APART_M)
+            )
+            if own > ROOM[2] and apart["gap"][OWN] > APART_M:
                 yield pose

@@ -16,6 +16,7 @@ from planning.problem import Pace, Problem, Stance
 from planning.scene import Scene
 
 POSES_TRIED = 3
+LOOK_SLOWING, SHORTEST_LOOK_S = 1.15, 0.45
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -45,7 +46,7 @@ def look(
     for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
         swing = plan_swing(problem, holder, at.stance[holder], at.angles, pose, pace, lift_off)
         if isinstance(swing, Swing):
-            return Look(swing, dwell_s)
+            return Look(_gentler(swing, pace), dwell_s)
     return None
 
 
@@ -127,6 +128,12 @@ def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
         if allowed and (landing := move(problem, pace, at, at.aloft, place)):
             return landing
     return None
+
+
+def _gentler(swing: Swing, pace: Pace) -> Swing:
+    """A look ends in mid-air, where nothing damps an overshoot."""
+    slower = max(swing.duration * LOOK_SLOWING, SHORTEST_LOOK_S)
+    return replace(swing, duration=slower) if pace == Pace.FAST else swing
 
 
 def least_gap(problem: Problem, swing: Swing, lift_off_s: float, from_s: float = 0.0) -> float:

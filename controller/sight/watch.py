@@ -19,7 +19,7 @@ STALE_S = 0.4  # an older frame is dropped
 LOST_S = 1.5  # with no fresh frame for this long, the camera is dead
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
-EAGER_SCANS = 12  # from one pose, after which the camera is only checked on now and then
+EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
 IDLE_PERIOD_S = 0.4
 
 Witness = Callable[[Image, Scan], None]
@@ -101,11 +101,14 @@ class Watch:
         self._tried_s = taken_s
         turned = self._turned(taken_s)
         moving = bool(turned.max() > STEADY)
-        eager = not moving and self.resting_scans < EAGER_SCANS
+        lifted = state.swinging and state.holder == 0
+        eager = not moving and self.resting_scans < EAGER_SCANS * (
+            5 if lifted and self.map.ahead else 1
+        )
         due = eager or taken_s - self._scanned_s >= IDLE_PERIOD_S
         if not due or turned[0] > FASTEST_TURN * STEADY_S:
             return
-        frames = self._frames_at(taken_s + FILTER_DELAY_S)
+        frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
         if self.sees_pole(frames):
             self._scanned_s = taken_s
             seen = (self.map, self._scans, frame.image, frames, taken_s, moving, state.stance.lower)
