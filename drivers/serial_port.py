@@ -39,8 +39,8 @@ def find_port(port: str | None) -> str:
             raise HardwareError(f"Several boards are plugged in: {names}. Choose with --port.")
         port = boards[0].device
     device = os.path.realpath(port)
-    names = (*BY_ID.glob("*"), UDEV_NAME)
-    return str(next((name for name in names if os.path.realpath(name) == device), port))
+    stable = (*BY_ID.glob("*"), UDEV_NAME)
+    return str(next((name for name in stable if os.path.realpath(name) == device), port))
 
 
 class SerialPort:

@@ -8,7 +8,7 @@ from binascii import unhexlify
 from time import ticks_add, ticks_diff, ticks_us  # type: ignore[attr-defined]
 
 import machine
-import micropython
+from micropython import kbd_intr  # type: ignore[attr-defined]
 
 from firmware import codes, wire
 from firmware.peripherals import BoardPins, open_buses
@@ -54,7 +54,7 @@ class Board:
             # The PCA9685 holds through a reset, and nothing else disarms the watchdog.
             if self._watchdog is not None or self._server.pulsing():
                 machine.reset()
-            micropython.kbd_intr(CTRL_C)
+            kbd_intr(CTRL_C)
 
     def _tick(self) -> None:
         server = self._server
@@ -77,7 +77,7 @@ class Board:
             self._server.watchdog_armed = True
         self._unheard_ticks = min(self._unheard_ticks + 1, CONSOLE_AFTER_TICKS)
         idle = not pulsing and self._unheard_ticks == CONSOLE_AFTER_TICKS
-        micropython.kbd_intr(CTRL_C if idle else -1)
+        kbd_intr(CTRL_C if idle else -1)
 
     def _listen(self, due_us: int) -> None:
         """One byte at a time, because a longer read would block until it was full."""
@@ -86,7 +86,7 @@ class Board:
             if left_us <= 0:
                 return
             for _ in self._poller.ipoll(left_us // 1000):  # type: ignore[attr-defined]
-                sys.stdin.buffer.readinto(self._byte)  # type: ignore[attr-defined]
+                sys.stdin.buffer.readinto(self._byte)  # type: ignore[union-attr]
                 payload = self._reader.feed(self._byte[0])
                 if payload:
                     self._unheard_ticks = 0

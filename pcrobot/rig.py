@@ -51,11 +51,11 @@ def open_rig(
     run, so no saved calibration applies to it.
     """
     serial, parsed = link == LinkName.SERIAL, parse_faults(faults)
-    _refuse_idle_flags(sim, serial, parsed, world, port)
+    refuse_idle_flags(sim, serial, parsed, world, port)
     with ExitStack() as stack:
         hardware = None
         if sim:
-            hardware = _simulate(robot, scenario, seed, parsed, build, world, serial)
+            hardware = simulate(robot, scenario, seed, parsed, build, world, serial)
             on_pole = hardware.world.scenario is not None
             has = {Need.SERIAL: serial, Need.POLE: on_pole, Need.CAMERA: camera and on_pole}
             refuse_idle(parsed, [need for need, present in has.items() if present])
@@ -78,7 +78,7 @@ def open_rig(
         yield Rig(robot, calibration, store, clock, stack.enter_context(opening), hardware)
 
 
-def _refuse_idle_flags(
+def refuse_idle_flags(
     sim: bool, serial: bool, faults: tuple[Fault, ...], world: Path | None, port: str | None
 ) -> None:
     if not sim and (faults or world):
@@ -87,7 +87,7 @@ def _refuse_idle_flags(
         raise InputError("--port names a real board; use it with --link serial and without --sim.")
 
 
-def _simulate(
+def simulate(
     robot: Robot,
     scenario: Scenario | None,
     seed: int,

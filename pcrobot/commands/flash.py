@@ -1,0 +1,50 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from pcrobot.options import Json, Port, RobotFile, Sim, WorldFile
+from pcrobot.output import messages, print_json, results
+
+app = typer.Typer()
+
+
+@app.command()
+def flash(
+    port: Port = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Compile and list the files; open no port.")
+    ] = False,
+    sim: Sim = False,
+    world: WorldFile = None,
+    robot_file: RobotFile = None,
+    json: Json = False,
+) -> None:
+    """Compile the firmware, copy it to the MicroPython board, verify it and shake hands.
+
+    The wiring in the robot file goes with it. It is refused while a servo is powered.
+
+    Example: pcrobot flash
+    """
+    from config.robot import load_robot
+    from deploy import flash as flasher
+    from deploy.image import build_name, file_sizes
+    from pcrobot.serial_rig import board_to_flash
+
+    robot = load_robot(robot_file)
+    sizes = file_sizes(robot)
+    result = {"build": build_name(), "dry_run": dry_run, "files": sizes}
+    if dry_run:
+        lines = [f"{size:6} {name}" for name, size in sizes.items()]
+        lines.append(f"Would copy {len(sizes)} files, {sum(sizes.values())} bytes in all.")
+    else:
+        with board_to_flash(robot, sim=sim, world=world, port=port) as (board, clock):
+            flashed = flasher.flash(robot, board, clock, messages.print)
+        result |= {"port": board.name, "simulated": sim, **asdict(flashed)}
+        lines = [f"The {'simulated ' if sim else ''}board now runs {flashed.firmware}."]
+        if flashed.backup:
+            lines.append(f"The main.py that was on it is kept there as {flashed.backup}.")
+    if json:
+        print_json(result)
+    else:
+        results.print("\n".join(lines))

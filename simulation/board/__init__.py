@@ -1,0 +1,1 @@
+"""A MicroPython board on a pseudo-terminal, wired to the fake chips."""

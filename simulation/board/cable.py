@@ -1,0 +1,55 @@
+"""The USB cable: a pseudo-terminal that comes back under a new name each time it is plugged in."""
+
+import os
+import pty
+import random
+import select
+import tty
+from contextlib import suppress
+from pathlib import Path
+
+NOISY_SHARE = 0.01
+
+
+class Cable:
+    """`name` is a link to the current terminal, as udev would keep one."""
+
+    def __init__(self, name: Path, seed: int) -> None:
+        self.name = name
+        self.noisy = False
+        self.bytes_to_board = self.bytes_to_host = 0
+        self._random = random.Random(seed)
+        self._ends: tuple[int, int] | None = None
+
+    def plug(self) -> None:
+        self._ends = board, host = pty.openpty()
+        tty.setraw(host)
+        os.set_blocking(board, False)
+        self.name.symlink_to(os.ttyname(host))
+
+    def unplug(self) -> None:
+        if self._ends is not None:
+            self.name.unlink()
+            for end in self._ends:
+                os.close(end)
+            self._ends = None
+
+    def from_host(self) -> bytes:
+        # Polling also makes Linux finish passing on what was written, which keeps runs repeatable.
+        if self._ends is None or not select.select(self._ends[:1], [], [], 0)[0]:
+            return b""
+        data = os.read(self._ends[0], 4096)
+        self.bytes_to_board += len(data)
+        return self._carry(data)
+
+    def to_host(self, data: bytes) -> None:
+        if self._ends is not None:
+            self.bytes_to_host += len(data)
+            with suppress(BlockingIOError):  # nobody is reading
+                os.write(self._ends[0], self._carry(data))
+
+    def _carry(self, data: bytes) -> bytes:
+        if not self.noisy:
+            return data
+        draw = self._random
+        return bytes(b ^ draw.randrange(1, 256) if draw.random() < NOISY_SHARE else b for b in data)
