@@ -11,6 +11,7 @@ from planning.problem import Problem
 from planning.scene import Scene
 
 SWEEP = math.radians(0.6)  # joint travel, summed, between the instants at which a swing is checked
+SLIDE = 0.003  # and an obstacle's travel
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,17 @@ def pose_clearance(
 
 def swing_clearance(problem: Problem, swing: Swing, start_time: float = 0.0) -> Clearance:
     """The least gaps over the whole sweep of a swing that lifts off at `start_time`."""
-    seconds = sweep_times(swing)
+    seconds = sweep_times(swing, max((abs(one.speed) for one in problem.obstacles), default=0.0))
     angles = swing.at(seconds)[0]
     return pose_clearance(problem, angles, swing.holder, swing.holder_at, start_time + seconds)
 
 
-def sweep_times(swing: Swing) -> Array:
-    """Instants close enough together, in time and in travel, to miss nothing between them."""
+def sweep_times(swing: Swing, slide: float) -> Array:
+    """Instants close enough to miss nothing between, among obstacles as fast as `slide`."""
     coarse = np.linspace(0.0, swing.duration, 101)
     travel = abs(np.diff(swing.at(coarse)[0], axis=0)).sum(axis=1)
-    steps = np.concatenate([[0.0], np.cumsum(np.maximum(travel / SWEEP, 2.0))])
+    steps = np.concatenate(
+        [[0.0], np.cumsum(np.maximum(travel / SWEEP + slide * coarse[1] / SLIDE, 2.0))]
+    )
     even = np.interp(np.linspace(0.0, steps[-1], math.ceil(steps[-1]) + 1), steps, coarse)
-    return np.union1d(even, swing.breaks * swing.duration)  # accelerations peak at the breaks
+    return np.sort([*even, *swing.breaks[1:-1] * swing.duration])  # accelerations peak at breaks

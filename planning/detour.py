@@ -10,7 +10,8 @@ import numpy as np
 from planning.kernels.layout import OBSTACLE, OWN, POLE, POSE
 from planning.kernels.library import call
 from planning.motion import Array
-from planning.shaping import Task, joint_ranges
+from planning.shaping import joint_ranges
+from planning.vetting import Task
 
 STEP = 0.05  # radians between checked poses
 REACH = 0.7  # of one branch

@@ -1,5 +1,6 @@
 """The largest boxes that the robot can cross, by posture: the paper's Figure 24."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
@@ -22,18 +23,24 @@ def crossable_height(problem: Problem, width: float, upright: bool) -> float:
     The posture is the one held with the box between the grips. The problem gives only the
     robot and its limits.
     """
-    fits, too_tall = 0, round(problem.strides[1] / RESOLUTION)
-    while too_tall - fits > 1:
-        height = (fits + too_tall) // 2
-        trial = _with_box(problem, height * RESOLUTION, width)
-        if fit.best_fit(trial, trial.obstacles[0], upright):
-            fits = height
-        else:
-            too_tall = height
+    fits = _tallest_fit(
+        problem, width, upright, range(round(problem.strides[1] / RESOLUTION)), fit.ROUGH_STEP
+    )
+    fits = _tallest_fit(problem, width, upright, range(fits, fits + 4), fit.STEP)
     lower_by = 1
     while fits > 0 and not _can_cross(_with_box(problem, fits * RESOLUTION, width), upright):
         fits, lower_by = fits - lower_by, 2 * lower_by
     return max(fits, 0) * RESOLUTION
+
+
+def _tallest_fit(problem: Problem, width: float, upright: bool, heights: range, step: float) -> int:
+    """The last of `heights` that some stance on a grid of `step` spans, or else the first."""
+
+    def is_too_tall(height: int) -> bool:
+        trial = _with_box(problem, height * RESOLUTION, width)
+        return fit.best_fit(trial, trial.obstacles[0], upright, step) is None
+
+    return heights[bisect_left(heights, True, lo=1, key=is_too_tall) - 1]
 
 
 def _with_box(problem: Problem, height: float, width: float) -> Problem:

@@ -18,7 +18,7 @@ from planning.problem import Stance
 GRIPPER_BODIES = (0, 4)
 
 
-def dh_step(frame: Array, theta: ArrayLike, length: ArrayLike) -> Array:
+def dh_step(frame: Array, theta: Array | float, length: Array | float) -> Array:
     """The frame reached by one D-H row: turn by θ, then go `length` along the new heading."""
     heading = frame[..., 2] + theta
     x, y = frame[..., 0] + length * np.cos(heading), frame[..., 1] + length * np.sin(heading)
@@ -115,8 +115,8 @@ class Chain:
             found.append(np.stack([swept, middle, last], axis=-1))
             first, middle = _close_loop(span, a3, -swept, a1, a2, bow)
             found.append(np.stack([first, middle, -swept], axis=-1))
-        ends = {"prepend": self.seated_heading + math.pi, "append": self.seated_heading}
-        angles = wrapped(np.diff(np.concatenate(found, axis=-2), axis=-1, **ends))
+        headings, seated = np.concatenate(found, axis=-2), self.seated_heading
+        angles = wrapped(np.diff(headings, prepend=seated + math.pi, append=seated))
         arching = abs(angles.sum(axis=-1) + np.copysign(math.pi, span)) < 1e-6
         angles[~arching | (abs(angles).max(axis=-1) > self.joint_limit)] = np.nan
         return angles
@@ -137,7 +137,7 @@ def wrapped(angle: Array) -> Array:
 
 
 def _close_loop(
-    span: float, length: float, heading: Array, near: float, far: float, bow: float
+    span: Array, length: float, heading: Array, near: float, far: float, bow: float
 ) -> tuple[Array, Array]:
     """Headings of two links that, with a third of given `length` and `heading`, cover `span`."""
     x, y = span - length * np.cos(heading), -length * np.sin(heading)

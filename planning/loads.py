@@ -16,8 +16,8 @@ def joint_torques(
 ) -> Array:
     """What the servos of j0 to j3 must give, (..., 4) in N·m, while only `holder` grips."""
     order = slice(None, None, -1 if holder else 1)
-    state = (np.asarray(values, float)[..., order] for values in (angles, speeds, accelerations))
-    return dynamics.loads(held_chain(robot, holder), *state, GRAVITY).torques[..., order]
+    q, qd, qdd = (np.asarray(one, float)[..., order] for one in (angles, speeds, accelerations))
+    return dynamics.loads(held_chain(robot, holder), q, qd, qdd, GRAVITY).torques[..., order]
 
 
 def held_chain(robot: Robot, holder: int) -> dynamics.Chain:

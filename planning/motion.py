@@ -99,10 +99,7 @@ class Move:
     def rows(self) -> Array:
         """Rows of t, j0 to j3 and both jaws (1 is closed), from just after `start` to `end`."""
         times = np.concatenate(
-            [
-                np.linspace(phase.start, phase.end, _row_count(phase.duration) + 1)[1:]
-                for phase in self.phases
-            ]
+            [phase.start + phase.duration * row_shares(phase.duration) for phase in self.phases]
         )
         loosen, clamp = self.phase("loosen"), self.phase("clamp")
         jaws = np.ones((len(times), 2))
@@ -150,5 +147,6 @@ def as_angles(values: ArrayLike) -> Angles:
     return j0, j1, j2, j3
 
 
-def _row_count(duration: float) -> int:
-    return max(1, math.ceil(duration / ROW_PERIOD_S))
+def row_shares(duration: float) -> Array:
+    """The shares of a phase at which rows fall: after its start, and up to its end."""
+    return np.linspace(0.0, 1.0, max(1, math.ceil(duration / ROW_PERIOD_S)) + 1)[1:]

@@ -8,9 +8,9 @@ from planning.kernels.layout import OBSTACLE
 from planning.motion import Array, Move, Phase
 from planning.problem import PAPER_PHASE_S, Pace, Problem, Stance
 from planning.scene import Scene
-from planning.shaping import Attempt, Task
 from planning.stances import best_arch
 from planning.swings import find_swing
+from planning.vetting import Attempt, Task
 
 HOLD_STEP = 0.001  # how far an obstacle may slide between checks of a robot at rest
 
@@ -30,7 +30,7 @@ class Rest:
 
 @dataclass(frozen=True)
 class Miss:
-    """Why a move cannot be made, in the terms of `shaping.Attempt`."""
+    """Why a move cannot be made, in the terms of `vetting.Attempt`."""
 
     fault: str
     excess: float

@@ -1,5 +1,7 @@
 """The planner's front door: whole climbs, single swings, and the arch to start in."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,9 +12,12 @@ from planning.motion import NoPlan, Plan, Swing, as_angles
 from planning.moves import Miss, Rest, shortest_swing
 from planning.problem import Angles, Pace, Problem, Stance, Strategy
 from planning.scene import Scene
-from planning.shaping import Task
 from planning.stances import best_arch
 from planning.swings import find_swing, open_flip
+from planning.vetting import Task
+
+SLACK = 0.001  # by which a stride to a given seat may be out of range
+LEEWAY = 0.03  # of load, beyond what the pose that the robot is already in takes to hold
 
 
 def plan(
@@ -43,14 +48,23 @@ def plan_swing(
     """One checked, timed swing from any pose, to a seat at `target` or to four joint angles.
 
     The problem gives the robot, the obstacles and the limits; its start and goal are not used.
+    A start that is too near an obstacle, or too heavy to hold, may be left all the same.
     """
     start, end = np.array(from_angles, float), np.array(target, float)
+    held = float(Scene(Mechanism.of(problem)).survey(start, holder, holder_at)["holding"])
+    problem = replace(problem, load_limit=max(problem.load_limit, round(held + LEEWAY, 2)))
     scene = Scene.of(problem).eased(start, holder, holder_at, start_time)
     shortest = shortest_swing(Pace(pace))
     if end.ndim == 0:
         stance = Stance(holder_at, holder_at).moved(1 - holder, float(end))
+        off_pole = max(problem.lowest - float(end), float(end) - problem.highest)
+        if off_pole > 1e-9:
+            return reasons.describe(problem, Miss("end", off_pole))
         arch = best_arch(scene, stance, (start_time + max(shortest, 1.0),))
-        if arch is None:
+        if (
+            arch is None
+            or not problem.strides[0] - SLACK < stance.stride < problem.strides[1] + SLACK
+        ):
             return reasons.describe(problem, Miss("seat", stance.stride))
         end = arch[0]
     attempt = find_swing(Task(scene, holder, holder_at, start, end, start_time, shortest))

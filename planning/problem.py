@@ -15,6 +15,7 @@ Point = tuple[float, float]
 Angles = tuple[float, float, float, float]  # j0 to j3, in radians
 
 PAPER_PHASE_S = 2.0  # the shortest phase that the paper's robot ran without shaking
+END_INSET = 1e-4  # so that rounding never puts a grip off the end of the pole
 
 
 class Pace(StrEnum):
@@ -127,7 +128,8 @@ class Problem:
             "goal": scenario.goal.height_mm / 1e3,
             "grip_margin": robot.grip_margin_n[scenario.pole.material],
             "obstacles": tuple(map(Obstacle.from_settings, scenario.obstacles)),
-            "highest": scenario.pole.length_mm / 1e3,
+            "lowest": END_INSET,
+            "highest": scenario.pole.length_mm / 1e3 - END_INSET,
             "pole_depth": scenario.pole.size_mm[1] / 1e3,
         }
         return cls(robot, **{**fields, **changes})

@@ -4,12 +4,15 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from config.robot import GRIPPERS
 from planning import fit, surmount
 from planning.motion import NoPlan
 from planning.moves import Miss
 from planning.problem import Pace, Problem
 from planning.scene import CEILING, Scene
+from planning.stances import can_stand
 from planning.swings import open_flip
 
 
@@ -32,15 +35,15 @@ def describe(problem: Problem, miss: Miss) -> NoPlan:
             f"which must be cleared by {mm(problem.clearance)} (condition 1)"
         )
         return NoPlan(reason, miss.obstacle)
-    overload = f"{limit + miss.excess:.0%}"
+    overload = f"{limit + miss.excess:.1%}"
     return NoPlan(
         {
             "obstacle": f"{best} goes {mm(miss.excess)} above the ceiling",
             "pole": f"{best} cuts {mm(miss.excess)} into the pole",
             "itself": f"in {best} the robot overlaps itself by {mm(miss.excess)}",
             "joint limit": f"{best} passes a joint's limit by {math.degrees(miss.excess):.1f}°",
-            "holding": f"{best} needs {overload} of a servo's stall torque; the limit is {limit:.0%}",
-            "load": f"{best} loads a servo or the grip to {overload}; the limit is {limit:.0%}",
+            "holding": f"{best} needs {overload} of a servo's stall torque, over {limit:.0%}",
+            "load": f"{best} loads a servo or the grip to {overload}, over {limit:.0%}",
             "end": f"a grip would be {mm(miss.excess)} off the end of the pole",
             "seat": f"the robot cannot stand on grips {mm(miss.excess)} apart within the limits "
             "of its joints and servos",
@@ -67,6 +70,8 @@ def explain(
     if no_room := past_the_end(problem):
         return no_room
     scene, longest = Scene.of(problem), problem.strides[1]
+    if not can_stand(scene.mechanism):
+        return _cannot_stand(problem, scene)
     near = scene.near(farthest, farthest, 0.0, 0.0).pieces["owner"].tolist()
     ahead = sorted(
         (gap, index)
@@ -82,22 +87,25 @@ def explain(
             return misfit
     if CEILING in near and not miss:
         return NoPlan(f"the ceiling at {mm(problem.ceiling)} allows no grip past {mm(farthest)}")
+    for holder in (0, 1):
+        flip = open_flip(scene.mechanism, holder)
+        if flip and flip.fault:
+            cause = describe(problem, Miss.of(flip)).reason
+            return NoPlan(
+                f"no way past {mm(farthest)}, as {GRIPPERS[1 - holder]} cannot flip even on a bare "
+                f"pole: {cause}"
+            )
     moving = [index for index, obstacle in enumerate(problem.obstacles) if obstacle.speed]
     moving = [index for index in moving if index not in passed] or moving
     if moving and not (miss and ahead):
         return _too_quick(problem, pace, farthest, moving)
     stuck = f"no way past {mm(farthest)}"
     if miss:
-        cause = describe(problem, miss)
-        return replace(cause, reason=f"{stuck}: {cause.reason}")
+        failure = describe(problem, miss)
+        return replace(failure, reason=f"{stuck}: {failure.reason}")
     if ahead:
         return _out_of_step(problem, still, farthest, ahead[-1][1])
-    for holder in (0, 1):
-        flip = open_flip(scene.mechanism, holder)
-        if flip and flip.fault:
-            cause = describe(problem, Miss.of(flip)).reason
-            return NoPlan(f"{GRIPPERS[1 - holder]} cannot flip even on a bare pole: {cause}")
-    return NoPlan(f"{stuck}: {_too_weak(problem, scene)}")
+    return NoPlan(f"{stuck}: no stance within the robot's limits leads on from there")
 
 
 def _misfit(problem: Problem, still: Problem, index: int) -> NoPlan | None:
@@ -137,9 +145,9 @@ def _out_of_step(problem: Problem, still: Problem, farthest: float, index: int) 
     ]
     room = min([room, *(gap for gap in behind if gap > 0)])
     return NoPlan(
-        f"{name(problem, index)} fits under the robot, but no sequence of grips gets both grippers "
-        f"past it and the goal: the farthest is at {mm(farthest)}, and there is only {mm(room)} of "
-        f"free pole beside it, with strides of {mm(problem.strides[0])} to {mm(problem.strides[1])}",
+        f"{name(problem, index)} fits under the robot, but no sequence of grips gets past it "
+        f"and the goal: the farthest is at {mm(farthest)}, there is only {mm(room)} of free pole "
+        f"beside it, and the shortest stride is {mm(problem.strides[0])}",
         index,
     )
 
@@ -159,23 +167,32 @@ def _too_quick(problem: Problem, pace: Pace, farthest: float, moving: list[int])
         if slide > room:
             return NoPlan(
                 f"{name(problem, index)} moves too fast to stay between the grips (condition 2): "
-                f"at {mm(abs(obstacle.speed))}/s it slides {mm(slide)} while one gripper clamps and "
-                f"the other loosens, {mm(slide - room)} more than there is room for",
+                f"at {mm(abs(obstacle.speed))}/s it slides {mm(slide)} while one gripper clamps "
+                f"and the other loosens, {mm(slide - room)} more than there is room for",
                 index,
             )
     speed = problem.obstacles[moving[0]].speed
+    way = "up" if speed > 0 else "down"
     return NoPlan(
-        f"{name(problem, moving[0])}, moving {'up' if speed > 0 else 'down'} at {mm(abs(speed))}/s, "
+        f"{name(problem, moving[0])}, moving {way} at {mm(abs(speed))}/s, "
         f"leaves no time to cross it or keep out of its way: the farthest grip is at "
         f"{mm(farthest)} and the goal at {mm(problem.goal)}",
         moving[0],
     )
 
 
-def _too_weak(problem: Problem, scene: Scene) -> str:
+def _cannot_stand(problem: Problem, scene: Scene) -> NoPlan:
     arch = scene.mechanism.chain.seated(problem.start)
-    held = max(float(scene.survey(arch, holder, 0.0)["holding"]) for holder in (0, 1))
-    return (
-        f"no other stance is within the robot's limits; standing on one gripper at the start takes "
-        f"{held:.0%} of a servo's stall torque, and the limit is {problem.load_limit:.0%}"
-    )
+    poses = np.array([scene.survey(arch, holder, 0.0) for holder in (0, 1)])
+    held, (_, pole, own) = poses["holding"].max(), poses["gap"].min(axis=0)
+    if pole < 0:
+        cause = f"a seated gripper cuts {mm(-pole)} into the pole"
+    elif own < 0:
+        cause = f"at the start it overlaps itself by {mm(-own)}"
+    else:
+        cause = (
+            f"at the start it takes {held:.0%} of a servo's stall torque, of "
+            f"{problem.load_limit:.0%} allowed, and a joint is at "
+            f"{math.degrees(abs(arch).max()):.0f}°"
+        )
+    return NoPlan(f"the robot cannot stand on one gripper at any stride: {cause}")

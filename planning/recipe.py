@@ -11,14 +11,14 @@ from itertools import product
 
 import numpy as np
 
-from planning import reasons, surmount
-from planning.motion import Move, NoPlan
+from planning import fit, reasons, surmount
+from planning.motion import Array, Move, NoPlan
 from planning.moves import Miss, Rest, make_move, shortest_swing
 from planning.problem import Obstacle, Pace, Problem, Stance
 from planning.scene import Scene
-from planning.stances import COMFORT
 
 GRID = 0.005
+ENOUGH_ROOM = 0.008  # beyond the clearance
 SIGHTED = 4  # in longest strides: the approach to an obstacle is worked out from this far
 MOST_BACK, MOST_FORWARD = 2, 7
 TRIES = 8  # of sequences that meet both conditions, before the swings are given up on
@@ -89,29 +89,47 @@ class _Recipe:
         chain, (shortest, longest) = self.scene.mechanism.chain, self.problem.strides
         if gap > to_go + 2 * shortest + longest / 4:  # the goal comes first
             yield from self._plain(rest.stance, gap - longest / 4)
-        for stride in self._strides(rest.stance, obstacle, gap, (rest.time,))[:2]:
+        for stride in self._strides(rest.stance, obstacle, gap)[:2]:
             yield [(stride, 0.0)]
         critical = surmount.critical_distance(chain, obstacle.width)
         farthest = longest - surmount.stride_to_cross(chain, obstacle, 0.0)
-        back = (shortest + longest) / 2
-        counts = sorted(product(range(MOST_BACK + 1), range(1, MOST_FORWARD + 1)), key=sum)
         astride = any(
             surmount.between_grips(other, rest.stance, rest.time) > 0
             for other in self.problem.obstacles
         )
-        for m, n in counts:
-            # The first flip back leaves the old trailing grip in the lead.
-            backed = gap + (rest.stance.stride + (m - 1) * back if m else 0.0)
-            for last_gap in np.arange(critical, farthest, GRID):
-                forward = float(backed - last_gap) / n
-                if shortest <= forward <= longest and not (m and astride):
-                    flips = [(-back, 0.0)] * m + [(forward, 0.0)] * n
-                    stance = self._after(rest.stance, flips)
-                    if strides := self._strides(stance, obstacle, last_gap, (rest.time,)):
-                        yield [*flips, (strides[0], 0.0)]
-                        break
+        most_back = 0 if astride else MOST_BACK
+        last_gaps = np.arange(critical, farthest, GRID)
+        yield from self._approaches(rest.stance, obstacle, gap, last_gaps, most_back)
+        # Equation 74 is cautious: it would refuse boxes that the paper's robot crossed. A nearer
+        # approach is safe if its swing is clear. The recipe does not choose its posture.
+        if all(fit.best_fit(self.problem, obstacle, up, fit.ROUGH_STEP) for up in (True, False)):
+            last_gaps = np.arange(min(critical, farthest), 0.0, -GRID)
+            yield from self._approaches(rest.stance, obstacle, gap, last_gaps, most_back)
         if astride:
             yield from self._plain(rest.stance, gap - critical)
+
+    def _approaches(
+        self, stance: Stance, obstacle: Obstacle, gap: float, last_gaps: Array, most_back: int
+    ) -> Iterator[Flips]:
+        """m flips back, n equal flips forward to one of `last_gaps`, and one across."""
+        shortest, longest = self.problem.strides
+        back = (shortest + longest) / 2
+        for m, n in sorted(product(range(most_back + 1), range(1, MOST_FORWARD + 1)), key=sum):
+            # The first flip back leaves the old trailing grip in the lead.
+            backed = gap + (stance.stride + (m - 1) * back if m else 0.0)
+            options = []
+            for last_gap in last_gaps.tolist():
+                if shortest <= (forward := (backed - last_gap) / n) <= longest:
+                    flips = [(-back, 0.0)] * m + [(forward, 0.0)] * n
+                    before = self._after(stance, flips)
+                    for stride in self._strides(before, obstacle, last_gap)[:1]:
+                        options.append(
+                            (self._room(before, obstacle, stride), [*flips, (stride, 0.0)])
+                        )
+                if options and options[-1][0] >= ENOUGH_ROOM:
+                    break
+            if options:
+                yield max(options, key=lambda option: option[0])[1]
 
     def _timed(self, rest: Rest, obstacle: Obstacle, gap: float) -> Iterator[Flips]:
         """Cross in the middle of the time for which it fits, or else get nearer first."""
@@ -138,20 +156,21 @@ class _Recipe:
         if approach >= problem.strides[0]:
             yield from self._plain(rest.stance, approach)
 
-    def _strides(
-        self, stance: Stance, obstacle: Obstacle, gap: float, times: tuple[float, ...]
-    ) -> list[float]:
+    def _strides(self, stance: Stance, obstacle: Obstacle, gap: float) -> list[float]:
         """Strides that meet equation 68 and both conditions: the clearest, then the most alike."""
         shortest, longest = self.problem.strides
         least = max(shortest, surmount.stride_to_cross(self.scene.mechanism.chain, obstacle, gap))
-        ranked = []
-        for stride in np.arange(longest, least - 1e-9, -GRID).tolist():
-            across = self._after(stance, [(stride, 0.0)])
-            found = surmount.conditions(self.scene, obstacle, across, times)
-            if found.met:
-                room = round(min(found.outlines_apart, COMFORT / 2), 3)
-                ranked.append((-room, abs(stride - stance.stride), stride))
-        return [stride for *_, stride in sorted(ranked)]
+        ranked = sorted(
+            (-room, abs(stride - stance.stride), stride)
+            for stride in np.arange(longest, least - 1e-9, -GRID).tolist()
+            if (room := self._room(stance, obstacle, stride)) >= 0
+        )
+        return [stride for *_, stride in ranked]
+
+    def _room(self, stance: Stance, obstacle: Obstacle, stride: float) -> float:
+        """By how much a flip across meets condition 1, up to enough; negative if either fails."""
+        found = surmount.conditions(self.scene, obstacle, self._after(stance, [(stride, 0.0)]))
+        return round(min(found.outlines_apart, ENOUGH_ROOM), 3) if found.met else -1.0
 
     def _perform(self, rest: Rest, flips: Flips) -> list[Move] | Miss:
         moves = []
@@ -169,7 +188,7 @@ class _Recipe:
         return moves
 
     def _flip(self, stance: Stance, stride: float) -> tuple[int, float]:
-        """Which gripper moves, and to where, in a flip forward (or back, if `stride` is negative)."""
+        """Which gripper moves, and to where, in a flip; a negative stride goes back."""
         step = self.problem.direction * stride
         gripper = 0 if stance.upright == (step > 0) else 1
         return gripper, stance[1 - gripper] + step
@@ -185,25 +204,28 @@ class _Recipe:
     def _refusal(self, rest: Rest, index: int, gap: float) -> NoPlan:
         problem, chain, mm = self.problem, self.scene.mechanism.chain, reasons.mm
         obstacle, (shortest, longest) = problem.obstacles[index], problem.strides
-        critical = surmount.critical_distance(chain, obstacle.width)
-        needed = surmount.stride_to_cross(chain, obstacle, critical)
         if obstacle.speed:
             low, high = surmount.speed_window(gap + obstacle.height, longest, shortest)
             cause = (
                 f"it nears at {mm(-problem.direction * obstacle.speed)}/s, the window is "
                 f"{mm(low)}/s to {mm(high)}/s (equation 79), and no wait keeps it between the grips"
             )
-        elif needed > longest:
+        elif (
+            needed := max(fit.stride_needed(problem, obstacle, up) for up in (True, False))
+        ) > longest:
             cause = (
-                f"from the critical distance, {mm(critical)}, it takes a stride of {mm(needed)} "
-                f"(equation 68), which is {mm(needed - longest)} more than the longest"
+                f"to lie between the grips in either posture (condition 2) it needs a stride of "
+                f"{mm(needed)}, which is {mm(needed - longest)} more than the longest"
             )
+        elif (needed := surmount.stride_to_cross(chain, obstacle, 0.0)) > longest:
+            cause = f"equation 68 asks for a stride {mm(needed - longest)} more than the longest"
         else:
+            excess = obstacle.width - fit.widest_fit(problem, obstacle)
             cause = (
-                f"from the critical distance, {mm(critical)}, or farther, every stride up to "
-                f"{mm(longest)} leaves it less than {mm(problem.clearance)} from the robot's "
-                "outline (condition 1)"
+                "no approach by equal flips leaves it clear of the robot's outline (condition 1)"
             )
-        return NoPlan(
-            f"the paper's strategy cannot cross {reasons.name(problem, index)}: {cause}", index
-        )
+            cause += (
+                f"; it is {mm(excess)} too wide for any arch" if excess > fit.ROUGH_STEP else ""
+            )
+        reason = f"the paper's strategy cannot cross {reasons.name(problem, index)}: {cause}"
+        return NoPlan(reason, index)

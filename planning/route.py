@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planning.kernels.layout import MAX_BANS, NODE, SEARCH
+from planning.kernels.layout import GAP_UNIT, MAX_BANS, NODE, SEARCH
 from planning.kernels.library import call
 from planning.moves import shortest_swing
 from planning.problem import Pace, Problem, Stance
@@ -20,6 +20,7 @@ from planning.swings import open_flip
 RESEAT_SHARE = 0.6  # of the time of a flip
 STRETCH = 0.08
 BACKING = 3  # how many strides the grid extends behind the start and beyond the goal
+FOOT, TIP = 0.2, 0.03  # grips this near the ends of the pole are priced as a little tight
 WORTH_A_MOVE = 0.04  # the least progress for which a partial route adds a move
 
 Range = tuple[float, float]
@@ -57,7 +58,10 @@ class Router:
         search["layers"] = 3 if moving.any() else 1
         self._set_times(scene, pace)
         tables = [gap_table(scene.only(~moving), origin, step, size, strides)]
-        for index, owner in enumerate(np.unique(scene.pieces["owner"][moving])):
+        lower = origin + step * np.arange(size)[:, None, None]
+        at_an_end = (lower < FOOT) | (lower + step * np.array(strides) > problem.highest - TIP)
+        np.minimum(tables[0], round(0.8 * COMFORT / GAP_UNIT), out=tables[0], where=at_an_end)
+        for index, owner in enumerate(sorted(set(scene.pieces["owner"][moving].tolist()))):
             obstacle = problem.obstacles[owner]
             border = scene.mechanism.part_radius + obstacle.margin + scene.padding
             first = obstacle.bottom() - longest - border

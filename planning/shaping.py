@@ -1,4 +1,4 @@
-"""Shape and time one swing together, from a rough path, and check it over its whole sweep.
+"""Shape and time one swing together, from a rough path.
 
 A trust-region Gauss-Newton method shortens the duration against penalties on the loads and
 gaps at a few dozen instants. A much denser check follows; instants that fail it are added,
@@ -6,18 +6,18 @@ and the penalties stiffened, until it passes or hope runs out.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from planning import spline
-from planning.clearance import sweep_times
-from planning.kernels.layout import OBSTACLE, OWN, POLE, ROW, SHAPING
+from planning.kernels.layout import OWN, POLE, ROW, SHAPING
 from planning.kernels.library import call
 from planning.mechanism import Mechanism
 from planning.motion import Array, Swing
-from planning.scene import SIGHT, SOLID, Scene
+from planning.scene import SOLID, Scene
+from planning.vetting import Attempt, Task, vet
 
 BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
 GENTLE_BENDING = 3e-5  # when the pace fixes the duration
@@ -26,33 +26,11 @@ EASY_WEIGHT, GENTLE_EASY_WEIGHT = 1.0, 5.0
 COMFORT = (0.014, 0.007, 0.008)  # preferred gaps to obstacles, the pole and the robot itself
 COMFORT_WEIGHT, FUNNEL_WEIGHT = 2.5e3, 2e3  # per metre squared
 SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
+SPARE_TURN = math.radians(3)  # more where bodies would meet, as a real joint strays by 2°
 WATCHED = (0.024, 0.010, 0.018)  # gaps that the penalties can see, by kind
 MAX_ROWS, MAX_STEP = 12_000, 0.6
-REPAIRS = 4
+REPAIRS, POLISHES = 4, 2  # more tries for a swing that fails, or only dips near an obstacle
 HOPELESS = 30.0  # in penalties
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    """One swing to be found."""
-
-    scene: Scene
-    holder: int
-    holder_at: float
-    start: Array
-    end: Array
-    start_time: float = 0.0
-    shortest: float = 0.0  # the least duration that the pace allows
-
-
-@dataclass(frozen=True, eq=False)
-class Attempt:
-    swing: Swing
-    merit: float
-    fault: str | None  # the worst limit that it breaks
-    excess: float  # by how much: metres for a gap, a share for a load, radians for an angle
-    clearance: float
-    obstacle: int
 
 
 class Shaper:
@@ -84,12 +62,8 @@ class Shaper:
         state["lowest"] = np.min([lowest + SPARE_ANGLE, task.start, task.end], axis=0)
         state["highest"] = np.max([highest - SPARE_ANGLE, task.start, task.end], axis=0)
         ends = task.scene.survey([task.start, task.end], task.holder, task.holder_at)["gap"]
-        self.floors = np.array([task.scene.clearance, *np.minimum(SOLID, ends.min(0)[1:] - SOLID)])
-        state["least"] = (
-            task.scene.clearance + SPARE_GAP,
-            min(ends[:, POLE].min(), SPARE_GAP),
-            0.002,
-        )
+        off_pole = min(ends[:, POLE].min(), SPARE_GAP)
+        state["least"] = task.scene.clearance + SPARE_GAP, off_pole, 2 * SPARE_GAP
         grips = mechanism.chain.free_grip([task.start, task.end], task.holder, task.holder_at)
         seats = grips[grips[:, 1] < 0.04, 0]
         state["seat_count"], state["seats"][: len(seats)] = len(seats), seats
@@ -131,19 +105,24 @@ class Shaper:
         self.improve(steps)
         if len(self.task.scene.pieces) and not self._is_hopeless():
             # A gripper moves several centimetres between samples, enough to cut a corner.
-            between = np.setdiff1d(self.basis.spread(9).round(9), self.samples["share"].round(9))
+            between = self.basis.spread(9)
+            between = between[np.arange(len(between)) % 3 != 2]
             self.samples = np.concatenate([self.samples, self.basis.samples(between, loaded=False)])
             self.samples["weight"] = 0.5
             self.improve(steps // 2)
-        attempt, failing = self._check()
-        for _ in range(REPAIRS):
-            if attempt.fault is None or self._is_hopeless():
+        best = attempt = self._vet()
+        for repair in range(REPAIRS):
+            good_enough = not attempt.fault and (repair >= POLISHES or not len(attempt.sore_spots))
+            if good_enough or self._is_hopeless():
                 break
-            self.state["stiffness"] *= 2.5
-            self.samples = np.concatenate([self.samples, self.basis.samples(failing, 0.5)])
+            self.state["stiffness"] *= 2.5 if attempt.fault else 1.0
+            added = self.basis.samples(attempt.sore_spots, 0.5)
+            self.samples = np.concatenate([self.samples, added])
             self.improve(steps // 2)
-            attempt, failing = self._check()
-        return attempt
+            attempt = self._vet()
+            if best.fault or (not attempt.fault and attempt.clearance > best.clearance):
+                best = attempt
+        return best
 
     def _is_hopeless(self) -> bool:
         return self.merit > self.state["log_duration"] + HOPELESS
@@ -152,53 +131,12 @@ class Shaper:
         call("linearise", self.robot, self.task.scene.pieces, self.state, self.samples, rows)
         return self.merit, int(self.state["row_count"])
 
-    def _check(self) -> tuple[Attempt, Array]:
-        """Time the swing to just meet its load limit; find its worst fault, and where it has any."""
-        task, mechanism = self.task, self.task.scene.mechanism
-        duration = max(task.shortest, math.exp(self.state["log_duration"]))
+    def _vet(self) -> Attempt:
+        task, log_duration = self.task, float(self.state["log_duration"])
+        duration = max(task.shortest, math.exp(log_duration))
         coefficients = self.basis.coefficients(self.controls)
-        swing = Swing(task.holder, task.holder_at, 1.0, self.basis.breaks, coefficients)
-        shares = sweep_times(swing)
-        angles, speeds, accelerations = swing.at(shares)
-        bare, most_held = Scene(mechanism), mechanism.load_limit - SPARE_LOAD / 3
-        for _ in range(12):
-            rates = speeds / duration, accelerations / duration**2
-            poses = bare.survey(angles, task.holder, 0.0, 0.0, rates, apart=())
-            load = poses["load"] - mechanism.load_limit
-            if load.max() <= 0 or poses["holding"].max() > most_held:
-                break
-            moving = np.maximum(poses["load"] - poses["holding"], 0.05)
-            duration *= 1.001 + min(0.5, (load / moving).max() * 0.7)
-        times = task.start_time + shares * duration
-        sight = SIGHT, 0.002, 0.002
-        found = task.scene.survey(angles, task.holder, task.holder_at, times, sight=sight)
-        lack = self.floors - found["gap"]
-        limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
-        holding = poses["holding"] - most_held
-        # Each excess, with the scale that makes it comparable to the others.
-        excesses = {
-            "obstacle": (lack[:, OBSTACLE], 0.01),
-            "pole": (lack[:, POLE], 0.01),
-            "itself": (lack[:, OWN], 0.01),
-            "joint limit": (abs(angles).max(axis=1) - limit, 0.1),
-            "holding": (holding, 0.1),
-            "load": (np.where(holding.max() < 0, load, -1.0), 1.0),
-        }
-        scaled = np.array([excess / scale for excess, scale in excesses.values()])
-        kind, at = np.unravel_index(scaled.argmax(), scaled.shape)
-        name = list(excesses)[kind]
-        attempt = Attempt(
-            replace(swing, duration=duration),
-            self.merit + math.log(duration) - float(self.state["log_duration"]),
-            name if scaled.max() > 0 else None,
-            float(excesses[name][0][at]),
-            float(found["gap"][:, OBSTACLE].min()),
-            int(found["owner"][at]),
-        )
-        worst = scaled.max(axis=0)
-        peaks = (worst > 0) & (worst >= np.roll(worst, 1)) & (worst >= np.roll(worst, -1))
-        around = np.flatnonzero(peaks)[:8, None] + (-6, 0, 6)
-        return attempt, shares[np.clip(around, 1, len(shares) - 2).ravel()]
+        swing = Swing(task.holder, task.holder_at, duration, self.basis.breaks, coefficients)
+        return replace(vet(task, swing), penalty=self.merit - log_duration)
 
 
 @lru_cache(maxsize=16)
@@ -208,4 +146,5 @@ def joint_ranges(mechanism: Mechanism) -> tuple[Array, Array]:
     angles = np.array([-1.0, 1.0])[:, None, None, None] * np.eye(4)[:, None] * turns[:, None]
     gaps = Scene(mechanism).survey(angles, 0, 0.0, apart=(1,))["gap"][..., OWN]
     free = np.cumprod(gaps > np.minimum(5 * SOLID, gaps[..., :1] - SOLID), axis=-1).sum(axis=-1)
-    return -turns[free[0] - 1], turns[free[1] - 1]
+    reach = np.where(free < len(turns), turns[free - 1] - SPARE_TURN, turns[-1])
+    return -reach[0], reach[1]

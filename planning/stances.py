@@ -35,7 +35,8 @@ def arches(mechanism: Mechanism, spans: Array, count: int) -> tuple[Array, Array
     by_g1 = bare.survey(angles[usable], 0, 0.0, apart=(2, 3, 4), sight=(0.0, SOLID, OWN_COMFORT))
     by_g2 = bare.survey(angles[usable], 1, 0.0, apart=(), sight=(0.0, SOLID, 0.0))
     holding = np.maximum(by_g1["holding"], by_g2["holding"])
-    sound = (holding < mechanism.load_limit - 2 * SPARE_LOAD) & (by_g1["gap"][:, POLE] > -SOLID)
+    off_pole = np.minimum(by_g1["gap"][:, POLE], by_g2["gap"][:, POLE]) > -SOLID
+    sound = off_pole & (holding < mechanism.load_limit - 2 * SPARE_LOAD)
     own[usable] = np.where(sound, by_g1["gap"][:, OWN], 0.0)
     usable = own > 5 * SOLID
     angles[~usable] = np.nan
@@ -68,7 +69,7 @@ def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> tuple[A
 
 @lru_cache(maxsize=8)
 def _arch_table(mechanism: Mechanism, step: float, strides: range) -> tuple[Array, Array, Array]:
-    """By posture and stride: the arches, their best own gap, and how low the even one's links go."""
+    """By posture and stride: the arches, their best own gap, and the first one's headroom."""
     lengths = step * np.array(strides)
     angles, own = arches(mechanism, np.concatenate([lengths, -lengths]), 31)
     corners = mechanism.outline.corners(mechanism.chain.frames(angles[:, 0], 0, 0.0))
@@ -83,6 +84,12 @@ def stride_steps(strides: tuple[float, float], step: float) -> tuple[float, rang
     return longest / count, range(math.ceil(shortest / longest * count - 1e-6), count + 1)
 
 
+def can_stand(mechanism: Mechanism) -> bool:
+    """Whether the robot has an arch in each posture, at any stride."""
+    strides = np.linspace(*mechanism.strides, 16)
+    return all(arches(mechanism, spans, 31)[1].any() for spans in (strides, -strides))
+
+
 def gap_table(
     scene: Scene, origin: float, step: float, size: int, strides: range
 ) -> NDArray[np.uint8]:
@@ -94,7 +101,7 @@ def gap_table(
     reach = np.array(strides)
     g1_rows, g2_rows = np.r_[0 * reach, reach], np.r_[reach, 0 * reach]
     # A stance that is tight on itself is priced as if an obstacle were that near.
-    cramped = scene.clearance + (COMFORT - scene.clearance) * (0.4 + 0.6 * own / OWN_COMFORT)
+    cramped = scene.clearance + (COMFORT - scene.clearance) * own / OWN_COMFORT
     open_gap = np.where(own >= OWN_COMFORT, FAR, np.maximum(cramped, scene.clearance + GAP_UNIT))
     open_gap[np.isnan(headroom)] = 0.0
     table = np.empty((size, len(angles)), np.uint8)

@@ -12,7 +12,8 @@ from planning.mechanism import Mechanism
 from planning.motion import Array, as_angles
 from planning.problem import Angles, Stance
 from planning.scene import Scene
-from planning.shaping import Attempt, Shaper, Task
+from planning.shaping import Shaper
+from planning.vetting import Attempt, Task
 
 SHARES = np.linspace(0.0, 1.0, 33)[:, None]
 # When each joint turns in a first guess at a flip, counted out from the holder: early or late.
@@ -29,7 +30,7 @@ def find_swing(task: Task) -> Attempt:
     if len(scene.pieces):
         return _search(replace(task, scene=scene))
     ends = as_angles(task.start), as_angles(task.end)
-    found = _in_the_open(scene.mechanism, task.holder, *ends, task.shortest)
+    found = swing_in_the_open(scene.mechanism, task.holder, *ends, task.shortest)
     return replace(found, swing=replace(found.swing, holder_at=task.holder_at))
 
 
@@ -48,16 +49,17 @@ def open_flip(mechanism: Mechanism, holder: int) -> Attempt | None:
 
 
 @lru_cache(maxsize=256)
-def _in_the_open(
+def swing_in_the_open(
     mechanism: Mechanism, holder: int, start: Angles, end: Angles, shortest: float
 ) -> Attempt:
+    """A swing with no obstacle in reach, which is the same at any height."""
     return _search(Task(Scene(mechanism), holder, 0.0, np.array(start), np.array(end), 0, shortest))
 
 
 def _search(task: Task) -> Attempt:
     first, *others = _guesses(task)
     best = Shaper(task, first, _guess_duration(task)).finish()
-    if best.fault is None and best.merit - math.log(best.swing.duration) < GOOD_ENOUGH:
+    if best.fault is None and best.penalty < GOOD_ENOUGH:
         return best
     return _best_of(task, others, best)
 
@@ -78,7 +80,11 @@ def _best_of(task: Task, guesses: list[Array], best: Attempt | None) -> Attempt:
             shaper = Shaper(task, path, 3 * duration, DETOUR_PIECES)
             shaper.state["stiffness"] = 4.0
             attempts.append(shaper.finish())
-    return min(attempts, key=lambda attempt: (attempt.fault is not None, attempt.merit))
+    return min(attempts, key=_badness)
+
+
+def _badness(attempt: Attempt) -> tuple[bool, float]:
+    return attempt.fault is not None, attempt.penalty + math.log(attempt.swing.duration)
 
 
 def _guesses(task: Task) -> Iterator[Array]:

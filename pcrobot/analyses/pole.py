@@ -82,8 +82,10 @@ def show(result: Table) -> None:
         f"On one gripper, in N·m (a servo stalls at {result['stall_torque_nm']:g})",
         ("posture", "stride mm", "holder", "at the grip", *JOINTS),
         (
-            (one["posture"], f"{one['stride_mm']:.1f}", holder, f"{one['moment_nm']:.2f}")
-            + tuple(f"{torque:.2f}" for torque in torques)
+            (
+                *(one["posture"], f"{one['stride_mm']:.1f}", holder),
+                *(f"{torque:.2f}" for torque in (one["moment_nm"], *torques)),
+            )
             for one in stances
             for holder, torques in one["torques_nm"].items()
         ),

@@ -52,8 +52,9 @@ def draw(result: dict[str, Any], figure: "Figure") -> None:
         axes.plot(*curve, ".-", color=colour, label=f"{posture}: {meaning}")
         axes.fill_between(*curve, color=colour, alpha=0.1)
     height, width = result["paper"]["height_mm"], result["paper"]["width_mm"]
-    limits = f"the paper's limits: {height} mm high or {width} mm wide, not both"
-    axes.plot((0, width, width), (height, height, 0), "--", color="#333333", label=limits)
+    limits = f"the paper's limits: {height} mm high or {width} mm wide"
+    axes.axhline(height, linestyle="--", color="#333333", label=limits)
+    axes.axvline(width, linestyle="--", color="#333333")
     axes.set(xlabel="width out from the pole, mm", ylabel="height along the pole, mm")
     axes.set(title="Boxes that the robot can cross", xlim=(0, None), ylim=(0, None))
     axes.grid(alpha=0.3)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 BODY_COLOURS = ("#d55e00", "#7f8c99", "#4d5a66", "#7f8c99", "#0072b2")
 POLE, OBSTACLE, GOAL = "#c9b08a", "#333333", "#009e73"
 FLASHES, MOST_PANELS, COLUMNS = 7, 18, 6
-FRAME_S, MOST_FRAMES, FRAME_PIXELS = 0.05, 300, (360, 560)
+FRAME_S, MOST_FRAMES, FRAME_PIXELS = 0.05, 300, (420, 560)
 
 
 def check_format(path: Path) -> None:
@@ -38,7 +38,7 @@ def _strobe(problem: Problem, plan: Plan, path: Path) -> None:
     shown = sorted(sorted(numbered, key=lambda one: one[1].clearance)[:MOST_PANELS])
     columns = min(COLUMNS, max(1, len(shown)))
     rows = max(1, math.ceil(len(shown) / columns))
-    with drawing(path, (max(4.5, 2.3 * columns + 0.4), 3.6 * rows + 0.5)) as figure:
+    with drawing(path, (max(4.5, 2.6 * columns + 0.4), 3.6 * rows + 0.5)) as figure:
         panels = figure.subplots(rows, columns, squeeze=False).ravel()
         for axes, (number, move) in zip(panels, shown, strict=False):
             _strobe_move(axes, problem, move)
@@ -141,4 +141,4 @@ def _view(problem: Problem) -> tuple[float, float, float]:
     """How far below, above and out from the holder's grip a swing usually reaches."""
     chain = Chain.of(problem.robot)
     span = sum(chain.links) + chain.reach
-    return span, 0.9 * span, 1.15 * span
+    return span, 0.9 * span, 1.4 * span

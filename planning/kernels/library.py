@@ -9,7 +9,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import llvmlite
@@ -25,13 +25,18 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 
 def call(name: str, *arrays: np.ndarray) -> None:
     """Run an entry point of `layout.ENTRIES` on contiguous arrays, which it may write to."""
+    bound(name, *arrays)()
+
+
+def bound(name: str, *arrays: np.ndarray) -> Callable[[], None]:
+    """An entry point with its arguments checked and fixed."""
     flat = []
     for array, expected in zip(arrays, ENTRIES[name][1], strict=True):
         dtype = expected[0] if isinstance(expected, list) else expected
         if array.dtype != dtype or not array.flags.c_contiguous:
             raise TypeError(f"{name} was given an array of the wrong type or layout")
-        flat += [array.ctypes.data, array.size]
-    _entry(name)(*flat)
+        flat += [array.ctypes, array.size]  # which keeps the array alive
+    return partial(_entry(name), *flat)
 
 
 def is_built() -> bool:
@@ -65,7 +70,7 @@ def _engine() -> llvm.ExecutionEngine:
 def _places() -> list[Path]:
     """Beside the source, or in the user's cache where the installation is read-only."""
     key = hashlib.sha256(f"{llvmlite.__version__} {llvm.get_process_triple()}".encode())
-    for source in sorted(_HERE.glob("*.py")):
+    for source in sorted(set(_HERE.glob("*.py")) - {Path(__file__)}):
         key.update(source.read_bytes())
     folders = _HERE / "__pycache__", platformdirs.user_cache_path("pcrobot")
     return [folder / f"kernels-{key.hexdigest()[:16]}.bin" for folder in folders]

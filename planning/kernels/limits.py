@@ -14,7 +14,7 @@ from planning.kernels.mechanics import carry, place
 
 LOAD_WEIGHT = 30.0  # per share of a limit, squared
 HOLDING_WEIGHT = 100.0
-JOINT_WEIGHT = 100.0  # per radian squared
+JOINT_WEIGHT = 600.0  # per radian squared
 DURATION_WEIGHT = 1000.0
 GAP_WEIGHT = 1e5  # per metre squared, under the least gap
 

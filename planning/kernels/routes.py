@@ -12,9 +12,10 @@ from planning.kernels.build import kernel
 from planning.kernels.layout import GAP_FAR, GAP_UNIT
 
 LINGER = 0.08  # the share of a swing for which the gripper is still about its seat
-LONGEST_WAIT_S = 120.0
-WAITS = 60
+WAITS, LONGEST_PAUSE_S = 60, 2.0
+WAIT_COST = 0.9  # a second of waiting, beside one of moving: so that it does not fidget instead
 TIGHT_COST, NEAR_COST = 1.2, 0.12  # in moves: for the least clearance, and for any lack of room
+SHORT_COST = 0.02  # settles ties in favour of long strides
 CLEAR_FINISH, CLOSE_FINISH_COST = 0.015, 0.5  # a real grip lands a little off, so pass the goal
 
 
@@ -25,13 +26,13 @@ def expand(search: Any, gaps: Any, nodes: Any, frontier: Any) -> None:
         node = nodes[index]
         movers, pause = _find_movers(search, node)
         bans = _find_bans(search, node)
-        for waits in range(WAITS if movers else 1):
-            wait = waits * pause
+        for waits in range(WAITS if pause else 1):
+            wait = _wait(pause, waits)
             lift_off = node.time + wait + search.loosen
             held = _moving_gap(search, gaps, movers, node, node.other, node.time, lift_off)
             if held < search.clearance and (waits > 0 or node.parent >= 0):
                 break
-            if node.cost + wait > search.best_cost:
+            if node.cost + WAIT_COST * wait > search.best_cost:
                 break
             _try_targets(search, gaps, nodes, index, wait, movers, bans)
 
@@ -60,7 +61,8 @@ def _try_targets(
             continue
         slack = 2 - (stride + abs(node.other - node.at)) / longest
         time = lift_off + swing * (1 + search.stretch * slack) + search.clamp
-        cost = node.cost + time - node.time + 0.02 * search.move_cost * slack
+        cost = node.cost + time - node.time - (1 - WAIT_COST) * wait
+        cost += SHORT_COST * search.move_cost * slack
         if cost >= search.best_cost or _is_banned(search, bans, to, lift_off):
             continue
         if movers:
@@ -107,19 +109,32 @@ def _cell(search: Any, node: Any, other: float, row: int) -> int:
 
 @kernel
 def _find_movers(search: Any, node: Any) -> tuple[int, float]:
-    """List the moving obstacles that could come near, and choose the step between waits."""
-    count, pause = 0, LONGEST_WAIT_S / WAITS
+    """List the moving obstacles that could come near. Returns how many, and the step between
+    waits: zero if none is near enough to be worth waiting for."""
+    count, pause = 0, math.inf
     for mover in range(search.mover_count):
-        speed = search.movers[mover, 2]
-        bottom = search.movers[mover, 0] + speed * node.time
-        top = bottom + search.mover_table[mover, 1] * search.step
-        travel = speed * 3 * search.move_cost
-        reach = 2 * search.longest * search.step
-        if bottom + min(travel, 0.0) - reach < node.at and node.at < top + max(travel, 0.0) + reach:
+        if _comes_near(search, node, mover, 3 * search.move_cost):
+            pause = min(pause, search.step / abs(search.movers[mover, 2]))
+    pause = 0.0 if pause == math.inf else min(max(pause, search.move_cost / 20), LONGEST_PAUSE_S)
+    for mover in range(search.mover_count):
+        if _comes_near(search, node, mover, 3 * search.move_cost + _wait(pause, WAITS)):
             search.near[count] = mover
             count += 1
-            pause = min(pause, max(search.step / abs(speed), search.move_cost / 20))
     return count, pause
+
+
+@kernel
+def _comes_near(search: Any, node: Any, mover: int, within: float) -> bool:
+    speed, reach = search.movers[mover, 2], search.longest * search.step
+    bottom = search.movers[mover, 0] + speed * node.time + min(speed * within, 0.0)
+    top = bottom + search.mover_table[mover, 1] * search.step + abs(speed) * within
+    return bottom - reach < node.at and node.at < top + reach
+
+
+@kernel
+def _wait(pause: float, count: int) -> float:
+    """Waits lengthen by ever larger steps."""
+    return pause * count * (1 + count * count / 1000)
 
 
 @kernel

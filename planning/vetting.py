@@ -1,0 +1,110 @@
+"""The check that every swing must pass: all limits, over its whole sweep, in time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from planning.clearance import sweep_times
+from planning.kernels.layout import OBSTACLE, OWN, POLE
+from planning.motion import Array, Swing, row_shares
+from planning.scene import SIGHT, SOLID, Scene
+
+SPARE_HOLDING = 0.004  # a pose held at the very limit could only be left infinitely slowly
+TIGHT = 0.007  # under this gap to an obstacle, the sweep is checked more finely
+ROOMY = 0.010  # dips below this gap are worth another try
+MOST_SORE_SPOTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One swing to be found."""
+
+    scene: Scene
+    holder: int
+    holder_at: float
+    start: Array
+    end: Array
+    start_time: float = 0.0
+    shortest: float = 0.0  # the least duration that the pace allows
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    swing: Swing
+    fault: str | None  # the worst limit that it breaks
+    excess: float  # by how much: metres for a gap, a share for a load, radians for an angle
+    obstacle: int  # the nearest one at that instant
+    clearance: float
+    sore_spots: Array  # shares of the swing at which it fails, or else dips toward an obstacle
+    penalty: float = 0.0  # what shaping it had to give up, in units of log duration
+
+
+def vet(task: Task, swing: Swing) -> Attempt:
+    """Slow the swing until its loads are within the limit, and find its worst fault."""
+    mechanism = task.scene.mechanism
+    slide = abs(task.scene.pieces["speed"]).max(initial=0.0)
+    shares = sweep_times(swing, slide) / swing.duration
+    swing, loads = _slowed(task, swing, shares)
+    angles = swing.at(shares * swing.duration)[0]
+    poses = _survey(task, angles, shares * swing.duration)
+    gaps = poses["gap"]
+    if task.scene.clearance < gaps[:, OBSTACLE].min() < TIGHT:
+        gaps[:, OBSTACLE] = np.minimum(gaps[:, OBSTACLE], _finer_gaps(task, swing, shares))
+    # The robot may already be nearer the pole or itself than it should, and a seat may touch.
+    floors = np.minimum(SOLID, np.minimum(gaps[0], np.maximum(gaps[-1], -SOLID)) - SOLID)
+    joint_limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
+    holding = loads["holding"] - (mechanism.load_limit - SPARE_HOLDING)
+    moving = np.where(holding.max() < 0, loads["load"] - mechanism.load_limit, -1.0)
+    # Each excess, with the scale that makes it comparable to the others.
+    excesses = {
+        "obstacle": (task.scene.clearance - gaps[:, OBSTACLE], 0.01),
+        "pole": (floors[POLE] - gaps[:, POLE], 0.01),
+        "itself": (floors[OWN] - gaps[:, OWN], 0.01),
+        "joint limit": (abs(angles).max(axis=1) - joint_limit, 0.1),
+        "holding": (holding, 0.1),
+        "load": (moving, 1.0),
+    }
+    scaled = np.array([excess / scale for excess, scale in excesses.values()])
+    kind, at = np.unravel_index(scaled.argmax(), scaled.shape)
+    name, passed = list(excesses)[kind], scaled.max() <= 0
+    wanted = min(ROOMY, gaps[[0, -1], OBSTACLE].min() - 0.0015)
+    soreness = wanted - gaps[:, OBSTACLE] if passed else scaled.max(axis=0)
+    peaks = (soreness >= np.roll(soreness, 1)) & (soreness >= np.roll(soreness, -1))
+    around = np.flatnonzero(peaks & (soreness > 0))[:MOST_SORE_SPOTS, None] + (-6, 0, 6)
+    return Attempt(
+        swing,
+        fault=None if passed else name,
+        excess=float(excesses[name][0][at]),
+        obstacle=int(poses["owner"][at]),
+        clearance=float(gaps[:, OBSTACLE].min()),
+        sore_spots=shares[np.clip(around, 1, len(shares) - 2).ravel()],
+    )
+
+
+def _slowed(task: Task, swing: Swing, shares: Array) -> tuple[Swing, np.ndarray]:
+    bare, limit = Scene(task.scene.mechanism), task.scene.mechanism.load_limit
+    for tries_left in reversed(range(12)):
+        angles, *rates = swing.at(shares * swing.duration)
+        loads = bare.survey(angles, task.holder, 0.0, 0.0, (rates[0], rates[1]), apart=())
+        excess = loads["load"] - limit
+        if excess.max() <= 0 or loads["holding"].max() > limit - SPARE_HOLDING or not tries_left:
+            break
+        from_moving = np.maximum(loads["load"] - loads["holding"], 0.05)
+        slower = 1.001 + min(0.5, 0.7 * (excess / from_moving).max())
+        swing = replace(swing, duration=float(swing.duration * slower))
+    return swing, loads
+
+
+def _survey(task: Task, angles: Array, seconds: Array) -> np.ndarray:
+    time, sight = task.start_time + seconds, (SIGHT, 0.002, 0.002)
+    return task.scene.survey(angles, task.holder, task.holder_at, time, sight=sight)
+
+
+def _finer_gaps(task: Task, swing: Swing, shares: Array) -> Array:
+    """Gaps just after each share: on the curve, and on the chords that the servos are sent."""
+    seconds = swing.duration * (shares + np.diff(shares, append=1.0) * np.arange(3)[:, None] / 3)
+    rows = swing.duration / 2 * np.concatenate([[0.0], row_shares(swing.duration / 2)])
+    rows = np.concatenate([rows, swing.duration / 2 + rows[1:]])
+    chords = np.stack([np.interp(seconds, rows, joint) for joint in swing.at(rows)[0].T], axis=-1)
+    both = np.array([swing.at(seconds)[0], chords])
+    return _survey(task, both, seconds)["gap"][..., OBSTACLE].min(axis=(0, 1))
