@@ -16,6 +16,14 @@ HORN_OFFSET_DEG = (8, 10)
 GAIN_ERROR = 0.05
 CLONES = (0x70, 0x98)
 UNJUMPERED_MUX = 0x70
+_SERVO_ENTRIES = ("joints", "jaws")
+_UNMEASURED = {
+    "imu-clone": (),
+    "clock-error": ("clock_hz", *_SERVO_ENTRIES),
+    "imu-swapped": ("imus", *_SERVO_ENTRIES),
+    "mux-clash": ("imus", *_SERVO_ENTRIES),
+    "uncalibrated": ("clock_hz", "imus", *_SERVO_ENTRIES),
+}
 
 
 def aimed(fault: Fault, seed: int) -> Fault:
@@ -50,9 +58,9 @@ class Assembly:
         self.build = replace(build, horn_offset_deg=tuple(self._offsets), gain=tuple(self._gains))
 
     @property
-    def sound(self) -> bool:
-        """A look-alike IMU works as well as a genuine one."""
-        return all(mistake.kind == "imu-clone" for mistake in self.mistakes)
+    def unmeasured(self) -> set[str]:
+        """The entries of a calibration that its mistakes would have come to light in making."""
+        return {entry for m in self.mistakes for entry in _UNMEASURED.get(m.kind, _SERVO_ENTRIES)}
 
     def _make(self, kind: str, target: str, draw: random.Random) -> None:
         sign = draw.choice((-1, 1))

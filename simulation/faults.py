@@ -59,6 +59,7 @@ MISTAKES = {
     "imu-clone": Kind("an IMU is a look-alike chip", (*_BODIES, ALL)),
     "clock-error": Kind("the PCA9685's oscillator is 6% off"),
     "mux-clash": Kind("the mux is left at 0x70, where the PCA9685 also answers"),
+    "uncalibrated": Kind("nothing has been measured yet"),
 }
 KINDS = TIMED | MISTAKES
 

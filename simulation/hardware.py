@@ -40,6 +40,7 @@ class Pins:
         return self.pack_mv
 
     def period_ns(self) -> int:
+        self._pca.advance(self._pca.period_s)  # timing a cycle means waiting for one
         return round(self._pca.period_s * 1e9) if self._pca.pulses_us[self._channel] else 0
 
 
@@ -64,7 +65,7 @@ class SimulatedHardware:
         timed = [aimed(fault, seed) for fault in parsed if fault.at_s is not None]
         mistakes = [fault for fault in parsed if fault.at_s is None]
         self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
-        self.world = World(robot, scenario, assembly.build)
+        self.carry_to(scenario)
         self.servos_powered = True
 
         self.pca = Pca9685(robot.wiring.pca9685_address, assembly.oscillator_hz)
@@ -102,11 +103,10 @@ class SimulatedHardware:
         self._attached[run] = -math.inf
 
     def calibration(self) -> Calibration:
-        """What has been measured before the first command: nothing, if it was built wrongly."""
-        if not self.assembly.sound:
-            return Calibration()
+        """What has been measured before the first command: all but what was built wrongly."""
         random = self._random(_CALIBRATION)
-        return sound_calibration(self.robot, self.pca.oscillator_hz, self._sensing, random)
+        sound = sound_calibration(self.robot, self.pca.oscillator_hz, self._sensing, random)
+        return Calibration.model_validate(sound.model_dump(exclude=self.assembly.unmeasured))
 
     def servo_pulses_us(self) -> list[float | None]:
         """What reaches each servo, by way of the channel that it is really plugged into."""
@@ -114,8 +114,10 @@ class SimulatedHardware:
         return [None if channel is None else pins[channel] for channel in self.assembly.channels]
 
     def carry_to(self, scenario: Scenario | None) -> None:
-        """Put the robot at the start of `scenario`, or on the bench. The chips carry on."""
+        """Put the robot at the start of `scenario`, or hang it in a vice. The chips carry on."""
         self.world = World(self.robot, scenario, self.assembly.build)
+        if scenario is None:
+            self.world.turn_bench(self.world.body_poses()[0, :3, :3].T)  # g1's jaws straight up
 
     def snapshot(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,1 @@
+"""Moving and measuring the robot on the bench, and the arithmetic of calibrating it."""

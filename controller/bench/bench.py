@@ -1,0 +1,211 @@
+"""The robot as the bench commands drive it: one gentle move or one measurement at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from config.calibration import Calibration
+from config.errors import HardwareError, InputError
+from config.robot import BODIES, JOINTS, SERVOS, Robot
+from controller.bench.self_collision import collisions
+from controller.imu import ImuScale, Samples
+from controller.links.counts import CountMap
+from controller.links.messages import TICK_S, Command, Link, Mode, Order, Row, Status, Stop
+from controller.loop import Task, run
+from controller.motion import halt, play
+from drivers.clock import Clock
+from planning.motion import Array
+
+T = TypeVar("T")
+
+GLIDE_DEG_S = 60.0
+WAKING_TICKS = 5
+ORDER_TICKS = 50
+REST_S, PATIENCE_S = 0.3, 4.0
+STILL_RAD_S, STILL_M_S2 = math.radians(1.0), 0.15  # standard deviations
+_MODE_AFTER = {Order.BENCH: Mode.BENCH, Order.ON_POLE: Mode.ON_POLE, Order.RELEASE: Mode.OFF}
+
+
+class Interrupted(Exception):
+    """The user stopped a move. The servos are holding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """The IMUs' mean readings while the robot kept still, each (5, 3) in SI units."""
+
+    accel: Array
+    gyro: Array
+
+
+class Bench:
+    """Angles here are in degrees, by servo name. A jaw's is 0 midway and positive as it closes."""
+
+    def __init__(self, robot: Robot, calibration: Calibration, link: Link, clock: Clock) -> None:
+        self.robot, self._link, self._clock = robot, link, clock
+        self.use(calibration)
+        self.watch(WAKING_TICKS * TICK_S)
+
+    def use(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+        self.counts = CountMap(self.robot, calibration)
+        self.scale = ImuScale(self.robot, calibration)
+
+    @property
+    def imus_calibrated(self) -> bool:
+        return all(name in self.calibration.imus for name in BODIES)
+
+    def limit_deg(self, name: str) -> float:
+        robot = self.robot
+        return robot.gait.joint_limit_deg if name in JOINTS else robot.servo.jaw_travel_deg / 2
+
+    def angles(self, row: Row | None = None) -> dict[str, float]:
+        """What each live servo is being sent, or would be by `row`."""
+        travel = self.robot.servo.jaw_travel_deg
+        return {
+            name: math.degrees(value) if name in JOINTS else (value - 0.5) * travel
+            for name, value in zip(SERVOS, self.counts.pose(row or self.status.counts), strict=True)
+            if not math.isnan(value)
+        }
+
+    def row(self, angles: Mapping[str, float]) -> Row:
+        """The present counts, with these servos at these angles."""
+        travel = self.robot.servo.jaw_travel_deg
+        pose = {
+            name: math.radians(angle) if name in JOINTS else angle / travel + 0.5
+            for name, angle in angles.items()
+        }
+        wanted = self.counts.row([pose.get(name) for name in SERVOS])
+        return tuple(new or old for new, old in zip(wanted, self.status.counts, strict=True))
+
+    def check(self, angles: Mapping[str, float]) -> None:
+        """Raise InputError unless `move` could go there from here."""
+        for name, angle in angles.items():
+            if not abs(angle) <= (limit := self.limit_deg(name)):
+                raise InputError(f"{name} cannot go to {angle:g}; use -{limit:g} to {limit:g}.")
+        self._path_to(self.row(angles), GLIDE_DEG_S)
+
+    def move(self, angles: Mapping[str, float], deg_s: float = GLIDE_DEG_S) -> None:
+        self.check(angles)
+        self.glide(self.row(angles), deg_s)
+
+    def glide(self, target: Row, deg_s: float = GLIDE_DEG_S) -> None:
+        """Ease to these counts. A servo that is off has no known angle, so it comes on at 0."""
+        rows = self._path_to(target, deg_s)
+        if any(new and not old for new, old in zip(target, self.status.counts, strict=True)):
+            self.play(rows[:1])
+            self.watch(REST_S)
+        self.play(rows[1:])
+
+    def play(self, rows: Sequence[Row]) -> list[Status]:
+        """Play the rows as they are, and return every status seen meanwhile."""
+        seen: list[Status] = []
+        self.status, finished = self._run(play(self.status, rows), seen)
+        if self.status.stop == Stop.BUTTON:
+            raise Interrupted("the hold button was pressed")
+        if not finished:
+            why = self.status.stop.name.lower().replace("_", " ") if self.status.stop else "restart"
+            raise HardwareError(f"The move was cut short ({why}); run pcrobot doctor.")
+        self.require_pwm()
+        return seen
+
+    def halt(self) -> None:
+        self.watch(TICK_S)
+        self.status = self._run(halt(self.status), []) if self.status.moving else self.status
+
+    def order(self, order: Order) -> None:
+        def insist() -> Task[None]:
+            for _ in range(ORDER_TICKS):
+                if (yield Command(order)).mode == _MODE_AFTER[order]:
+                    return
+            raise HardwareError("The servo driver will not change mode; run pcrobot doctor.")
+
+        self._run(insist(), [])
+
+    def require_pwm(self) -> None:
+        """One lost write is no fault, so it has a second to come right."""
+        for _ in range(ORDER_TICKS):
+            if self.status.pwm_ok:
+                return
+            self.watch(TICK_S)
+        raise HardwareError(
+            f"No PCA9685 answers at {self.robot.wiring.pca9685_address:#x}; check its VCC, GND, "
+            "SDA and SCL, then run pcrobot doctor."
+        )
+
+    def watch(self, seconds: float) -> list[Status]:
+        def idle() -> Task[None]:
+            for _ in range(max(1, round(seconds / TICK_S))):
+                yield Command()
+
+        seen: list[Status] = []
+        self._run(idle(), seen)
+        return seen
+
+    def samples(self, statuses: Sequence[Status]) -> Samples:
+        """Those ticks' readings, (n, 5, 3), in which all five IMUs answered."""
+        whole = [self.scale.samples(status.imus) for status in statuses if all(status.imus)]
+        accel = np.array([sample.accel for sample in whole]).reshape(-1, 5, 3)
+        gyro = np.array([sample.gyro for sample in whole]).reshape(-1, 5, 3)
+        return Samples(accel, gyro, np.array([all(status.imus) for status in statuses]))
+
+    def rest(self, seconds: float = REST_S, patience_s: float = PATIENCE_S) -> Rest:
+        """Wait until the robot has kept still for `seconds`, and average the IMUs over them."""
+        for _ in range(math.ceil(patience_s / seconds)):
+            seen = self.watch(seconds)
+            samples = self.samples(seen)
+            if samples.valid.mean() < 0.5 or imu_troubles(seen):
+                continue
+            if samples.gyro.std(0).max() < STILL_RAD_S and samples.accel.std(0).max() < STILL_M_S2:
+                return Rest(samples.accel.mean(0), samples.gyro.mean(0))
+        if troubles := imu_troubles(seen):
+            said = "; ".join(f"the IMU on {body} {what}" for body, what in troubles.items())
+            raise HardwareError(f"This needs all five IMUs, but {said}. Run pcrobot doctor.")
+        raise HardwareError("The robot will not keep still; clamp it firmly, and do not touch it.")
+
+    def _path_to(self, target: Row, deg_s: float) -> list[Row]:
+        home = self.row(dict.fromkeys(SERVOS, 0.0))
+        start = np.where(self.status.counts, self.status.counts, np.where(target, home, 0))
+        travel = np.subtract(target, start)
+        degrees = abs(travel).max() * self.counts.count_us / self.robot.servo.us_per_deg
+        ticks = max(1, math.ceil(math.pi / 2 * degrees / deg_s / TICK_S))
+        shares = (1 - np.cos(np.linspace(0, math.pi, ticks + 1))) / 2
+        rows = [
+            tuple(row) for row in np.rint(start + np.outer(shares, travel)).astype(int).tolist()
+        ]
+        distinct = list(dict.fromkeys(rows))
+        joints = np.nan_to_num([self.counts.pose(row)[: len(JOINTS)] for row in distinct])
+        hits = collisions(self.robot, joints)
+        first_clear = hits.index("") if "" in hits else len(hits) - 1  # it may back out of a touch
+        if hit := next(filter(None, hits[first_clear:]), None):
+            raise InputError(f"That move is refused, because {hit}; choose a smaller angle.")
+        return rows
+
+    def _run(self, task: Task[T], seen: list[Status]) -> T:
+        def recorded() -> Task[T]:
+            command = next(task)
+            while True:
+                self.status: Status = yield command
+                if not seen or seen[-1] is not self.status:
+                    seen.append(self.status)
+                try:
+                    command = task.send(self.status)
+                except StopIteration as finished:
+                    return finished.value
+
+        return run(recorded(), self._link, self._clock)
+
+
+def imu_troubles(statuses: Sequence[Status]) -> dict[str, str]:
+    """What is wrong with each IMU that is not working, over ten ticks or more."""
+    troubles = {}
+    for body, name in enumerate(BODIES):
+        readings = [status.imus[body] for status in statuses if status.imus[body]]
+        if len(readings) <= len(statuses) / 2:
+            troubles[name] = "drops out" if readings else "gives no data"
+        elif len(set(readings)) == 1:
+            troubles[name] = "repeats one sample"
+    return troubles

@@ -1,0 +1,132 @@
+"""Move each servo in turn, and work out from the IMUs what is plugged in where and how it moves."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from config.robot import BODIES, JOINTS, SERVOS, Robot
+from controller.bench.bench import Bench
+from controller.bench.hanging import measure_headings, sag_deg
+from controller.imu import joint_angles
+from planning.kinematics import wrapped
+from planning.motion import Array
+
+JOINT_SWING_DEG, JAW_SWING_DEG = 35.0, 12.0  # safe even if reversed, swapped or 25 degrees off
+STOPS = (1, 0, -1, 0)  # in swings
+STEP_TICKS = 25
+MOVED_SHARE = 0.15
+MISFIT_PER_CHANGE = 0.02  # so that of two explanations the one with fewer mistakes wins
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """What one servo's channel did to the five IMUs, in the order that they are wired."""
+
+    commanded_deg: Array  # (stops,)
+    headings: Array  # (stops, 5) in rad, at rest
+    step_s: Array  # (n,) since a step of one swing was sent; empty for a jaw
+    step_rates: Array  # (n, 5) in deg/s, about the joints' axis
+
+    @property
+    def response(self) -> Array:
+        """How far each IMU turned for each degree asked for."""
+        turned = np.degrees(wrapped(self.headings[0] - self.headings[2]))
+        return turned / (self.commanded_deg[0] - self.commanded_deg[2])
+
+
+@dataclass(frozen=True)
+class Plugging:
+    """The wiring that best explains the traces."""
+
+    drives: dict[str, str]  # the joint that each servo's channel turns, if any
+    imu_slots: tuple[int, ...]  # for each body, whose mux channel its IMU is on
+    misfit: float  # near 0 if that explains everything
+
+
+@dataclass(frozen=True, eq=False)
+class JointFigures:
+    gain: float  # degrees turned for each one asked for; negative if reversed
+    offset_deg: float
+    backlash_deg: float  # between arriving from above and from below, so with deadband and friction
+    lag_s: float  # from sending a step to a tenth of top speed
+    top_speed_deg_s: float
+    commanded_deg: Array
+    measured_deg: Array  # with the expected sag taken out
+    step_s: Array
+    step_deg_s: Array
+
+
+def exercise(bench: Bench, starting: Callable[[str], None]) -> dict[str, Trace]:
+    bench.move(dict.fromkeys(SERVOS, 0.0))
+    traces = {}
+    for name in SERVOS:
+        starting(name)
+        swing = min(JOINT_SWING_DEG if name in JOINTS else JAW_SWING_DEG, bench.limit_deg(name))
+        commanded, headings = [], []
+        for stop in STOPS:
+            bench.move({name: stop * swing})
+            commanded.append(bench.angles()[name])
+            headings.append(measure_headings(bench))
+        step = _step(bench, name, swing) if name in JOINTS else (np.empty(0), np.empty((0, 5)))
+        traces[name] = Trace(np.array(commanded), np.array(headings), *step)
+    return traces
+
+
+def _step(bench: Bench, name: str, swing: float) -> tuple[Array, Array]:
+    """Ask for one swing at once, which the spine ramps at the servo's no-load speed."""
+    bias, before = bench.rest().gyro[:, 2], bench.status.counts
+    seen = bench.play([before] * 2 + [bench.row({name: swing})] * STEP_TICKS)
+    sent_s = next(status.time_s for status in seen if status.counts != before)
+    samples = bench.samples(seen)
+    bench.move({name: 0.0})
+    times = np.array([status.time_s - sent_s for status in seen])[samples.valid]
+    return times, np.degrees(samples.gyro[:, :, 2] - bias)
+
+
+def explain(traces: dict[str, Trace]) -> Plugging:
+    """Try every order of the IMUs. A dead servo's joint flops about, so it is left out."""
+    live = [name for name, trace in traces.items() if abs(trace.response).max() > MOVED_SHARE]
+    responses = np.array([traces[name].response for name in live]).reshape(-1, len(BODIES))
+    misplaced = np.array([[name != joint for joint in JOINTS] for name in live]).reshape(-1, 4)
+
+    def assuming(slots: tuple[int, ...]) -> Plugging:
+        turns = abs(np.diff(responses[:, slots], axis=1))
+        costs = (turns - 1) ** 2 + MISFIT_PER_CHANGE * misplaced
+        channels, joints = linear_sum_assignment(costs)
+        turns[channels, joints] = 0
+        misfit = costs[channels, joints].sum() + (turns[:, joints] ** 2).sum()
+        misfit += (responses[:, slots[0]] ** 2).sum()  # g1 is clamped
+        misfit += MISFIT_PER_CHANGE * sum(body != slot for body, slot in enumerate(slots))
+        drives = {live[c]: JOINTS[j] for c, j in zip(channels, joints, strict=True)}
+        return Plugging(drives, slots, float(misfit))
+
+    return min(map(assuming, itertools.permutations(range(len(BODIES)))), key=lambda p: p.misfit)
+
+
+def joint_figures(robot: Robot, trace: Trace, joint: str, plugging: Plugging) -> JointFigures:
+    index, slots = JOINTS.index(joint), list(plugging.imu_slots)
+    headings = trace.headings[:, slots]
+    measured = (np.degrees(joint_angles(headings)) + sag_deg(robot, headings))[:, index]
+    # Every stop is reached moving outward or back, so a line through all four splits the slack.
+    arrived_by = np.sign(np.diff(trace.commanded_deg, prepend=0))
+    terms = np.column_stack([trace.commanded_deg, np.ones(len(STOPS)), arrived_by])
+    gain, offset, slack = np.linalg.lstsq(terms, measured, rcond=None)[0]
+    speeds = np.diff(trace.step_rates[:, slots], axis=1)[:, index] * np.sign(gain)
+    rising = slice(speeds.argmax() + 1)
+    lag_s = np.interp(
+        speeds.max() / 10, np.maximum.accumulate(speeds[rising]), trace.step_s[rising]
+    )
+    return JointFigures(
+        gain=float(gain),
+        offset_deg=float(offset),
+        backlash_deg=max(0.0, float(-2 * slack * np.sign(gain))),
+        lag_s=float(lag_s),
+        top_speed_deg_s=float(speeds.max()),
+        commanded_deg=trace.commanded_deg,
+        measured_deg=measured,
+        step_s=trace.step_s,
+        step_deg_s=speeds,
+    )

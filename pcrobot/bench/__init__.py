@@ -1,0 +1,1 @@
+"""The bench commands' conversations with the user."""

@@ -1,0 +1,103 @@
+"""`calibrate imu` and `calibrate clock`."""
+
+from collections.abc import Sequence
+
+from config.calibration import Calibration, JawCalibration, JointCalibration
+from config.errors import HardwareError, InputError
+from config.robot import BODIES
+from controller.bench.bench import Rest
+from controller.bench.imu_fit import POSES, astray, fit_imus
+from controller.links.counts import oscillator_hz
+from controller.links.messages import Order
+from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
+from pcrobot.bench.session import Session
+from pcrobot.output import messages
+
+AVERAGE_S, PATIENCE_S = 1.0, 60.0
+TRIES = 3
+PLAUSIBLE_PULSE_HZ = (40.0, 60.0)  # oscillators of 23 to 28 MHz have been reported
+
+
+def calibrate_imus(session: Session) -> Calibration:
+    bench, operator = session.bench, session.operator
+    calibration = bench.calibration
+    bench.use(calibration.model_copy(update={"imus": {}}))
+    if any(bench.status.counts):
+        operator.confirm("The servos must go limp for this. Is the robot supported?")
+        bench.order(Order.RELEASE)
+    operator.do(
+        "Tie the robot to a straight edge, with all five bodies in line.",
+        lambda hands: hands.tie_straight(),
+    )
+    rests = [
+        _hold_pose(session, f"Pose {number} of {len(POSES)}: {words}, and let go.", up)
+        for number, (words, up) in enumerate(POSES.items(), 1)
+    ]
+    measured = Calibration(imus=fit_imus(rests))
+    session.save(measured)
+    messages.print("Untie the robot.")
+    if operator.hands:
+        operator.hands.lay_flat()
+    return measured
+
+
+def _hold_pose(session: Session, instruction: str, up: Sequence[int]) -> Rest:
+    """With --yes nobody presses Enter, so it waits for the pose to appear."""
+    bench, operator = session.bench, session.operator
+    hands_free = operator.yes and not operator.hands
+    for _ in range(TRIES):
+        operator.do(instruction, lambda hands: hands.hold_with(up))
+        deadline_s = session.rig.clock.now() + PATIENCE_S * hands_free
+        while wrong := astray(rest := bench.rest(AVERAGE_S, PATIENCE_S / 2), up):
+            if session.rig.clock.now() >= deadline_s:
+                break
+        else:
+            return rest
+        if len(wrong) < len(BODIES) and not hands_free:
+            break
+        messages.print("The IMUs show another pose.")
+    raise HardwareError(
+        f"The IMUs on {', '.join(wrong)} do not show that pose, so nothing was saved. Each needs "
+        "its x along its body's u axis and its z along the joints; pcrobot servo test finds any "
+        "that are swapped."
+    )
+
+
+def check_pulse_rate(hertz: float) -> None:
+    low, high = PLAUSIBLE_PULSE_HZ
+    if not low <= hertz <= high:
+        raise InputError(
+            f"--measured-hz is {hertz:g}; give the rate of the pulses on a servo's signal pin "
+            f"after pcrobot servo center, which is between {low:g} and {high:g}."
+        )
+
+
+def calibrate_clock(session: Session, pulse_hz: float | None) -> Calibration:
+    period_s = 1 / pulse_hz if pulse_hz else session.rig.link.pulse_period_s()
+    low, high = PLAUSIBLE_PULSE_HZ
+    if period_s is None or not low <= 1 / period_s <= high:
+        pins = "wiring.pi.loopback_pin, or with --link serial wiring.board.loopback_pin"
+        raise HardwareError(
+            f"No servo pulses come back from channel {session.rig.robot.wiring.loopback_channel}. "
+            f"Wire it to the pin in the robot file's {pins}; or run pcrobot servo center, "
+            "measure any signal pin with a frequency meter, and give --measured-hz."
+        )
+    measured = with_clock(session.bench.calibration, oscillator_hz(period_s))
+    session.save(measured)
+    return measured
+
+
+def with_clock(calibration: Calibration, clock_hz: float) -> Calibration:
+    """Pulses measured by the old clock, restated by this one, so that no servo's counts change."""
+    scale = (calibration.clock_hz or NOMINAL_CLOCK_HZ) / clock_hz
+    return Calibration(
+        clock_hz=clock_hz,
+        joints={
+            name: JointCalibration(centre_us=j.centre_us * scale, us_per_deg=j.us_per_deg * scale)
+            for name, j in calibration.joints.items()
+        },
+        jaws={
+            name: JawCalibration(open_us=jaw.open_us * scale, closed_us=jaw.closed_us * scale)
+            for name, jaw in calibration.jaws.items()
+        },
+    )

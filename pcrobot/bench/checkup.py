@@ -1,0 +1,146 @@
+"""The doctor's checks of the chips, as functions of what was found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from config.calibration import Calibration
+from config.robot import BODIES, Robot
+from config.wiring import ALL_CALL_ADDRESS
+from controller.bench.bench import imu_troubles
+from controller.imu import GRAVITY, ImuScale
+from controller.links.messages import Status, Survey
+from controller.prearm import check_calibration
+from drivers.portable.mpu6050 import IDENTITIES
+from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
+
+GENUINE = 0x68
+PLAUSIBLE_G = (0.5, 1.5)  # cheap boards have been seen 0.4 g out
+CLOCK_DRIFT, UNMEASURED_CLOCK_ERROR = 0.005, 0.02  # 1 and 4 degrees at mid-travel
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    WARN = "warn"
+    FAIL = "fail"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    verdict: Verdict
+    expected: str
+    found: str
+    fix: str = ""
+
+
+def judged(name: str, passed: bool, expected: str, found: str, fix: str) -> Check:
+    return Check(
+        name, Verdict.OK if passed else Verdict.FAIL, expected, found, "" if passed else fix
+    )
+
+
+def pca9685_check(robot: Robot, survey: Survey, statuses: Sequence[Status]) -> Check:
+    address = robot.wiring.pca9685_address
+    expected = f"{address:#x}, at 50 Hz"
+    if address not in survey.addresses:
+        fix = "Check its VCC (3.3 V, never the battery), GND, SDA, SCL and address jumpers."
+        return Check("PCA9685", Verdict.FAIL, expected, _nothing_but(survey), fix)
+    if restores := statuses[-1].pwm_restores - statuses[0].pwm_restores:
+        fix = "Its supply dips: feed VCC from the logic supply, and not from the servos'."
+        return Check("PCA9685", Verdict.FAIL, expected, f"{restores} resets while watched", fix)
+    missed = sum(not status.pwm_ok for status in statuses)
+    found = f"{missed} of {len(statuses)} updates lost" if missed else expected
+    return judged("PCA9685", not missed, expected, found, "Shorten the I2C wires; check the plugs.")
+
+
+def mux_check(robot: Robot, survey: Survey) -> Check:
+    address = robot.wiring.mux_address
+    if address in survey.addresses:
+        return Check("TCA9548A", Verdict.OK, f"{address:#x}", f"{address:#x}")
+    pins = ", ".join(f"A{n} {'high' if address >> n & 1 else 'low'}" for n in range(3))
+    if ALL_CALL_ADDRESS in survey.addresses:
+        found = "mux-clash: it is at 0x70, where the PCA9685 also answers after any reset"
+        return Check("TCA9548A", Verdict.FAIL, f"{address:#x}", found, f"Tie its {pins}.")
+    fix = f"Check its VIN, GND, SDA and SCL, keep its RESET high, and tie its {pins}."
+    return Check("TCA9548A", Verdict.FAIL, f"{address:#x}", _nothing_but(survey), fix)
+
+
+def clash_check(robot: Robot, survey: Survey) -> Check:
+    """Another chip at 0x70 would command the PCA9685, and an IMU before the mux masks all five."""
+    wiring = robot.wiring
+    strangers = set(survey.addresses) - {wiring.pca9685_address, wiring.mux_address}
+    clashes = strangers & {ALL_CALL_ADDRESS, robot.imu.address}
+    found = ", ".join(f"a chip at {address:#x}" for address in sorted(clashes)) or "none"
+    fix = "Move that chip to another address, or if it is an IMU, behind the mux."
+    return judged("address clashes", not clashes, "none", found, fix)
+
+
+def imu_checks(
+    robot: Robot, calibration: Calibration, survey: Survey, statuses: Sequence[Status]
+) -> Iterator[Check]:
+    troubles, scale = imu_troubles(statuses), ImuScale(robot, calibration)
+    address = robot.imu.address
+    for body, (name, branch) in enumerate(zip(BODIES, robot.imu.mux_channels, strict=True)):
+        title, expected = f"IMU {name}", f"MPU6050 on channel {branch}"
+        there = {at: identity for on, at, identity in survey.imus if on == branch}
+        if address not in there:
+            found = "".join(f"one at {at:#x}" for at in there) or "nothing"
+            level = "high" if address & 1 else "low"
+            fix = f"Check its four wires to the mux's channel {branch}, and tie its AD0 {level}."
+            yield Check(title, Verdict.FAIL, expected, found, fix)
+            continue
+        identity = there[address]
+        chip = IDENTITIES.get(identity, "an unknown chip")
+        if name in troubles:
+            fix = "Switch the power off and on; if it does it again, check its wires or replace it."
+            yield Check(title, Verdict.FAIL, expected, f"{chip} that {troubles[name]}", fix)
+            continue
+        accel = [scale.samples(status.imus).accel[body] for status in statuses if status.imus[body]]
+        g = float(np.linalg.norm(np.mean(accel, axis=0))) / GRAVITY
+        found = f"{chip}, {g:.2f} g"
+        if not PLAUSIBLE_G[0] < g < PLAUSIBLE_G[1]:
+            yield Check(title, Verdict.FAIL, expected, found, "Keep it still, or else replace it.")
+        elif identity == GENUINE:
+            yield Check(title, Verdict.OK, expected, found)
+        else:
+            found = f"imu-clone: {chip} ({identity:#x}), {g:.2f} g"
+            yield Check(title, Verdict.WARN, expected, found, "Its data is sound, so it will do.")
+
+
+def clock_check(calibration: Calibration, measured_hz: float | None, on_pole: bool) -> Check:
+    assumed_hz = calibration.clock_hz or NOMINAL_CLOCK_HZ
+    expected = f"{assumed_hz / 1e6:.2f} MHz"
+    if measured_hz is None:
+        why = "not timed while the servos hold" if on_pole else "no loop-back wire"
+        return Check("PCA9685 clock", Verdict.SKIP, expected, why)
+    error = measured_hz / assumed_hz - 1
+    sound = abs(error) <= (CLOCK_DRIFT if calibration.clock_hz else UNMEASURED_CLOCK_ERROR)
+    found = f"{'' if sound else 'clock-error: '}{measured_hz / 1e6:.2f} MHz ({error:+.1%})"
+    fix = "Run pcrobot calibrate clock, then pcrobot calibrate servos."
+    return judged("PCA9685 clock", sound, expected, found, fix)
+
+
+def calibration_check(calibration: Calibration) -> Check:
+    """It fails exactly when a climb's pre-arm check would."""
+    lacks = [failure.advice.partition("; run ") for failure in check_calibration(calibration)]
+    commands = dict.fromkeys(command for _, _, command in lacks)
+    found = "; ".join(f"{command.split()[-1]}: {what}" for what, _, command in lacks) or "complete"
+    return judged("calibration", not lacks, "complete", found, f"Run {', then '.join(commands)}.")
+
+
+def battery_check(robot: Robot, volts: float | None) -> Check:
+    empty, full = robot.endurance.empty_v, robot.endurance.full_v
+    expected = f"{empty:g} to {full:g} V"
+    if volts is None:
+        return Check("battery", Verdict.SKIP, expected, "no divider wired")
+    fix = "Charge it." if volts < empty else "Check wiring.board.battery_divider."
+    return judged("battery", empty <= volts <= full * 1.05, expected, f"{volts:.1f} V", fix)
+
+
+def _nothing_but(survey: Survey) -> str:
+    others = ", ".join(f"{address:#x}" for address in survey.addresses)
+    return f"nothing there; the bus has {others}" if others else "nothing on the bus"

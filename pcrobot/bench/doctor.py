@@ -1,0 +1,123 @@
+"""`doctor`: look at everything, and move nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from config.errors import HardwareError
+from config.robot import Robot, load_robot
+from controller.bench.bench import Bench
+from controller.links.counts import oscillator_hz
+from controller.links.messages import TICK_S, Mode
+from drivers.cameras.camera import Camera
+from drivers.clock import Clock, RealClock
+from pcrobot.bench import checkup
+from pcrobot.bench.checkup import Check, Verdict, judged
+from pcrobot.bench.flags import RigFlags
+from pcrobot.bench.host_checks import bus_speed_check, supply_check
+from pcrobot.bench.session import open_flagged_rig
+from pcrobot.options import LinkName
+from pcrobot.output import results
+from pcrobot.rig import Rig
+
+WATCH_S, FIRST_FRAME_S = 0.6, 2.0
+DARKEST_SPREAD = 2.0  # grey levels; a covered lens gives less
+COLOURS = {Verdict.OK: "green", Verdict.WARN: "yellow", Verdict.FAIL: "red", Verdict.SKIP: "dim"}
+
+
+def examine(flags: RigFlags, camera: bool) -> list[Check]:
+    robot = load_robot(flags.robot_file)
+    serial = flags.link == LinkName.SERIAL
+    wanted = "a board that answers" if serial else f"/dev/i2c-{robot.wiring.i2c_bus}"
+    checks, rig = [], None
+    with ExitStack() as stack:
+        try:
+            rig = stack.enter_context(open_flagged_rig(flags, robot))
+            found = "simulated" if flags.sim else f"open to user {os.getuid()}"
+            checks.append(Check("permissions", Verdict.OK, wanted, found))
+            checks.extend(_chip_checks(rig))
+        except HardwareError as error:
+            found, _, fix = str(error).partition(". ")
+            checks.append(Check("link" if rig else "permissions", Verdict.FAIL, wanted, found, fix))
+        if rig:
+            checks.append(checkup.calibration_check(rig.calibration))
+        if camera and (rig or not flags.sim):
+            checks.append(_camera_check(robot, rig))
+    if not flags.sim:
+        checks += [] if serial else [bus_speed_check(robot.wiring.i2c_bus)]
+        checks.append(supply_check())
+    return checks
+
+
+def print_checks(checks: list[Check]) -> None:
+    table = Table("check", "", "expected", "found", box=box.SIMPLE_HEAD, show_edge=False)
+    for check in checks:
+        verdict = Text(check.verdict, COLOURS[check.verdict])
+        table.add_row(Text(check.name), verdict, Text(check.expected), Text(check.found))
+    results.print(table)
+    results.print()
+    for check in checks:
+        if check.fix:
+            results.print(f"{check.name}: {check.found}. {check.fix}", style=COLOURS[check.verdict])
+    failed = sum(check.verdict == Verdict.FAIL for check in checks)
+    results.print(f"{failed} of {len(checks)} checks failed." if failed else "No check failed.")
+
+
+def _chip_checks(rig: Rig) -> Iterator[Check]:
+    robot, bench = rig.robot, Bench(rig.robot, rig.calibration, rig.link, rig.clock)
+    statuses, survey = bench.watch(WATCH_S), rig.link.survey()
+    if survey.firmware is not None:
+        from deploy.image import build_name
+
+        name = build_name()
+        yield judged(
+            "firmware", name in survey.firmware, name, survey.firmware, "Run pcrobot flash."
+        )
+    yield checkup.pca9685_check(robot, survey, statuses)
+    yield (mux := checkup.mux_check(robot, survey))
+    yield checkup.clash_check(robot, survey)
+    if mux.verdict == Verdict.OK:
+        yield from checkup.imu_checks(robot, rig.calibration, survey, statuses)
+    period_s = rig.link.pulse_period_s()
+    on_pole = bench.status.mode == Mode.ON_POLE
+    yield checkup.clock_check(rig.calibration, period_s and oscillator_hz(period_s), on_pole)
+    yield checkup.battery_check(robot, bench.status.battery_v)
+
+
+def _camera_check(robot: Robot, rig: Rig | None) -> Check:
+    if rig and (hardware := rig.simulation):
+        from simulation.camera.device import SimulatedCamera
+
+        active = hardware.faults.active
+        simulated = SimulatedCamera(robot, hardware.world, hardware.seed, hardware.now, active)
+        return _frame_check(robot, simulated, hardware)
+    from drivers.cameras.live import open_camera
+
+    try:
+        with closing(open_camera(robot.camera)) as camera:
+            return _frame_check(robot, camera, RealClock())
+    except HardwareError as error:
+        found, _, fix = str(error).partition(". ")
+        fix = f"{fix} For climbs with --known-map alone, add --no-camera.".strip()
+        return Check("camera", Verdict.FAIL, _size(*robot.camera.size_px), found, fix)
+
+
+def _frame_check(robot: Robot, camera: Camera, clock: Clock) -> Check:
+    expected, deadline_s = _size(*robot.camera.size_px), clock.now() + FIRST_FRAME_S
+    while (frame := camera.latest()) is None:
+        if clock.now() > deadline_s:
+            fix = "Check its cable, and camera.source in the robot file."
+            return Check("camera", Verdict.FAIL, expected, "no frames", fix)
+        clock.sleep_until(clock.now() + TICK_S)
+    found = _size(*frame.image.shape[1::-1])
+    if found == expected and frame.image.std() < DARKEST_SPREAD:
+        return Check("camera", Verdict.WARN, expected, "a blank picture", "Uncover the lens.")
+    return judged("camera", found == expected, expected, found, "Correct camera.size_px.")
+
+
+def _size(width: int, height: int) -> str:
+    return f"{width} x {height} frames"

@@ -1,0 +1,165 @@
+"""Put the robot on the pole, measure its grip there, and take it off."""
+
+import math
+
+import numpy as np
+import typer
+
+from config.calibration import Calibration
+from config.errors import HardwareError
+from config.files import validate
+from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
+from config.scenario import Goal, Scenario, Start, check_suits
+from controller.checkpoint import CLOSED
+from controller.imu import joint_angles, resting_headings
+from controller.links.messages import Order
+from controller.prearm import DISAGREEMENT_RAD, check_calibration
+from pcrobot.bench.servos import warn_of_jump
+from pcrobot.bench.session import Session
+from pcrobot.output import Exit, messages
+from pcrobot.unknown_pole import MOUNTED_SHARE, PAPERS_POLE
+from planning.kinematics import wrapped
+from planning.motion import Angles
+from planning.planner import start_angles
+from planning.problem import Problem
+from planning.start import check_start
+
+SETTLE_S = 0.5
+
+
+def bare_scenario(robot: Robot, material: str | None = None) -> Scenario:
+    """The robot file's pole, or else the paper's, mounted as `climb --height` expects."""
+    pole = robot.pole or PAPERS_POLE
+    if material:
+        pole = validate(type(pole), pole.model_dump() | {"material": material}, "--material")
+    foot, (shortest, longest) = robot.control.mounted_at_mm, robot.gait.stride_mm
+    start = Start(g1_mm=foot, g2_mm=foot + shortest + MOUNTED_SHARE * (longest - shortest))
+    table = {"pole": pole, "start": start, "goal": Goal(height_mm=pole.length_mm)}
+    scenario = validate(Scenario, table, "control.mounted_at_mm")
+    check_suits(scenario, robot, "--material" if material else "the robot file")
+    return scenario
+
+
+def mount(session: Session, scenario: Scenario, source: object) -> None:
+    bench, operator, start = session.bench, session.operator, scenario.start
+    _require_calibration(session)
+    session.take_to_bench()
+    problem = Problem.from_scenario(bench.robot, scenario)
+    check_start(problem, source)
+    arch = start_angles(problem)
+    operator.do(
+        "Hold the robot by its middle link, with room for both ends to swing.",
+        lambda hands: hands.lay_flat(),
+    )
+    warn_of_jump(session, SERVOS)
+    jaw = bench.limit_deg("g1")
+    joints = dict(zip(JOINTS, map(math.degrees, arch), strict=True))
+    bench.move(joints | dict.fromkeys(GRIPPERS, -jaw))
+    operator.do(
+        f"Press it onto the pole, with the jaws of g1 (the battery's end) {start.g1_mm:.0f} mm "
+        f"above the foot and those of g2 at {start.g2_mm:.0f} mm. Both supports must touch. "
+        "The jaws will close: keep your fingers out."
+    )
+    session.near_pole = True
+    session.note.tear_up()
+    bench.move(dict.fromkeys(GRIPPERS, jaw))
+    bench.order(Order.ON_POLE)
+    if operator.hands:
+        operator.hands.leave_on_pole(scenario)
+    bench.watch(SETTLE_S)
+    _stop_if_fallen(session)
+    _check_arch(session, arch)
+    operator.do(
+        "Clip on the tether, then let go slowly. If it slides, hold it and run pcrobot unmount.",
+        lambda hands: hands.start_the_scenario(),
+    )
+
+
+def _check_arch(session: Session, arch: Angles) -> None:
+    """The user's hand is still on it, so this averages and does not wait for stillness."""
+    samples = session.bench.samples(session.bench.watch(SETTLE_S))
+    if not samples.valid.any():
+        raise HardwareError("Keep hold: an IMU gives no data. Run pcrobot unmount, then doctor.")
+    errors = wrapped(joint_angles(resting_headings(samples.accel.mean(0))) - np.array(arch))
+    if abs(errors[worst := abs(errors).argmax()]) > DISAGREEMENT_RAD:
+        raise HardwareError(
+            f"Keep hold: {JOINTS[worst]} is {abs(math.degrees(errors[worst])):.0f} degrees from "
+            "where it was sent. Run pcrobot unmount, then pcrobot servo test."
+        )
+
+
+def unmount(session: Session) -> None:
+    bench, operator = session.bench, session.operator
+    bench.require_pwm()
+    if not any(bench.status.counts):
+        messages.print("The servos are off already.")
+        return
+    operator.confirm(
+        "Both jaws will open. Are you holding the robot's weight, or is it off the pole?"
+    )
+    if operator.hands:
+        operator.hands.take_off_pole()
+    session.near_pole = True
+    bench.order(Order.BENCH)
+    live_jaws = [name for name in GRIPPERS if name in bench.angles()]
+    bench.move({name: -bench.limit_deg(name) for name in live_jaws})
+    session.near_pole = False
+    operator.do("Lift it off, unclip the tether and lay it down. The servos will go limp.")
+    bench.order(Order.RELEASE)
+    bench.require_pwm()
+
+
+def calibrate_grip(session: Session, material: str) -> dict[str, float]:
+    """The pull in newtons that slides each gripper, with the robot hanging from it alone."""
+    bench, operator = session.bench, session.operator
+    operator.require_present("Reading the scale")
+    _require_calibration(session)
+    bench.require_pwm()
+    closures = bench.counts.pose(bench.status.counts)[len(JOINTS) :]
+    if not session.on_pole or not all(closure >= CLOSED for closure in closures):
+        raise HardwareError("Both grippers must be holding the pole; run pcrobot mount first.")
+    operator.do(
+        "Hook a luggage scale to the middle link. The robot will hang from one gripper and you "
+        "will pull it loose, perhaps right off: keep the tether short, and be ready to catch it."
+    )
+    pulls = {
+        holder: _pull_loose(session, holder, other) for holder, other in (GRIPPERS, GRIPPERS[::-1])
+    }
+    session.save(Calibration(grip_margin_n={material: min(pulls.values())}))
+    return pulls
+
+
+def _pull_loose(session: Session, holder: str, other: str) -> float:
+    """However this ends, both jaws are closed again."""
+    bench, operator = session.bench, session.operator
+    scenario = session.rig.simulation.world.scenario if session.rig.simulation else None
+    operator.do(f"{other} will open.")
+    try:
+        bench.move({other: -bench.limit_deg(other)})
+        bench.watch(SETTLE_S)
+        _stop_if_fallen(session)
+        newtons = operator.reads_force(
+            f"Pull straight down, ever harder, until {holder} starts to slide. "
+            "What did the scale show?",
+            lambda hands: hands.pull_until_it_slides(holder),
+        )
+        operator.do(f"Press both grippers back where they were; {other} will close.")
+    finally:
+        bench.halt()
+        bench.move({other: bench.limit_deg(other)})
+        if operator.hands and scenario and operator.hands.holding_it:
+            operator.hands.leave_on_pole(scenario)
+    bench.watch(SETTLE_S)
+    operator.do("Let go slowly.", lambda hands: hands.start_the_scenario())
+    return newtons
+
+
+def _require_calibration(session: Session) -> None:
+    if failures := list(check_calibration(session.bench.calibration)):
+        raise HardwareError("\n".join(["Nothing has moved.", *map(str, failures)]))
+
+
+def _stop_if_fallen(session: Session) -> None:
+    if session.rig.simulation and session.rig.simulation.world.truth().fell:
+        messages.print("The simulated robot has fallen off the pole.")
+        raise typer.Exit(Exit.CRASHED)

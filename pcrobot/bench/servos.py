@@ -1,0 +1,132 @@
+"""List, place, sweep and jog servos. None of this needs an IMU."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from config.errors import InputError
+from config.robot import JOINTS, SERVOS
+from controller.bench.bench import Bench
+from pcrobot.analyses.tables import print_table
+from pcrobot.bench import keyboard
+from pcrobot.bench.flags import RigFlags
+from pcrobot.bench.operator import NUDGES
+from pcrobot.bench.session import Session
+from pcrobot.output import messages, print_json
+
+SLOWEST_DEG_S = 1.0
+
+
+def servo_named(name: str) -> str:
+    if name.strip().lower() not in SERVOS:
+        raise InputError(f"There is no servo {name!r}; use one of {', '.join(SERVOS)}.")
+    return name.strip().lower()
+
+
+def check_speed(bench: Bench, deg_s: float) -> None:
+    if not SLOWEST_DEG_S <= deg_s <= (fastest := bench.robot.servo.no_load_speed_deg_s):
+        raise InputError(f"--speed is {deg_s:g}; use {SLOWEST_DEG_S:g} to {fastest:g} deg/s.")
+
+
+def warn_of_jump(session: Session, names: Iterable[str]) -> None:
+    """A hobby servo cannot say where it is, so its first pulse moves it at full speed."""
+    if off := [name for name in names if name not in session.bench.angles()]:
+        session.operator.do(
+            f"{', '.join(off)} will jump to centre as the pulses start: straighten the robot by "
+            "hand, and keep your fingers clear."
+        )
+
+
+def show_servos(session: Session, flags: RigFlags) -> None:
+    bench = session.bench
+    angles, measured = bench.angles(), {*bench.calibration.joints, *bench.calibration.jaws}
+    servos: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "channel": channel,
+            "pulse_us": round(count * bench.counts.count_us, 1) or None,
+            "angle_deg": round(angles[name], 1) + 0.0 if count else None,
+            "limit_deg": bench.limit_deg(name),
+            "calibrated": name in measured,
+        }
+        for name, channel, count in zip(
+            SERVOS, bench.robot.servo.channels, bench.status.counts, strict=True
+        )
+    ]
+    mode = "on-pole" if session.on_pole else "bench" if angles else "off"
+    if flags.json:
+        print_json({"mode": mode, "servos": servos})
+        return
+    rows = [
+        (
+            servo["name"],
+            servo["channel"],
+            f"{servo['pulse_us']:.0f}" if servo["pulse_us"] else "off",
+            f"{servo['angle_deg']:.1f}" if servo["pulse_us"] else "",
+            f"±{servo['limit_deg']:g}",
+            "yes" if servo["calibrated"] else "no",
+        )
+        for servo in servos
+    ]
+    headers = ("servo", "channel", "pulse (µs)", "angle (°)", "limit (°)", "calibrated")
+    print_table(f"Servos ({mode})", headers, rows)
+
+
+def centre(session: Session, names: list[str]) -> None:
+    """The middle of the servo's own travel, whatever the calibration says of the present horn."""
+    bench = session.bench
+    middle = bench.counts.count(bench.robot.servo.centre_us)
+    warn_of_jump(session, names)
+    present = zip(SERVOS, bench.status.counts, strict=True)
+    bench.glide(tuple(middle if name in names else count for name, count in present))
+    messages.print("Fit each joint's horn with its links in line, and each jaw's half open.")
+
+
+def sweep(
+    session: Session, name: str, low: float | None, high: float | None, cycles: int, deg_s: float
+) -> None:
+    bench = session.bench
+    usual = min(45.0, bench.limit_deg(name)) if name in JOINTS else bench.limit_deg(name)
+    ends = -usual if low is None else low, usual if high is None else high
+    check_speed(bench, deg_s)
+    for end in ends:
+        bench.check({name: end})
+    warn_of_jump(session, [name])
+    home = bench.angles().get(name, 0.0)
+    for cycle in range(1, cycles + 1):
+        messages.print(f"{name}: {ends[0]:g} to {ends[1]:g} degrees ({cycle} of {cycles})")
+        for end in ends:
+            bench.move({name: end}, deg_s)
+    bench.glide(bench.row({name: home}), deg_s)
+
+
+def jog(session: Session, name: str) -> None:
+    bench = session.bench
+    warn_of_jump(session, [name])
+    messages.print(
+        "Left and right turn 1 degree, [ and ] 10, 0 centres; up and down pick a servo; q quits. "
+        "A servo that is off jumps to centre when first turned."
+    )
+    goals = {name: float(round(angle)) for name, angle in bench.angles().items()}
+    with keyboard.single_keys():
+        while True:
+            place = f"{goals[name]:+.0f} degrees" if name in goals else "off"
+            messages.file.write(f"\r{name}: {place:<16}")
+            messages.file.flush()
+            keys, wanted = keyboard.read_keys() or ["q"], {}
+            for key in keys:  # all at once, so that a held key does not queue up moves
+                if key in ("q", "Q", "\x04"):
+                    break
+                if key in (keyboard.UP, keyboard.DOWN, "\t"):
+                    turn = -1 if key == keyboard.UP else 1
+                    name = SERVOS[(SERVOS.index(name) + turn) % len(SERVOS)]
+                elif key in NUDGES or key == "0":
+                    angle = 0 if key == "0" else (goals | wanted).get(name, 0.0) + NUDGES[key]
+                    wanted[name] = max(-bench.limit_deg(name), min(bench.limit_deg(name), angle))
+            try:
+                bench.move(wanted, deg_s=120)
+                goals |= wanted
+            except InputError as refusal:
+                messages.print(f"\n{refusal}")
+            if {"q", "Q", "\x04"} & set(keys):
+                messages.print()
+                return

@@ -1,0 +1,160 @@
+"""`init`: a robot file and a scenario to start from, and a drawing of the robot they describe."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from config.errors import InputError
+from config.robot import DEFAULTS, Body, Robot
+from pcrobot.analyses.figures import drawing
+from pcrobot.unknown_pole import MOUNTED_SHARE
+from planning.kinematics import Chain
+from planning.loads import centres_of_mass
+from planning.outline import Outline
+from planning.problem import Stance
+
+HEADING = """\
+# Your robot. Use it with: pcrobot COMMAND --robot robot.toml
+# A line that starts with # shows a default; remove the # and edit the line to change it.
+"""
+BODIES_HEADING = """\
+# Outlines, centres and inertias follow from your lengths and masses, by taking each body to be
+# built like the default one. Correct any that you know better, and check them in robot.png.
+"""
+SCENARIO = """\
+# A climb. Try it with: pcrobot climb scenario.toml --robot robot.toml --sim
+# Positions are along the pole from its foot.
+
+[pole]
+material = "wood"            # or "iron", or any under [grip_margin_n] in the robot file
+section_mm = [27, 17]        # across the jaws, then front to back; if round, diameter_mm instead
+length_mm = 2000
+
+[start]                      # where `pcrobot mount` has you put each gripper's jaws
+g1_mm = 300
+g2_mm = {g2_mm}
+
+[goal]
+height_mm = 1000             # reached when both grippers are past it
+
+# Remove the # signs to add an obstacle, and repeat the block for more. Without --known-map the
+# robot is not told of them, and has to see them.
+# [[obstacle]]
+# bottom_mm = 750
+# height_mm = 40             # along the pole
+# width_mm = 60              # out from its surface
+"""
+LINK_MM, MASS_G = (40, 400), (5, 5000)
+
+
+def measurements(
+    text: str | None, flag: str, defaults: Sequence[float], bounds: tuple[float, float], unit: str
+) -> list[float]:
+    """Numbers typed with commas or spaces between them, each with or without `unit`."""
+    if text is None:
+        return list(defaults)
+    try:
+        values = [float(word) for word in text.lower().replace(unit, " ").replace(",", " ").split()]
+    except ValueError:
+        values = []
+    if len(values) != len(defaults) or not all(bounds[0] <= v <= bounds[1] for v in values):
+        example = ",".join(f"{value:g}" for value in defaults)
+        raise InputError(
+            f"{flag} is {text!r:.60}; give {len(defaults)} numbers from {bounds[0]} to "
+            f"{bounds[1]}, in {unit}, as in {flag} {example}."
+        )
+    return values
+
+
+def robot_text(default: Robot, lengths_mm: Sequence[float], masses_g: Sequence[float]) -> str:
+    lengths = (None, *lengths_mm, None)
+    bodies = list(map(_resized, default.bodies, lengths, masses_g))
+    scale = sum(lengths_mm) / sum(body.length_mm or 0 for body in default.bodies)
+    positions = [
+        (length / 2, v) if length else (u, v)
+        for length, (u, v) in zip(lengths, default.imu.position_mm, strict=True)
+    ]
+    derived = {
+        ("gait", "stride_mm"): [round(stride * scale) for stride in default.gait.stride_mm],
+        ("imu", "position_mm"): positions,
+    }
+    lines, table = [HEADING], ""
+    for path in sorted(DEFAULTS.glob("*.toml"), key=lambda path: path.stem != "mechanics"):
+        table = ""
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if heading := re.match(r"\[+([\w.]+)\]", line):
+                table = heading[1]
+            key = line.partition("=")[0].strip()
+            if table == "body":
+                continue
+            if (table, key) in derived:
+                lines.append(f"{key} = {_toml(derived[table, key])}  # from your link lengths")
+            else:
+                lines.append(line if heading or line[:1] in "#" else f"# {line}")
+        lines.append("")
+    return "\n".join([*lines, BODIES_HEADING + "\n".join(map(_body_text, bodies))])
+
+
+def scenario_text(robot: Robot) -> str:
+    return SCENARIO.format(g2_mm=300 + _start_stride_mm(robot))
+
+
+def _start_stride_mm(robot: Robot) -> int:
+    shortest, longest = robot.gait.stride_mm
+    return round(shortest + MOUNTED_SHARE * (longest - shortest))
+
+
+def draw_robot(robot: Robot, path: Path) -> None:
+    """Stretched out with its measurements, and seated on the pole."""
+    chain, outline = Chain.of(robot), Outline.of(robot)
+    along = np.cumsum([0, 0, *chain.links])
+    straight = np.column_stack([along, np.zeros(5), [math.pi, 0, 0, 0, 0]])
+    seated = chain.frames(chain.seated(Stance(0.0, _start_stride_mm(robot) / 1e3)), 0, 0.0)
+    with drawing(path, (11, 4.5)) as figure:
+        flat, upright = figure.subplots(1, 2, width_ratios=(3, 1))
+        for axes, frames, order in ((flat, straight, [0, 1]), (upright, seated, [1, 0])):
+            for part, corners in zip(outline.parts, outline.corners(frames), strict=True):
+                axes.fill(*corners.T[order] * 1e3, f"C{part.body}", alpha=0.5, edgecolor="black")
+            axes.plot(*frames[1:, :2].T[order] * 1e3, "o", color="black", label="joint")
+            centres = centres_of_mass(robot, frames).T[order] * 1e3
+            axes.plot(*centres, "+", color="darkred", markersize=9, label="centre of mass")
+            axes.set(aspect="equal", xlabel="mm")
+        for body, (u, _) in zip(robot.bodies, centres_of_mass(robot, straight) * 1e3, strict=True):
+            length = f"\n{body.length_mm:g} mm" if body.length_mm else ""
+            flat.text(u, 50, f"{body.name}\n{body.mass_kg * 1e3:g} g{length}", ha="center")
+        flat.set(ylim=(-100, 130), title=f"{robot.mass_kg:.2f} kg in all")
+        flat.legend(loc="lower center", ncols=2)
+        upright.axvspan(-17, 0, color="tan", zorder=0)
+        upright.set_title("on the pole")
+
+
+def _resized(body: Body, length_mm: float | None, mass_g: float) -> Body:
+    """Inertia goes with mass and with the square of the bar's diagonal, as a uniform box's does."""
+    extra = (length_mm or 0) - (body.length_mm or 0)
+    u_min, u_max, v_min, v_max = body.parts["bar"]
+    diagonals = [math.hypot(u_max - u_min + more, v_max - v_min) for more in (0, extra)]
+    growth = mass_g / 1e3 / body.mass_kg * (diagonals[1] / diagonals[0]) ** 2
+    changes = {
+        "length_mm": length_mm,
+        "mass_kg": mass_g / 1e3,
+        "centre_mm": (body.centre_mm[0] + extra / 2, body.centre_mm[1]),
+        "inertia_kg_m2": body.inertia_kg_m2 * growth,
+        "parts": body.parts | {"bar": (u_min, u_max + extra, v_min, v_max)},
+    }
+    return body.model_copy(update=changes)
+
+
+def _body_text(body: Body) -> str:
+    settings = body.model_dump(exclude={"name", "parts"}, exclude_none=True)
+    settings |= {f"parts.{name}": rectangle for name, rectangle in body.parts.items()}
+    lines = [f"{key} = {_toml(value)}" for key, value in settings.items()]
+    return "\n".join(["[[body]]", f'name = "{body.name}"', *lines, ""])
+
+
+def _toml(value: float | Sequence[object]) -> str:
+    if isinstance(value, Sequence):
+        return f"[{', '.join(map(_toml, value))}]"  # type: ignore[arg-type]
+    return f"{value:.5g}"

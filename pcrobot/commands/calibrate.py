@@ -1,0 +1,154 @@
+"""pcrobot calibrate"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from config.errors import InputError
+from pcrobot.bench.flags import RigFlags, with_rig_flags
+from pcrobot.camera_calibration import camera
+
+if TYPE_CHECKING:
+    from config.calibration import Calibration
+    from pcrobot.bench.session import Session
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="calibrate")
+
+
+@group.callback()
+def calibrate() -> None:
+    """Measure this robot: clock, imu and servos, in that order; then camera and grip.
+
+    Example: pcrobot calibrate imu --sim
+    """
+
+
+@group.command()
+@with_rig_flags
+def clock(
+    flags: RigFlags,
+    measured_hz: Annotated[
+        float | None,
+        typer.Option(metavar="HZ", help="The servo pulses' rate (about 50), from your own meter."),
+    ] = None,
+) -> None:
+    """Measure the PCA9685's oscillator, from a spare channel wired back to a pin.
+
+    Example: pcrobot calibrate clock --sim --fault clock-error
+    """
+    from pcrobot.bench.calibrate_chips import calibrate_clock, check_pulse_rate
+    from pcrobot.bench.session import bench_session
+
+    if measured_hz is not None:
+        check_pulse_rate(measured_hz)
+    with bench_session(flags) as session:
+        measured = calibrate_clock(session, measured_hz)
+    megahertz = (measured.clock_hz or 0) / 1e6
+    line = f"The oscillator runs at {megahertz:.3f} MHz, {megahertz / 25 - 1:+.2%} from nominal."
+    _report(flags, session, measured, [line])
+
+
+@group.command()
+@with_rig_flags
+def imu(flags: RigFlags) -> None:
+    """Measure the IMUs' offsets, gains and alignment, with the robot in six poses.
+
+    Example: pcrobot calibrate imu --sim
+    """
+    from pcrobot.bench.calibrate_chips import calibrate_imus
+    from pcrobot.bench.session import bench_session
+
+    with bench_session(flags) as session:
+        measured = calibrate_imus(session)
+    line = (
+        "{:2}  offset {:+.3f} {:+.3f} {:+.3f} g  gain {:.3f} {:.3f} {:.3f}  "
+        "gyro {:+5.1f} {:+5.1f} {:+5.1f} °/s"
+    )
+    lines = [
+        line.format(name, *chip.accel_offset_g, *chip.accel_gain, *chip.gyro_bias_deg_s)
+        for name, chip in measured.imus.items()
+    ]
+    _report(flags, session, measured, lines)
+
+
+@group.command()
+@with_rig_flags
+def servos(
+    flags: RigFlags,
+    names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
+    by_hand: Annotated[
+        bool, typer.Option("--by-hand", help="Steer each joint to two marks; needs no IMUs.")
+    ] = False,
+) -> None:
+    """Measure the joints with the IMUs, then the jaws against a piece of your pole.
+
+    Example: pcrobot calibrate servos --sim --fault horn-offset:all
+    """
+    from config.robot import SERVOS
+    from pcrobot.bench.calibrate_servos import calibrate_servos
+    from pcrobot.bench.servos import servo_named
+    from pcrobot.bench.session import bench_session
+
+    names = [servo_named(name) for name in names or SERVOS]
+    with bench_session(flags) as session:
+        measured = calibrate_servos(session, names, by_hand)
+    lines = [
+        f"{name}  straight at {joint.centre_us:.0f} µs, {joint.us_per_deg:+.2f} µs a degree"
+        for name, joint in measured.joints.items()
+    ] + [
+        f"{name}  open at {jaw.open_us:.0f} µs, closed at {jaw.closed_us:.0f} µs"
+        for name, jaw in measured.jaws.items()
+    ]
+    _report(flags, session, measured, lines)
+
+
+@group.command()
+@with_rig_flags
+def grip(
+    flags: RigFlags,
+    material: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The pole's, if not the robot file's.")
+    ] = None,
+) -> None:
+    """Measure the pull that slides each gripper on your pole. Mount the robot first.
+
+    Example: pcrobot calibrate grip --material wood --sim
+    """
+    from config.calibration import Calibration
+    from config.robot import load_robot
+    from pcrobot.bench import pole
+    from pcrobot.bench.session import open_session
+
+    robot = load_robot(flags.robot_file)
+    if not (material or robot.pole or flags.sim):
+        raise InputError(
+            f"Say what the pole is made of: --material {' or '.join(robot.grip_margin_n)}."
+        )
+    scenario = pole.bare_scenario(robot, material)
+    made_up = flags.sim and not flags.world
+    with open_session(flags, robot, scenario if made_up else None) as session:
+        mounted = session.rig.simulation and session.rig.simulation.world.scenario
+        name = (mounted or scenario).pole.material
+        if material and name != scenario.pole.material:
+            raise InputError(f"--material is {material}, but the simulated pole is {name}.")
+        pulls = pole.calibrate_grip(session, name)
+    margin = min(pulls.values())
+    lines = [f"{gripper} slides at {newtons:.1f} N" for gripper, newtons in pulls.items()]
+    lines.append(
+        f"Climbs on {name} will allow for {margin:.1f} N, in place of the robot file's "
+        f"{robot.grip_margin_n[name]:g} N."
+    )
+    _report(flags, session, Calibration(grip_margin_n={name: margin}), lines)
+
+
+group.command()(camera)
+
+
+def _report(flags: RigFlags, session: "Session", measured: "Calibration", lines: list[str]) -> None:
+    from pcrobot.bench.session import conclude
+
+    path = session.rig.store.path
+    entries = {key: value for key, value in measured.model_dump().items() if value}
+    conclude(flags, {**entries, "saved_to": str(path)}, "\n".join([*lines, f"Saved to {path}"]))

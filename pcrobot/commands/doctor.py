@@ -1,0 +1,33 @@
+"""pcrobot doctor"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from pcrobot.bench.flags import RigFlags, with_rig_flags
+from pcrobot.output import Exit, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+@with_rig_flags
+def doctor(
+    flags: RigFlags,
+    camera: Annotated[bool, typer.Option(help="Check the camera too.")] = True,
+) -> None:
+    """Check the wiring, chips, camera, firmware and calibration. Moves nothing.
+
+    Example: pcrobot doctor --sim --fault mux-clash
+    """
+    from pcrobot.bench.checkup import Verdict
+    from pcrobot.bench.doctor import examine, print_checks
+
+    checks = examine(flags, camera)
+    sound = all(check.verdict != Verdict.FAIL for check in checks)
+    if flags.json:
+        print_json({"ok": sound, "checks": [asdict(check) for check in checks]})
+    else:
+        print_checks(checks)
+    raise typer.Exit(Exit.DONE if sound else Exit.FAILED)

@@ -1,0 +1,56 @@
+"""pcrobot init"""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+from pcrobot import options
+from pcrobot.output import print_json, results
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write the files.")] = Path(),
+    lengths: Annotated[
+        str | None, typer.Option(metavar="A1,A2,A3", help="Each link from joint to joint, in mm.")
+    ] = None,
+    masses: Annotated[
+        str | None,
+        typer.Option(metavar="G1,A1,A2,A3,G2", help="Each body in grams; g1 has the battery."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Write a commented robot.toml and scenario.toml, and draw the robot in robot.png.
+
+    Example: pcrobot init my-robot --lengths 90,81,90 --masses 560,40,225,40,215
+    """
+    from config.robot import load_robot
+    from config.saving import save_text
+    from pcrobot.bench import starter_files as starter
+
+    default = load_robot()
+    usual_mm = [body.length_mm for body in default.bodies if body.length_mm]
+    usual_g = [body.mass_kg * 1e3 for body in default.bodies]
+    lengths_mm = starter.measurements(lengths, "--lengths", usual_mm, starter.LINK_MM, "mm")
+    masses_g = starter.measurements(masses, "--masses", usual_g, starter.MASS_G, "g")
+    names = {"robot": "robot.toml", "scenario": "scenario.toml", "drawing": "robot.png"}
+    paths = {key: folder / name for key, name in names.items()}
+    for path in paths.values():
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} is there already; choose another folder, or add --force.")
+    save_text(paths["robot"], starter.robot_text(default, lengths_mm, masses_g))
+    robot = load_robot(paths["robot"])
+    save_text(paths["scenario"], starter.scenario_text(robot))
+    starter.draw_robot(robot, paths["drawing"])
+    if json:
+        print_json({key: str(path) for key, path in paths.items()} | {"mass_kg": robot.mass_kg})
+        return
+    trial = ["pcrobot", "climb", str(paths["scenario"]), "--robot", str(paths["robot"]), "--sim"]
+    results.print(f"Wrote {', '.join(map(str, paths.values()))}.\nTry: {shlex.join(trial)}")

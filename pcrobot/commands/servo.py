@@ -1,0 +1,172 @@
+"""pcrobot servo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pcrobot.bench.flags import RigFlags, with_rig_flags
+from pcrobot.output import Exit, print_json
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True)
+app.add_typer(group, name="servo")
+
+Name = Annotated[str, typer.Argument(help="j0, j1, j2, j3, g1 or g2.")]
+Speed = Annotated[float, typer.Option(metavar="DEG/S", help="The fastest that it turns.")]
+
+
+@group.callback()
+def servo() -> None:
+    """Move and test the servos on the bench. Refused while the robot is on a pole.
+
+    Example: pcrobot servo test --sim
+    """
+
+
+@group.command("list")
+@with_rig_flags
+def list_servos(flags: RigFlags) -> None:
+    """Show each servo's channel, pulse and angle. Moves nothing, and works on the pole too.
+
+    Example: pcrobot servo list --sim
+    """
+    from pcrobot.bench.servos import show_servos
+    from pcrobot.bench.session import open_session
+
+    with open_session(flags) as session:
+        session.bench.require_pwm()
+        show_servos(session, flags)
+
+
+@group.command()
+@with_rig_flags
+def center(
+    flags: RigFlags,
+    names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
+) -> None:
+    """Hold servos at the middle of their travel, for fitting the horns.
+
+    Example: pcrobot servo center j0 j1 --sim
+    """
+    from config.robot import SERVOS
+    from pcrobot.bench import servos
+    from pcrobot.bench.session import bench_session
+
+    names = [servos.servo_named(name) for name in names or SERVOS]
+    with bench_session(flags) as session:
+        servos.centre(session, names)
+        servos.show_servos(session, flags)
+
+
+@group.command("set", context_settings={"ignore_unknown_options": True})  # so that DEG may be -30
+@with_rig_flags
+def set_servo(
+    flags: RigFlags,
+    name: Name,
+    deg: Annotated[float, typer.Argument(help="0 is straight, or for a jaw half open.")],
+    speed: Speed = 60,
+) -> None:
+    """Ease one servo to an angle, and leave it holding there.
+
+    Example: pcrobot servo set j1 -30 --sim
+    """
+    from pcrobot.bench import servos
+    from pcrobot.bench.session import bench_session
+
+    name = servos.servo_named(name)
+    with bench_session(flags) as session:
+        servos.check_speed(session.bench, speed)
+        session.bench.check({name: deg})
+        servos.warn_of_jump(session, [name])
+        session.bench.move({name: deg}, speed)
+        servos.show_servos(session, flags)
+
+
+@group.command()
+@with_rig_flags
+def sweep(
+    flags: RigFlags,
+    name: Name,
+    low: Annotated[
+        float | None, typer.Option("--from", metavar="DEG", help="-45 unless set; a jaw: open.")
+    ] = None,
+    high: Annotated[
+        float | None, typer.Option("--to", metavar="DEG", help="45 unless set; a jaw: closed.")
+    ] = None,
+    cycles: Annotated[int, typer.Option(min=1, max=1000, help="How many times.")] = 1,
+    speed: Speed = 60,
+) -> None:
+    """Swing one servo between two angles, and bring it back.
+
+    Example: pcrobot servo sweep j2 --from -60 --to 60 --sim
+    """
+    from pcrobot.bench import servos
+    from pcrobot.bench.session import bench_session
+
+    name = servos.servo_named(name)
+    with bench_session(flags) as session:
+        servos.sweep(session, name, low, high, cycles, speed)
+        servos.show_servos(session, flags)
+
+
+@group.command()
+@with_rig_flags
+def jog(flags: RigFlags, name: Name = "j0") -> None:
+    """Turn the servos with the arrow keys.
+
+    Example: pcrobot servo jog j1 --sim
+    """
+    from pcrobot.bench import servos
+    from pcrobot.bench.session import bench_session
+
+    name = servos.servo_named(name)
+    with bench_session(flags) as session:
+        servos.jog(session, name)
+        servos.show_servos(session, flags)
+
+
+@group.command()
+@with_rig_flags
+def test(
+    flags: RigFlags,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw each joint's response.")
+    ] = None,
+) -> None:
+    """Measure each joint with the IMUs, and name swapped, reversed or dead parts.
+
+    Example: pcrobot servo test --sim --fault servo-reversed --plot servos.png
+    """
+    from pcrobot.bench import servo_test
+    from pcrobot.bench.session import bench_session
+
+    if plot:
+        servo_test.check_plot(plot)
+    with bench_session(flags) as session:
+        report = servo_test.test_servos(session)
+    if flags.json:
+        print_json(report.as_json())
+    else:
+        servo_test.print_report(report)
+    if plot:
+        servo_test.plot_report(report, plot)
+    raise typer.Exit(Exit.FAILED if report.findings else Exit.DONE)
+
+
+@group.command()
+@with_rig_flags
+def release(flags: RigFlags) -> None:
+    """Stop all pulses, after asking. The robot goes limp.
+
+    Example: pcrobot servo release --sim --yes
+    """
+    from controller.links.messages import Order
+    from pcrobot.bench.servos import show_servos
+    from pcrobot.bench.session import bench_session
+
+    with bench_session(flags) as session:
+        session.operator.confirm("Every servo will go limp. Is the robot supported?")
+        session.bench.order(Order.RELEASE)
+        session.bench.require_pwm()
+        show_servos(session, flags)
