@@ -58,6 +58,7 @@ class Shape:
     height: float
     width: float
     error: float  # one standard deviation of either
+    fence_error: float
     fence: tuple[Point, ...]  # a convex outline holding all that has not been seen to be free
 
 
@@ -89,7 +90,9 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
         fence = clip(fence, -fence[:, 0])
         if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
             width = outs[lips.argmax()]  # it tapers upward
-    return Shape(float(height), float(width), error, _hull(np.concatenate([fence, box])))
+    fence_error = max(error / 2, min(ray.spread_at(box[2]) for ray in over))
+    hull = _hull(np.concatenate([fence, box]))
+    return Shape(float(height), float(width), error, fence_error, hull)
 
 
 def clip(polygon: Array, excess: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from vision.scan import Scan
 
 # One standard deviation of a bearing: the part shared by all frames from one pose, and the rest.
-RESTING_ERROR, MOVING_ERROR = math.radians(0.3), math.radians(1.5)
+RESTING_ERROR, MOVING_ERROR = math.radians(0.25), math.radians(1.5)
 JITTER = math.radians(0.08)
 PLACE_ERROR_M = 0.0015
 USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured

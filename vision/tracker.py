@@ -38,7 +38,7 @@ class Belief:
         track, drift = self.track, self.track.error_at(self.seen_s + LOOK_AHEAD_S)
         if self.shape is None:
             return SIGMAS * min(drift, MOST_DOUBT_M)
-        return SIGMAS * max(drift if track.speed else track.place_error, self.shape.error)
+        return SIGMAS * max(drift if track.speed else track.place_error, self.shape.fence_error)
 
     @property
     def likeliest(self) -> Obstacle:

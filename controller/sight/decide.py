@@ -19,16 +19,15 @@ from vision.sightings import Track
 from vision.tracker import Belief, Map
 
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
-GOOD_ENOUGH_M = 0.005  # a shape known this well needs no more looks for its own sake
+GOOD_ENOUGH_M = 0.006  # a shape known this well needs no more looks for its own sake
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 # Where the camera goes for side views: (along, out) from the obstacle's foot.
-FIRST_VIEWS = ((-0.19, 0.26), (-0.045, 0.32))
+FIRST_VIEWS = ((-0.165, 0.26), (-0.045, 0.32))
 SPARE_VIEWS = ((-0.14, 0.345), (-0.23, 0.20), (-0.10, 0.27))
 CAMERA_AHEAD_M = (-0.02, 0.19)  # how far above g2 the camera can be put
-LOOKOUT_M = 0.16  # how far below an obstacle g2 holds, at the least, for the first of them
+LOOKOUT_M = 0.14  # how far below an obstacle g2 holds, at the least, for the first of them
 LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
 TOLERATED_M = 0.03  # a view this much short of the one wanted is not worth another move
-ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
 STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
 MOVE_S = {Pace.FAST: 2.2, Pace.PAPER: 8.0}
@@ -38,7 +37,7 @@ LOOK_S = {Pace.FAST: 1.3, Pace.PAPER: 4.7}
 @dataclass(frozen=True)
 class Decision:
     steps: tuple[Move | Look | Blocked, ...]
-    looks: int = 0  # how many of the views of `subject` these steps use up
+    view: int = 0  # the number of the view of `subject` that these steps lead to
     subject: Belief | None = None
 
 
@@ -50,7 +49,8 @@ class Situation:
     at: Posture
     half_field: float
     viewed: bool  # the camera has had a clear view from where g1 holds
-    last: Decision  # its `looks` is the running total for its subject
+    subject: Belief | None  # the obstacle that was last looked at
+    looks: int  # how many of its views have been tried
 
     @property
     def problem(self) -> Problem:
@@ -59,8 +59,7 @@ class Situation:
         return replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
 
     def looks_at(self, subject: Belief) -> int:
-        before = self.last.subject
-        return self.last.looks if before and before.is_at(subject.track) else 0
+        return self.looks if self.subject and self.subject.is_at(subject.track) else 0
 
 
 def decide(now: Situation) -> Decision:
@@ -163,9 +162,12 @@ def _look_at(now: Situation, subject: Belief, most: int | None = None) -> Decisi
     done = now.looks_at(subject)
     for index, places in islice(enumerate(_views(subject)), done, most):
         if move := _approach(now, subject, places):
-            return Decision((move,), index, subject)
+            there = replace(now, at=now.at.after(move))
+            arrived = not subject.track.speed and _approach(there, subject, places) is None
+            look = _side_look(there, subject, *places[0]) if arrived else None
+            return Decision((move, look) if look else (move,), index, subject)
         if look := _side_look(now, subject, *places[0]):
-            return Decision((look,), index + 1, subject)
+            return Decision((look,), index, subject)
     return None
 
 
@@ -195,7 +197,7 @@ def _approach(
     moves_left = {0: 0, None: 1, 1: 2}[at.aloft]
     lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
     foot = subject.track.at(at.time_s + lead_s)
-    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0], -STANDOFF_M[1])
+    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M, -STANDOFF_M[1])
     low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M
     slack = 0.06 if at.aloft == 0 and subject.track.speed else 0.02
     if at.aloft != 1 and low - slack <= at.stance.g2 <= high + slack:
@@ -211,10 +213,10 @@ def _strides(
 ) -> list[tuple[int, float]]:
     """First moves of the shortest ways to seat g2 between `low` and `high`, the best first."""
     longest = problem.strides[1]
-    shortest = min(problem.strides[0] + ELBOW_ROOM_M, longest)
+    shortest = min(problem.strides[0] + steps.ELBOW_ROOM_M, longest)
     lengths = np.linspace(longest, shortest, 16)
     strides = np.concatenate([lengths, -lengths])
-    ideal = (low + high) / 2
+    ideal = max(low, high - 0.045)
 
     def moves_after(gripper: int, place: float) -> int:
         """The fewest further moves once `gripper` holds at `place`."""

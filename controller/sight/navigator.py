@@ -53,7 +53,9 @@ class SightedNavigator:
         self._thinking: Job[Decision] | None = None
         self._queue: deque[Move | Look | Blocked] = deque()
         self._assumed: tuple[bool, ...] = ()
-        self._last = Decision(())
+        self._decision = Decision(())
+        self._subject: Belief | None = None
+        self._looks = 0
         self._swing: Swing | None = None
         self._checked: Map | None = None
         self._waiting_since: float | None = None
@@ -63,7 +65,7 @@ class SightedNavigator:
     @property
     def beliefs(self) -> tuple[Belief, ...]:
         """The obstacles that were measured or looked at. Far glimpses are left out."""
-        subject = self._last.subject if self._last.looks else None
+        subject = self._subject
         return tuple(
             belief
             for belief in self._watch.map.beliefs
@@ -100,9 +102,8 @@ class SightedNavigator:
         if self._thinking is not None:
             if not self._thinking.done():
                 return None
-            decision, self._thinking = self._thinking.result(), None
-            self._queue = deque(decision.steps)
-            self._last = decision if decision.subject else self._last
+            self._decision, self._thinking = self._thinking.result(), None
+            self._queue = deque(self._decision.steps)
             return self._hand_out(self._queue.popleft())
         if state.swinging and self._is_still_looking(state):
             return None
@@ -114,6 +115,8 @@ class SightedNavigator:
     def _hand_out(self, step: Move | Look | Blocked) -> Step:
         self._swing = None if isinstance(step, Blocked) else step.swing
         self._waiting_since = None
+        if isinstance(step, Look) and self._decision.subject:
+            self._subject, self._looks = self._decision.subject, self._decision.view + 1
         return step
 
     def _is_still_looking(self, state: State) -> bool:
@@ -140,8 +143,8 @@ class SightedNavigator:
         here = from_here(self._given, state)
         at = Posture(state.time_s + latency_s, here.start, np.array(here.start_angles), aloft)
         viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
-        half_field = self._setup.lens.half_field
-        now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, self._last)
+        half_field, looked = self._setup.lens.half_field, (self._subject, self._looks)
+        now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, *looked)
         self._queue.clear()
         self._assumed = self._outline_of_map()
         self._thinking = self._jobs.submit(latency_s, decide, now)
@@ -166,7 +169,7 @@ class SightedNavigator:
         holder_at = state.stance[step.swing.holder]
         shift = holder_at - step.swing.holder_at
         off_course = abs(np.subtract(step.swing.start_angles, state.angles)).max() > OFF_COURSE
-        if off_course or abs(shift) > OFF_PLACE_M:
+        if off_course or abs(shift) > OFF_PLACE_M or self._outline_of_map() != self._assumed:
             return None
         swing, lift_off_s = replace(step.swing, holder_at=holder_at), state.time_s
         problem = replace(self._climb, obstacles=self.keep_out, ceiling=self._map.known_to)
@@ -176,7 +179,7 @@ class SightedNavigator:
             moving = any(obstacle.speed for obstacle in problem.obstacles)
             lift_off_s = step.phase("loosen").end + max(0.0, state.time_s - step.start)
             late = moving and state.time_s > step.phase("loosen").start + LATE_S
-            if late or self._outline_of_map() != self._assumed:
+            if late:
                 return None
             origin = state.stance[step.gripper]
             step = replace(step, swing=swing, origin=origin, target=step.target + shift)

@@ -10,13 +10,15 @@ import numpy as np
 
 from controller.navigator import Look
 from planning.clearance import pose_clearance
+from planning.kinematics import Chain
 from planning.motion import Array, Move, NoPlan, Phase, Swing, as_angles
-from planning.planner import plan, plan_swing
+from planning.planner import plan, plan_swing, start_angles
 from planning.problem import Pace, Problem, Stance
 from planning.scene import Scene
 
 POSES_TRIED = 3
-LOOK_SLOWING, SHORTEST_LOOK_S = 1.15, 0.45
+ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
+LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -29,12 +31,8 @@ class Posture:
     angles: Array
     aloft: int | None  # the gripper in the air
 
-    def after(self, step: Move | Look, loosen_s: float) -> Self:
-        angles = np.array(step.swing.end_angles)
-        if isinstance(step, Move):
-            return type(self)(step.end, step.after, angles, None)
-        seconds = (loosen_s if self.aloft is None else 0) + step.swing.duration + step.dwell_s
-        return type(self)(self.time_s + seconds, self.stance, angles, 1 - step.swing.holder)
+    def after(self, move: Move) -> Self:
+        return type(self)(move.end, move.after, np.array(move.swing.end_angles), None)
 
 
 def look(
@@ -84,23 +82,39 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
         start = {"start_time": at.time_s, "start_angles": as_angles(at.angles)}
         found = plan(replace(problem, start=at.stance, **start), pace)  # type: ignore[arg-type]
         return found if isinstance(found, NoPlan) else found.moves
-    gripper, failure = at.aloft, NoPlan("there is nowhere to land the open gripper")
-    below = at.stance[1 - gripper] - sum(problem.strides) / 2
-    for place in sorted({max(below, problem.lowest), at.stance[gripper]}):
-        stance = at.stance.moved(gripper, place)
-        if stance.stride < problem.strides[0] - 1e-3:
-            continue
-        imagined = replace(problem, start=stance, start_time=at.time_s - HEAD_START_S)
-        found = plan(imagined, pace)
+    gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
+    stride = problem.strides[0] + ELBOW_ROOM_M
+    ways, failure = [], NoPlan("there is nowhere to land the open gripper")
+    for place in (max(holder_at - stride, problem.lowest), holder_at + stride, at.stance[gripper]):
+        if ways and place == at.stance[gripper]:
+            break
+        found = _route_by(problem, pace, at, gripper, place)
         if isinstance(found, NoPlan):
             failure = found
-            continue
-        first = found.moves[0] if found.moves and found.moves[0].gripper == gripper else None
-        for landing in _landings(problem, pace, at, gripper, first, place):
-            rest = route(problem, pace, at.after(landing, 0.0))
-            if not isinstance(rest, NoPlan):
-                return landing, *rest
-    return failure
+        elif found:
+            ways.append(found)
+    return min(ways, key=lambda moves: moves[-1].end, default=failure)
+
+
+def _route_by(
+    problem: Problem, pace: Pace, at: Posture, gripper: int, place: float
+) -> tuple[Move, ...] | NoPlan:
+    """The route found by imagining `gripper` at `place`; empty if it cannot be there."""
+    stance = at.stance.moved(gripper, place)
+    imagined = replace(problem, start=stance, start_time=at.time_s - HEAD_START_S)
+    if stance.stride < problem.strides[0] - 1e-3 or place > problem.highest:
+        return ()
+    if pose_clearance(problem, start_angles(imagined), 0, stance.g1, at.time_s).obstacle < 0:
+        return ()
+    found = plan(imagined, pace)
+    if isinstance(found, NoPlan):
+        return found
+    first = found.moves[0] if found.moves and found.moves[0].gripper == gripper else None
+    for landing in _landings(problem, pace, at, gripper, first, place):
+        rest = route(problem, pace, at.after(landing))
+        if not isinstance(rest, NoPlan):
+            return landing, *rest
+    return ()
 
 
 def _landings(
@@ -118,12 +132,13 @@ def _landings(
 
 
 def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
-    """Put the open gripper back where it was, or anywhere else that it can go."""
+    """Put the open gripper on the pole, as near as can be to where it is hovering."""
     assert at.aloft is not None
     holder_at, (shortest, longest) = at.stance[1 - at.aloft], problem.strides
-    strides = (shortest + longest) / 2, shortest, longest
+    strides = np.linspace(shortest + ELBOW_ROOM_M, longest, 3).tolist()
     others = (holder_at + side * stride for side in (-1, 1) for stride in strides)
-    for place in (at.stance[at.aloft], *others):
+    hovering = Chain.of(problem.robot).free_grip(at.angles, 1 - at.aloft, holder_at)[0]
+    for place in sorted((at.stance[at.aloft], *others), key=lambda place: abs(place - hovering)):
         allowed = problem.lowest <= place <= problem.highest
         if allowed and (landing := move(problem, pace, at, at.aloft, place)):
             return landing
