@@ -160,7 +160,7 @@ def _copy(image: Path, port: SerialPort, clock: Clock) -> str | None:
         path.relative_to(image).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
         for path in image.rglob("*.*")
     }
-    steps = ("exec", _CLEAR, "+", "cp", "-r", str(image / FOLDER), ":", "+", "exec")
+    steps = ("exec", _CLEAR, "+", "cp", "-r", str(image / FOLDER), f":{FOLDER}", "+", "exec")
     lines = _mpremote(port, clock, COPY_S, *steps, _DIGESTS.format(names=list(digests)))
     for name, digest in digests.items():
         if f"{name} {digest}" not in lines:

@@ -107,6 +107,8 @@ def _unseal(text: memoryview) -> "bytes | None":
         sealed = a2b_base64(text)
     except ValueError:
         return None
+    if b2a_base64(sealed, newline=False) != text:  # the decoder skips what it does not know
+        return None
     payload = sealed[:-CRC_BYTES]
     crc = int.from_bytes(sealed[-CRC_BYTES:], "little")
     return payload if len(payload) >= HEADER_BYTES and crc32(payload) == crc else None
