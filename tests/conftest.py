@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -38,3 +39,15 @@ def pcrobot(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    """The real interpreter. Tests that need it are skipped without it, but never in CI."""
+    from simulation.board.interpreter import HOW_TO_INSTALL, find_micropython
+
+    path = find_micropython()
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"MicroPython is not installed; {HOW_TO_INSTALL}")
+    return path

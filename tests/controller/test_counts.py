@@ -1,0 +1,35 @@
+import math
+
+import pytest
+
+from config.calibration import Calibration
+from controller.links.counts import CountMap
+from firmware.limits import Limits
+
+MEASURED = Calibration(
+    clock_hz=27e6,
+    joints={"j1": {"centre_us": 1450, "us_per_deg": -7.0}},
+    jaws={"g2": {"open_us": 1800, "closed_us": 1300}},
+)
+
+
+def test_counts_follow_the_measured_clock_and_servos(robot):
+    counts = CountMap(robot, MEASURED)
+    pose = (math.radians(27), math.radians(10), 0, None, 1, 1)
+    pulses_us = [count * 122 / 27 for count in counts.row(pose)]
+    assert pulses_us == pytest.approx([1700, 1380, 1500, 0, 1722, 1300], abs=2.3)
+    back = counts.pose(counts.row(pose))
+    assert back == pytest.approx((*pose[:3], math.nan, *pose[4:]), abs=0.006, nan_ok=True)
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_spines_limits_admit_the_joint_limit_and_no_more(robot, sign):
+    counts = CountMap(robot, MEASURED)
+    limits, rest = Limits(counts.limits()), counts.row((0, 0, 0, 0, 1, 1))
+
+    def refused(j1_deg=0, g1=1, g2=1):
+        row = counts.row((0, math.radians(j1_deg), 0, 0, g1, g2))
+        return bool(limits.refusal(row, rest, on_pole=True))
+
+    assert not refused(sign * 120) and refused(sign * 121.5)
+    assert not refused(g1=0) and not refused(g2=0) and refused(g1=0, g2=0.95)
