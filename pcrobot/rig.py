@@ -1,7 +1,7 @@
 """Open the robot, real or simulated, for one command."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -67,6 +67,7 @@ def open_rig(
             store = CalibrationStore.real()
             calibration = store.load()
         clock: Clock = hardware or RealClock()
+        opening: AbstractContextManager[BenchLink]
         if serial:
             from pcrobot.serial_rig import open_serial_link
 

@@ -68,7 +68,7 @@ class Hands:
         self.lay_flat()
 
     def pull_until_it_slides(self, gripper: str) -> float:
-        """Pull the middle link down ever harder, catch the robot, and return the pull in newtons."""
+        """Pull the middle link down ever harder, catch the robot, and return the newtons."""
         hardware, newtons, step_s = self._hardware, 0.0, 0.02
         world, side = hardware.world, GRIPPERS.index(gripper)
 

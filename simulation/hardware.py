@@ -77,7 +77,8 @@ class SimulatedHardware:
         self.pins = Pins(self.pca, robot.wiring.loopback_channel)
         self._sensing = Sensing(self.imus, STEP_S, self._random(_PARTS), self._random(_NOISE))
 
-        self._set_time(0.0)
+        self._now = self._started_s = self._stepped_s = 0.0
+        self._steps = 0
         self._attached: dict[Callable[[float], float], float] = {}
         self.faults = Schedule(timed, lambda: self._now - self._started_s)
         self._strikes = Strikes(self, timed)
@@ -135,7 +136,8 @@ class SimulatedHardware:
         self.mux.select(state["mux"])
         for imu, saved in zip(self.imus, state["imus"], strict=True):
             imu.restore(saved)
-        self._set_time(round(self.world.time_s, 6))
+        self._now = self._started_s = self._stepped_s = round(self.world.time_s, 6)
+        self._steps = 0
 
     def _step(self) -> None:
         if self._strikes.kinds:
@@ -145,10 +147,6 @@ class SimulatedHardware:
         self._sensing.step(self.world.imu_truth())
         self._steps += 1
         self._now = self._stepped_s = self._started_s + self._steps * STEP_S
-
-    def _set_time(self, seconds: float) -> None:
-        self._now = self._started_s = self._stepped_s = seconds
-        self._steps = 0
 
     def _hold_starting_pose(self) -> None:
         plugged = zip(self.assembly.channels, self.world.holding_pulses_us(), strict=True)

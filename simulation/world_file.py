@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from config.errors import InputError
 from config.files import read_text
 from config.robot import Robot
@@ -46,9 +48,9 @@ def load_world(
         seed, mistakes = saved["seed"], parse_faults(saved["mistakes"])
         left_in = saved["scenario"] and Scenario.model_validate(saved["scenario"])
         _refuse_changes(path, [aimed(f, seed) for f in faults], mistakes, scenario, left_in)
-        build = {k: tuple(v) if isinstance(v, list) else v for k, v in saved["build"].items()}
+        build = TypeAdapter(Build).validate_python(saved["build"])
         hardware = SimulatedHardware(
-            robot, left_in or scenario, seed, [*mistakes, *faults], Build(**build), two_buses
+            robot, left_in or scenario, seed, [*mistakes, *faults], build, two_buses
         )
         if left_in or not scenario:
             hardware.restore(saved["state"])

@@ -44,6 +44,8 @@ class Rest:
 class Bench:
     """Angles here are in degrees, by servo name. A jaw's is 0 midway and positive as it closes."""
 
+    status: Status  # the newest
+
     def __init__(self, robot: Robot, calibration: Calibration, link: Link, clock: Clock) -> None:
         self.robot, self._link, self._clock = robot, link, clock
         self.use(calibration)
@@ -188,7 +190,7 @@ class Bench:
         def recorded() -> Task[T]:
             command = next(task)
             while True:
-                self.status: Status = yield command
+                self.status = yield command
                 if not seen or seen[-1] is not self.status:
                     seen.append(self.status)
                 try:

@@ -84,7 +84,7 @@ def _clock_finding(robot: Robot, joints: dict[str, JointFigures]) -> Finding | N
     """A wrong clock stretches every pulse alike, which puts every joint off centre alike."""
     centre_deg = robot.servo.centre_us / robot.servo.us_per_deg
     stretches = np.array([j.offset_deg * np.sign(j.gain) / centre_deg for j in joints.values()])
-    excess = np.mean([abs(joint.gain) - 1 for joint in joints.values()]) if joints else 0
+    excess = sum(abs(joint.gain) - 1 for joint in joints.values()) / len(JOINTS)
     alike = len(joints) == len(JOINTS) and (stretches * np.sign(excess) > 0).all()
     if not alike or min(abs(stretches.mean()), abs(excess)) < GAIN_ERROR:
         return None

@@ -23,7 +23,7 @@ def calibrate_imus(session: Session) -> Calibration:
     calibration = bench.calibration
     bench.use(calibration.model_copy(update={"imus": {}}))
     if any(bench.status.counts):
-        operator.confirm("The servos must go limp for this. Is the robot supported?")
+        operator.do("Support the robot: its servos will go limp.")
         bench.order(Order.RELEASE)
     operator.do(
         "Tie the robot to a straight edge, with all five bodies in line.",

@@ -7,12 +7,11 @@ from enum import StrEnum
 import numpy as np
 
 from config.calibration import Calibration
-from config.robot import BODIES, Robot
+from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
 from controller.bench.bench import imu_troubles
 from controller.imu import GRAVITY, ImuScale
 from controller.links.messages import Status, Survey
-from controller.prearm import check_calibration
 from drivers.portable.mpu6050 import IDENTITIES
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
 
@@ -125,11 +124,14 @@ def clock_check(calibration: Calibration, measured_hz: float | None, on_pole: bo
 
 
 def calibration_check(calibration: Calibration) -> Check:
-    """It fails exactly when a climb's pre-arm check would."""
-    lacks = [failure.advice.partition("; run ") for failure in check_calibration(calibration)]
-    commands = dict.fromkeys(command for _, _, command in lacks)
-    found = "; ".join(f"{command.split()[-1]}: {what}" for what, _, command in lacks) or "complete"
-    return judged("calibration", not lacks, "complete", found, f"Run {', then '.join(commands)}.")
+    measured = {
+        "imu": [name in calibration.imus for name in BODIES],
+        "servos": [name in (*calibration.joints, *calibration.jaws) for name in SERVOS],
+    }
+    lacking = [command for command, parts in measured.items() if not all(parts)]
+    found = f"incomplete for {' and '.join(lacking)}" if lacking else "complete"
+    fix = f"Run {', then '.join(f'pcrobot calibrate {command}' for command in lacking)}."
+    return judged("calibration", not lacking, "complete", found, fix)
 
 
 def battery_check(robot: Robot, volts: float | None) -> Check:

@@ -14,6 +14,7 @@ from pcrobot.bench.session import Session
 from pcrobot.output import messages, print_json
 
 SLOWEST_DEG_S = 1.0
+QUIT = {"q", "Q", "\x04"}
 
 
 def servo_named(name: str) -> str:
@@ -112,9 +113,10 @@ def jog(session: Session, name: str) -> None:
             place = f"{goals[name]:+.0f} degrees" if name in goals else "off"
             messages.file.write(f"\r{name}: {place:<16}")
             messages.file.flush()
-            keys, wanted = keyboard.read_keys() or ["q"], {}
+            keys = keyboard.read_keys() or ["q"]
+            wanted: dict[str, float] = {}
             for key in keys:  # all at once, so that a held key does not queue up moves
-                if key in ("q", "Q", "\x04"):
+                if key in QUIT:
                     break
                 if key in (keyboard.UP, keyboard.DOWN, "\t"):
                     turn = -1 if key == keyboard.UP else 1
@@ -127,6 +129,6 @@ def jog(session: Session, name: str) -> None:
                 goals |= wanted
             except InputError as refusal:
                 messages.print(f"\n{refusal}")
-            if {"q", "Q", "\x04"} & set(keys):
+            if QUIT.intersection(keys):
                 messages.print()
                 return

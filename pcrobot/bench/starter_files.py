@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -154,7 +155,7 @@ def _body_text(body: Body) -> str:
     return "\n".join(["[[body]]", f'name = "{body.name}"', *lines, ""])
 
 
-def _toml(value: float | Sequence[object]) -> str:
+def _toml(value: Any) -> str:
     if isinstance(value, Sequence):
-        return f"[{', '.join(map(_toml, value))}]"  # type: ignore[arg-type]
+        return f"[{', '.join(map(_toml, value))}]"
     return f"{value:.5g}"
