@@ -3,7 +3,7 @@
 python benchmarks/vision_scenes.py [--scenes 100] [--first 0] [--gl]
 
 Each scene is climbed by sight with the physics left out (see posed_climb.py). With --gl the frames
-come from MuJoCo's OpenGL renderer, which needs EGL or OSMesa, and twice the errors are allowed.
+come from MuJoCo's OpenGL renderer, which needs MUJOCO_GL=egl, and twice the errors are allowed.
 """
 
 import argparse

@@ -17,11 +17,14 @@ from vision.lens import ROWS, Image, Viewpoint
 
 FEWEST_ROWS = 24  # of pole, for a frame to be worth scanning
 FAINTEST_EDGE = 0.2
-SWITCH_COST = 12.0  # of passing between pole and obstacle in a row that has no edge
-EDGE_DISCOUNT = 8.5
-PLAIN_EDGES = 2.0
-ROW_WEIGHT = 0.3  # neighbouring rows are far from independent
-CUE_WEIGHTS = np.array([1.0, 1.1, -3.9, 3.6, -3.4])  # logistic fit to rendered rows
+PLAIN_EDGES = 2.0  # the summed strength of the pole's two edges, in a row that is surely pole
+# Log odds that a row shows the pole, from: its weaker edge, its stronger edge, how unlike the rest
+# of the pole it looks, how unlike its surroundings it looks, and 1. A logistic fit to rendered
+# rows, tilted toward seeing an obstacle.
+CUE_WEIGHTS = np.array([1.5, 0.8, -3.5, 2.6, -3.9])
+SUREST, ROW_WEIGHT = 3.0, 0.3  # neighbouring rows are far from independent
+# The cost of passing between pole and obstacle, against the strength of the edge in that row.
+SWITCH_STRENGTHS, SWITCH_COSTS = (0.0, 0.8, 3.0), (24.0, 1.6, 0.5)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
     if expected.on_pole.sum() < FEWEST_ROWS:
         return Scan(time_s, view, moving, (), (), ())
     signs, crossing, boundary = row_cues(picture, expected)
-    evidence = np.clip(signs @ CUE_WEIGHTS, -3, 3) * ROW_WEIGHT
+    evidence = np.clip(signs @ CUE_WEIGHTS, -SUREST, SUREST) * ROW_WEIGHT
     boundary_rows, _ = cues.peaks(boundary, FAINTEST_EDGE / 2)
 
     def bearing(row: float) -> float:
@@ -68,7 +71,7 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
         return float(near[0]) if len(near) else row
 
     spans = []
-    costs = SWITCH_COST - EDGE_DISCOUNT * np.clip(boundary, 0, 1.2)
+    costs = np.interp(boundary, SWITCH_STRENGTHS, SWITCH_COSTS)
     for first, end in _runs(expected.on_pole):
         bare = _likeliest(evidence[first:end], costs[first:end])
         changes = np.flatnonzero(np.diff(bare)) + 1

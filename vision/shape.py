@@ -18,6 +18,8 @@ from vision.scan import Scan, Span
 from vision.sightings import PLACE_ERROR_M, RESTING_ERROR, Station, Track, bearing_error, leverage
 
 FENCE_M = 0.6  # the fence starts as a square of this half-size about the obstacle's foot
+OVERHANG_M = 0.03  # until its underside is seen, an obstacle may hang this far below its foot
+LEVEL_M = 0.008  # an underside that hides no more of the pole than this does not hang
 SHORTEST_GAP_M = 0.03  # a shorter glimpse of pole between hidden stretches is not believed
 LEAST_CROSSING = math.radians(7)  # between two rays, for their crossing to be worth having
 CLEAR_EDGE = 0.3  # the mean strength, over the views, of the underside's outer edge
@@ -78,6 +80,9 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
             # The planner's margin allows for a resting ray's error; a moving one needs more.
             slack = 2 * (ray.error - RESTING_ERROR) * math.hypot(ray.x, ray.y)
             fence = clip(fence, side * ray.beyond(fence) - slack)
+    steep = [ray.lands for ray in under if ray.grazes and ray.bearing < -math.pi / 4]
+    if not steep:
+        fence = clip(fence, -OVERHANG_M - fence[:, 0])
     if len(fence) < 3:
         return None
     box = np.array([[0, 0], [0, width], [height, width]])
@@ -87,7 +92,8 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
         tops = (lips >= np.roll(lips, 1)) & (lips >= np.roll(lips, -1))
         outermost = outs[tops & (lips > 0.8 * lips.max())][-1]
         fence = clip(fence, fence[:, 1] - max(outermost, width))
-        fence = clip(fence, -fence[:, 0])
+        if min(steep, default=0.0) > -LEVEL_M:
+            fence = clip(fence, -fence[:, 0])
         if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
             width = outs[lips.argmax()]  # it tapers upward
     fence_error = max(error / 2, min(ray.spread_at(box[2]) for ray in over))
@@ -148,7 +154,7 @@ def _rays_in(track: Track, scan: Scan) -> tuple[Ray | None, Ray | None]:
         if low < -slack and high > slack:
             return None, None  # this frame missed the obstacle
         if low < 0 and high <= slack:
-            under = ray(span.high)
+            under = ray(span.high, hidden_beside(span, span.high))
         elif high - low > SHORTEST_GAP_M and low > 0:
             over = ray(span.low, hidden_beside(span, span.low))
             break

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from planning.problem import Obstacle
 from vision.scan import Scan
 
 # One standard deviation of a bearing: the part shared by all frames from one pose, and the rest.
@@ -15,6 +16,7 @@ PLACE_ERROR_M = 0.0015
 USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
 SLOWEST_SPEED = 0.003  # anything slower is taken to be still
 MOST_DOUBT_M = 0.02  # or an old false track could never be refuted
+SHORTEST_WATCH_S = 0.5  # for a speed to be believed
 GATE = 4.0  # standard deviations
 SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
 
@@ -69,11 +71,14 @@ def stations_of(scans: Sequence[Scan]) -> list[Station]:
     return [tuple(group) for group in groups]
 
 
-def find_tracks(stations: Sequence[Station]) -> list[Track]:
-    """Every track that more and nearer views bear out than deny, in order up the pole."""
+def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[Track]:
+    """Every track that more and nearer views bear out than deny, in order up the pole.
+
+    A frame has no say about the pole behind `solids`, the obstacles that are already known.
+    """
     groups: list[list[Sighting]] = []
     fits: list[Track] = []
-    for sighting in _sightings(stations):
+    for sighting in _sightings(stations, solids):
         misfits = [_misfit(fit, sighting) for fit in fits]
         if misfits and min(misfits) < GATE:
             nearest = int(np.argmin(misfits))
@@ -83,7 +88,9 @@ def find_tracks(stations: Sequence[Station]) -> list[Track]:
             groups.append([sighting])
             fits.append(_fit([sighting]))
     tracks = [_settle(group) for group in groups if len(group) > 1]
-    borne_out = [track for track in tracks if sum(_vote(track, each) for each in stations) > 0]
+    borne_out = [
+        track for track in tracks if sum(_vote(track, each, solids) for each in stations) > 0
+    ]
     return sorted(borne_out, key=lambda track: track.at(stations[-1][-1].time_s))
 
 
@@ -93,7 +100,18 @@ def _same_pose(first: Scan, second: Scan) -> bool:
     return near and first.moving == second.moving
 
 
-def _sightings(stations: Sequence[Station]) -> list[Sighting]:
+def _is_behind(scan: Scan, place: float, solids: Sequence[Obstacle]) -> bool:
+    """Whether a known obstacle lies between the camera and the pole at `place`, above it."""
+    view = scan.viewpoint
+    for solid in solids:
+        top = solid.top(scan.time_s)
+        over = math.atan2(solid.width - view.y, top - view.x) + bearing_error(scan)
+        if place > top and math.atan2(-view.y, place - view.x) < over:
+            return True
+    return False
+
+
+def _sightings(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[Sighting]:
     found = []
     for number, station in enumerate(stations):
         for scan in station:
@@ -102,6 +120,8 @@ def _sightings(stations: Sequence[Station]) -> list[Sighting]:
                 if span.bare or below.high != span.low or span.low < -math.pi / 2:
                     continue
                 place = float(scan.viewpoint.pole_at(span.low))
+                if _is_behind(scan, place, solids):
+                    continue
                 lever = leverage(scan, place)
                 bias = math.hypot(lever * bearing_error(scan), PLACE_ERROR_M)
                 jitter = bias if scan.moving else lever * JITTER
@@ -148,24 +168,27 @@ def _settle(sightings: list[Sighting]) -> Track:
     unmoved = _fit(sightings, bias_scale=30.0)
     if abs(unmoved.speed - track.speed) > GATE * unmoved.speed_error:
         track = unmoved
-    if abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
+    watched = sightings[-1].time_s - sightings[0].time_s > SHORTEST_WATCH_S
+    if watched and abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
         return track
     still = _fit(sightings, usual_speed=1e-6)
     return Track(track.time_s, still.place, still.place_error, 0.0, track.speed_error)
 
 
-def _vote(track: Track, station: Station) -> float:
+def _vote(track: Track, station: Station, solids: Sequence[Obstacle]) -> float:
     """Positive if the station sees the pole hidden at the track, negative if it sees it bare."""
     votes = 0.0
     for scan in station:
         place = track.at(scan.time_s)
+        if _is_behind(scan, place, solids):
+            continue
         doubt = min(track.error_at(scan.time_s), MOST_DOUBT_M)
         slack = 2 * math.hypot(doubt, leverage(scan, place) * bearing_error(scan))
-        low, high = scan.viewpoint.bearing_to([place - slack, place + slack], 0.0)
+        low, below, high = scan.viewpoint.bearing_to(place + slack * np.array([-1, -0.3, 1]), 0.0)
         met = [span for span in scan.spans if span.low < high and span.high > low]
         weight = 1 / (leverage(scan, place) * scan.viewpoint.y * bearing_error(scan))
-        if any(span.bare and span.low < low and span.high > high for span in met):
-            votes -= weight
-        elif any(not span.bare for span in met):
+        if any(not span.bare for span in met):
             votes += weight
+        elif any(span.low < below and span.high > high for span in met):
+            votes -= weight
     return votes / len(station)

@@ -7,15 +7,15 @@ import numpy as np
 
 from planning.problem import Obstacle
 from vision.scan import Scan
-from vision.shape import FENCE_M, Shape, measure
+from vision.shape import FENCE_M, OVERHANG_M, Shape, measure
 from vision.sightings import MOST_DOUBT_M, Station, Track, find_tracks, stations_of
 
 TRUSTED_RANGE_M = 0.8  # from farther off, a small obstacle could be overlooked
 OVERLOOKED_M = 0.008  # a gap this short between stretches seen bare counts as bare
-OVERHANG_M = 0.03  # until it is measured, an obstacle may hang this far below its foot
 OVERHANG_FROM_M = 0.13
 SIGMAS = 2.0  # the planner's margin, in standard deviations
 LOOK_AHEAD_S = 3.0  # a moving obstacle's margin allows for this much drift
+SURE_M = 0.006  # a shape known this well needs no more looks for its own sake
 SAME_OBSTACLE_M = 0.04
 SCANS_PER_STATION = 16
 MOST_STATIONS = 40
@@ -32,6 +32,10 @@ class Belief:
     def is_at(self, track: Track) -> bool:
         """Whether `track` is a revision of this obstacle's."""
         return abs(track.at(self.seen_s) - self.track.at(self.seen_s)) < SAME_OBSTACLE_M
+
+    @property
+    def is_sure(self) -> bool:
+        return self.shape is not None and self.shape.error < SURE_M
 
     @property
     def margin(self) -> float:
@@ -74,21 +78,24 @@ def update(old: Map, scans: Sequence[Scan], lower_grip: float) -> Map:
     passed = old.passed + tuple(
         belief for belief in old.ahead if belief.shape and belief.keep_out.top(now) < lower_grip
     )
-    tracks = [track for track in find_tracks(stations) if not _is_passed(track, passed, now)]
+    found = find_tracks(stations, [belief.likeliest for belief in old.ahead if belief.is_sure])
+    tracks = [track for track in found if not _is_passed(track, passed, now)]
     # What the camera has lost sight of is still there.
     tracks += [
         belief.track
         for belief in old.ahead
-        if belief.shape and belief not in passed and belief.track.at(now) < scans[-1].viewpoint.x
+        if belief.is_sure and belief not in passed and belief.track.at(now) < scans[-1].viewpoint.x
         if not any(belief.is_at(track) for track in tracks)
     ]
     tracks.sort(key=lambda track: track.at(now))
     ahead: list[Belief] = []
     for index, track in enumerate(tracks):
-        if ahead and ahead[-1].shape and track.at(now) < ahead[-1].likeliest.top(now):
+        if ahead and ahead[-1].is_sure and track.at(now) < ahead[-1].likeliest.top(now) + SURE_M:
             continue  # a marking on the obstacle below
         room = min([np.inf, *(other.at(now) - track.at(now) for other in tracks[index + 1 :])])
-        earlier = next((belief.shape for belief in old.ahead if belief.is_at(track)), None)
+        earlier = next(
+            (belief.shape for belief in old.ahead if belief.is_at(track) and belief.is_sure), None
+        )
         shape = measure(track, stations, room) or earlier
         if shape or track.at(now) > lower_grip:
             ahead.append(Belief(track, shape, now))

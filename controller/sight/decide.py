@@ -13,13 +13,13 @@ from controller.sight import poses, steps
 from controller.sight.steps import Posture
 from planning.kinematics import Chain
 from planning.motion import Move, NoPlan
+from planning.planner import plan
 from planning.problem import Pace, Problem
 from vision.lens import Viewpoint, viewpoints
 from vision.sightings import Track
 from vision.tracker import Belief, Map
 
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
-GOOD_ENOUGH_M = 0.006  # a shape known this well needs no more looks for its own sake
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 # Where the camera goes for side views: (along, out) from the obstacle's foot.
 FIRST_VIEWS = ((-0.165, 0.26), (-0.045, 0.32))
@@ -36,7 +36,7 @@ LOOK_S = {Pace.FAST: 1.3, Pace.PAPER: 4.7}
 
 @dataclass(frozen=True)
 class Decision:
-    steps: tuple[Move | Look | Blocked, ...]
+    steps: tuple[Move | Look, ...]
     view: int = 0  # the number of the view of `subject` that these steps lead to
     subject: Belief | None = None
 
@@ -62,7 +62,7 @@ class Situation:
         return self.looks if self.subject and self.subject.is_at(subject.track) else 0
 
 
-def decide(now: Situation) -> Decision:
+def decide(now: Situation) -> Decision | Blocked:
     at, goal = now.at, now.climb.goal + overshoot(now.climb)
     ahead = [
         belief
@@ -85,8 +85,8 @@ def decide(now: Situation) -> Decision:
         found = _route(replace(now, climb=replace(now.climb, highest=highest)), nearer)
         if not isinstance(found, NoPlan):
             return Decision(found) if found else _see_farther(now)
-    if subject.shape and (hopeless := _hopeless(now, subject, goal)):
-        return _give_up(now, f"{_describe(subject, foot)}, cannot be passed: {hopeless.reason}")
+    if subject.shape and not subject.track.speed and (hopeless := _hopeless(now, subject, goal)):
+        return _give_up(now, f"{_describe(subject, foot)}, cannot be passed; {hopeless.reason}")
     decision = None if astride else _look_at(now, subject)
     why = "there is no sure way past it" if subject.shape else "the pole beyond it is hidden"
     return decision or _give_up(now, f"{_describe(subject, foot)}, bars the way: {why}")
@@ -134,17 +134,18 @@ def _hopeless(now: Situation, subject: Belief, goal: float) -> NoPlan | None:
     assert subject.shape
     box = replace(subject.likeliest, margin=-min(subject.shape.error, now.climb.clearance))
     past = min(goal, box.top(now.at.time_s))
-    found = steps.route(replace(now.climb, obstacles=(box,), goal=past), now.pace, now.at)
+    standing = replace(now.climb, start=now.at.stance, start_time=now.at.time_s)
+    found = plan(replace(standing, obstacles=(box,), goal=past), now.pace)
     return found if isinstance(found, NoPlan) else None
 
 
 def _looks_wanted(subject: Belief) -> int:
     """How many views to take before trying to plan a way over."""
-    unsure = subject.shape and (subject.shape.error > GOOD_ENOUGH_M or subject.track.speed)
+    unsure = subject.shape and (not subject.is_sure or subject.track.speed)
     return len(FIRST_VIEWS) + bool(unsure)
 
 
-def _see_farther(now: Situation) -> Decision:
+def _see_farther(now: Situation) -> Decision | Blocked:
     """Extend the known stretch: clear the camera's view, or treat its end as an obstacle."""
     at = now.at
     if not now.viewed and at.aloft is None and at.stance.upright:
@@ -261,10 +262,10 @@ def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Loo
     return look if math.dist(here, there) > LEAST_SHIFT_M else None
 
 
-def _give_up(now: Situation, reason: str) -> Decision:
-    """Stop short, on both grippers if that can be done."""
+def _give_up(now: Situation, reason: str) -> Decision | Blocked:
+    """Stop short. An open gripper is landed first, and the question is then put again."""
     landing = None if now.at.aloft is None else steps.land(now.problem, now.pace, now.at)
-    return Decision((landing, Blocked(reason)) if landing else (Blocked(reason),))
+    return Decision((landing,)) if landing else Blocked(reason)
 
 
 def _describe(belief: Belief, foot: float) -> str:

@@ -23,7 +23,6 @@ from vision.lens import Viewpoint
 from vision.tracker import Belief, Map
 
 SCANS_PER_VIEW = 3
-SURE_SPEED = 0.002  # m/s
 PATIENCE_S = 1.6  # for those scans; longer than it takes to declare the camera dead
 OFF_COURSE, OFF_PLACE_M, LATE_S = math.radians(8), 0.012, 0.35  # past which a step is replanned
 RETREAT_M = 0.25  # how far below its start the robot may step back
@@ -50,9 +49,9 @@ class SightedNavigator:
         self._climb, self._given = gentled(bare), bare
         self._pace, self._jobs, self._setup = pace, jobs, setup
         self._watch = Watch(setup, camera, now, jobs, Map(_vouched(climb, setup)), witness)
-        self._thinking: Job[Decision] | None = None
-        self._queue: deque[Move | Look | Blocked] = deque()
-        self._assumed: tuple[bool, ...] = ()
+        self._thinking: Job[Decision | Blocked] | None = None
+        self._queue: deque[Move | Look] = deque()
+        self._assumed: tuple[tuple[bool, bool], ...] = ()
         self._decision = Decision(())
         self._subject: Belief | None = None
         self._looks = 0
@@ -102,7 +101,10 @@ class SightedNavigator:
         if self._thinking is not None:
             if not self._thinking.done():
                 return None
-            self._decision, self._thinking = self._thinking.result(), None
+            decision, self._thinking = self._thinking.result(), None
+            if isinstance(decision, Blocked):
+                return decision
+            self._decision = decision
             self._queue = deque(self._decision.steps)
             return self._hand_out(self._queue.popleft())
         if state.swinging and self._is_still_looking(state):
@@ -112,9 +114,8 @@ class SightedNavigator:
             return self._hand_out(step)
         return None if self._is_still_looking(state) else self._think(state)
 
-    def _hand_out(self, step: Move | Look | Blocked) -> Step:
-        self._swing = None if isinstance(step, Blocked) else step.swing
-        self._waiting_since = None
+    def _hand_out(self, step: Move | Look) -> Step:
+        self._swing, self._waiting_since = step.swing, None
         if isinstance(step, Look) and self._decision.subject:
             self._subject, self._looks = self._decision.subject, self._decision.view + 1
         return step
@@ -129,8 +130,7 @@ class SightedNavigator:
         if state.holder == 0 or not state.swinging:
             self._viewed_from = state.stance.g1
         # Once g2 is back, nothing more is seen for a while, so the speed had better be known.
-        lifted, nearest = state.swinging and state.holder == 0, self._watch.map.ahead[:1]
-        return patient and lifted and any(each.track.speed_error > SURE_SPEED for each in nearest)
+        return patient and state.swinging and state.holder == 0 and self._watch.doubts_speed
 
     def _think(self, state: State) -> Blocked | None:
         if state.stance.lower > self._best + OFF_PLACE_M:
@@ -157,15 +157,12 @@ class SightedNavigator:
         top = self._setup.pole.length_mm / 1e3 - POLE_END_M
         return replace(seen, known_to=math.inf) if seen.known_to > top else seen
 
-    def _outline_of_map(self) -> tuple[bool, ...]:
-        return tuple(belief.shape is not None for belief in self._watch.map.beliefs)
+    def _outline_of_map(self) -> tuple[tuple[bool, bool], ...]:
+        """Which obstacles there are, as measured or not and moving or not."""
+        return tuple((bool(each.shape), bool(each.track.speed)) for each in self._watch.map.beliefs)
 
-    def _if_still_good(
-        self, step: Move | Look | Blocked, state: State
-    ) -> Move | Look | Blocked | None:
+    def _if_still_good(self, step: Move | Look, state: State) -> Move | Look | None:
         """A queued step, moved to where the robot really holds, unless it needs replanning."""
-        if isinstance(step, Blocked):
-            return None if state.swinging else step
         holder_at = state.stance[step.swing.holder]
         shift = holder_at - step.swing.holder_at
         off_course = abs(np.subtract(step.swing.start_angles, state.angles)).max() > OFF_COURSE

@@ -79,8 +79,8 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
     and is then landed where that plan would have taken it.
     """
     if at.aloft is None:
-        start = {"start_time": at.time_s, "start_angles": as_angles(at.angles)}
-        found = plan(replace(problem, start=at.stance, **start), pace)  # type: ignore[arg-type]
+        here = replace(problem, start=at.stance, start_angles=as_angles(at.angles))
+        found = plan(replace(here, start_time=at.time_s), pace)
         return found if isinstance(found, NoPlan) else found.moves
     gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
     stride = problem.strides[0] + ELBOW_ROOM_M
@@ -93,6 +93,13 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
             failure = found
         elif found:
             ways.append(found)
+    if any(obstacle.speed for obstacle in problem.obstacles):
+        # The imagined flip may be too slow to be believed, so also try reaching straight over.
+        reach = move(
+            problem, pace, at, gripper, min(holder_at + problem.strides[1], problem.highest)
+        )
+        if reach and not isinstance(rest := route(problem, pace, at.after(reach)), NoPlan):
+            ways.append((reach, *rest))
     return min(ways, key=lambda moves: moves[-1].end, default=failure)
 
 
@@ -135,7 +142,7 @@ def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
     """Put the open gripper on the pole, as near as can be to where it is hovering."""
     assert at.aloft is not None
     holder_at, (shortest, longest) = at.stance[1 - at.aloft], problem.strides
-    strides = np.linspace(shortest + ELBOW_ROOM_M, longest, 3).tolist()
+    strides = np.linspace(shortest + ELBOW_ROOM_M / 2, longest, 5).tolist()
     others = (holder_at + side * stride for side in (-1, 1) for stride in strides)
     hovering = Chain.of(problem.robot).free_grip(at.angles, 1 - at.aloft, holder_at)[0]
     for place in sorted((at.stance[at.aloft], *others), key=lambda place: abs(place - hovering)):

@@ -20,6 +20,7 @@ LOST_S = 1.5  # with no fresh frame for this long, the camera is dead
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
+EAGER_SCANS_TO_TIME, SURE_SPEED = 20, 0.002  # while a speed is not known to within this, in m/s
 IDLE_PERIOD_S = 0.4
 
 Witness = Callable[[Image, Scan], None]
@@ -80,7 +81,11 @@ class Watch:
             return None
         return f"the camera has given no fresh frame for {LOST_S:g} s; check its cable"
 
-    def sees_pole(self, frames: Array) -> bool:
+    @property
+    def doubts_speed(self) -> bool:
+        return any(nearest.track.speed_error > SURE_SPEED for nearest in self.map.ahead[:1])
+
+    def _sees_pole(self, frames: Array) -> bool:
         return bool(expect(self._setup, frames).on_pole.sum() >= FEWEST_ROWS)
 
     def _collect(self, state: State) -> None:
@@ -101,15 +106,13 @@ class Watch:
         self._tried_s = taken_s
         turned = self._turned(taken_s)
         moving = bool(turned.max() > STEADY)
-        lifted = state.swinging and state.holder == 0
-        eager = not moving and self.resting_scans < EAGER_SCANS * (
-            5 if lifted and self.map.ahead else 1
-        )
+        wanted = EAGER_SCANS_TO_TIME if self.doubts_speed else EAGER_SCANS
+        eager = not moving and self.resting_scans < wanted
         due = eager or taken_s - self._scanned_s >= IDLE_PERIOD_S
         if not due or turned[0] > FASTEST_TURN * STEADY_S:
             return
         frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
-        if self.sees_pole(frames):
+        if self._sees_pole(frames):
             self._scanned_s = taken_s
             seen = (self.map, self._scans, frame.image, frames, taken_s, moving, state.stance.lower)
             latency_s = self._setup.robot.control.vision_latency_s
