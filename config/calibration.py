@@ -1,29 +1,45 @@
 """What has been measured about one particular robot. An absent entry has not been measured."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from config.files import Number, Positive, Settings, overlay
+from pydantic import Field, model_validator
+
+from config.files import Number, Positive, SettingError, Settings, overlay
 
 Triple = tuple[Number, Number, Number]
+Gain = Annotated[Number, Field(ge=0.5, le=2)]
+Pulse = Annotated[Number, Field(ge=100, le=5000)]
 
 
 class JointCalibration(Settings):
     """The true pulse for an angle is centre_us + us_per_deg * angle."""
 
-    centre_us: Positive
+    centre_us: Pulse
     us_per_deg: Number  # negative for a reversed servo
+
+    @model_validator(mode="after")
+    def _turns(self) -> Self:
+        if not 1 <= abs(self.us_per_deg) <= 100:
+            raise SettingError("us_per_deg", f"is {self.us_per_deg:g}; a servo's is about ±7.")
+        return self
 
 
 class JawCalibration(Settings):
-    open_us: Positive
-    closed_us: Positive  # squeezing the pole
+    open_us: Pulse
+    closed_us: Pulse  # squeezing the pole
+
+    @model_validator(mode="after")
+    def _travels(self) -> Self:
+        if abs(self.closed_us - self.open_us) < 20:
+            raise SettingError("closed_us", "is within 20 of open_us; calibrate that jaw again.")
+        return self
 
 
 class ImuCalibration(Settings):
     """True acceleration is accel_axes @ ((reading - accel_offset_g) / accel_gain)."""
 
     accel_offset_g: Triple
-    accel_gain: Triple
+    accel_gain: tuple[Gain, Gain, Gain]
     gyro_bias_deg_s: Triple
     accel_axes: tuple[Triple, Triple, Triple] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
@@ -37,12 +53,21 @@ class CameraCalibration(Settings):
 
 class Calibration(Settings):
     format_version: Literal[1] = 1
-    clock_hz: Positive | None = None  # the PCA9685's oscillator
+    clock_hz: Annotated[Number, Field(ge=15e6, le=35e6)] | None = None  # the PCA9685's oscillator
     joints: dict[str, JointCalibration] = {}
     jaws: dict[str, JawCalibration] = {}
     imus: dict[str, ImuCalibration] = {}
     grip_margin_n: dict[str, Positive] = {}
     camera: CameraCalibration | None = None
+
+    @model_validator(mode="after")
+    def _names_parts_of_the_robot(self) -> Self:
+        from config.robot import BODIES, GRIPPERS, JOINTS  # which imports this module
+
+        for table, names in (("joints", JOINTS), ("jaws", GRIPPERS), ("imus", BODIES)):
+            for name in getattr(self, table).keys() - names:
+                raise SettingError(f"{table}.{name}", f"is unknown; use {', '.join(names)}.")
+        return self
 
     def updated(self, newer: "Calibration") -> "Calibration":
         """This calibration, with whatever `newer` has measured taking its place."""

@@ -44,16 +44,15 @@ def calibrate_imus(session: Session) -> Calibration:
 def _hold_pose(session: Session, instruction: str, up: Sequence[int]) -> Rest:
     """With --yes nobody presses Enter, so it waits for the pose to appear."""
     bench, operator = session.bench, session.operator
-    hands_free = operator.yes and not operator.hands
     for _ in range(TRIES):
         operator.do(instruction, lambda hands: hands.hold_with(up))
-        deadline_s = session.rig.clock.now() + PATIENCE_S * hands_free
+        deadline_s = session.rig.clock.now() + PATIENCE_S * operator.absent
         while wrong := astray(rest := bench.rest(AVERAGE_S, PATIENCE_S / 2), up):
             if session.rig.clock.now() >= deadline_s:
                 break
         else:
             return rest
-        if len(wrong) < len(BODIES) and not hands_free:
+        if len(wrong) < len(BODIES) and not operator.absent:
             break
         messages.print("The IMUs show another pose.")
     raise HardwareError(

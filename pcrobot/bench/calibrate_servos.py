@@ -9,6 +9,7 @@ import numpy as np
 from config.calibration import Calibration, JawCalibration, JointCalibration
 from config.errors import HardwareError, InputError
 from config.robot import GRIPPERS, JOINTS, SERVOS
+from controller.bench.bench import Bench
 from controller.bench.joint_fit import POSES, fit_joints, rough_calibration
 from controller.sag import Sag
 from pcrobot.bench.servo_test import measure_joints, watch_jaw
@@ -19,7 +20,8 @@ from pcrobot.output import messages
 if TYPE_CHECKING:
     from simulation.hands import Hands
 
-MARK_DEG = 60.0  # the corner of a drawing triangle
+MARKS_DEG = (90.0, 60.0, 45.0, 30.0)  # the corners of drawing triangles
+UNCALIBRATED_DEG = 25.0
 SHOW_DEG, FIRST_PLACE_DEG = 15.0, -10.0
 PLAUSIBLE_GAIN = (0.6, 1.6)  # a 180-degree servo in place of a 270-degree one is 0.67
 SETTLE_S = 0.1
@@ -29,8 +31,11 @@ def calibrate_servos(session: Session, names: Sequence[str], by_hand: bool) -> C
     """Each joint and jaw is saved as soon as it is known."""
     bench = session.bench
     joints, jaws = [n for n in JOINTS if n in names], [n for n in GRIPPERS if n in names]
-    if jaws or by_hand:
-        session.operator.require_present("Calibrating a jaw, or a joint by hand,")
+    if (jaws or by_hand) and session.operator.absent:
+        raise InputError(
+            "The jaws and --by-hand need a person's eyes; leave out --yes, or calibrate only "
+            "the joints with pcrobot calibrate servos j0 j1 j2 j3."
+        )
     if joints and not by_hand:
         _joints_by_imus(session, joints)
     elif joints:
@@ -74,7 +79,7 @@ def _joint_by_eye(session: Session, name: str) -> JointCalibration:
     """Two marks, each reached from straight, so that the servo's slack cancels in the centre."""
     bench = session.bench
     _forget(session, [name])
-    mark = min(MARK_DEG, bench.limit_deg(name) / 2)
+    mark = next((mark for mark in MARKS_DEG if _has_room(bench, name, mark)), MARKS_DEG[-1])
     hands = session.operator.hands
     bench.move({name: 0.0})
     before = hands.angle_deg(name) if hands else 0.0
@@ -106,6 +111,15 @@ def _joint_by_eye(session: Session, name: str) -> JointCalibration:
             f"{bench.robot.servo.us_per_deg:.1f}, so it was not saved; check both marks."
         )
     return JointCalibration(centre_us=(pulses[1] + pulses[-1]) / 2, us_per_deg=us_per_deg)
+
+
+def _has_room(bench: Bench, name: str, mark: float) -> bool:
+    try:
+        for side in (-1, 1):
+            bench.check({name: side * (mark + UNCALIBRATED_DEG)})
+    except InputError:
+        return False
+    return True
 
 
 def _jaw_by_eye(session: Session, name: str) -> JawCalibration:

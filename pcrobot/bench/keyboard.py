@@ -16,6 +16,11 @@ def at_a_terminal() -> bool:
     return os.isatty(STDIN)
 
 
+def forget_typing() -> None:
+    if at_a_terminal():
+        termios.tcflush(STDIN, termios.TCIFLUSH)
+
+
 def read_line() -> str | None:
     """None at the end of the input."""
     with open(STDIN, "rb", buffering=0, closefd=False) as stdin:

@@ -20,6 +20,7 @@ NEWTONS_PER = {"kg": 9.81, "lb": 4.448, "n": 1.0}
 class Operator:
     def __init__(self, hands: "Hands | None", yes: bool) -> None:
         self.hands, self.yes = hands, yes
+        self.absent = yes and not hands  # a script is running, so nobody can be asked to look
 
     def do(self, instruction: str, act: "Callable[[Hands], None] | None" = None) -> None:
         """Have something done by hand. A simulation waits only if someone is watching it."""
@@ -40,10 +41,9 @@ class Operator:
             answer = look(self.hands)
             messages.print(f"{question} The simulated user says {'yes' if answer else 'no'}.")
             return answer
-        while not self.yes:
+        while True:
             if (typed := self._ask(f"{question} [y/n]").lower()) in ("y", "yes", "n", "no"):
                 return typed.startswith("y")
-        return True
 
     def reads_force(self, question: str, measure: "Callable[[Hands], float]") -> float:
         """A reading from a scale, in newtons."""
@@ -64,14 +64,15 @@ class Operator:
         self, instruction: str, nudge: Callable[[int], None], wish: "Callable[[Hands], int]"
     ) -> None:
         """Have a servo nudged, by counts, until it is where the instruction says."""
-        messages.print(f"{instruction} Left and right nudge it, [ and ] go faster, Enter accepts.")
         if self.hands:
+            messages.print(f"{instruction} The simulated user does.")
             for _ in range(MOST_NUDGES):
                 if not (counts := wish(self.hands)):
                     return
                 nudge(counts)
             raise Interrupted("the simulated user could not get it there")
         with keyboard.single_keys():
+            messages.print(f"{instruction} Left and right nudge, [ and ] leap, Enter accepts.")
             while keys := keyboard.read_keys():
                 accepted = "\n" in keys
                 before = keys[: keys.index("\n")] if accepted else keys
@@ -83,12 +84,8 @@ class Operator:
                     return
         raise InputError("The input ended in the middle of a step; run this in a terminal.")
 
-    def require_present(self, work: str) -> None:
-        """Refuse, before anything moves, work that a script cannot do."""
-        if not self.hands and self.yes:
-            raise InputError(f"{work} needs a person's eyes; leave out --yes.")
-
     def _ask(self, prompt: str) -> str:
+        keyboard.forget_typing()  # a stray Enter must not answer a question not yet asked
         messages.print(prompt, end=" ", style="bold")
         if (answer := keyboard.read_line()) is None:
             messages.print()

@@ -6,7 +6,7 @@ import numpy as np
 import typer
 
 from config.calibration import Calibration
-from config.errors import HardwareError
+from config.errors import HardwareError, InputError
 from config.files import validate
 from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
 from config.scenario import Goal, Scenario, Start, check_suits
@@ -112,7 +112,8 @@ def unmount(session: Session) -> None:
 def calibrate_grip(session: Session, material: str) -> dict[str, float]:
     """The pull in newtons that slides each gripper, with the robot hanging from it alone."""
     bench, operator = session.bench, session.operator
-    operator.require_present("Reading the scale")
+    if operator.absent:
+        raise InputError("Someone has to read the scale; leave out --yes.")
     _require_calibration(session)
     bench.require_pwm()
     closures = bench.counts.pose(bench.status.counts)[len(JOINTS) :]

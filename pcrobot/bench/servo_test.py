@@ -27,6 +27,7 @@ class Report:
     joints: dict[str, JointFigures]
     findings: list[Finding]
     rough: bool  # measured with uncalibrated IMUs
+    jaws_checked: bool
 
     def as_json(self) -> dict[str, Any]:
         joints = {
@@ -37,6 +38,7 @@ class Report:
         return {
             "ok": not self.findings,
             "imus_calibrated": not self.rough,
+            "jaws_checked": self.jaws_checked,
             "joints": joints,
             "findings": [asdict(finding) for finding in self.findings],
         }
@@ -86,9 +88,8 @@ def watch_jaw(session: Session, jaw: str) -> Finding | None:
         )
 
     channel = bench.robot.servo.channels[SERVOS.index(jaw)]
-    finding = None
     if saw(f"Did {jaw}'s jaws move toward closed?", jaw, 1):
-        pass
+        finding = None
     elif saw("Did they open instead?", jaw, -1):
         finding = Finding("servo-reversed", (jaw,), f"{jaw} opens when told to close", CALIBRATE)
     elif saw(f"Did {other}'s jaws move instead?", other, 1, -1):
@@ -106,10 +107,11 @@ def test_servos(session: Session) -> Report:
     rough = not session.bench.imus_calibrated
     if all(finding.kind != "imu-mounting" for finding in findings):
         findings += joint_findings(session.bench.robot, joints, rough)
-    for jaw in GRIPPERS:
+    jaws = () if session.operator.absent else GRIPPERS
+    for jaw in jaws:
         if finding := watch_jaw(session, jaw) or _half_open(session, jaw, findings):
             findings.append(finding)
-    return Report(joints, findings, rough)
+    return Report(joints, findings, rough, bool(jaws))
 
 
 def _half_open(session: Session, jaw: str, findings: list[Finding]) -> Finding | None:
@@ -143,8 +145,10 @@ def print_report(report: Report) -> None:
         results.print("Gains and offsets are rough until you run pcrobot calibrate imu.")
     for finding in report.findings:
         results.print(str(finding), style="red")
+    if not report.jaws_checked:
+        results.print("The jaws were not checked, as with --yes nobody is asked to watch them.")
     if not report.findings:
-        results.print("All six servos are sound.", style="green")
+        results.print("Nothing wrong was found.", style="green")
 
 
 def plot_report(report: Report, path: Path) -> None:

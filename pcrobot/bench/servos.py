@@ -24,7 +24,8 @@ def servo_named(name: str) -> str:
 
 
 def check_speed(bench: Bench, deg_s: float) -> None:
-    if not SLOWEST_DEG_S <= deg_s <= (fastest := bench.robot.servo.no_load_speed_deg_s):
+    fastest = bench.robot.servo.no_load_speed_deg_s
+    if not SLOWEST_DEG_S <= deg_s <= fastest:
         raise InputError(f"--speed is {deg_s:g}; use {SLOWEST_DEG_S:g} to {fastest:g} deg/s.")
 
 

@@ -123,7 +123,9 @@ def open_session(
             messages.print(f"\nStopped: {str(stop) or 'interrupted'}. The servos stay as they are.")
             raise typer.Exit(Exit.HELD) from None
         finally:
-            if bench.status.mode == Mode.BENCH and not session.near_pole:
+            if bench.status.mode == Mode.BENCH and session.near_pole:
+                bench.order(Order.ON_POLE)  # a board would otherwise stay on the bench
+            elif bench.status.mode == Mode.BENCH:
                 session.note.write(bench.status.counts)
 
 

@@ -1,0 +1,95 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from pcrobot.bench.host_checks import bus_speed_check, supply_check
+from pcrobot.cli import app
+
+NO_SUCH_HARDWARE = '[wiring]\ni2c_bus = 9999\n[camera]\nsource = "usb:/dev/no-such-camera"\n'
+
+
+def verdicts(done):
+    return {c["name"]: c for c in done.json["checks"] if c["verdict"] in ("warn", "fail")}
+
+
+def test_a_sound_robot_passes_and_nothing_moves(run):
+    done = run("doctor --sim --world w.json --json")
+    assert done.status == 0 and verdicts(done) == {}
+    assert run("servo list --sim --world w.json --json").json["mode"] == "off"
+
+
+@pytest.mark.parametrize(
+    ("fault", "check", "words", "status"),
+    [
+        ("mux-clash", "TCA9548A", "mux-clash", 1),
+        ("clock-error", "PCA9685 clock", "clock-error", 1),
+        ("uncalibrated", "calibration", "imu and servos", 1),
+        ("imu-clone:a2", "IMU a2", "imu-clone", 0),
+        ("imu-dead:a3@0", "IMU a3", "nothing", 1),
+        ("imu-frozen:g2@0.08", "IMU g2", "MPU6050 that", 1),
+        ("pca-reset@0.4", "PCA9685", "reset", 1),
+    ],
+)
+def test_what_is_wrong_is_named_with_a_fix(run, fault, check, words, status):
+    done = run(f"doctor --sim --json --no-camera --fault {fault}")
+    assert done.status == status
+    assert words in verdicts(done)[check]["found"]
+    assert all(check["fix"] for check in verdicts(done).values())
+
+
+@pytest.mark.parametrize(("hertz", "verdict"), [(100_000, "fail"), (400_000, "ok"), (None, "skip")])
+def test_the_bus_speed_is_read_from_the_device_tree(tmp_path, hertz, verdict):
+    (node := tmp_path / "bus/i2c/devices/i2c-1/of_node").mkdir(parents=True)
+    if hertz:
+        (node / "clock-frequency").write_bytes(hertz.to_bytes(4, "big"))
+    assert bus_speed_check(1, tmp_path).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("flags", "verdict"), [("0x0", "ok"), ("0x50000", "warn"), ("0x50005", "fail"), ("?", "skip")]
+)
+def test_undervoltage_is_read_from_the_firmware(tmp_path, monkeypatch, flags, verdict):
+    (tool := tmp_path / "vcgencmd").write_text(f"#!/bin/sh\necho 'throttled={flags}'\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert supply_check().verdict == verdict
+
+
+@pytest.mark.parametrize("link", ["", "--link serial --port no-such-port"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("doctor", "mount", "unmount", "servo set j0 10", "servo sweep j0"),
+        *(f"servo {verb}" for verb in ("list", "center", "jog", "test", "release")),
+        *(f"calibrate {part}" for part in ("clock", "imu", "servos", "grip --material wood")),
+    ],
+)
+def test_without_hardware_each_command_fails_with_advice(run, tmp_path, line, link):
+    (tmp_path / "robot.toml").write_text(NO_SUCH_HARDWARE)
+    done = run(f"{line} {link} --robot robot.toml")
+    assert done.status == 1
+    assert ("no-such-port" if link else "add --sim") in done.text
+
+
+def commands(group, path="pcrobot"):
+    for name, command in getattr(group, "commands", {}).items():
+        yield f"{path} {name}", command
+        yield from commands(command, f"{path} {name}")
+
+
+def test_every_commands_help_has_an_example_of_it():
+    for path, command in commands(typer.main.get_command(app)):
+        assert f"Example: {path}" in command.help
+
+
+def test_the_shell_completes_commands():
+    words = {
+        "_PCROBOT_COMPLETE": "complete_bash",
+        "COMP_WORDS": "pcrobot servo s",
+        "COMP_CWORD": "2",
+    }
+    offered = subprocess.check_output([sys.executable, "-m", "pcrobot"], env=os.environ | words)
+    assert offered.split() == [b"set", b"sweep"]
