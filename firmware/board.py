@@ -15,9 +15,13 @@ from firmware.peripherals import BoardPins, open_buses
 from firmware.server import Server
 from firmware.spine import Spine
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 TICK_US = 20_000
 WATCHDOG_MS = 2000  # longer than the 500 ms for which a USB write can block
-COLLECT_TICKS = 25  # garbage is collected just after a tick, where there is time for it
+COLLECT_TICKS = 10  # garbage is collected just after a tick, where there is time for it
 CONSOLE_AFTER_TICKS = 100
 CTRL_C = 3
 
@@ -34,7 +38,7 @@ class Board:
         self._server = Server(self._spine, unhexlify(flashed["crc"]), description)
         self._reader = wire.Reader()
         self._byte = bytearray(1)
-        self._poller: select.poll = select.poll()
+        self._poller: Any = select.poll()
         self._poller.register(sys.stdin, select.POLLIN)
         self._watchdog = None
         self._unheard_ticks = CONSOLE_AFTER_TICKS
@@ -81,15 +85,15 @@ class Board:
 
     def _listen(self, due_us: int) -> None:
         """One byte at a time, because a longer read would block until it was full."""
-        while not self._server.quit:
-            left_us = ticks_diff(due_us, ticks_us())
-            if left_us <= 0:
-                return
-            for _ in self._poller.ipoll(left_us // 1000):  # type: ignore[attr-defined]
-                sys.stdin.buffer.readinto(self._byte)  # type: ignore[union-attr]
-                payload = self._reader.feed(self._byte[0])
-                if payload:
+        # Looked up once, since each lookup costs a microcontroller microseconds for every byte.
+        poll, feed, byte = self._poller.ipoll, self._reader.feed, self._byte
+        read = sys.stdin.buffer.readinto  # type: ignore[union-attr]
+        while (left_us := ticks_diff(due_us, ticks_us())) > 0:
+            for _ in poll(left_us // 1000):
+                read(byte)
+                if payload := feed(byte[0]):
                     self._unheard_ticks = 0
-                    answer = self._server.handle(payload, ticks_us())
-                    if answer:
+                    if answer := self._server.handle(payload, ticks_us()):
                         sys.stdout.buffer.write(answer)
+                    if self._server.quit:
+                        return

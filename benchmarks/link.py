@@ -1,0 +1,95 @@
+"""What one tick costs: on the I2C buses, on the serial line, and in the firmware's heap.
+
+python benchmarks/link.py
+"""
+
+import statistics
+import time
+from contextlib import contextmanager
+from itertools import pairwise
+
+from config.robot import load_robot
+from config.scenario import load_scenario
+from pcrobot import serial_rig
+from pcrobot.climbing import Setup, run_climb
+from planning.problem import Pace
+from simulation.board.interpreter import HEAP, find_micropython
+
+CLOCKS_PER_MS = 400
+UART_BYTES_PER_TICK = 115_200 / 10 * 0.02
+
+
+def per_tick(link, read):
+    """What `read(rig)` gives at each tick of a fast climb, as one list for each number."""
+    robot, readings = load_robot(), []
+
+    @contextmanager
+    def attach(rig, *_):
+        yield lambda tick: readings.append(read(rig))
+
+    scenario = load_scenario("paper-multistep", robot)
+    setup = Setup(robot, scenario, sim=True, link=link, pace=Pace.FAST, known_map=True)
+    run_climb(setup, [attach])
+    return list(zip(*readings[10:], strict=True))
+
+
+def steps(totals):
+    return [later - earlier for earlier, later in pairwise(totals)]
+
+
+def show(name, values, unit, target=""):
+    print(f"{name:34} mean {statistics.mean(values):7.2f}  most {max(values):7.2f} {unit} {target}")
+
+
+def over_i2c():
+    spent = [0.0]
+
+    def read(rig):
+        if "exchange" not in vars(rig.link):
+            exchange = rig.link.exchange
+
+            def timed(command):
+                start = time.thread_time()
+                status = exchange(command)
+                spent[0] += 1e3 * (time.thread_time() - start)
+                return status
+
+            rig.link.exchange = timed
+        return rig.simulation.servo_bus.clocks / CLOCKS_PER_MS, spent[0]
+
+    bus_ms, cpu_ms = per_tick("i2c", read)
+    show("bus time at 400 kHz, one bus", steps(bus_ms), "ms", "(target: at most 4)")
+    show("CPU, spine and fake chips", steps(cpu_ms), "ms")
+
+
+def over_serial():
+    boards, flashed_board = [], serial_rig.flashed_board
+
+    @contextmanager
+    def remembered(*arguments):
+        with flashed_board(*arguments) as board:
+            boards.append(board)
+            yield board
+
+    def read(rig):
+        hardware, board = rig.simulation, boards[0]
+        buses = (bus.clocks / CLOCKS_PER_MS for bus in (hardware.servo_bus, hardware.imu_bus))
+        return *buses, board.cable.bytes_to_board, board.cable.bytes_to_host, board.heap_bytes
+
+    serial_rig.flashed_board = remembered
+    servo_ms, imu_ms, down, up, heap = per_tick("serial", read)
+    show("bus time, the board's servo bus", steps(servo_ms), "ms")
+    show("bus time, the board's IMU bus", steps(imu_ms), "ms")
+    room = f"(115200 baud carries {UART_BYTES_PER_TICK:.0f})"
+    show("serial, to the board", steps(down), "bytes", room)
+    show("serial, from the board", steps(up), "bytes", room)
+    show("allocated, between collections", [step for step in steps(heap) if step > 0], "bytes")
+    print(f"heap in use: {min(heap) / 1024:.0f} to {max(heap) / 1024:.0f} KB of {HEAP}B")
+
+
+if __name__ == "__main__":
+    if find_micropython() is None:
+        raise SystemExit("This needs MicroPython; run tests/get-micropython.sh.")
+    print("Each 20 ms tick of paper-multistep at the fast pace:")
+    over_i2c()
+    over_serial()

@@ -1,0 +1,142 @@
+"""The on-robot processes on the real clock: how late the loop wakes, and their memory.
+
+python benchmarks/real_time.py
+
+This process plays the robot, simulated in real time behind a pseudo-terminal. A second is the
+Pi: it runs `pcrobot climb --link serial` without --sim, while its worker is kept busy with the
+vision and planning jobs of an earlier climb by camera. A third only sleeps, for comparison.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+
+SCENARIO = "paper-multistep"
+FRAMES_KEPT = 4
+BARE_LOOP = """
+import signal, sys, time
+late, deadline = [], time.monotonic()
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(print(late)))
+while True:
+    deadline += 0.02
+    time.sleep(max(0, deadline - time.monotonic()))
+    late.append(time.monotonic() - deadline)
+    deadline += late[-1] * (late[-1] > 0.02)
+"""
+
+
+def be_the_pi(folder, port):
+    from controller import flight, jobs
+    from pcrobot import cli
+
+    work, late, done = cycle(pickle.loads((folder / "jobs").read_bytes())), [], []
+    workers, start, ticks = [], jobs.WorkerJobs.__init__, flight.ticks
+    jobs.WorkerJobs.__init__ = lambda self: workers.append(self) or start(self)
+
+    def busy_ticks(clock):
+        job = None
+        for late_s in ticks(clock):
+            late.append(late_s)
+            if job is None or job.done():
+                done.append(job is not None and job.result() is not None)
+                function, arguments = next(work)
+                job = workers[0].submit(0, function, *arguments)
+            yield late_s
+
+    flight.ticks = busy_ticks
+    sys.argv[1:] = ["climb", SCENARIO, "--known-map", "--link", "serial", "--port", port]
+    try:
+        cli.main()
+    finally:
+        assert "mujoco" not in sys.modules
+        (folder / "result").write_text(json.dumps({"late": late, "jobs": sum(done)}))
+
+
+def record_jobs(robot, scenario):
+    from controller.jobs import LockstepJobs
+    from controller.sight.decide import decide
+    from controller.sight.watch import perceive
+    from pcrobot.climbing import Setup, run_climb
+    from planning.problem import Pace
+
+    seen, submit = [], LockstepJobs.submit
+
+    def noting(self, latency_s, function, *arguments):
+        seen.append((function, arguments))
+        return submit(self, latency_s, function, *arguments)
+
+    LockstepJobs.submit = noting
+    run_climb(Setup(robot, scenario, sim=True, pace=Pace.FAST))
+    frames, plans = ([job for job in seen if job[0] is kind] for kind in (perceive, decide))
+    return frames[:: len(frames) // FRAMES_KEPT][:FRAMES_KEPT] + plans[:2]
+
+
+def memory_mb(pid):
+    """Resident and proportional set sizes of a process and all its descendants."""
+    resident = proportional = 0.0
+    with suppress(OSError):
+        for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines():
+            resident += int(line.split()[1]) / 1e3 if line.startswith("Rss:") else 0
+            proportional += int(line.split()[1]) / 1e3 if line.startswith("Pss:") else 0
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            for child in children.read_text().split():
+                more = memory_mb(child)
+                resident, proportional = resident + more[0], proportional + more[1]
+    return resident, proportional
+
+
+def show(name, late_s, target=""):
+    late_ms = sorted(1e3 * late for late in late_s)
+    median, p99, worst = (late_ms[round(at * (len(late_ms) - 1))] for at in (0.5, 0.99, 1))
+    print(f"{name:16} late by {median:.2f} ms median, {p99:.2f} p99, {worst:.1f} worst {target}")
+
+
+def be_the_robot(folder):
+    for name in ("CONFIG_HOME", "STATE_HOME", "DATA_HOME", "RUNTIME_DIR"):
+        os.environ[f"XDG_{name}"] = str(folder)
+    from config.calibration_store import CalibrationStore
+    from config.robot import load_robot
+    from config.scenario import load_scenario
+    from pcrobot.serial_rig import flashed_board
+    from simulation.board.interpreter import find_micropython
+    from simulation.hardware import STEP_S, SimulatedHardware
+
+    robot = load_robot()
+    scenario = load_scenario(SCENARIO, robot)
+    (folder / "jobs").write_bytes(pickle.dumps(record_jobs(robot, scenario)))
+    hardware = SimulatedHardware(robot, scenario, two_buses=True)
+    CalibrationStore.real().add(hardware.calibration())
+    with flashed_board(hardware, find_micropython()) as board:
+        pi = subprocess.Popen([sys.executable, __file__, folder, board.cable.name], cwd=folder)
+        bare = subprocess.Popen([sys.executable, "-c", BARE_LOOP], stdout=subprocess.PIPE)
+        start, sizes = time.monotonic(), []
+        while pi.poll() is None:
+            time.sleep(STEP_S)
+            hardware.sleep_until(time.monotonic() - start)
+            if hardware.now() > 2 * len(sizes):
+                sizes.append(memory_mb(pi.pid))
+        bare.terminate()
+    result = json.loads((folder / "result").read_text())
+    print(f"{len(result['late'])} ticks, beside {result['jobs']} vision and planning jobs:")
+    show("control loop", result["late"], "(target: p99 under 2)")
+    show("bare sleep loop", json.loads(bare.communicate()[0]))
+    resident, proportional = map(max, zip(*sizes, strict=True))
+    print(
+        f"memory, all the Pi's processes: {resident:.0f} MB resident, or {proportional:.0f} MB "
+        "with shared pages divided (target: under 350)"
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        be_the_pi(Path(sys.argv[1]), sys.argv[2])
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            be_the_robot(Path(scratch))
