@@ -183,7 +183,13 @@ class Climber:
             return Outcome(Ending.REFUSED, "\n".join(map(str, self._failures(status))))
         self._take_up_pose()
         self._armed = True
-        gait = Gait(self._drive, self._estimator, lambda: self._trouble, self._events.append)
+        gait = Gait(
+            self.orders.problem.robot,
+            self._drive,
+            self._estimator,
+            lambda: self._trouble,
+            self._events.append,
+        )
         return (yield from self.mission.run(gait))
 
     def _failures(self, status: Status) -> Iterator[prearm.Failure]:

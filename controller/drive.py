@@ -14,7 +14,7 @@ from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Ro
 from controller.loop import Task
 from controller.motion import stream
 from controller.sag import Sag
-from controller.setpoints import JAWS, JOINTS, SHARE, ease
+from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, ease
 from controller.trouble import Response, Trouble
 from planning.loads import joint_torques
 from planning.motion import Array
@@ -58,7 +58,7 @@ class Drive:
     status: Status
 
     def __init__(self, robot: Robot, counts: CountMap, estimator: Estimator) -> None:
-        self.setpoint = np.array([0, 0, 0, 0, 1, 1, 0.5])
+        self.setpoint = np.array([0, 0, 0, 0, 1, 1, 0.5, 0, 0, 0, 0])
         self.nudge = np.zeros(4)  # added to every command, to correct a landing
         self.played = 0  # rows of the latest path that the robot got through
         self.load = np.zeros(4)
@@ -74,10 +74,17 @@ class Drive:
         return self._playing.path[max(0, self.played - LAG_ROWS), JOINTS]
 
     def follow(
-        self, path: Array, watch: Callable[[], Trouble | None], tracked: bool = True
+        self,
+        path: Array,
+        watch: Callable[[], Trouble | None],
+        tracked: bool,
+        until: Callable[[], bool],
     ) -> Task[None]:
-        """Play `path`, or come to rest and raise the Trouble that `watch` or a joint reports."""
-        task = self._stream(path, Order.RUN, before=self.setpoint)
+        """Play `path`, or come to rest and raise the Trouble that `watch` or a joint reports.
+
+        If `until` comes true it returns at once, still moving, for the caller to `switch_to`.
+        """
+        task = self._stream(path, Order.RUN, np.tile(self.setpoint, (2, 1)))
         trouble = None
         try:
             command = next(task)
@@ -86,6 +93,8 @@ class Drive:
                 if status.path == command.path:
                     self.played = status.played
                     self.load = self._load()
+                    if until():
+                        return
                     if tracked and (joint := self._track()) is not None:
                         yield from self._divert(path)
                         raise OffPath(joint)
@@ -104,13 +113,19 @@ class Drive:
         if trouble:
             raise trouble
 
+    def switch_to(self, path: Array) -> Task[None]:
+        """Drop whatever is playing, with no braking, and play a short path to its end."""
+        yield from self._stream(path, Order.DIVERT, path[0] - np.outer([2, 1], path[1] - path[0]))
+        self.setpoint, self._playing = path[-1], None
+
     def _stream(self, path: Array, order: Order, before: Array) -> Task[tuple[Status, bool]]:
-        angles = np.vstack([before, self.setpoint, path, path[-1], path[-1]])[:, JOINTS]
+        """`before` is the two setpoints that lead up to the path."""
+        angles = np.vstack([before, path, path[-1], path[-1]])[:, JOINTS]
         speeds = (angles[3:-1] - angles[1:-3]) / (2 * TICK_S)
         accelerations = (angles[4:] - 2 * angles[2:-2] + angles[:-4]) / (2 * TICK_S) ** 2
         speeds[-1] = accelerations[-1] = 0
         angles, share = angles[2:-2], path[:, SHARE, None]
-        torques = np.zeros_like(angles)
+        torques = path[:, PUSH].copy()
         for holder, weight in enumerate((1 - share, share)):
             if weight.any():
                 torques += weight * joint_torques(
@@ -177,9 +192,8 @@ class Drive:
         returning = braking[-1] + (back - braking[-1]) * ease(np.linspace(0, 1, 25))
         along = np.concatenate([braking, returning])
         detour = np.column_stack([np.interp(along, rows, column) for column in path.T])
-        self.setpoint = path[now]
-        yield from self._stream(detour, Order.DIVERT, before=path[max(0, now - 1)])
-        self.setpoint, self.played = path[back].copy(), back + 1
+        yield from self.switch_to(detour)
+        self.played = back + 1
 
     def _rest_on(self, path: Array) -> None:
         """Find the row that was played last. A spine that restarted cannot say."""

@@ -5,27 +5,30 @@ from collections.abc import Callable
 
 import numpy as np
 
-from config.robot import GRIPPERS
+from config.robot import GRIPPERS, Robot
 from config.robot import JOINTS as JOINT_NAMES
+from controller import probe
 from controller.drive import Drive, OffPath
 from controller.estimate import Estimator
-from controller.links.messages import Command
+from controller.links.messages import TICK_S, Command
 from controller.loop import Task
 from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp, swung, tick_count
 from controller.trouble import Response, Trouble
+from planning.kinematics import Chain
 from planning.motion import Array, Swing
 
 ATTEMPTS = 4
-SETTLE_S = 0.06
+SETTLE_TICKS = 15
+SURE_RAD = math.radians(0.8)
 CORRECTION_S = 0.1
 CORRECTIONS = 5
-COSTLY_NUDGE_RAD = math.radians(1.5)
+COSTLY_TURN_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
-LANDED = np.array([0.004, 0.003, math.radians(2.5)])
+LANDED = np.array([0.006, 0.003, math.radians(2.5)])
+PRESS = np.array([0, -0.003, 0])  # aiming into the pole lets the support stop the arm's sway
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
-PROBE_WEIGHT = 1.4  # times the robot's weight
-PROBE_SHIFT_S, PROBE_DWELL_S = 0.06, 0.1
-PROBE_GIVE = np.array([0.003, 0.003, math.radians(1.5)])
+JAW_LAG_S = 0.06
+PROVING_S = JAW_LAG_S + probe.LOAD_S + probe.QUICK_S + probe.UNLOAD_S  # once the jaws are told shut
 WIGGLE_RAD = math.radians(2.5)
 RECOVERED_TICKS = 10
 
@@ -35,12 +38,14 @@ class Gait:
 
     def __init__(
         self,
+        robot: Robot,
         drive: Drive,
         estimator: Estimator,
         trouble: Callable[[], Trouble | None],
         tell: Callable[[str], None],
     ) -> None:
         self._drive, self._estimator, self._trouble, self._tell = drive, estimator, trouble, tell
+        self._robot = robot
         self._trail: list[Array] = []  # every setpoint since the gripper let go
         self._proven: int | None = None  # the gripper that last passed a probe
         self._lagged = False  # a joint has fallen behind, so every swing is now cautious
@@ -61,7 +66,7 @@ class Gait:
         if not estimator.swinging:
             if self._proven != holder:
                 estimator.holder = gripper
-                if complaint := (yield from self._probe()):
+                if complaint := (yield from self._probe(probe.QUICK_S)):
                     raise Trouble(Response.HOLD, complaint)
             estimator.holder, estimator.swinging = holder, True
             self._trail = [self._drive.setpoint[None]]
@@ -69,8 +74,14 @@ class Gait:
         if start[JAWS][gripper] > 0.01:
             yield from self._travel(ramp(start, _with_jaw(start, gripper, 0), seconds))
 
-    def swing(self, swing: Swing, end_angles: Array, seconds: float) -> Task[None]:
-        path = swung(self._drive.setpoint, swing, end_angles, seconds)
+    def swing(self, swing: Swing, target: float | None) -> Task[None]:
+        """Follow a planned swing, from wherever the robot really is, to a seat at `target`."""
+        estimator, end = self._estimator, np.array(swing.end_angles)
+        if target is not None:
+            chain, holder = estimator.chain, estimator.holder
+            miss = target - chain.free_grip(end, holder, estimator.stance[holder])[0]
+            end += joint_step(chain, end, holder, PRESS + (miss, 0, 0), LANDED / 2)
+        path = swung(self._drive.setpoint, swing, end, swing.duration)
         if self._lagged and len(slow := cautious(path)) > len(path):
             path = slow
         yield from self._travel(path, yielding=True)
@@ -79,17 +90,20 @@ class Gait:
         """Correct the sag, close the jaws and probe the grip; if it gives, try once more."""
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
         arrived = drive.setpoint
-        for _ in range(2):
+        closed = _with_jaw(arrived, gripper, 1)
+        for loaded_s in (probe.QUICK_S, probe.THOROUGH_S):
             yield from self._correct(np.minimum(LANDED, [tolerance, math.inf, math.inf]))
-            yield from self._travel(ramp(arrived, _with_jaw(arrived, gripper, 1), closing_s()))
-            if not (complaint := (yield from self._probe())):
+            yield from self._travel(
+                np.vstack([ramp(arrived, closed, closing_s()), ramp(closed, closed, JAW_LAG_S)]),
+                tracked=False,
+            )
+            if not (complaint := (yield from self._probe(loaded_s))):
                 place = float(estimator.free_grip()[0])
                 estimator.stance = estimator.stance.moved(gripper, place)
                 estimator.holder, estimator.swinging, self._trail = gripper, False, []
                 return
             self._tell(complaint)
-            yield from self._travel(ramp(drive.setpoint, _with_jaw(arrived, gripper, 1), 0.2))
-            yield from self._travel(ramp(drive.setpoint, arrived, 0.3))
+            yield from self._travel(ramp(drive.setpoint, arrived, 0.4), tracked=False)
         raise Trouble(Response.BACK_OUT, complaint)
 
     def back_out(self) -> Task[None]:
@@ -100,7 +114,13 @@ class Gait:
         yield from self._travel(cautious(way))
         yield from self.land(LANDED[0], lambda: 0.5)
 
-    def _travel(self, path: Array, yielding: bool = False, tracked: bool = True) -> Task[None]:
+    def _travel(
+        self,
+        path: Array,
+        yielding: bool = False,
+        tracked: bool = True,
+        until: Callable[[], bool] = bool,
+    ) -> Task[None]:
         """Follow `path` to its end, pausing for any passing trouble.
 
         Unless it is `yielding`, it is the way to safety, and only a hold cuts it short.
@@ -113,7 +133,7 @@ class Gait:
 
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                return (yield from self._drive.follow(path, watch, tracked))
+                return (yield from self._drive.follow(path, watch, tracked, until))
             except Trouble as trouble:
                 if trouble.response != Response.PAUSE:
                     raise
@@ -155,21 +175,23 @@ class Gait:
         self._lagged = True
 
     def _correct(self, tolerance: Array) -> Task[None]:
-        """Nudge the joints until the IMUs put the gripper where the setpoint does."""
+        """Nudge the joints until the IMUs put the gripper on the seat where the setpoint is."""
         drive, estimator = self._drive, self._estimator
         chain, holder, angles = estimator.chain, estimator.holder, drive.setpoint[JOINTS]
-        seat = chain.free_grip(angles, holder, estimator.stance[holder])
-        # Damped, since a stretched arch needs large turns for a small gain along the pole.
-        scaled = chain.jacobian(angles, holder) / tolerance[:, None]
-        inverse = np.linalg.solve(scaled.T @ scaled + np.eye(4) / COSTLY_NUDGE_RAD**2, scaled.T)
-        yield from self.rest(SETTLE_S)
-        for _ in range(CORRECTIONS):
-            if (abs(error := estimator.free_grip() - seat) <= tolerance).all():
-                return
-            drive.nudge = np.clip(drive.nudge - inverse @ (error / tolerance), -0.1, 0.1)
-            yield from self._travel(ramp(drive.setpoint, drive.setpoint, CORRECTION_S))
-            yield from self.rest(SETTLE_S)
-        if (abs(error := estimator.free_grip() - seat) > WITHIN_REACH).any():
+        seat = chain.free_grip(angles, holder, estimator.stance[holder]) * (1, 0, 0)
+        for attempt in range(CORRECTIONS + 1):
+            for waited in range(SETTLE_TICKS):
+                error, sure = estimator.free_grip() - seat, estimator.angle_doubts.max() < SURE_RAD
+                if sure and (abs(error) <= tolerance).all():
+                    return
+                if sure and waited > 2 and estimator.state().at_rest:
+                    break
+                yield from self.rest(TICK_S)
+            if attempt < CORRECTIONS:
+                step = joint_step(chain, angles, holder, -error, tolerance)
+                drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)
+                yield from self._travel(ramp(drive.setpoint, drive.setpoint, CORRECTION_S))
+        if (abs(error) > WITHIN_REACH).any():
             raise Trouble(
                 Response.BACK_OUT,
                 f"{GRIPPERS[1 - holder]} cannot reach its seat: it stays "
@@ -177,34 +199,40 @@ class Gait:
                 f"{abs(math.degrees(error[2])):.0f} degrees off",
             )
 
-    def _probe(self) -> Task[str | None]:
-        """Lean more than the robot's weight on the gripper that is not the holder.
-
-        The holder stays closed meanwhile. A sound grip stays on its seat; one that missed, or
-        landed on a slick patch, tips or slides. Returns what is wrong, if anything.
-        """
+    def _probe(self, loaded_s: float) -> Task[str]:
+        """Test the gripper that is not the holder. Returns what is wrong, if anything."""
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
-        before = estimator.free_grip()
-        angles = estimator.chain.reseat(
-            drive.setpoint[JOINTS], estimator.stance.moved(gripper, float(before[0]))
-        )
-        share = PROBE_WEIGHT if gripper else 1 - PROBE_WEIGHT
-        leaning = changed(changed(drive.setpoint, JOINTS, angles), SHARE, share)
-        drive.nudge = np.zeros(4)
-        shift = ramp(drive.setpoint, leaning, PROBE_SHIFT_S)
-        yield from self._travel(
-            np.vstack([shift, ramp(leaning, leaning, PROBE_DWELL_S)]), tracked=False
-        )
-        give = estimator.free_grip() - (before[0], 0, 0)
-        self.give = give
-        if (abs(give) <= PROBE_GIVE).all():
+        place = float(estimator.free_grip()[0])
+        stance = estimator.stance.moved(gripper, place)
+        seated = changed(drive.setpoint, JOINTS, estimator.chain.reseat(estimator.angles, stance))
+        drive.setpoint, drive.nudge = seated, np.zeros(4)
+        moved = np.zeros(3)
+
+        def gives_way() -> bool:
+            np.maximum(moved, abs(estimator.free_grip() - (place, 0, 0)), out=moved)
+            return bool(moved[0] > 1.5 * probe.GIVE[0])
+
+        path = probe.probe_path(self._robot, seated, estimator.holder, loaded_s)
+        yield from self._travel(path, tracked=False, until=gives_way)
+        if (moved <= probe.GIVE).all():
             self._proven = gripper
-            return None
+            return ""
+        yield from drive.switch_to(ramp(seated, seated, 0.2))
         return (
-            f"{GRIPPERS[gripper]} did not hold at {before[0] * 1e3:.0f} mm: under load it moved "
-            f"{math.hypot(*give[:2]) * 1e3:.1f} mm and tipped {abs(math.degrees(give[2])):.1f} degrees"
+            f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: under load it moved "
+            f"{math.hypot(*moved[:2]) * 1e3:.1f} mm and tipped {math.degrees(moved[2]):.1f} degrees"
         )
 
 
 def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:
     return changed(setpoint, JAWS.start + gripper, closure)
+
+
+def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance: Array) -> Array:
+    """Joint turns that move the free gripper by nearly `shift`.
+
+    They are damped, since a stretched arch needs large turns for a small gain along the pole.
+    """
+    scaled = chain.jacobian(angles, holder) / tolerance[:, None]
+    damping = np.eye(4) / COSTLY_TURN_RAD**2
+    return np.linalg.solve(scaled.T @ scaled + damping, scaled.T @ (shift / tolerance))

@@ -58,9 +58,9 @@ class HeadingFilter:
         covariance = transition @ self._covariance @ transition.transpose(0, 2, 1) + DRIFT_PER_TICK
         # What happened between two samples is unknown, the more so if one of them is missing.
         gap = max(0.0, seconds - 0.03) + seconds * ~valid
-        covariance[:, HEADING, HEADING] += (0.05 * (gyro - self._gyro) * seconds) ** 2
+        covariance[:, HEADING, HEADING] += (0.1 * (gyro - self._gyro) * seconds) ** 2
         covariance[:, HEADING, HEADING] += (10 * gap**2) ** 2
-        covariance[:, SPEED, SPEED] += (0.1 * abs(force - self._force) * seconds + 3 * gap) ** 2
+        covariance[:, SPEED, SPEED] += (0.35 * abs(force - self._force) * seconds + 3 * gap) ** 2
 
         ripple = abs(gyro[1:] - gyro[:-1]).max()
         covariance[:, SPEED, SPEED] += (RIPPLE_M_PER_RAD * ripple) ** 2

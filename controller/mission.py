@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-import numpy as np
-
 from config.robot import GRIPPERS
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
 from controller.estimate import Estimator
-from controller.gait import PROBE_DWELL_S, PROBE_SHIFT_S, Gait
+from controller.gait import PROVING_S, Gait
 from controller.jobs import Jobs
 from controller.links.messages import TICK_S
 from controller.loop import Task
@@ -137,18 +135,15 @@ class Mission:
 
         self.target = move.target
         self._phase, self._curl_ends_s = "curl", estimator.time_s + move.phase("curl").duration
-        landing = estimator.stance.moved(move.gripper, move.target)
-        end_angles = estimator.chain.reseat(move.swing.end_angles, landing)
-        yield from gait.swing(move.swing, end_angles, move.swing.duration)
+        yield from gait.swing(move.swing, move.target)
 
         self._phase, clamped_s = "clamp", estimator.time_s + move.phase("clamp").duration
         quickest_s = self._orders.problem.jaw_times(Pace.FAST)[0]
-        probe_s = PROBE_SHIFT_S + PROBE_DWELL_S
 
         def closing_s() -> float:
-            return max(quickest_s, clamped_s - probe_s - estimator.time_s)
+            return max(quickest_s, clamped_s - PROVING_S - estimator.time_s)
 
-        yield from gait.land(max(0.0015, move.clearance / 3), closing_s)
+        yield from gait.land(max(0.002, move.clearance / 3), closing_s)
         self.target = None
         self.grips += 1
         self._tell(f"{name} holds at {estimator.stance[move.gripper] * 1e3:.0f} mm")
@@ -157,7 +152,7 @@ class Mission:
         orders, swing = self._orders, look.swing
         self._phase = "look"
         yield from self._gait.let_go(1 - swing.holder, orders.problem.jaw_times(orders.pace)[0])
-        yield from self._gait.swing(swing, np.array(swing.end_angles), swing.duration)
+        yield from self._gait.swing(swing, None)
         yield from self._gait.rest(look.dwell_s)
 
     def _back_out(self, why: str = "the way is blocked") -> Task[None]:

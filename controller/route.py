@@ -13,7 +13,7 @@ from planning.kinematics import Chain
 from planning.motion import Move, NoPlan, Plan, as_angles
 from planning.problem import Obstacle, Pace, Problem, Stance
 
-STRAYED_M = 0.006
+STRAYED_M = 0.002, 0.01  # always allowed, and never
 STRAYED_RAD = 0.15
 GOAL_MARGIN_M = 0.003
 FIRM_GRIP = 1.25  # a grip margin of this many times the robot's weight allows the full limits
@@ -102,10 +102,12 @@ def from_here(problem: Problem, state: State) -> Problem:
 
 def still_fits(move: Move, state: State, obstacles: tuple[Obstacle, ...]) -> bool:
     """Whether the robot is where `move` begins, and soon enough for the obstacles that move."""
+    holder = move.swing.holder
     late_s = state.time_s - move.phase("loosen").start
     drift = late_s * max((abs(obstacle.speed) for obstacle in obstacles), default=0.0)
     return (
-        _apart(move.before, state.stance) < STRAYED_M
+        _apart(move.before, state.stance) < STRAYED_M[1]
+        and abs(state.stance[holder] - move.swing.holder_at) < max(STRAYED_M[0], move.clearance / 3)
         and bool(abs(state.angles - move.swing.start_angles).max() < STRAYED_RAD)
         and drift <= move.clearance / 2
     )

@@ -1,7 +1,7 @@
 """Paths for the loop to play: one setpoint for each tick.
 
-A setpoint is four joint angles, two jaw closures, and the share of the robot's weight that the
-joints put on g2: 0 while g1 holds, 1 while g2 does.
+A setpoint is four joint angles, two jaw closures, the share of the robot's weight that the joints
+put on g2 (0 while g1 holds, 1 while g2 does), and four torques with which they push besides.
 """
 
 import math
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from controller.links.messages import TICK_S
 from planning.motion import Array, Swing
 
-JOINTS, JAWS, SHARE = slice(0, 4), slice(4, 6), 6
+JOINTS, JAWS, SHARE, PUSH = slice(0, 4), slice(4, 6), 6, slice(7, 11)
 CAUTIOUS_RAD_S = math.radians(50)
 SHORTEST_S = 0.3
 
