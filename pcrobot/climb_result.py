@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from controller.checkpoint import Checkpoint, Orders
 from controller.climber import Climber
 from controller.flight import StopRequest, Tick, Watcher, fly
 from controller.mission import Ending, Outcome
@@ -33,6 +34,8 @@ class ClimbResult:
     obstacles: tuple[Obstacle, ...]  # as the robot believes them
     armed: bool  # False if a pre-arm check refused the climb
     hold_s: float  # how long the robot may stay where it is
+    orders: Orders
+    checkpoint: Checkpoint | None  # None if nothing has moved
     truth: "Truth | None" = None
 
     @property
@@ -67,6 +70,8 @@ def summarise(climber: Climber, outcome: Outcome) -> ClimbResult:
         mission.navigator.obstacles,
         armed,
         climber.budget.hold_s(mission.way_down_s),
+        climber.orders,
+        climber.checkpoint(),
     )
 
 

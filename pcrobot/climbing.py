@@ -73,6 +73,15 @@ def run_climb(
         return conduct(rig, climber, attachments)
 
 
+def bring_down(setup: Setup, held: ClimbResult) -> ClimbResult:
+    """Bring back the robot that `run_climb(setup)` left in `setup.world`. It ends as reached."""
+    assert setup.world and held.checkpoint
+    checkpoint = replace(held.checkpoint, homeward=True)
+    with opened(replace(setup, faults=(), known_map=True)) as (rig, jobs):
+        route = Route(held.orders.way_home(checkpoint.obstacles), setup.pace, jobs)
+        return conduct(rig, Climber(held.orders, rig.calibration, route, jobs, 0.0, checkpoint), ())
+
+
 @contextmanager
 def opened(setup: Setup) -> Iterator[tuple[Rig, Jobs]]:
     with (
