@@ -184,7 +184,7 @@ class Climber:
         self._take_up_pose()
         self._armed = True
         gait = Gait(
-            self.orders.problem.robot,
+            self.orders.problem,
             self._drive,
             self._estimator,
             lambda: self._trouble,
@@ -215,7 +215,6 @@ class Climber:
         if not estimator.swinging:
             place = float(estimator.free_grip()[0])
             estimator.stance = estimator.stance.moved(1 - estimator.holder, place)
-            setpoint[JOINTS] = estimator.chain.reseat(estimator.angles, estimator.stance)
 
     def _brake(self) -> Task[Outcome]:
         assert self._hold

@@ -81,6 +81,16 @@ class Estimator:
         grip = self._pivot + self._origins[self.holder][body] @ axes + self.chain.reach * axes[body]
         return np.array([grip.real, grip.imag, self.tilt(free)])
 
+    def free_grip_speed(self) -> float:
+        """Up the pole, by the gyros alone, so that the filter's corrections do not show in it."""
+        body, turning = (
+            GRIPPER_BODIES[1 - self.holder],
+            1j * self.rates * np.exp(1j * self._headings),
+        )
+        return float(
+            (self._origins[self.holder][body] @ turning + self.chain.reach * turning[body]).real
+        )
+
     @property
     def _pivot(self) -> complex:
         return self.stance[self.holder] + self._pivots[self.holder]

@@ -5,17 +5,28 @@ from collections.abc import Callable
 
 import numpy as np
 
-from config.robot import GRIPPERS, Robot
+from config.robot import GRIPPERS
 from config.robot import JOINTS as JOINT_NAMES
-from controller import probe
 from controller.drive import Drive, OffPath
 from controller.estimate import Estimator
 from controller.links.messages import TICK_S, Command
 from controller.loop import Task
-from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp, swung, tick_count
+from controller.probe import LOADED_S, SLIDE_M, UNLOAD_S, Probe, slow_probe
+from controller.setpoints import (
+    JAWS,
+    JOINTS,
+    PUSH,
+    SHARE,
+    cautious,
+    changed,
+    ramp,
+    swung,
+    tick_count,
+)
 from controller.trouble import Response, Trouble
 from planning.kinematics import Chain
 from planning.motion import Array, Swing
+from planning.problem import Problem
 
 ATTEMPTS = 4
 SETTLE_TICKS = 15
@@ -25,10 +36,10 @@ CORRECTIONS = 5
 COSTLY_TURN_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
 LANDED = np.array([0.006, 0.003, math.radians(2.5)])
-PRESS = np.array([0, -0.003, 0])  # aiming into the pole lets the support stop the arm's sway
+PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
 JAW_LAG_S = 0.06
-PROVING_S = JAW_LAG_S + probe.LOAD_S + probe.QUICK_S + probe.UNLOAD_S  # once the jaws are told shut
+
 WIGGLE_RAD = math.radians(2.5)
 RECOVERED_TICKS = 10
 
@@ -38,14 +49,14 @@ class Gait:
 
     def __init__(
         self,
-        robot: Robot,
+        problem: Problem,
         drive: Drive,
         estimator: Estimator,
         trouble: Callable[[], Trouble | None],
         tell: Callable[[str], None],
     ) -> None:
         self._drive, self._estimator, self._trouble, self._tell = drive, estimator, trouble, tell
-        self._robot = robot
+        self._problem = problem
         self._trail: list[Array] = []  # every setpoint since the gripper let go
         self._proven: int | None = None  # the gripper that last passed a probe
         self._lagged = False  # a joint has fallen behind, so every swing is now cautious
@@ -60,49 +71,60 @@ class Gait:
             if (trouble := self._trouble()) and trouble.response == Response.HOLD:
                 raise trouble
 
+    def is_proven(self, holder: int) -> bool:
+        return self._estimator.swinging or self._proven == holder
+
+    def prove(self, holder: int, probe: Probe) -> Task[None]:
+        """Test a grip that the robot did not make itself, or made some moves ago."""
+        self._estimator.holder = 1 - holder
+        if (yield from self._probe(probe)) and (complaint := (yield from self._probe(probe))):
+            raise Trouble(Response.HOLD, complaint)
+
     def let_go(self, gripper: int, seconds: float) -> Task[None]:
         """Open a gripper, once the other has shown that it can carry the robot."""
         estimator, holder = self._estimator, 1 - gripper
+        assert self.is_proven(holder)
         if not estimator.swinging:
-            if self._proven != holder:
-                estimator.holder = gripper
-                if complaint := (yield from self._probe(probe.QUICK_S)):
-                    raise Trouble(Response.HOLD, complaint)
             estimator.holder, estimator.swinging = holder, True
             self._trail = [self._drive.setpoint[None]]
         start = changed(self._drive.setpoint, SHARE, holder)
         if start[JAWS][gripper] > 0.01:
             yield from self._travel(ramp(start, _with_jaw(start, gripper, 0), seconds))
 
-    def swing(self, swing: Swing, target: float | None) -> Task[None]:
+    def swing(self, swing: Swing, seconds: Array, target: float | None) -> Task[None]:
         """Follow a planned swing, from wherever the robot really is, to a seat at `target`."""
         estimator, end = self._estimator, np.array(swing.end_angles)
         if target is not None:
             chain, holder = estimator.chain, estimator.holder
             miss = target - chain.free_grip(end, holder, estimator.stance[holder])[0]
-            end += joint_step(chain, end, holder, PRESS + (miss, 0, 0), LANDED / 2)
-        path = swung(self._drive.setpoint, swing, end, swing.duration)
+            end += joint_step(chain, end, holder, np.array([miss, -PRESS_M, 0]), LANDED / 2)
+        path = swung(self._drive.setpoint, swing, end, seconds)
         if self._lagged and len(slow := cautious(path)) > len(path):
             path = slow
         yield from self._travel(path, yielding=True)
 
-    def land(self, tolerance: float, closing_s: Callable[[], float]) -> Task[None]:
-        """Correct the sag, close the jaws and probe the grip; if it gives, try once more."""
+    def land(
+        self, probe: Probe, tolerance: float, done_by_s: float, closing_s: float
+    ) -> Task[None]:
+        """Correct the sag, close the jaws and probe the grip; if it gives, try once more.
+
+        The jaws close in `closing_s`, or more gently if there is time before `done_by_s`.
+        """
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
         arrived = drive.setpoint
         closed = _with_jaw(arrived, gripper, 1)
-        for loaded_s in (probe.QUICK_S, probe.THOROUGH_S):
+        for last_try in (False, True):
             yield from self._correct(np.minimum(LANDED, [tolerance, math.inf, math.inf]))
+            spare_s = done_by_s - estimator.time_s - JAW_LAG_S - probe.duration
+            closing = ramp(arrived, closed, max(closing_s, spare_s))
             yield from self._travel(
-                np.vstack([ramp(arrived, closed, closing_s()), ramp(closed, closed, JAW_LAG_S)]),
-                tracked=False,
+                np.vstack([closing, ramp(closed, closed, JAW_LAG_S)]), tracked=False
             )
-            if not (complaint := (yield from self._probe(loaded_s))):
-                place = float(estimator.free_grip()[0])
-                estimator.stance = estimator.stance.moved(gripper, place)
+            if not (complaint := (yield from self._probe(probe))):
                 estimator.holder, estimator.swinging, self._trail = gripper, False, []
                 return
-            self._tell(complaint)
+            if not last_try:
+                self._tell(f"{complaint}; trying again")
             yield from self._travel(ramp(drive.setpoint, arrived, 0.4), tracked=False)
         raise Trouble(Response.BACK_OUT, complaint)
 
@@ -112,7 +134,8 @@ class Gait:
         way[1:, JOINTS] = np.concatenate(self._trail)[::-1, JOINTS]
         self._trail = []
         yield from self._travel(cautious(way))
-        yield from self.land(LANDED[0], lambda: 0.5)
+        probe = slow_probe(self._problem, self._estimator.holder, self._drive.setpoint[JOINTS])
+        yield from self.land(probe, LANDED[0], 0.0, 0.5)
 
     def _travel(
         self,
@@ -199,29 +222,34 @@ class Gait:
                 f"{abs(math.degrees(error[2])):.0f} degrees off",
             )
 
-    def _probe(self, loaded_s: float) -> Task[str]:
+    def _probe(self, probe: Probe) -> Task[str]:
         """Test the gripper that is not the holder. Returns what is wrong, if anything."""
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
-        place = float(estimator.free_grip()[0])
-        stance = estimator.stance.moved(gripper, place)
-        seated = changed(drive.setpoint, JOINTS, estimator.chain.reseat(estimator.angles, stance))
-        drive.setpoint, drive.nudge = seated, np.zeros(4)
-        moved = np.zeros(3)
+        start, place = drive.setpoint, float(estimator.free_grip()[0])
+        loaded = changed(changed(start, SHARE, estimator.holder), PUSH, probe.push)
+        slid, last_s = 0.0, estimator.time_s
 
         def gives_way() -> bool:
-            np.maximum(moved, abs(estimator.free_grip() - (place, 0, 0)), out=moved)
-            return bool(moved[0] > 1.5 * probe.GIVE[0])
+            nonlocal slid, last_s
+            slid -= estimator.free_grip_speed() * (estimator.time_s - last_s)
+            last_s = estimator.time_s
+            return slid > SLIDE_M
 
-        path = probe.probe_path(self._robot, seated, estimator.holder, loaded_s)
-        yield from self._travel(path, tracked=False, until=gives_way)
-        if (moved <= probe.GIVE).all():
-            self._proven = gripper
-            return ""
-        yield from drive.switch_to(ramp(seated, seated, 0.2))
-        return (
-            f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: under load it moved "
-            f"{math.hypot(*moved[:2]) * 1e3:.1f} mm and tipped {math.degrees(moved[2]):.1f} degrees"
+        path = np.vstack(
+            [
+                ramp(start, loaded, probe.load_s),
+                ramp(loaded, loaded, LOADED_S),
+                ramp(loaded, changed(start, SHARE, 0.5), UNLOAD_S),
+            ]
         )
+        yield from self._travel(path, tracked=False, until=gives_way)
+        if slid > SLIDE_M:
+            yield from drive.switch_to(ramp(start, start, 0.2))
+            return f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: it slid under a test pull"
+        self._proven = gripper
+        estimator.stance = estimator.stance.moved(gripper, float(estimator.free_grip()[0]))
+        drive.setpoint, drive.nudge = changed(drive.setpoint, JOINTS, estimator.angles), np.zeros(4)
+        return ""
 
 
 def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:

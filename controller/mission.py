@@ -1,25 +1,31 @@
 """The climb from start to end: ask the navigator, make the move, and recover if it goes wrong."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TypeVar
 
 from config.robot import GRIPPERS
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
 from controller.estimate import Estimator
-from controller.gait import PROVING_S, Gait
-from controller.jobs import Jobs
+from controller.gait import Gait
+from controller.jobs import Job, Jobs
 from controller.links.messages import TICK_S
 from controller.loop import Task
 from controller.navigator import Arrived, Blocked, Look, Navigator
+from controller.probe import Probe
 from controller.route import Route
+from controller.route_jobs import prepare_probe, prepare_swing
 from controller.trouble import Response, Trouble
-from planning.motion import Move
+from planning.motion import Array, Move, Swing
 from planning.problem import Pace
 
 HANDOVER_S = 0.36  # what settling and probing usually add to a landing; plans allow for it
+PREPARING_S = 0.04  # charged in simulation for fitting a swing or a probe to the room it has
 RETHINKS = 5  # in a row, without a new grip
+
+T = TypeVar("T")
 
 
 class Ending(StrEnum):
@@ -131,19 +137,15 @@ class Mission:
             yield from gait.rest(move.phase("loosen").start - estimator.time_s)
         self._tell(f"{name} is moving from {move.origin * 1e3:.0f} to {move.target * 1e3:.0f} mm")
         self._phase = "loosen"
-        yield from gait.let_go(move.gripper, move.phase("loosen").duration)
+        seconds, probe = yield from self._let_go(move.swing, move.phase("loosen").duration)
 
         self.target = move.target
-        self._phase, self._curl_ends_s = "curl", estimator.time_s + move.phase("curl").duration
-        yield from gait.swing(move.swing, move.target)
+        self._phase, self._curl_ends_s = "curl", estimator.time_s + len(seconds) * TICK_S / 2
+        yield from gait.swing(move.swing, seconds, move.target)
 
         self._phase, clamped_s = "clamp", estimator.time_s + move.phase("clamp").duration
         quickest_s = self._orders.problem.jaw_times(Pace.FAST)[0]
-
-        def closing_s() -> float:
-            return max(quickest_s, clamped_s - PROVING_S - estimator.time_s)
-
-        yield from gait.land(max(0.002, move.clearance / 3), closing_s)
+        yield from gait.land(probe, max(0.002, move.clearance / 3), clamped_s, quickest_s)
         self.target = None
         self.grips += 1
         self._tell(f"{name} holds at {estimator.stance[move.gripper] * 1e3:.0f} mm")
@@ -151,9 +153,30 @@ class Mission:
     def _look(self, look: Look) -> Task[None]:
         orders, swing = self._orders, look.swing
         self._phase = "look"
-        yield from self._gait.let_go(1 - swing.holder, orders.problem.jaw_times(orders.pace)[0])
-        yield from self._gait.swing(swing, None)
+        seconds, _ = yield from self._let_go(swing, orders.problem.jaw_times(orders.pace)[0])
+        yield from self._gait.swing(swing, seconds, None)
         yield from self._gait.rest(look.dwell_s)
+
+    def _let_go(self, swing: Swing, loosen_s: float) -> Task[tuple[Array, Probe]]:
+        """Open the gripper that `swing` frees; meanwhile, time the swing and its landing."""
+        gait, estimator, holder = self._gait, self._estimator, swing.holder
+        known = replace(
+            self._orders.problem, obstacles=self.navigator.obstacles, start_time=estimator.time_s
+        )
+        if not gait.is_proven(holder):
+            pose = 1 - holder, estimator.stance[1 - holder], estimator.angles
+            probe = yield from self._await(
+                self._jobs.submit(PREPARING_S, prepare_probe, known, *pose)
+            )
+            yield from gait.prove(holder, probe)
+        job = self._jobs.submit(PREPARING_S, prepare_swing, known, swing, loosen_s)
+        yield from gait.let_go(1 - holder, loosen_s)
+        return (yield from self._await(job))
+
+    def _await(self, job: Job[T]) -> Task[T]:
+        while not job.done():
+            yield from self._gait.rest(TICK_S)
+        return job.result()
 
     def _back_out(self, why: str = "the way is blocked") -> Task[None]:
         if self._estimator.swinging and self._gait.can_back_out:

@@ -1,43 +1,80 @@
-"""The push that tests a new grip while the other gripper still holds.
+"""The pull that tests a new grip while the other gripper still holds.
 
-A gripper grips harder the farther out its load hangs, so the test is a pull of more than the
-robot's weight, as close to the pole as the servos can put it. A sound grip stays on its seat. One
-that missed, or that landed on a slick patch, slides or tips, and the IMUs see the joints give.
+A gripper wedges itself tighter the farther out its load hangs, so the test is a pull of more
+than the robot's weight, as close to the pole as the servos can put it. A sound grip stays on its
+seat. One that missed, or that landed on a slick patch, slides, and the gyros see the joints give.
 """
 
-import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from config.robot import Robot
 from controller.imu import GRAVITY
-from controller.setpoints import JOINTS, PUSH, SHARE, changed, ramp
+from controller.sag import Sag
 from planning.kinematics import Chain
-from planning.loads import joint_torques
+from planning.loads import centres_of_mass, joint_torques
 from planning.motion import Array
+from planning.problem import Problem
 
-PULL = 1.3  # times the robot's weight
-SERVO_SHARE = 0.75  # of stall torque
-LEVERS_M = np.arange(0.05, 0.2, 0.005)
-LOAD_S, UNLOAD_S = 0.06, 0.04
-QUICK_S, THOROUGH_S = 0.08, 0.5  # under load
-# How far a sound grip gives: along the pole, out from it (m), and in tilt (rad).
-GIVE = np.array([0.0025, 0.004, math.radians(2.5)])
+HARDEST_PULL = 1.6  # times the robot's weight
+SERVO_SHARE = 0.97  # of stall torque
+SLICK = 0.1  # the friction that the pull is chosen to show up best
+HEEL_M = 0.04  # about how far below its jaws a gripper's support presses on the pole
+LEAST_MOMENT_NM = 0.15  # on each gripper, so that both supports stay on the pole
+QUICKEST_LOAD_S, SLOWEST_LOAD_S = 0.06, 0.8
+LOADED_S, UNLOAD_S = 0.08, 0.04
+NOTICED_SHARE = 0.1  # of the pull's stroke, by when an open jaw has given itself away
+REACTION_S = 0.1
+SLIDE_M = 0.0009  # a sound grip settles less than this
+
+_SHARES, _SIDEWAYS_N, _LEVERS_M = np.meshgrid(
+    np.linspace(0.6, 1, 13), np.linspace(-8, 8, 9), np.linspace(0.02, 0.2, 19)
+)
+_SHARES, _SIDEWAYS_N, _LEVERS_M = _SHARES.ravel(), _SIDEWAYS_N.ravel(), _LEVERS_M.ravel()
 
 
-def probe_path(robot: Robot, start: Array, holder: int, loaded_s: float) -> Array:
-    """Setpoints that load the gripper that is not `holder`, then share the weight again."""
-    angles, still = start[JOINTS], np.zeros(4)
-    newtons = PULL * robot.mass_kg * GRAVITY
-    wrenches = newtons * np.column_stack([np.ones_like(LEVERS_M), 0 * LEVERS_M, -LEVERS_M])
-    pushes = -wrenches @ Chain.of(robot).jacobian(angles, holder)
+@dataclass(frozen=True, eq=False)
+class Probe:
+    push: Array  # joint torques, besides those that carry the robot from the holder
+    load_s: float  # to build up to them
+
+    @property
+    def duration(self) -> float:
+        return self.load_s + LOADED_S + UNLOAD_S
+
+
+def slow_probe(problem: Problem, holder: int, angles: Array) -> Probe:
+    """Safe with no room to spare."""
+    return Probe(_push(problem, holder, angles), SLOWEST_LOAD_S)
+
+
+def fitted_probe(
+    problem: Problem, holder: int, holder_at: float, angles: Array, time: float
+) -> Probe:
+    """As quick as lets a gripper that holds nothing be stopped before it hits something."""
+    from controller.leeway import free_share  # only the worker loads the compiled kernels
+
+    push = _push(problem, holder, angles)
+    stroke = Sag(problem.robot).lead(push, np.zeros(4))
+    jacobian = Chain.of(problem.robot).jacobian(angles, holder)
+    stroke -= np.linalg.pinv(jacobian)[:, 1] * min(0.0, jacobian[1] @ stroke)  # the pole stops that
+    free = float(free_share(problem, holder, holder_at, angles, stroke, np.array(time)))
+    load_s = REACTION_S / max(free - NOTICED_SHARE, 1e-3) if free < 1 else 0.0
+    return Probe(push, float(np.clip(load_s, QUICKEST_LOAD_S, SLOWEST_LOAD_S)))
+
+
+def _push(problem: Problem, holder: int, angles: Array) -> Array:
+    robot, chain, still = problem.robot, Chain.of(problem.robot), np.zeros(4)
+    weight = robot.mass_kg * GRAVITY
+    down = _SHARES * min(HARDEST_PULL * weight, weight + problem.load_limit * problem.grip_margin)
+    moment = down * _LEVERS_M
+    pushes = np.column_stack([-down, _SIDEWAYS_N, moment]) @ chain.jacobian(angles, holder)
     effort = abs(joint_torques(robot, holder, angles, still, still) + pushes).max(1)
-    nearest = np.maximum(effort, SERVO_SHARE * robot.servo.stall_torque_nm).argmin()
-    loaded = changed(changed(start, SHARE, holder), PUSH, pushes[nearest])
-    return np.vstack(
-        [
-            ramp(start, loaded, LOAD_S),
-            ramp(loaded, loaded, loaded_s),
-            ramp(loaded, changed(start, SHARE, 0.5), UNLOAD_S),
-        ]
-    )
+    out = centres_of_mass(robot, chain.frames(angles, holder, 0.0))[:, 1]
+    hanging = GRAVITY * float(out @ [body.mass_kg for body in robot.bodies])
+    on_holder = hanging - moment - chain.free_grip(angles, holder, 0.0)[0] * _SIDEWAYS_N
+    lacking = np.maximum(effort - SERVO_SHARE * robot.servo.stall_torque_nm, 0)
+    lacking += np.maximum(LEAST_MOMENT_NM - np.minimum(moment, on_holder), 0)
+    merit = down - SLICK * (2 * moment / HEEL_M + abs(_SIDEWAYS_N)) - 100 * lacking
+    push = pushes[merit.argmax()]
+    return push + robot.servo.gear_friction_nm * np.sign(push)

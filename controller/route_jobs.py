@@ -4,23 +4,61 @@ from dataclasses import replace
 
 import numpy as np
 
+from controller.probe import Probe, fitted_probe
 from planning.kinematics import Chain
-from planning.motion import Move, NoPlan, Phase, Plan
+from planning.motion import Array, Move, NoPlan, Phase, Plan, Swing
 from planning.problem import Pace, Problem, Strategy
 
 REGRIP_STEP_M = 0.02
+ROOM_M = (0.012, 0.004, 0.0)  # beyond the least clearance: the most that each obstacle allows
 
 
 def plan_route(problem: Problem, pace: Pace, overshoot: float, free: int | None) -> Plan | NoPlan:
     """The way to a little past the goal or, if gripper `free` is in the air, onto the pole."""
-    # Imported here, so that only the worker pays for the planner's compiled kernels.
-    from planning.planner import plan
-
     if free is not None:
         return _regrip(problem, pace, free)
     beyond = replace(problem, goal=problem.goal + problem.direction * overshoot)
-    found = plan(beyond, pace, Strategy.OPTIMAL)
-    return found if isinstance(found, Plan) else plan(problem, pace, Strategy.OPTIMAL)
+    found = roomy_plan(beyond, pace)
+    return found if isinstance(found, Plan) else roomy_plan(problem, pace)
+
+
+def roomy_plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
+    """A plan that leaves room for a joint to lag or jam, wherever there is room to be had."""
+    # Imported here, so that only the worker pays for the planner's compiled kernels.
+    from planning.planner import plan
+
+    best = plan(problem, pace, Strategy.OPTIMAL)
+    if isinstance(best, NoPlan) or not problem.obstacles:
+        return best
+    levels = np.zeros(len(problem.obstacles), int)
+    while levels.min() < len(ROOM_M) - 1:
+        room = np.take(ROOM_M, levels).tolist()
+        wider = tuple(
+            replace(one, margin=one.margin + more)
+            for one, more in zip(problem.obstacles, room, strict=True)
+        )
+        found = plan(replace(problem, obstacles=wider), pace, Strategy.OPTIMAL)
+        if isinstance(found, Plan) and not found.shortfall:
+            moves = (replace(move, clearance=move.clearance + min(room)) for move in found.moves)
+            return replace(found, moves=tuple(moves))
+        blamed = found.obstacle if isinstance(found, NoPlan) else None
+        eased = slice(None) if blamed is None or not room[blamed] else blamed
+        levels[eased] = np.minimum(levels[eased] + 1, len(ROOM_M) - 1)
+    return best
+
+
+def prepare_probe(problem: Problem, holder: int, holder_at: float, angles: Array) -> Probe:
+    return fitted_probe(problem, holder, holder_at, angles, problem.start_time)
+
+
+def prepare_swing(problem: Problem, swing: Swing, loosen_s: float) -> tuple[Array, Probe]:
+    """The swing's own time at each tick, and the probe for where it lands."""
+    from controller.leeway import safe_timing
+
+    landed_s, end = problem.start_time + loosen_s + swing.duration, np.array(swing.end_angles)
+    return safe_timing(problem, swing), fitted_probe(
+        problem, swing.holder, swing.holder_at, end, landed_s
+    )
 
 
 def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:

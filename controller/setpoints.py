@@ -38,12 +38,12 @@ def ramp(start: Array, end: Array, seconds: float) -> Array:
     return np.linspace(start, end, tick_count(seconds) + 1)[1:]
 
 
-def swung(start: Array, swing: Swing, end_angles: Array, seconds: float) -> Array:
-    """A planned swing played over `seconds`, bent to run from `start` to `end_angles`."""
-    done = np.linspace(0, 1, tick_count(seconds) + 1)[1:, None]
+def swung(start: Array, swing: Swing, end_angles: Array, seconds: Array) -> Array:
+    """A planned swing at each of its own `seconds`, bent to run from `start` to `end_angles`."""
+    done = seconds[:, None] / swing.duration
     path = np.tile(start, (len(done), 1))
     path[:, JOINTS] = (
-        swing.at(done[:, 0] * swing.duration)[0]
+        swing.at(seconds)[0]
         + (start[JOINTS] - swing.start_angles) * (1 - ease(2 * done))
         + (end_angles - swing.end_angles) * ease(2 * done - 1)
     )

@@ -14,6 +14,7 @@ from controller.trouble import Response, Trouble
 LOST_TICKS = 10  # of bad samples in a row, before an IMU counts as lost
 BLIND_TICKS = 5  # with two or more IMUs bad
 SILENT_TICKS = 8  # without a status
+HEARD_TICKS = 6  # in a row, to end a silence: a noisy line lets the odd status through
 DEAF_TICKS = 3  # without a good write to the PCA9685
 IMPLAUSIBLE_TICKS = 5
 SLIPPING_RAD = math.radians(4)
@@ -26,7 +27,7 @@ class Supervisor:
         self._bad_ticks = [0] * 5
         self._odd_ticks = np.zeros(5, int)
         self._faults = [""] * 5
-        self._silent_ticks = self._deaf_ticks = 0
+        self._silent_ticks = self._heard_ticks = self._deaf_ticks = 0
         self._restores: int | None = None
 
     def believable(self, status: Status, samples: Samples) -> np.ndarray:
@@ -60,12 +61,15 @@ class Supervisor:
 
     def judge(self, status: Status | None, estimator: Estimator) -> Trouble | None:
         """The gravest thing that is wrong now."""
+        self._heard_ticks = self._heard_ticks + 1 if status else 0
         if status is None:
             self._silent_ticks += 1
-            if self._silent_ticks > SILENT_TICKS:
-                return Trouble(Response.PAUSE, "the board is not answering on the serial link")
+        elif self._silent_ticks <= SILENT_TICKS or self._heard_ticks >= HEARD_TICKS:
+            self._silent_ticks = 0
+        if self._silent_ticks > SILENT_TICKS:
+            return Trouble(Response.PAUSE, "the board is not answering on the serial link")
+        if status is None:
             return None
-        self._silent_ticks = 0
         self._deaf_ticks = 0 if status.pwm_ok else self._deaf_ticks + 1
         if self._restores is not None and status.pwm_restores > self._restores:
             self._tell("the PCA9685 had been reset, and was restored")

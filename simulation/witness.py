@@ -10,6 +10,7 @@ from config.robot import GRIPPERS
 
 SEATED_M = 0.02  # closed jaws farther than this from the pole hold nothing
 FALLEN_M = 0.1  # both grippers are this far from where they last took hold
+PRIED_RAD = math.radians(4)  # a loaded gripper holds with its jaws forced this far apart
 NEW_COLLISION_AFTER_S = 0.2
 
 
@@ -30,7 +31,8 @@ class Witness:
         self._model, self._data = model, data
         self._sites = [model.site(f"{name}.grip").id for name in GRIPPERS]
         self._jaws = [model.joint(name).qposadr[0] for name in GRIPPERS]
-        self._closed_rad = touching_rad - math.radians(1)
+        self._motors = [model.actuator(name).id for name in GRIPPERS]
+        self._touching_rad = touching_rad
         self._is_pad = np.array([".pad." in model.geom(i).name for i in range(model.ngeom)])
         self.record = Record(self.grip_points())
 
@@ -54,7 +56,8 @@ class Witness:
         record, points = self.record, self.grip_points()
         for side, point in enumerate(points):
             gripping = math.hypot(*point[1:]) < SEATED_M
-            gripping &= bool(self._data.qpos[self._jaws[side]] > self._closed_rad)
+            jaw, asked = self._data.qpos[self._jaws[side]], self._data.ctrl[self._motors[side]]
+            gripping &= bool(min(jaw + PRIED_RAD, asked) > self._touching_rad)
             if gripping and not record.gripping[side]:
                 record.earlier_slip_m += record.slips_m[side]
                 record.anchors[side] = point

@@ -1,0 +1,81 @@
+"""How quickly a planned swing may be played so that a failure stops short of a collision.
+
+If a joint jams, the other three run on until the IMUs have shown it and they have braked, and
+the arm leaves its path by as much as that joint would have turned meanwhile. So the swing is
+slowed wherever there is less room than that. This runs in the worker process.
+"""
+
+import math
+
+import numpy as np
+
+from controller.setpoints import tick_count
+from planning.kernels.layout import OBSTACLE, OWN
+from planning.loads import joint_torques
+from planning.motion import Array, Swing
+from planning.problem import Problem
+from planning.scene import Scene
+
+REACTION_S = 0.13  # of running on at full speed: sensing, one tick each way, and braking
+UNNOTICED_RAD = math.radians(1.5)  # backlash and stiction hide a jam for this long
+CRAWL_RAD_S = math.radians(25)  # slower than this gains nothing on what goes unnoticed
+SPARE_M = 0.004  # for what the plan and the robot differ by anyway
+RETIMING_SHARE = 0.2  # of stall torque, for slowing down and speeding up along the path
+SAMPLES = 48
+SHARES = np.linspace(0, 1, 4)
+
+
+def free_share(
+    problem: Problem, holder: int, holder_at: float, poses: Array, strays: Array, time: Array
+) -> Array:
+    """How much of each of `strays` can be added to `poses` before any part touches anything."""
+    reach = problem.robot.gait.stride_mm[1] / 1e3
+    scene = Scene.of(problem).near(holder_at - reach, holder_at + reach, time.min(), time.max())
+    angles = poses[..., None, :] + SHARES[:, None] * strays[..., None, :]
+    # The pole is met by the support first, and neighbouring bodies are as near at any angle.
+    found = scene.survey(angles, holder, holder_at, time[..., None], apart=(2, 3, 4))
+    gaps = found["gap"][..., [OBSTACLE, OWN]].swapaxes(-1, -2)
+    spare = gaps - np.minimum(SPARE_M, gaps[..., :1] - abs(gaps[..., :1]) / 2)
+    before, after = spare[..., :-1], spare[..., 1:]
+    touches = SHARES[:-1] + SHARES[1] * before.clip(0) / np.maximum(before - after, 1e-9)
+    return np.where(after < 0, touches, 1.0).min(axis=(-1, -2))
+
+
+def safe_timing(problem: Problem, swing: Swing) -> Array:
+    """The swing's own time at each tick. Among moving obstacles the timetable comes first."""
+    seconds = np.linspace(0, swing.duration, SAMPLES)
+    rates = np.ones(SAMPLES)
+    if not any(obstacle.speed for obstacle in problem.obstacles):
+        rates = _smoothed(problem, swing, seconds, _safe_rates(problem, swing, seconds))
+    elapsed = np.concatenate([[0], np.cumsum(2 * seconds[1] / (rates[1:] + rates[:-1]))])
+    ticks = np.linspace(0, elapsed[-1], tick_count(elapsed[-1]) + 1)
+    piece = np.minimum(np.searchsorted(elapsed, ticks, side="right") - 1, SAMPLES - 2)
+    into, slope = ticks - elapsed[piece], (np.diff(rates) / np.diff(elapsed))[piece]
+    return (seconds[piece] + into * (rates[piece] + slope * into / 2))[1:]
+
+
+def _safe_rates(problem: Problem, swing: Swing, seconds: Array) -> Array:
+    """The share of its planned speed that the swing may have at each of `seconds`."""
+    angles, speeds, _ = swing.at(seconds)
+    run = angles - swing.at(seconds - REACTION_S)[0]
+    lag = run + UNNOTICED_RAD * np.sign(run)
+    strays = -lag[:, :, None] * np.eye(4)
+    free = free_share(problem, swing.holder, swing.holder_at, angles[:, None], strays, np.zeros(1))
+    allowed = np.maximum(free * abs(lag) - UNNOTICED_RAD, CRAWL_RAD_S * REACTION_S)
+    rates = np.minimum(1, (allowed / np.maximum(abs(run), 1e-9)).min(1))
+    ahead = seconds - seconds[:, None]
+    # A stop at any place begins a little before it.
+    begins = (ahead >= 0) & (ahead <= rates * REACTION_S + seconds[1] / 2)
+    return np.where(begins, rates, 1).min(1)
+
+
+def _smoothed(problem: Problem, swing: Swing, seconds: Array, rates: Array) -> Array:
+    """No more than `rates`, and changing only as quickly as the servos have torque for."""
+    robot, (angles, speeds, _) = problem.robot, swing.at(seconds)
+    if rates.min() >= 1:
+        return rates
+    pushed, held = joint_torques(robot, swing.holder, angles, 0.0 * speeds, [speeds, 0 * speeds])
+    inertia = np.maximum(abs(pushed - held).max(1), 1e-3)
+    step = 2 * seconds[1] * np.minimum(RETIMING_SHARE * robot.servo.stall_torque_nm / inertia, 4)
+    climbed = np.cumsum(step)
+    return np.sqrt((rates**2 + abs(climbed - climbed[:, None])).min(1))

@@ -1,0 +1,1 @@
+"""Many random simulated climbs, to find the one that drops the robot."""
