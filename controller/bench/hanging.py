@@ -13,6 +13,7 @@ from planning.loads import held_chain
 from planning.motion import Array
 
 LEVEL_WITHIN = 0.6  # of gravity along the joints' axes; a poor uncalibrated chip shows 0.4
+ARRIVAL_RAD_S = 0.1  # just enough for the sag model to count friction in full
 
 
 def measure_headings(bench: Bench) -> Array:
@@ -26,8 +27,11 @@ def measure_headings(bench: Bench) -> Array:
     return resting_headings(accel)
 
 
-def sag_deg(robot: Robot, headings: Array) -> Array:
-    """How far short of its goal the robot file expects each joint to rest, for headings (n, 5)."""
+def sag_deg(robot: Robot, headings: Array, ways: Array | None = None) -> Array:
+    """How far short of its goal the robot file expects each joint to rest, for headings (n, 5).
+
+    `ways`, if known, is the sign of each joint's last motion, which friction acted against.
+    """
     chain, sag, still = held_chain(robot, 0), Sag(robot), np.zeros(4)
     ups = Chain.of(robot).seated_heading - headings[:, 0]
     torques = [
@@ -36,4 +40,4 @@ def sag_deg(robot: Robot, headings: Array) -> Array:
         ).torques
         for angles, up in zip(joint_angles(headings), ups, strict=True)
     ]
-    return np.degrees(sag.lead(np.array(torques), still))
+    return np.degrees(sag.lead(np.array(torques), still if ways is None else ways * ARRIVAL_RAD_S))

@@ -15,9 +15,10 @@ from controller.bench.self_collision import collisions
 from controller.imu import joint_angles
 from planning.motion import Array
 
-POSES = 20
+POSES = 16
 REACH_DEG = 75.0  # for each joint, and for each body from hanging straight down
 LEAST_MOVE_DEG = 15.0
+RUN_UP_DEG, ARRIVAL_DEG_S = 4.0, 20.0
 ROOM = 1.1  # a pose must still be clear when bent this much further
 SAG_TRUST_DEG = 1.0  # how firmly the fit holds to the robot file's stiffness
 WORST_SCATTER_DEG = 1.0
@@ -40,7 +41,7 @@ def rough_calibration(bench: Bench, name: str, figures: JointFigures) -> JointCa
 def tour(robot: Robot) -> Array:
     """The same poses every time, (n, 4) in degrees. Every joint moves between each two."""
     random, poses = np.random.default_rng(0), [np.zeros(4)]
-    reach = min(REACH_DEG, robot.gait.joint_limit_deg)
+    reach = min(REACH_DEG, robot.gait.joint_limit_deg - RUN_UP_DEG)
     for _ in range(10_000):
         pose = reach * np.sin(random.uniform(-np.pi / 2, np.pi / 2, 4))  # most often near the ends
         if abs(pose.cumsum()).max() > reach or abs(pose - poses[-1]).min() < LEAST_MOVE_DEG:
@@ -53,28 +54,33 @@ def tour(robot: Robot) -> Array:
 
 
 def fit_joints(bench: Bench, reached: Callable[[int], None]) -> dict[str, JointFit]:
-    """Needs a rough calibration in use, so that the poses are near enough to be safe."""
+    """Needs a rough calibration in use, so that the poses are near enough to be safe.
+
+    Each pose is reached gently from both sides. A joint sent far out otherwise always arrives
+    moving outward, and its slack is taken for a smaller gain.
+    """
     bench.move(dict.fromkeys(JOINTS, 0.0))
-    counts, headings = [bench.status.counts], []
+    counts, headings, ways = [], [], np.tile([1.0, -1.0], POSES)
     for number, pose in enumerate(tour(bench.robot), 1):
-        bench.move(dict(zip(JOINTS, pose.tolist(), strict=True)), deg_s=120)
-        counts.append(bench.status.counts)
-        headings.append(measure_headings(bench))
+        for way in ways[:2]:
+            for place, deg_s in ((pose - way * RUN_UP_DEG, 120), (pose, ARRIVAL_DEG_S)):
+                bench.move(dict(zip(JOINTS, place.tolist(), strict=True)), deg_s)
+            counts.append(bench.status.counts)
+            headings.append(measure_headings(bench))
         reached(number)
     bench.move(dict.fromkeys(JOINTS, 0.0))
     pulses = np.array(counts) * bench.counts.count_us
     angles = np.degrees(joint_angles(np.array(headings)))
-    sags = sag_deg(bench.robot, np.array(headings))
+    sags = sag_deg(bench.robot, np.array(headings), ways[:, None])
     return {
-        name: _fit(name, pulses[:, j], angles[:, j], sags[:, j]) for j, name in enumerate(JOINTS)
+        name: _fit(name, pulses[:, j], angles[:, j], sags[:, j], ways)
+        for j, name in enumerate(JOINTS)
     }
 
 
-def _fit(name: str, pulses_us: Array, angles_deg: Array, sags_deg: Array) -> JointFit:
+def _fit(name: str, pulses_us: Array, angles_deg: Array, sags_deg: Array, ways: Array) -> JointFit:
     """An angle is a line in the pulse, less its sag under load, less slack toward where it was."""
-    terms = np.column_stack(
-        [pulses_us[1:], np.ones_like(angles_deg), np.sign(np.diff(pulses_us)), sags_deg]
-    )
+    terms = np.column_stack([pulses_us, np.ones_like(angles_deg), ways, sags_deg])
     unloaded = angles_deg + sags_deg
     prior = [0, 0, 0, SAG_TRUST_DEG]
     fitted = np.linalg.lstsq(np.vstack([terms, prior]), np.append(unloaded, 0), rcond=None)[0]

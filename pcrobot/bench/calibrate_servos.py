@@ -174,8 +174,8 @@ def _steer(
 
     bench.watch(3 * SETTLE_S)
     session.operator.steers(instruction, nudge, wish)
-    # Deadband and gear friction stop a horn a little short of what its pulse stands for.
-    short_rad = Sag(bench.robot).lead(np.zeros(1), np.radians([10.0])).item()
+    # A horn comes to rest anywhere between its goal and the edge of its deadband and friction.
+    short_rad = Sag(bench.robot).lead(np.zeros(1), np.radians([10.0])).item() / 2
     return (
         bench.status.counts[index] * count_us
         - last_way * math.degrees(short_rad) * servo.us_per_deg

@@ -44,6 +44,7 @@ def mount(session: Session, scenario: Scenario, source: object) -> None:
     bench, operator, start = session.bench, session.operator, scenario.start
     _require_calibration(session)
     session.take_to_bench()
+    session.rig.forget_flight()
     problem = Problem.from_scenario(bench.robot, scenario)
     check_start(problem, source)
     arch = start_angles(problem)
@@ -97,6 +98,7 @@ def unmount(session: Session) -> None:
     operator.confirm(
         "Both jaws will open. Are you holding the robot's weight, or is it off the pole?"
     )
+    session.rig.forget_flight()
     if operator.hands:
         operator.hands.take_off_pole()
     session.near_pole = True
