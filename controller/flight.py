@@ -1,12 +1,14 @@
 """Runs a climb on a link at 50 Hz, and shows every tick to those who record or display it."""
 
+import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from controller.climber import Climber, Report
-from controller.links.messages import Command, Link, Status
+from controller.climber import BRAKING_TICKS, Climber, Report
+from controller.links.messages import Command, Link, Order, Status
 from controller.loop import ticks
-from controller.mission import Outcome
+from controller.mission import Ending, Outcome
 from drivers.clock import Clock
 
 
@@ -17,6 +19,7 @@ class Tick:
     status: Status | None
     stop: str | None
     report: Report
+    busy_s: float = 0.0  # what the exchange and the controller took, by the wall's clock
 
 
 Watcher = Callable[[Tick], None]  # must not wait
@@ -35,11 +38,25 @@ def fly(
     climber: Climber, link: Link, clock: Clock, stop: StopRequest, watchers: Iterable[Watcher] = ()
 ) -> Outcome:
     """Run until the climb ends. However it ends, the servos are left holding."""
-    watchers, command = list(watchers), Command()
+    try:
+        return _fly(climber, link, clock, stop, list(watchers))
+    except Exception as error:  # the controller cannot be asked to brake, so the spine is told to
+        for _ in zip(range(BRAKING_TICKS), ticks(clock), strict=False):
+            with suppress(Exception):
+                link.exchange(Command(Order.HOLD))
+        return Outcome(Ending.HELD, f"a fault in the controller: {error!r}")
+
+
+def _fly(
+    climber: Climber, link: Link, clock: Clock, stop: StopRequest, watchers: list[Watcher]
+) -> Outcome:
+    command = Command()
     for late_s in ticks(clock):
+        began_s = time.perf_counter()
         status, reason = link.exchange(command), stop.reason
         report = climber.tick(status, reason)
-        command, tick = report.command, Tick(clock.now(), late_s, status, reason, report)
+        command, busy_s = report.command, time.perf_counter() - began_s
+        tick = Tick(clock.now(), late_s, status, reason, report, busy_s)
         for watcher in tuple(watchers):
             try:
                 watcher(tick)

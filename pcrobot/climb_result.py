@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from controller.checkpoint import Checkpoint, Orders
@@ -35,8 +36,11 @@ class ClimbResult:
     armed: bool  # False if a pre-arm check refused the climb
     hold_s: float  # how long the robot may stay where it is
     orders: Orders
+    epoch_s: float
     checkpoint: Checkpoint | None  # None if nothing has moved
     truth: "Truth | None" = None
+    log: Path | None = None
+    unwritten: tuple[str, ...] = ()  # what the disk would not take
 
     @property
     def exit_status(self) -> Exit:
@@ -71,6 +75,7 @@ def summarise(climber: Climber, outcome: Outcome) -> ClimbResult:
         armed,
         climber.budget.hold_s(mission.way_down_s),
         climber.orders,
+        climber.epoch_s,
         climber.checkpoint(),
     )
 

@@ -1,7 +1,5 @@
 """Put a climb together: the rig, the navigator and the controller, on hardware or in simulation."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -15,6 +13,7 @@ from controller.flight import StopRequest, Watcher, fly
 from controller.jobs import Jobs, LockstepJobs, WorkerJobs
 from controller.links.counts import CountMap
 from controller.links.messages import Command, Status
+from controller.log.tape import Tape
 from controller.loop import Task, run
 from controller.mission import HANDOVER_S
 from controller.navigator import Navigator
@@ -22,6 +21,7 @@ from controller.route import Route
 from pcrobot.climb_result import ClimbResult, fly_simulated, summarise
 from pcrobot.rig import Rig, open_rig
 from pcrobot.sight import open_sight
+from pcrobot.signals import holding_on_signals
 from pcrobot.unknown_pole import end_margin_mm
 from planning.kinematics import Chain
 from planning.problem import Pace, Problem, Stance
@@ -56,21 +56,14 @@ def run_climb(
     attachments: Sequence[Attachment] = (),
     gate: Callable[[Navigator], Navigator] | None = None,
 ) -> ClimbResult:
-    """Climb from the start. `gate` may wrap the navigator, to ask before each move."""
-    with ExitStack() as stack:
-        rig, jobs = stack.enter_context(opened(setup))
-        problem = _problem(setup, rig)
-        navigator: Navigator = Route(problem, setup.pace, jobs)
-        if not setup.known_map:
-            pole, seed, inspect = setup.scenario.pole, setup.seed, setup.inspect
-            sight = open_sight(rig, pole, problem, setup.pace, jobs, seed, inspect)
-            navigator = stack.enter_context(sight)
-        epoch_s = rig.clock.now()
-        orders = Orders(problem, setup.pace, setup.and_back)
-        climber = Climber(
-            orders, rig.calibration, gate(navigator) if gate else navigator, jobs, epoch_s
-        )
-        return conduct(rig, climber, attachments)
+    """Climb from the start, with no log. `gate` may wrap the navigator, to ask before each move."""
+    with opened(setup) as (rig, jobs):
+        rig.forget_flight()
+        orders = orders_for(setup, rig)
+        with navigating(setup, rig, orders, jobs) as navigator:
+            gated = gate(navigator) if gate else navigator
+            climber = Climber(orders, rig.calibration, gated, jobs, rig.clock.now())
+            return conduct(rig, climber, attachments)
 
 
 def bring_down(setup: Setup, held: ClimbResult) -> ClimbResult:
@@ -79,7 +72,8 @@ def bring_down(setup: Setup, held: ClimbResult) -> ClimbResult:
     checkpoint = replace(held.checkpoint, homeward=True)
     with opened(replace(setup, faults=(), known_map=True)) as (rig, jobs):
         route = Route(held.orders.way_home(checkpoint.obstacles), setup.pace, jobs)
-        return conduct(rig, Climber(held.orders, rig.calibration, route, jobs, 0.0, checkpoint), ())
+        climber = Climber(held.orders, rig.calibration, route, jobs, held.epoch_s, checkpoint)
+        return conduct(rig, climber, ())
 
 
 @contextmanager
@@ -102,25 +96,41 @@ def opened(setup: Setup) -> Iterator[tuple[Rig, Jobs]]:
         yield rig, jobs
 
 
-def conduct(rig: Rig, climber: Climber, attachments: Sequence[Attachment]) -> ClimbResult:
+@contextmanager
+def navigating(
+    setup: Setup, rig: Rig, orders: Orders, jobs: Jobs, tape: Tape | None = None
+) -> Iterator[Navigator]:
+    if setup.known_map:
+        yield Route(orders.problem, orders.pace, jobs)
+        return
+    pole, seed, inspect = setup.scenario.pole, setup.seed, setup.inspect
+    with open_sight(rig, pole, orders.problem, orders.pace, jobs, seed, inspect, tape) as sight:
+        yield sight
+
+
+def conduct(
+    rig: Rig, climber: Climber, attachments: Sequence[Attachment], stop: StopRequest | None = None
+) -> ClimbResult:
     """Fly `climber` to its end, holding on Ctrl-C or SIGTERM."""
-    stop = StopRequest()
+    stop, navigator = stop or StopRequest(), climber.mission.navigator
     with ExitStack() as stack:
-        stack.enter_context(_holding_on_signals(stop))
+        stack.enter_context(holding_on_signals(stop))
         watchers = [stack.enter_context(attach(rig, climber, stop)) for attach in attachments]
         if rig.simulation:
-            return fly_simulated(climber, rig, stop, watchers)
-        return summarise(climber, fly(climber, rig.link, rig.clock, stop, watchers))
+            result = fly_simulated(climber, rig, stop, watchers)
+        else:
+            result = summarise(climber, fly(climber, rig.link, rig.clock, stop, watchers))
+    return replace(result, obstacles=navigator.obstacles)  # the way home has only a padded map
 
 
-def _problem(setup: Setup, rig: Rig) -> Problem:
+def orders_for(setup: Setup, rig: Rig) -> Orders:
     robot, scenario = rig.robot, setup.scenario
     problem = Problem.from_scenario(robot, scenario, handover_s=HANDOVER_S)
     start, below, above = problem.start, SUPPORT_M, JAWS_M
     if setup.unknown_pole:
         start = _as_mounted(rig, start)
         below = above = end_margin_mm(robot, (problem.goal - start.lower) * 1e3) / 1e3
-    return replace(
+    problem = replace(
         problem,
         start=start,
         upward=problem.direction > 0,
@@ -128,6 +138,7 @@ def _problem(setup: Setup, rig: Rig) -> Problem:
         lowest=min(below, start.lower),
         highest=max(problem.highest - above, start.upper),
     )
+    return Orders(problem, setup.pace, setup.and_back)
 
 
 def _as_mounted(rig: Rig, assumed: Stance) -> Stance:
@@ -142,21 +153,3 @@ def _as_mounted(rig: Rig, assumed: Stance) -> Stance:
     angles = CountMap(rig.robot, rig.calibration).pose(counts)[:4]
     span = float(Chain.of(rig.robot).free_grip(angles, 0, 0.0)[0])
     return Stance(assumed.lower + max(0.0, -span), assumed.lower + max(0.0, span))
-
-
-@contextmanager
-def _holding_on_signals(stop: StopRequest) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield  # only the main thread is sent signals
-        return
-    handlers = {
-        signal.SIGINT: lambda *_: stop("stopped by Ctrl-C"),
-        signal.SIGTERM: lambda *_: stop("stopped by SIGTERM"),
-        signal.SIGHUP: lambda *_: None,  # a dropped ssh connection does not end the climb
-    }
-    earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

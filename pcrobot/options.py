@@ -48,3 +48,11 @@ WorldFile = Annotated[
     Path | None,
     typer.Option("--world", metavar="FILE", help="With --sim, keep the simulated robot in FILE."),
 ]
+LogFile = Annotated[
+    Path | None,
+    typer.Option("--log", metavar="FILE", help="Put the flight log here, not in the state folder."),
+]
+ReportFile = Annotated[
+    Path | None,
+    typer.Option("--report", metavar="FILE", help="Write the flight as one HTML page."),
+]

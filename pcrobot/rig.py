@@ -1,5 +1,6 @@
 """Open the robot, real or simulated, for one command."""
 
+import fcntl
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from config.scenario import Scenario
 from controller.links.messages import BenchLink
 from drivers.clock import Clock, RealClock
 from pcrobot.options import LinkName
+from pcrobot.records import bookmark
+from pcrobot.records.lock import BusyError, Lock, robot_folder, try_lock
 from simulation.faults import Fault, Need, parse_faults, refuse_idle
 
 if TYPE_CHECKING:
@@ -29,6 +32,11 @@ class Rig:
     clock: Clock
     link: BenchLink
     simulation: "SimulatedHardware | None"
+    folder: Path | None = None  # of its lock and bookmark, if the robot outlives this command
+
+    def forget_flight(self) -> None:
+        """Say that the robot is no longer where its last recorded flight left it."""
+        bookmark.forget(self.folder)
 
 
 @contextmanager
@@ -47,13 +55,15 @@ def open_rig(
 ) -> Iterator[Rig]:
     """Leaving the block, however it ends, leaves the servos as they are.
 
+    No other command can open the same robot meanwhile.
+
     `camera` says whether the command will use one. A robot given a `build` is made up for one
     run, so no saved calibration applies to it.
     """
     serial, parsed = link == LinkName.SERIAL, parse_faults(faults)
     refuse_idle_flags(sim, serial, parsed, world, port)
     with ExitStack() as stack:
-        hardware = None
+        hardware, folder = None, stack.enter_context(claim(sim, world))
         if sim:
             hardware = simulate(robot, scenario, seed, parsed, build, world, serial)
             on_pole = hardware.world.scenario is not None
@@ -76,7 +86,19 @@ def open_rig(
             opening = _open_i2c_link(robot, calibration, clock, hardware)
         margins = robot.grip_margin_n | calibration.grip_margin_n
         robot = robot.model_copy(update={"grip_margin_n": margins})
-        yield Rig(robot, calibration, store, clock, stack.enter_context(opening), hardware)
+        yield Rig(robot, calibration, store, clock, stack.enter_context(opening), hardware, folder)
+
+
+@contextmanager
+def claim(sim: bool, world: Path | None, stoppable: bool = True) -> Iterator[Path | None]:
+    """Keep every other command away from this robot. Gives its folder."""
+    if (folder := robot_folder(sim, world)) is None:
+        yield None
+        return
+    with Lock.on_robot(folder).held(stoppable):
+        if world and not world.exists():
+            bookmark.forget(folder)  # it is a new robot
+        yield folder
 
 
 def refuse_idle_flags(
@@ -132,5 +154,9 @@ def _open_i2c_link(
     if hardware:
         yield I2cLink(robot, calibration, hardware.servo_bus, clock, hardware.pins)
     else:
-        with closing(PiSmbus(robot.wiring.i2c_bus)) as bus, open_pins(robot.wiring.pi) as pins:
-            yield I2cLink(robot, calibration, bus, clock, pins)
+        with closing(PiSmbus(robot.wiring.i2c_bus)) as bus:
+            # Each user has their own folder of locks, and sudo changes the user.
+            if bus.fd is not None and not try_lock(bus.fd, fcntl.LOCK_EX):
+                raise BusyError("The robot is in use by a pcrobot command of another user.")
+            with open_pins(robot.wiring.pi) as pins:
+                yield I2cLink(robot, calibration, bus, clock, pins)

@@ -79,10 +79,20 @@ class PacedClock:
 def board_to_flash(
     robot: Robot, *, sim: bool, world: Path | None, port: str | None
 ) -> Iterator[tuple[SerialPort, Clock]]:
-    from deploy.flash import INSTALL_MICROPYTHON
-    from pcrobot.rig import refuse_idle_flags, simulate
+    from pcrobot.rig import claim, refuse_idle_flags
 
     refuse_idle_flags(sim, True, (), world, port)
+    with claim(sim, world, stoppable=False), _find_board(robot, sim, world, port) as board:
+        yield board
+
+
+@contextmanager
+def _find_board(
+    robot: Robot, sim: bool, world: Path | None, port: str | None
+) -> Iterator[tuple[SerialPort, Clock]]:
+    from deploy.flash import INSTALL_MICROPYTHON
+    from pcrobot.rig import simulate
+
     if not sim:
         try:
             name = find_port(port)

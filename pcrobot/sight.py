@@ -7,6 +7,7 @@ from pathlib import Path
 from config.errors import InputError
 from config.scenario import Pole
 from controller.jobs import Jobs
+from controller.log.tape import Tape
 from controller.sight.navigator import SightedNavigator
 from drivers.cameras.camera import Camera
 from drivers.cameras.live import open_camera
@@ -26,6 +27,7 @@ def open_sight(
     jobs: Jobs,
     seed: int = 0,
     inspect: Path | None = None,
+    tape: Tape | None = None,
 ) -> Iterator[SightedNavigator]:
     """A navigator for `climb`. With `inspect`, what it found is saved there as the block ends."""
     robot, lens = rig.robot, rig.calibration.camera
@@ -48,7 +50,11 @@ def open_sight(
                 f"camera.size_px is {list(robot.camera.size_px)}; run `pcrobot calibrate camera`."
             )
         witness = inspection.witness if inspection else None
-        navigator = SightedNavigator(climb, pace, jobs, setup, camera, rig.clock.now, witness)
+        if tape:
+            tape.watch(camera, setup.lens.calibration, rig.clock.now, witness)
+            navigator = SightedNavigator(climb, pace, jobs, setup, tape, tape.now, tape.witness)
+        else:
+            navigator = SightedNavigator(climb, pace, jobs, setup, camera, rig.clock.now, witness)
         yield navigator
         if inspection:
             inspection.save(setup, navigator.beliefs, climb.start.lower)

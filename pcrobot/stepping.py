@@ -1,8 +1,9 @@
 """`climb --step`: ask before each move, while the loop goes on watching the robot."""
 
-import sys
+import io
 import threading
-from concurrent.futures import Future
+from collections.abc import Callable
+from contextlib import suppress
 
 from config.robot import GRIPPERS
 from controller.navigator import Alarm, Look, Navigator, State, Step
@@ -11,17 +12,15 @@ from pcrobot.output import messages
 from planning.motion import Move
 from planning.problem import Obstacle
 
+Answer = Callable[[], bool | None]  # None until it has been given
+
 
 class Stepping:
-    """A navigator that holds back each move of another until the user allows it.
+    """A navigator that holds back each move of another until it is allowed."""
 
-    A simulation waits for the answer, as its time would otherwise race on.
-    """
-
-    def __init__(self, navigator: Navigator, wait: bool) -> None:
-        self._navigator, self._wait = navigator, wait
+    def __init__(self, navigator: Navigator, ask: Callable[[Move | Look], Answer]) -> None:
+        self._navigator, self._ask = navigator, ask
         self._step: Move | Look | None = None
-        self._answer: Future[bool] = Future()
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
@@ -41,28 +40,37 @@ class Stepping:
                 return step
             if any(obstacle.speed for obstacle in self.obstacles):
                 raise Trouble(Response.HOLD, "an obstacle is moving, and will not wait for --step")
-            self._step, self._answer = step, Future()
-            self._asking = threading.Thread(target=self._ask, args=(step,), daemon=True)
-            self._asking.start()
-        if self._wait:
-            self._asking.join(timeout=1)  # in slices, so that Ctrl-C is still noticed
-        if not self._answer.done():
+            self._step, self._answer = step, self._ask(step)
+        if (allowed := self._answer()) is None:
             return None
-        if not self._answer.result():
+        if not allowed:
             raise Trouble(Response.HOLD, "stopped at your request")
         step, self._step = self._step, None
         return step
 
-    def _ask(self, step: Move | Look) -> None:
-        name = GRIPPERS[1 - step.swing.holder]
-        action = (
-            f"Move {name} to {step.target * 1e3:.0f} mm"
-            if isinstance(step, Move)
-            else f"Swing {name} out to look"
-        )
+
+def ask_user(step: Move | Look, wait: bool) -> Answer:
+    """A simulation must `wait` for the answer, as its time would otherwise race on."""
+    name, lines = GRIPPERS[1 - step.swing.holder], []
+    action = (
+        f"Move {name} to {step.target * 1e3:.0f} mm"
+        if isinstance(step, Move)
+        else f"Swing {name} out to look"
+    )
+
+    def read() -> None:
         messages.print(f"{action}? [Y/n] ", end="")
-        line = ""
-        try:
-            line = sys.stdin.readline()
-        finally:  # the end of the input, or a vanished terminal, is a no
-            self._answer.set_result(bool(line) and line.strip().lower() in ("", "y", "yes"))
+        # Unbuffered: Python aborts at exit if a thread is still inside sys.stdin.
+        with suppress(OSError), io.FileIO(0, closefd=False) as keyboard:
+            lines.append(keyboard.readline())
+
+    def answer() -> bool | None:
+        asking.join(timeout=0.25 if wait else 0)  # in slices, so that Ctrl-C is still noticed
+        if asking.is_alive():
+            return None
+        # The end of the input, or a vanished terminal, is a no.
+        return any(line and line.strip().lower() in (b"", b"y", b"yes") for line in lines)
+
+    asking = threading.Thread(target=read, daemon=True)
+    asking.start()
+    return answer

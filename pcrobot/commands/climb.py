@@ -1,17 +1,15 @@
 """pcrobot climb"""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.fault_option import Faults
-from pcrobot.output import Exit, print_json, results
-
-if TYPE_CHECKING:
-    from pcrobot.climb_result import ClimbResult
+from pcrobot.signals import outlive_terminal
 
 app = typer.Typer()
 
@@ -22,6 +20,7 @@ def _pole_option(name: str, metavar: str, text: str) -> typer.models.OptionInfo:
 
 @app.command()
 def climb(
+    context: typer.Context,
     scenario: Annotated[
         str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
     ] = None,
@@ -39,6 +38,9 @@ def climb(
         Path | None,
         typer.Option(metavar="DIR", help="Save a photograph of each obstacle, and a CSV of them."),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on the last climb, with the flags that it had.")
+    ] = False,
     step: Annotated[bool, typer.Option("--step", help="Ask before each move.")] = False,
     yes: options.Yes = False,
     height: Annotated[
@@ -58,6 +60,8 @@ def climb(
     seed: options.Seed = 0,
     fault: Faults = None,
     world: options.WorldFile = None,
+    log: options.LogFile = None,
+    report: options.ReportFile = None,
     robot_file: options.RobotFile = None,
     json: options.Json = False,
 ) -> None:
@@ -65,11 +69,13 @@ def climb(
 
     Example: pcrobot climb paper-multistep --sim
     """
+    outlive_terminal()
     from config.robot import load_robot
     from config.scenario import find_scenario, load_scenario
-    from pcrobot.climbing import Setup, run_climb
-    from pcrobot.progress import live_display
-    from pcrobot.stepping import Stepping
+    from pcrobot.climbing import Setup
+    from pcrobot.flying import amended, conclude, fly_and_report
+    from pcrobot.records.flights import Flight
+    from pcrobot.records.resuming import Earlier
     from pcrobot.unknown_pole import PoleFlags, scenario_for
     from planning.problem import Pace, Problem
     from planning.start import check_start
@@ -79,6 +85,24 @@ def climb(
         raise InputError("--inspect needs the camera; leave out --known-map.")
     if scenario and (height or flags != PoleFlags()):
         raise InputError("A scenario sets the pole and the goal; give it or --height, not both.")
+    if resume:
+        earlier = Earlier.find(sim, world)
+        setup = amended(earlier.setup, context, robot_file, link=link, port=port, pace=pace)
+        setup = replace(
+            setup,
+            known_map=setup.known_map or known_map,
+            and_back=setup.and_back or and_back,
+            faults=tuple(fault or ()),
+            inspect=inspect,
+        )
+        again = None
+        if scenario:
+            again = load_scenario(scenario, setup.robot)
+        elif height:
+            again = scenario_for(setup.robot, height, flags, sim, setup.seed)
+        earlier.check_same_climb(setup, again, mapped=bool(scenario))
+        flight = Flight(setup, log, step and not yes, earlier)
+        return conclude(flight, fly_and_report(flight, report), json)
     if scenario:
         course = load_scenario(scenario, robot)
         check_start(Problem.from_scenario(robot, course), find_scenario(scenario))
@@ -103,33 +127,5 @@ def climb(
         world=world,
         inspect=inspect,
     )
-    if step and not yes:
-        result = run_climb(setup, [], lambda navigator: Stepping(navigator, wait=sim))
-    else:
-        result = run_climb(setup, [live_display])
-    conclude(result, json)
-
-
-def conclude(result: "ClimbResult", json: bool) -> None:
-    """Print how a climb ended, and exit with its status."""
-    if json:
-        print_json(result.as_json())
-        raise typer.Exit(result.exit_status)
-    if not result.armed:
-        results.print(f"Nothing has moved.\n{result.reason}")
-        raise typer.Exit(result.exit_status)
-    results.print(
-        f"{result.outcome.capitalize()} after {result.duration_s:.1f} s and {result.grips} "
-        f"grips: {result.reason}."
-    )
-    if truth := result.truth:
-        results.print(
-            f"In the simulation g1 is at {truth.g1_mm:.0f} mm and g2 at {truth.g2_mm:.0f} mm, "
-            f"with {truth.collisions} collisions and {truth.slip_mm:.1f} mm of slip."
-        )
-    if result.exit_status == Exit.HELD:
-        results.print(
-            f"The robot can hold on for {result.hold_s / 60:.0f} min more. "
-            "pcrobot climb --resume carries on, and pcrobot down brings it back."
-        )
-    raise typer.Exit(result.exit_status)
+    flight = Flight(setup, log, stepping=step and not yes)
+    return conclude(flight, fly_and_report(flight, report), json)

@@ -1,0 +1,70 @@
+"""pcrobot down"""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from pcrobot import options
+from pcrobot.fault_option import Faults
+from pcrobot.output import Exit, messages, print_json, results
+
+app = typer.Typer()
+
+
+@app.command()
+def down(
+    context: typer.Context,
+    when_needed: Annotated[
+        bool,
+        typer.Option("--when-needed", help="First wait until the jaws or the battery require it."),
+    ] = False,
+    sim: options.Sim = False,
+    link: options.Link = options.LinkName.I2C,
+    port: options.Port = None,
+    pace: options.Pace = options.PaceName.PAPER,
+    fault: Faults = None,
+    world: options.WorldFile = None,
+    log: options.LogFile = None,
+    report: options.ReportFile = None,
+    robot_file: options.RobotFile = None,
+    yes: options.Yes = False,
+    json: options.Json = False,
+) -> None:
+    """Bring the robot back from where its last climb left it, by that climb's map.
+
+    It uses no camera. The link, the pace and the robot are that climb's, unless you give them.
+
+    Example: pcrobot down --sim --world robot.json
+    """
+    from controller.flight import StopRequest
+    from pcrobot.records import keeper
+    from pcrobot.records.lock import kept_folder
+    from pcrobot.signals import outlive_terminal
+
+    outlive_terminal()
+    folder, stop = kept_folder(sim, world), StopRequest()
+
+    def come_down() -> None:
+        from pcrobot.flying import amended, conclude, fly_and_report
+        from pcrobot.records.flights import Flight
+        from pcrobot.records.resuming import Earlier
+
+        earlier = Earlier.find(sim, world)
+        setup = amended(earlier.setup, context, robot_file, link=link, port=port, pace=pace)
+        setup = replace(setup, known_map=True, faults=tuple(fault or ()))
+        flight = Flight(
+            setup, log, False, earlier, homeward=True, when_needed=when_needed, stop=stop
+        )
+        conclude(flight, fly_and_report(flight, report), json)
+
+    if not when_needed:
+        return come_down()
+    messages.print("Waiting until the robot must come down. Ctrl-C ends the wait.")
+    keeper.keep(folder, come_down, stop)
+    reason = stop.reason or "the robot is not up a pole"
+    if json:
+        print_json({"outcome": "held" if stop.reason else "reached", "reason": reason})
+    else:
+        results.print(f"Nothing has moved: {reason}.")
+    raise typer.Exit(Exit.HELD if stop.reason else Exit.DONE)

@@ -1,0 +1,50 @@
+"""pcrobot replay"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pcrobot import options
+from pcrobot.output import Exit, print_json, results
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    log: Annotated[Path, typer.Argument(help="A flight log.", show_default=False)],
+    report: options.ReportFile = None,
+    json: options.Json = False,
+) -> None:
+    """Feed a log's sensor data through the controller, and say where its commands differ.
+
+    It touches no hardware. The exit status is 1 if any command differs.
+
+    Example: pcrobot replay climb.mcap --report climb.html
+    """
+    from controller.log.reader import FlightLog
+    from pcrobot.records import logs
+    from pcrobot.records.replay import replay as run_replay
+
+    logs.check_distinct({"the log": log, "--report": report})
+    flight = FlightLog(log)
+    if report:
+        logs.check_report(report)
+    found = run_replay(flight)
+    if report:
+        from pcrobot.report.page import write_report
+
+        write_report(report, log, replay=found)
+    if json:
+        print_json({"identical": not found.differing_ticks, **asdict(found)})
+    else:
+        results.print(found.verdict)
+        for difference in found.differences:
+            results.print(f"{difference.time_s:7.2f} s  {difference.phase:<8} {difference.what}")
+        if found.complete:
+            results.print(f"The flight ended as {found.outcome}: {found.reason}.")
+        else:
+            results.print(f"The log is cut off or damaged after {found.duration_s:.2f} s.")
+    raise typer.Exit(Exit.FAILED if found.differing_ticks else Exit.DONE)

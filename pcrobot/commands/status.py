@@ -1,0 +1,58 @@
+"""pcrobot status and pcrobot stop"""
+
+from typing import Annotated
+
+import typer
+
+from pcrobot import options
+from pcrobot.output import print_json, results
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    sim: options.Sim = False, world: options.WorldFile = None, json: options.Json = False
+) -> None:
+    """Show what the robot is doing, or where its last climb left it. Moves nothing.
+
+    Example: pcrobot status
+    """
+    from pcrobot.records.status import describe, folders_meant, status_of
+
+    found = [status_of(folder) for folder in folders_meant(sim, world)] or [status_of(None)]
+    if json:
+        print_json(found[-1])
+    else:
+        results.print("\n\n".join(map(describe, found)))
+
+
+@app.command()
+def stop(
+    keeper: Annotated[
+        bool,
+        typer.Option("--keeper", help="Also end the keeper: the robot will not come down alone."),
+    ] = False,
+    sim: options.Sim = False,
+    world: options.WorldFile = None,
+    json: options.Json = False,
+) -> None:
+    """Make a running climb or bench command come to rest and hold. No servo is turned off.
+
+    Example: pcrobot stop
+    """
+    from pcrobot.records.lock import Lock
+    from pcrobot.records.status import describe, folders_meant, status_of, stop_holder
+
+    folders, stopped = folders_meant(sim, world), False
+    for folder in folders:
+        stopped |= stop_holder(Lock.on_robot(folder))
+        if keeper:
+            stopped |= stop_holder(Lock.on_keeper(folder))
+    after = status_of(folders[-1] if folders else None)
+    if json:
+        print_json({"stopped": stopped, **after})
+        return
+    results.print("Stopped; the servos are holding." if stopped else "There was nothing to stop.")
+    if after["state"] != "idle":
+        results.print(describe(after))

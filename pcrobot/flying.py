@@ -1,0 +1,83 @@
+"""What `climb` and `down` share: flying with a display, and saying how it ended."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from config.errors import InputError
+from config.robot import load_robot
+from pcrobot.climb_result import ClimbResult
+from pcrobot.climbing import Setup
+from pcrobot.output import messages, print_json, results
+from pcrobot.progress import live_display
+from pcrobot.records import bookmark, logs
+from pcrobot.records.flights import Flight, run_flight
+from pcrobot.records.lock import Lock, robot_folder
+from pcrobot.records.status import what_next
+from planning.problem import Pace
+
+
+def amended(setup: Setup, context: typer.Context, robot_file: Path | None, **flags: Any) -> Setup:
+    """An earlier flight's setup, with those of these flags that the user has now typed."""
+    sources = {name: context.get_parameter_source(name) for name in flags}
+    typed = {name: flags[name] for name, how in sources.items() if how and how.name != "DEFAULT"}
+    if robot_file:
+        typed["robot"] = load_robot(robot_file)
+    if typed.get("link", setup.link) != setup.link:
+        typed.setdefault("port", None)
+    return replace(setup, **typed | {"pace": Pace(typed.get("pace", setup.pace))})
+
+
+def fly_and_report(flight: Flight, report: Path | None) -> ClimbResult:
+    logs.check_distinct({"--log": flight.log, "--report": report, "--world": flight.setup.world})
+    if report:
+        logs.check_report(report)
+    result = run_flight(flight, [] if flight.stepping else [live_display])
+    for trouble in result.unwritten:
+        messages.print(f"Warning: {trouble}.")
+    if report and result.log:
+        from pcrobot.report.page import write_report
+
+        try:
+            write_report(report, result.log, ending=result.as_json())
+        except InputError as error:  # the exit status is the robot's to set
+            messages.print(f"Warning: there is no report. {error}")
+    return result
+
+
+def conclude(flight: Flight, result: ClimbResult, json: bool) -> None:
+    """Print how a flight ended, and exit with its status."""
+    if json:
+        print_json(result.as_json())
+    elif not result.armed:
+        results.print(f"Nothing has moved.\n{result.reason}")
+    else:
+        results.print(
+            f"{result.outcome.capitalize()} after {result.duration_s:.1f} s and {result.grips} "
+            f"grips: {result.reason}."
+        )
+        if truth := result.truth:
+            results.print(
+                f"In the simulation g1 is at {truth.g1_mm:.0f} mm and g2 at {truth.g2_mm:.0f} mm, "
+                f"with {truth.collisions} collisions and {truth.slip_mm:.1f} mm of slip."
+            )
+        if advice := _advice(flight, result):
+            results.print(advice)
+    messages.print(f"Log: {result.log}")
+    raise typer.Exit(result.exit_status)
+
+
+def _advice(flight: Flight, result: ClimbResult) -> str | None:
+    folder, held = robot_folder(flight.setup.sim, flight.setup.world), result.outcome == "held"
+    if folder is None:
+        how = "Given --world FILE, a simulated robot is kept for pcrobot down and climb --resume."
+        return how if held else None
+    last = bookmark.load(folder)
+    if last is None or result.outcome == "fell":
+        return None
+    if last.is_down and not held:
+        return "Its jaws are still squeezing; take it off with pcrobot unmount."
+    kept = not flight.when_needed and not last.is_down and bool(Lock.on_keeper(folder).holder())
+    return what_next(result.hold_s, kept, held)

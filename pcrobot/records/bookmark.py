@@ -1,0 +1,108 @@
+"""The last page of a robot's flight log: all that `status`, `--resume` and `down` need.
+
+It is kept apart from the log, in two files of a fixed size that are overwritten in turn. A full
+disk cannot stop that, and a power cut spoils only one of them.
+"""
+
+import json
+import os
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from config.errors import InputError
+
+FORMAT_VERSION = 1
+SLOTS = ("bookmark-a", "bookmark-b")
+SLOT_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    briefing: dict[str, Any]  # for a flight that takes this one up, checkpoint and all
+    clock_s: float
+    unix_s: float
+    elapsed_s: float
+    phase: str
+    hold_s: float  # how long the robot could then stay where it was
+    is_down: bool
+    log: str | None
+    outcome: str | None = None  # None if the flight has not ended, or was killed
+    reason: str | None = None
+
+    @property
+    def grips_mm(self) -> tuple[float, float]:
+        stance = self.briefing["checkpoint"]["stance"]
+        return round(stance["g1"] * 1e3, 1), round(stance["g2"] * 1e3, 1)
+
+    def age_s(self) -> float:
+        """A simulated robot does not age between commands. A Pi may wake with the wrong date."""
+        if self.briefing["simulated"]:
+            return 0.0
+        return max(0.0, time.time() - self.unix_s, time.monotonic() - self.clock_s)
+
+    def hold_left_s(self) -> float:
+        return max(0.0, self.hold_s - self.age_s())
+
+
+def load(folder: Path) -> Bookmark | None:
+    if not (pages := _pages(folder)):
+        return None
+    page = pages[-1]
+    if page["format_version"] != FORMAT_VERSION:
+        raise InputError(
+            f"{folder}: the record of the last climb has format_version {page['format_version']}, "
+            f"and this pcrobot reads {FORMAT_VERSION}; upgrade it."
+        )
+    return Bookmark(**{field.name: page[field.name] for field in fields(Bookmark)})
+
+
+def forget(folder: Path | None) -> None:
+    """The robot is no longer where its last flight left it."""
+    if folder:
+        for name in SLOTS:
+            (folder / name).unlink(missing_ok=True)
+
+
+class BookmarkWriter:
+    def __init__(self, folder: Path) -> None:
+        self.trouble: str | None = None
+        self._folder = folder
+        self._serial = max((page["serial"] for page in _pages(folder)), default=0)
+        for name in SLOTS:
+            with suppress(OSError), (folder / name).open("ab") as slot:
+                slot.write(b"\n" * max(0, SLOT_BYTES - slot.tell()))
+
+    def write(self, bookmark: dict[str, Any]) -> None:
+        self._serial += 1
+        page = {"format_version": FORMAT_VERSION, "serial": self._serial, **bookmark}
+        text = json.dumps(page).encode()
+        try:
+            path = self._folder / SLOTS[self._serial % 2]
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as slot:
+                slot.write(b"%08x %s\n" % (zlib.crc32(text), text))
+                slot.flush()
+                if not bookmark["briefing"]["simulated"]:
+                    os.fsync(slot.fileno())
+            self.trouble = None
+        except OSError as error:
+            self.trouble = f"the robot's place could not be saved: {error.strerror}"
+            with suppress(OSError):
+                forget(self._folder)  # an old place is worse than none
+
+
+def _pages(folder: Path) -> list[dict[str, Any]]:
+    """Those that are whole, the newest last."""
+    pages = []
+    for name in SLOTS:
+        try:
+            with (folder / name).open("rb") as slot:
+                checksum, _, text = slot.readline().rstrip().partition(b" ")
+        except OSError:
+            continue
+        if text and checksum == b"%08x" % zlib.crc32(text):
+            pages.append(json.loads(text))
+    return sorted(pages, key=lambda page: page["serial"])
