@@ -245,7 +245,7 @@ class Gait:
         yield from self._travel(path, tracked=False, until=gives_way)
         if slid > SLIDE_M:
             yield from drive.switch_to(ramp(start, start, 0.2))
-            return f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: it slid under a test pull"
+            return f"{GRIPPERS[gripper]} slid under a test pull at {place * 1e3:.0f} mm"
         self._proven = gripper
         estimator.stance = estimator.stance.moved(gripper, float(estimator.free_grip()[0]))
         drive.setpoint, drive.nudge = changed(drive.setpoint, JOINTS, estimator.angles), np.zeros(4)

@@ -31,8 +31,7 @@ class WorkerJobs:
     """Runs jobs one after another in a second process: a busy thread would delay the loop."""
 
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pool = ProcessPoolExecutor(1, context, initializer=_become_worker)
+        self._pool = worker_pool(1)
 
     def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
         return self._pool.submit(function, *arguments)
@@ -67,6 +66,11 @@ class LockstepJobs:
 
     def close(self) -> None:
         """There is no process to end."""
+
+
+def worker_pool(processes: int) -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(processes, context, initializer=_become_worker)
 
 
 def _become_worker() -> None:

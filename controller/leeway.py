@@ -56,7 +56,7 @@ def safe_timing(problem: Problem, swing: Swing) -> Array:
 
 def _safe_rates(problem: Problem, swing: Swing, seconds: Array) -> Array:
     """The share of its planned speed that the swing may have at each of `seconds`."""
-    angles, speeds, _ = swing.at(seconds)
+    angles = swing.at(seconds)[0]
     run = angles - swing.at(seconds - REACTION_S)[0]
     lag = run + UNNOTICED_RAD * np.sign(run)
     strays = -lag[:, :, None] * np.eye(4)

@@ -1,0 +1,39 @@
+"""The runs of an unfinished campaign, kept so that the same command carries on from there."""
+
+import hashlib
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_state_path
+from pydantic import BaseModel, ValidationError
+
+from config.errors import InputError
+from config.saving import save_text
+from pcrobot.campaign.runs import Run
+from pcrobot.campaign.trials import Campaign
+
+
+class _Saved(BaseModel):
+    format_version: Literal[1] = 1
+    runs: list[Run]
+
+
+class Ledger:
+    def __init__(self, campaign: Campaign) -> None:
+        name = hashlib.sha256(f"{version('pcrobot')} {campaign}".encode()).hexdigest()[:16]
+        self._path: Path = user_state_path("pcrobot") / "campaigns" / f"{name}.json"
+
+    def load(self) -> list[Run]:
+        try:
+            return _Saved.model_validate_json(self._path.read_bytes()).runs
+        except FileNotFoundError:
+            return []
+        except (OSError, ValidationError):
+            raise InputError(f"{self._path} cannot be read; add --restart.") from None
+
+    def save(self, runs: list[Run]) -> None:
+        save_text(self._path, _Saved(runs=runs).model_dump_json())
+
+    def discard(self) -> None:
+        self._path.unlink(missing_ok=True)
