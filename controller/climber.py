@@ -130,6 +130,19 @@ class Climber:
         return self._ticks * TICK_S
 
     @property
+    def epoch_s(self) -> float:
+        return self._epoch_s
+
+    @property
+    def armed(self) -> bool:
+        return self._armed
+
+    @property
+    def gripping(self) -> bool:
+        """Whether both grippers hold the pole."""
+        return not self._estimator.swinging
+
+    @property
     def _commanded(self) -> tuple[float, ...]:
         return self._counts.pose(self._status.counts if self._status else (0,) * 6)
 
