@@ -2,16 +2,19 @@
 
 If a joint jams, the other three run on until the IMUs have shown it and they have braked, and
 the arm leaves its path by as much as that joint would have turned meanwhile. So the swing is
-slowed wherever there is less room than that. This runs in the worker process.
+slowed wherever there is less room than that, and wherever it would lever the holder's jaws
+open. This runs in the worker process.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
 from controller.setpoints import tick_count
+from planning import dynamics
 from planning.kernels.layout import OBSTACLE, OWN
-from planning.loads import joint_torques
+from planning.loads import GRAVITY, held_chain
 from planning.motion import Array, Swing
 from planning.problem import Problem
 from planning.scene import Scene
@@ -21,6 +24,10 @@ UNNOTICED_RAD = math.radians(1.5)  # backlash and stiction hide a jam for this l
 CRAWL_RAD_S = math.radians(25)  # slower than this gains nothing on what goes unnoticed
 SPARE_M = 0.004  # for what the plan and the robot differ by anyway
 RETIMING_SHARE = 0.2  # of stall torque, for slowing down and speeding up along the path
+# Assumed, from the simulation: a holder bears this many times the robot's weight, and this share
+# of its grip margin, hung at its joint.
+BORNE_WEIGHT, BORNE_MARGIN = 1.15, 0.23
+LEAST_SPARE_NM = 0.1  # for moving at all where the robot's weight alone is more than that
 SAMPLES = 48
 SHARES = np.linspace(0, 1, 4)
 
@@ -70,12 +77,29 @@ def _safe_rates(problem: Problem, swing: Swing, seconds: Array) -> Array:
 
 
 def _smoothed(problem: Problem, swing: Swing, seconds: Array, rates: Array) -> Array:
-    """No more than `rates`, and changing only as quickly as the servos have torque for."""
-    robot, (angles, speeds, _) = problem.robot, swing.at(seconds)
-    if rates.min() >= 1:
-        return rates
-    pushed, held = joint_torques(robot, swing.holder, angles, 0.0 * speeds, [speeds, 0 * speeds])
-    inertia = np.maximum(abs(pushed - held).max(1), 1e-3)
-    step = 2 * seconds[1] * np.minimum(RETIMING_SHARE * robot.servo.stall_torque_nm / inertia, 4)
-    climbed = np.cumsum(step)
-    return np.sqrt((rates**2 + abs(climbed - climbed[:, None])).min(1))
+    """No more than `rates`, and changing only as the servos and the holder's jaws can bear."""
+    robot, (angles, speeds, accelerations) = problem.robot, swing.at(seconds)
+    still, order = 0 * speeds, slice(None, None, -1 if swing.holder else 1)
+    cases = np.array([[angles] * 3, [still, speeds, still], [still, accelerations, speeds]])
+    found = dynamics.loads(held_chain(robot, swing.holder), *cases[..., order], GRAVITY)
+    # Each load is one part at rest, one that grows with the rate squared, and one with its change.
+    resting, swinging, hastening = (
+        found.base_wrench[..., 5] - [[0], [1], [1]] * found.base_wrench[0, :, 5]
+    )
+    inertia = np.maximum(abs(found.torques[2] - found.torques[0]).max(1), 1e-3)
+    fastest_change = np.minimum(RETIMING_SHARE * robot.servo.stall_torque_nm / inertia, 4)
+    spare = np.maximum(pry_limit(problem) - resting, LEAST_SPARE_NM)
+    squares = np.minimum(rates**2, spare / np.maximum(swinging, 1e-9)).tolist()
+    for way in (1, -1):
+        for last, this in pairwise(range(SAMPLES)[::way]):
+            left = spare[this] - swinging[this] * min(squares[last], squares[this])
+            change = min(fastest_change[this], max(left, 0) / max(way * hastening[this], 1e-9))
+            squares[this] = min(squares[this], squares[last] + 2 * seconds[1] * change)
+    return np.sqrt(squares)
+
+
+def pry_limit(problem: Problem) -> float:
+    """The moment on a holder above which each servo step levers its jaws a little open."""
+    weight = -problem.robot.mass_kg * GRAVITY[0]
+    borne = BORNE_WEIGHT * weight + BORNE_MARGIN * problem.grip_margin
+    return borne * problem.robot.gait.reach_mm / 1e3
