@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictInt, StrictStr
 
 from config.calibration import CameraCalibration
-from config.files import Number, Settings
+from config.files import Number, Offset, Settings
 
 Pixels = Annotated[StrictInt, Field(ge=64, le=8192)]
-Offset = Annotated[Number, Field(ge=-2000, le=2000)]
 
 
 class Camera(Settings):

@@ -1,7 +1,9 @@
 """Read TOML settings into typed models, with errors that name the file, the key and the fix."""
 
 import difflib
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -25,6 +27,7 @@ Table = dict[str, Any]
 Number = StrictFloat  # also takes integers, but not text or booleans
 Positive = Annotated[StrictFloat, Field(gt=0)]
 NonNegative = Annotated[StrictFloat, Field(ge=0)]
+Offset = Annotated[Number, Field(ge=-2000, le=2000)]  # mm, from a body's origin
 Name = Annotated[str, BeforeValidator(lambda v: v.strip().lower() if isinstance(v, str) else v)]
 
 
@@ -80,8 +83,9 @@ def read_table(path: Path) -> Table:
         raise
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}: not valid TOML: {error}. Write each setting as key = value, with text in "
-            "straight quotes and numbers bare, with a decimal point and no unit."
+            f"{path}: not valid TOML: {error}. {_quote_fault(text, error)}Write each setting as "
+            "key = value, with text in straight quotes and numbers bare, with a decimal point and "
+            "no unit."
         ) from None
 
 
@@ -105,6 +109,17 @@ def overlay(base: Table, changes: Table) -> Table:
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = overlay(base[key], value) if both_tables else value
     return merged
+
+
+def _quote_fault(text: str, error: Exception) -> str:
+    """Show the line at fault, and name a character in it that only looks like the right one."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    if not place:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].removesuffix("\r")
+    culprit = line[int(place[2]) - 1 :][:1]
+    name = "" if culprit.isascii() else unicodedata.name(culprit, "hidden character").lower()
+    return f"That line is {line[:60]!r}{f', with a {name}' if name else ''}. "
 
 
 def _lower_keys(value: Any, path: Path) -> Any:

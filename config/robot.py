@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, StrictInt, model_validator
 
+from config.calibration import Calibration, JointCalibration
 from config.camera import Camera
 from config.control import Control, Endurance
 from config.errors import InputError
@@ -13,6 +14,7 @@ from config.files import (
     Name,
     NonNegative,
     Number,
+    Offset,
     Positive,
     SettingError,
     Settings,
@@ -50,7 +52,7 @@ def _channel(channel: int) -> int:
 
 
 Size = Annotated[Number, Field(ge=1, le=2000)]
-Offset = Annotated[Number, Field(ge=-2000, le=2000)]
+Pulse = Annotated[Number, Field(ge=200, le=3500)]
 Rectangle = Annotated[tuple[Offset, Offset, Offset, Offset], AfterValidator(_rectangle)]
 
 
@@ -71,15 +73,15 @@ class Servo(Settings):
 
     stall_torque_nm: Annotated[Number, Field(ge=0.01, le=1000)]
     no_load_speed_deg_s: Annotated[Number, Field(ge=10, le=5000)]
-    armature_kg_m2: Annotated[Positive, Field(le=1)]
+    armature_kg_m2: Annotated[Number, Field(ge=1e-5, le=1)]
     jaw_travel_deg: Annotated[Number, Field(ge=10, le=120)]
     jaw_squeeze_deg: Annotated[Positive, Field(le=20)]
-    pulse_us: Annotated[tuple[Positive, Positive], AfterValidator(_rising)]
-    travel_deg: Annotated[Positive, Field(le=360)]
-    deadband_us: NonNegative
-    stall_error_deg: Positive
+    pulse_us: Annotated[tuple[Pulse, Pulse], AfterValidator(_rising)]
+    travel_deg: Annotated[Number, Field(ge=90, le=360)]
+    deadband_us: Annotated[NonNegative, Field(le=50)]
+    stall_error_deg: Annotated[Number, Field(ge=0.5, le=45)]
     limp_after_ms: Positive
-    gear_friction_nm: NonNegative
+    gear_friction_nm: Annotated[NonNegative, Field(le=100)]
     j0: Output
     j1: Output
     j2: Output
@@ -97,6 +99,16 @@ class Servo(Settings):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _pulses_span_the_travel(self) -> Self:
+        if self.us_per_deg < 2:
+            raise SettingError(
+                "pulse_us",
+                f"gives only {self.us_per_deg:.2g} µs for each degree of travel_deg; "
+                "give the pulses at the two ends of the travel, as in [500, 2500].",
+            )
+        return self
+
     @property
     def channels(self) -> tuple[int, ...]:
         return tuple(getattr(self, name).channel for name in SERVOS)
@@ -108,6 +120,11 @@ class Servo(Settings):
     @property
     def us_per_deg(self) -> float:
         return (self.pulse_us[1] - self.pulse_us[0]) / self.travel_deg
+
+    def reach_deg(self, joint: JointCalibration) -> float:
+        """How far a calibrated joint turns both ways before its servo runs out of travel."""
+        shortest, longest = self.pulse_us
+        return min(joint.centre_us - shortest, longest - joint.centre_us) / abs(joint.us_per_deg)
 
 
 class Body(Settings):
@@ -151,6 +168,13 @@ class Robot(Settings):
     @property
     def mass_kg(self) -> float:
         return sum(body.mass_kg for body in self.bodies)
+
+    def within_reach(self, calibration: Calibration) -> Self:
+        """With the joint limit drawn in to what every servo reaches, its horn as it is fitted."""
+        reaches = map(self.servo.reach_deg, calibration.joints.values())
+        limit = max(1.0, min([self.gait.joint_limit_deg, *reaches]))
+        gait = self.gait.model_copy(update={"joint_limit_deg": limit})
+        return self.model_copy(update={"gait": gait})
 
 
 def load_robot(path: Path | None = None) -> Robot:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
-from config.files import Number, SettingError, Settings
+from config.files import Number, Offset, SettingError, Settings
 
 ALL_CALL_ADDRESS = 0x70
 
@@ -94,7 +94,7 @@ class Imu(Settings):
     accel_range_g: Literal[2, 4, 8, 16]
     gyro_range_deg_s: Literal[250, 500, 1000, 2000]
     filter: Annotated[StrictInt, Field(ge=0, le=6)]
-    position_mm: Annotated[tuple[tuple[Number, Number], ...], Field(min_length=5, max_length=5)]
+    position_mm: Annotated[tuple[tuple[Offset, Offset], ...], Field(min_length=5, max_length=5)]
 
     @model_validator(mode="after")
     def _branches_differ(self) -> Self:

@@ -48,6 +48,13 @@ def calibrate_servos(session: Session, names: Sequence[str], by_hand: bool) -> C
         for name in joints:
             session.save(Calibration(joints={name: _joint_by_eye(session, name)}))
             bench.move({name: 0.0})
+    for name in joints:
+        reach = bench.robot.servo.reach_deg(bench.calibration.joints[name])
+        if reach < bench.limit_deg(name):
+            messages.print(
+                f"{name}'s servo runs out of travel at {reach:.0f} degrees, so climbs will keep "
+                "within that. Refit its horn after pcrobot servo center to get the rest back."
+            )
     for name in jaws:
         session.save(Calibration(jaws={name: _jaw_by_eye(session, name)}))
         bench.move({name: -bench.limit_deg(name)})

@@ -33,3 +33,14 @@ def test_the_spines_limits_admit_the_joint_limit_and_no_more(robot, sign):
 
     assert not refused(sign * 120) and refused(sign * 121.5)
     assert not refused(g1=0) and not refused(g2=0) and refused(g1=0, g2=0.95)
+
+
+def test_a_limit_drawn_in_for_a_crooked_horn_is_one_that_the_spine_accepts(robot):
+    crooked = Calibration(joints={"j1": {"centre_us": 1600, "us_per_deg": -7.8}})
+    limit_deg = robot.within_reach(crooked).gait.joint_limit_deg
+    assert limit_deg == pytest.approx(900 / 7.8)
+    counts = CountMap(robot, crooked)
+    _, highest = counts.ranges()[1]
+    reached, beyond = (counts.row([math.radians(-d)] * 4 + [0, 0])[1] for d in (limit_deg, 120))
+    assert reached == highest < beyond
+    assert robot.within_reach(Calibration()) == robot
