@@ -18,6 +18,10 @@ ROBOT_FILE = "etc/pcrobot/robot.toml"
 UNITS = "etc/systemd/system"
 BOOT_CONFIGS = ("boot/firmware/config.txt", "boot/config.txt")  # the second before Bookworm
 FIRST_USER = "1000"  # of a card that has not been booted yet
+NOT_A_PI = (
+    "This computer has no /boot/firmware/config.txt, so it is not a Raspberry Pi; nothing was "
+    "changed. Name the Pi, as in `pcrobot deploy pi@robot.local`, or use --root DIR."
+)
 
 _BEGIN, _END = b"# pcrobot: begin", b"# pcrobot: end"
 _BOOT_LINES = (_BEGIN, b"[all]", b"dtparam=i2c_arm=on", b"dtparam=i2c_arm_baudrate=400000", _END)
@@ -80,14 +84,15 @@ def with_fast_i2c(config: bytes) -> bytes:
     return rest + b"".join(line + newline for line in _BOOT_LINES)
 
 
+def boot_config(tree: Tree) -> "str | None":
+    return next((name for name in BOOT_CONFIGS if tree.read(name) is not None), None)
+
+
 def install(tree: Tree, files: dict[str, bytes], user: str, live: bool) -> None:
     """`live` is for the running system. Any other tree finishes its install when it first boots."""
-    config_name = next((name for name in BOOT_CONFIGS if tree.read(name) is not None), None)
+    config_name = boot_config(tree)
     if config_name is None and live and not tree.dry_run:
-        sys.exit(
-            "This computer has no /boot/firmware/config.txt, so it is not a Raspberry Pi; nothing "
-            "was changed. Name the Pi, as in `pcrobot deploy pi@robot.local`, or use --root DIR."
-        )
+        sys.exit(NOT_A_PI)
     for old in (tree.root / PREFIX).glob("*.whl"):
         if f"{PREFIX}/{old.name}" not in files:
             tree.remove(f"{PREFIX}/{old.name}")

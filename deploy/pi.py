@@ -18,6 +18,7 @@ from drivers.serial_port import UDEV_NAME, USB_VENDORS
 Say = Callable[[str], None]
 
 _FILES = Path(__file__).with_name("files")
+_THIS_COMPUTER = Path("/")
 _SSH = ("ssh", "-o", "ConnectTimeout=15")
 _RECEIVE = 'bundle=$(mktemp) && cat > "$bundle" && echo "$bundle"'
 
@@ -57,6 +58,8 @@ def deploy(
         if root is not None:
             _relay([*here, "--staged", f"--root={root}"], say)
         elif host is None:
+            if not dry_run and installer.boot_config(installer.Tree(_THIS_COMPUTER, True)) is None:
+                raise HardwareError(installer.NOT_A_PI)  # before sudo asks for a password
             _relay(here if dry_run or os.geteuid() == 0 else ["sudo", *here], say)
         elif dry_run:
             login = host.partition("@")[0] if "@" in host else "USER"

@@ -119,7 +119,11 @@ def test_a_host_that_cannot_be_reached_is_named(mock_programs):
         pi.deploy({}, print, host="robot.invalid")
 
 
-def test_a_computer_that_is_not_a_pi_is_left_alone(tmp_path):
+def test_a_computer_that_is_not_a_pi_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(pi, "_THIS_COMPUTER", tmp_path)
+    monkeypatch.setattr(pi, "_relay", lambda *_: pytest.fail("sudo would have been asked"))
+    with pytest.raises(HardwareError, match="not a Raspberry Pi"):
+        pi.deploy({}, print)
     with pytest.raises(SystemExit, match="not a Raspberry Pi"):
         install(Tree(tmp_path, dry_run=False), {"etc/x": b""}, "pi", live=True)
     assert not list(tmp_path.iterdir())
