@@ -10,7 +10,7 @@ import numpy as np
 from planning.kernels.layout import OBSTACLE, OWN, POLE, POSE
 from planning.kernels.library import call
 from planning.motion import Array
-from planning.shaping import joint_ranges
+from planning.play import joint_ranges, least_play, own_sight
 from planning.vetting import Task
 
 STEP = 0.05  # radians between checked poses
@@ -21,8 +21,11 @@ SHORTCUTS = 60
 class _Space:
     def __init__(self, task: Task, duration: float) -> None:
         self.task, self.duration = task, duration
-        self.robot = task.scene.mechanism.record(apart=(2, 3, 4))
-        self.robot["holder"], self.robot["sight"] = task.holder, (task.scene.clearance, 0.0, 0.0)
+        mechanism = task.scene.mechanism
+        self.robot = mechanism.record(apart=(2, 3, 4))
+        self.robot["holder"] = task.holder
+        self.robot["sight"] = task.scene.clearance, 0.0, own_sight(mechanism)
+        self.play = least_play(mechanism, [task.start, task.end])
         self.poses = np.zeros(256, POSE)
         self.poses["holder_at"] = task.holder_at
 
@@ -35,7 +38,7 @@ class _Space:
         call("survey", self.robot, scene.pieces, poses)
         gap = poses["gap"]
         bad = (gap[:, OBSTACLE] < scene.clearance) | (gap[:, POLE] < 0) | (gap[:, OWN] < 0)
-        bad |= poses["holding"] > scene.mechanism.load_limit
+        bad |= (poses["holding"] > scene.mechanism.load_limit) | (poses["play"] < self.play)
         good = int(bad.argmax()) if bad.any() else count
         return line[good - 1] if good else None, good == count
 

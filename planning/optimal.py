@@ -27,17 +27,17 @@ def climb(problem: Problem, pace: Pace, start: Rest) -> tuple[tuple[Move, ...], 
     if journey.run():
         return tuple(journey.moves), None
     retries = []
-    if (
-        not journey.miss
-        and not problem.partial
-        and abs(problem.goal - start.stance.g1) < MOST_ROWS * fine
-    ):
-        retries.append((scene, fine))
+    if not problem.partial:
+        is_short = abs(problem.goal - start.stance.g1) < MOST_ROWS * fine
+        grid = fine if is_short and not journey.miss else coarse
+        if grid == fine:
+            retries.append((scene, fine, False))
+        retries.append((scene, grid, True))  # last of all, stand with the grippers close together
     eased = scene.eased(start.angles, 0, start.stance.g1, start.time)
     if not journey.moves and (eased.pieces["margin"] != scene.pieces["margin"]).any():
-        retries.append((eased, coarse))  # both grippers may be too near an obstacle already
-    for setting, grid in retries:
-        retry = _Journey(Router(problem, setting, pace, grid), setting, pace, start)
+        retries.append((eased, coarse, False))  # both grippers may be too near an obstacle already
+    for setting, grid, cramped in retries:
+        retry = _Journey(Router(problem, setting, pace, grid, cramped), setting, pace, start)
         if retry.run():
             return tuple(retry.moves), None
         journey = retry if problem.partial else journey

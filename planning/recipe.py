@@ -6,7 +6,7 @@ is waited for. Obstacles count as their convex hulls, and a descent mirrors a cl
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -16,6 +16,7 @@ from planning.motion import Array, Move, NoPlan
 from planning.moves import Miss, Rest, make_move, shortest_swing
 from planning.problem import Obstacle, Pace, Problem, Stance
 from planning.scene import Scene
+from planning.stances import roomy_stride
 
 GRID = 0.005
 ENOUGH_ROOM = 0.008  # beyond the clearance
@@ -28,15 +29,13 @@ Flips = list[tuple[float, float]]  # each one's signed stride from the holder, a
 
 def climb(problem: Problem, pace: Pace, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
     """The moves made, and why they stop short of the goal if they do."""
-    hulls = surmount.hulled(problem)
-    recipe = _Recipe(hulls, Scene.of(hulls), pace)
-    moves: list[Move] = []
-    while not problem.is_done((rest := Rest.after(moves[-1]) if moves else start).stance):
-        made = recipe.advance(rest)
-        if isinstance(made, NoPlan):
-            return tuple(moves), made
-        moves += made
-    return tuple(moves), None
+    hulls, (shortest, longest) = surmount.hulled(problem), problem.strides
+    scene = Scene.of(hulls)
+    roomy = roomy_stride(scene.mechanism)
+    moves, failure = _Recipe(hulls, scene, pace, (roomy, longest)).run(start)
+    if failure and not problem.partial:  # last of all, stand with the grippers close together
+        return _Recipe(hulls, scene, pace, (shortest, longest)).run(start)
+    return moves, failure
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,17 @@ class _Recipe:
     problem: Problem
     scene: Scene
     pace: Pace
+    strides: tuple[float, float]  # the range that it chooses from
+
+    def run(self, rest: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
+        moves: list[Move] = []
+        while not self.problem.is_done(rest.stance):
+            made = self.advance(rest)
+            if isinstance(made, NoPlan):
+                return tuple(moves), made
+            moves += made
+            rest = Rest.after(moves[-1])
+        return tuple(moves), None
 
     def advance(self, rest: Rest) -> list[Move] | NoPlan:
         problem, lead = self.problem, self._lead(rest.stance)
@@ -70,12 +80,13 @@ class _Recipe:
             miss = made if miss is None or made.excess < miss.excess else miss
         if miss is None and in_the_way:
             return self._refusal(rest, index, gap)
-        return reasons.explain(problem, self.pace, lead, miss)
+        failure = reasons.explain(problem, self.pace, lead, miss)
+        return replace(failure, reason=f"by the paper's strategy, {failure.reason}")
 
     def _plain(self, stance: Stance, most: float = np.inf) -> Iterator[Flips]:
         """One flip forward, as long as there is room for."""
         problem, lead = self.problem, self._lead(stance)
-        shortest, longest = problem.strides
+        shortest, longest = self.strides
         end = problem.highest if problem.direction > 0 else problem.lowest
         room = min(most, abs(end - lead))
         if problem.direction * (lead - problem.goal) < 0:  # leave room for the other gripper
@@ -112,7 +123,7 @@ class _Recipe:
         self, stance: Stance, obstacle: Obstacle, gap: float, last_gaps: Array, most_back: int
     ) -> Iterator[Flips]:
         """m flips back, n equal flips forward to one of `last_gaps`, and one across."""
-        shortest, longest = self.problem.strides
+        shortest, longest = self.strides
         back = (shortest + longest) / 2
         for m, n in sorted(product(range(most_back + 1), range(1, MOST_FORWARD + 1)), key=sum):
             # The first flip back leaves the old trailing grip in the lead.
@@ -153,12 +164,12 @@ class _Recipe:
             if any(fitting):
                 # The trailing gripper has to be out before the obstacle reaches it.
                 yield [(stride, float(waits[fitting].mean())), (problem.strides[1], 0.0)]
-        if approach >= problem.strides[0]:
+        if approach >= self.strides[0]:
             yield from self._plain(rest.stance, approach)
 
     def _strides(self, stance: Stance, obstacle: Obstacle, gap: float) -> list[float]:
         """Strides that meet equation 68 and both conditions: the clearest, then the most alike."""
-        shortest, longest = self.problem.strides
+        shortest, longest = self.strides
         least = max(shortest, surmount.stride_to_cross(self.scene.mechanism.chain, obstacle, gap))
         ranked = sorted(
             (-room, abs(stride - stance.stride), stride)

@@ -35,7 +35,9 @@ class Step:
 
 
 class Router:
-    def __init__(self, problem: Problem, scene: Scene, pace: Pace, step: float) -> None:
+    def __init__(
+        self, problem: Problem, scene: Scene, pace: Pace, step: float, cramped: bool = False
+    ) -> None:
         self.problem, self.bans = problem, 0
         longest = problem.strides[1]
         step, strides = stride_steps(problem.strides, step)
@@ -57,7 +59,7 @@ class Router:
         search["comfort"] = COMFORT
         search["layers"] = 3 if moving.any() else 1
         self._set_times(scene, pace)
-        tables = [gap_table(scene.only(~moving), origin, step, size, strides)]
+        tables = [gap_table(scene.only(~moving), origin, step, size, strides, cramped)]
         lower = origin + step * np.arange(size)[:, None, None]
         at_an_end = (lower < FOOT) | (lower + step * np.array(strides) > problem.highest - TIP)
         np.minimum(tables[0], round(0.8 * COMFORT / GAP_UNIT), out=tables[0], where=at_an_end)

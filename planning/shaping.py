@@ -7,16 +7,14 @@ and the penalties stiffened, until it passes or hope runs out.
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from planning import spline
-from planning.kernels.layout import OWN, POLE, ROW, SHAPING
+from planning.kernels.layout import POLE, ROW, SHAPING
 from planning.kernels.library import call
-from planning.mechanism import Mechanism
 from planning.motion import Array, Swing
-from planning.scene import SOLID, Scene
+from planning.play import EASY_PLAY, joint_ranges, least_play, own_sight
 from planning.vetting import Attempt, Task, vet
 
 BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
@@ -26,8 +24,8 @@ EASY_WEIGHT, GENTLE_EASY_WEIGHT = 1.0, 5.0
 COMFORT = (0.014, 0.007, 0.008)  # preferred gaps to obstacles, the pole and the robot itself
 COMFORT_WEIGHT, FUNNEL_WEIGHT = 2.5e3, 2e3  # per metre squared
 SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
-SPARE_TURN = math.radians(3)  # more where bodies would meet, as a real joint strays by 2°
-WATCHED = (0.024, 0.010, 0.018)  # gaps that the penalties can see, by kind
+SPARE_PLAY = math.radians(0.3)
+WATCHED = (0.024, 0.010)  # gaps to obstacles and to the pole that the penalties can see
 MAX_ROWS, MAX_STEP = 12_000, 0.6
 REPAIRS, POLISHES = 4, 2  # more tries for a swing that fails, or only dips near an obstacle
 HOPELESS = 30.0  # in penalties
@@ -41,7 +39,7 @@ class Shaper:
         self.task, self.basis = task, spline.basis(pieces)
         mechanism, count = task.scene.mechanism, self.basis.count
         self.robot = mechanism.record(apart=(2, 3, 4))  # joint ranges keep neighbours apart
-        self.robot["holder"], self.robot["sight"] = task.holder, WATCHED
+        self.robot["holder"], self.robot["sight"] = task.holder, (*WATCHED, own_sight(mechanism))
         self.samples = self.basis.samples(self.basis.spread(3))
         self.rows = [np.empty(MAX_ROWS, ROW), np.empty(MAX_ROWS, ROW)]
         self.state = state = np.zeros((), SHAPING)
@@ -64,6 +62,7 @@ class Shaper:
         ends = task.scene.survey([task.start, task.end], task.holder, task.holder_at)["gap"]
         off_pole = min(ends[:, POLE].min(), SPARE_GAP)
         state["least"] = task.scene.clearance + SPARE_GAP, off_pole, 2 * SPARE_GAP
+        state["play"] = least_play(mechanism, [task.start, task.end]) + SPARE_PLAY, EASY_PLAY
         grips = mechanism.chain.free_grip([task.start, task.end], task.holder, task.holder_at)
         seats = grips[grips[:, 1] < 0.04, 0]
         state["seat_count"], state["seats"][: len(seats)] = len(seats), seats
@@ -137,14 +136,3 @@ class Shaper:
         coefficients = self.basis.coefficients(self.controls)
         swing = Swing(task.holder, task.holder_at, duration, self.basis.breaks, coefficients)
         return replace(vet(task, swing), penalty=self.merit - log_duration)
-
-
-@lru_cache(maxsize=16)
-def joint_ranges(mechanism: Mechanism) -> tuple[Array, Array]:
-    """How far each joint turns from straight before its limit, or before its bodies meet."""
-    turns = np.linspace(0.0, mechanism.chain.joint_limit, 241)
-    angles = np.array([-1.0, 1.0])[:, None, None, None] * np.eye(4)[:, None] * turns[:, None]
-    gaps = Scene(mechanism).survey(angles, 0, 0.0, apart=(1,))["gap"][..., OWN]
-    free = np.cumprod(gaps > np.minimum(5 * SOLID, gaps[..., :1] - SOLID), axis=-1).sum(axis=-1)
-    reach = np.where(free < len(turns), turns[free - 1] - SPARE_TURN, turns[-1])
-    return -reach[0], reach[1]

@@ -7,6 +7,7 @@ import numpy as np
 from planning.clearance import sweep_times
 from planning.kernels.layout import OBSTACLE, OWN, POLE
 from planning.motion import Array, Swing, row_shares
+from planning.play import LEEWAY, joint_ranges, least_play, own_sight
 from planning.scene import SIGHT, SOLID, Scene
 
 SPARE_HOLDING = 0.004  # a pose held at the very limit could only be left infinitely slowly
@@ -52,15 +53,16 @@ def vet(task: Task, swing: Swing) -> Attempt:
         gaps[:, OBSTACLE] = np.minimum(gaps[:, OBSTACLE], _finer_gaps(task, swing, shares))
     # The robot may already be nearer the pole or itself than it should, and a seat may touch.
     floors = np.minimum(SOLID, np.minimum(gaps[0], np.maximum(gaps[-1], -SOLID)) - SOLID)
-    joint_limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
     holding = loads["holding"] - (mechanism.load_limit - SPARE_HOLDING)
     moving = np.where(holding.max() < 0, loads["load"] - mechanism.load_limit, -1.0)
+    lacking = least_play(mechanism, angles[[0, -1]]) - poses["play"]
     # Each excess, with the scale that makes it comparable to the others.
     excesses = {
         "obstacle": (task.scene.clearance - gaps[:, OBSTACLE], 0.01),
         "pole": (floors[POLE] - gaps[:, POLE], 0.01),
         "itself": (floors[OWN] - gaps[:, OWN], 0.01),
-        "joint limit": (abs(angles).max(axis=1) - joint_limit, 0.1),
+        "play": (np.where(poses["play"] > 0, lacking, -1.0), 0.1),
+        "joint limit": (_past_limits(task, angles), 0.1),
         "holding": (holding, 0.1),
         "load": (moving, 1.0),
     }
@@ -81,6 +83,16 @@ def vet(task: Task, swing: Swing) -> Attempt:
     )
 
 
+def _past_limits(task: Task, angles: Array) -> Array:
+    """How far each pose is past a joint's limit, or past where its bodies would soon meet."""
+    mechanism, ends = task.scene.mechanism, np.array([task.start, task.end])
+    limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
+    lowest, highest = joint_ranges(mechanism)
+    lowest = np.minimum(lowest, ends.min(axis=0) - LEEWAY)
+    highest = np.maximum(highest, ends.max(axis=0) + LEEWAY)
+    return np.max([abs(angles) - limit, lowest - angles, angles - highest], axis=(0, 2))
+
+
 def _slowed(task: Task, swing: Swing, shares: Array) -> tuple[Swing, np.ndarray]:
     bare, limit = Scene(task.scene.mechanism), task.scene.mechanism.load_limit
     for tries_left in reversed(range(12)):
@@ -96,7 +108,7 @@ def _slowed(task: Task, swing: Swing, shares: Array) -> tuple[Swing, np.ndarray]
 
 
 def _survey(task: Task, angles: Array, seconds: Array) -> np.ndarray:
-    time, sight = task.start_time + seconds, (SIGHT, 0.002, 0.002)
+    time, sight = task.start_time + seconds, (SIGHT, 0.002, own_sight(task.scene.mechanism))
     return task.scene.survey(angles, task.holder, task.holder_at, time, sight=sight)
 
 

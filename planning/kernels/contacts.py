@@ -21,9 +21,11 @@ def survey(robot: Any, pieces: Any, poses: Any) -> None:
                 robot.state[order, joint] = pose.state[order, joint]
         place(robot, pose.holder_at)
         find_contacts(robot, pieces, pose.time)
-        pose.owner = -1
+        pose.owner, pose.play = -1, math.pi
         for contact in range(robot.contact_count):
             kind = robot.contact_kind[contact]
+            if kind == OWN and robot.contact_owner[contact] > 1:
+                pose.play = min(pose.play, robot.contact_gap[contact] / leverage(robot, contact))
             if robot.contact_gap[contact] < pose.gap[kind]:
                 pose.gap[kind] = robot.contact_gap[contact]
                 if kind == OBSTACLE:
@@ -58,7 +60,7 @@ def find_contacts(robot: Any, pieces: Any, time: float) -> None:
             shape = robot.corners[other], robot.normals[body], 4
             found = _gap(robot, int(part), shape, 0.0, robot.sight[OWN])
             if found[0] < robot.sight[OWN]:
-                note(robot, OWN, found, robot.body[part], body, 0.0, -1)
+                note(robot, OWN, found, robot.body[part], body, 0.0, body - robot.body[part])
     for index in range(len(pieces)):
         piece = pieces[index]
         shift, sight = piece.speed * time, robot.sight[OBSTACLE] + piece.margin
@@ -99,6 +101,15 @@ def note(
         turn = turns_with(robot, body, joint) - turns_with(robot, other, joint)
         robot.contact_slope[contact, joint] = turn * lever
     robot.contact_slope[contact, 4] = -nx * speed
+
+
+@kernel
+def leverage(robot: Any, contact: int) -> float:
+    """The most that a radian of any one joint changes a contact's gap."""
+    most = 1e-9
+    for joint in range(4):
+        most = max(most, abs(robot.contact_slope[contact, joint]))
+    return most
 
 
 @kernel

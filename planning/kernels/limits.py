@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from planning.kernels.build import kernel
-from planning.kernels.contacts import find_contacts, note
-from planning.kernels.layout import FUNNEL, POLE
+from planning.kernels.contacts import find_contacts, leverage, note
+from planning.kernels.layout import FUNNEL, OWN, POLE
 from planning.kernels.mechanics import carry, place
 
 LOAD_WEIGHT = 30.0  # per share of a limit, squared
@@ -88,14 +88,15 @@ def _limit_gaps(
     for contact in range(robot.contact_count):
         kind, gap = robot.contact_kind[contact], robot.contact_gap[contact]
         for soft in range(2):
+            stray = swing.play[soft] * leverage(robot, contact) if kind == OWN else -math.inf
             if kind == FUNNEL:
                 excess, weight = -gap, swing.funnel_weight * soft
             elif not soft:
-                excess, weight = swing.least[kind] - gap, GAP_WEIGHT * swing.stiffness
+                excess, weight = max(swing.least[kind], stray) - gap, GAP_WEIGHT * swing.stiffness
             elif kind == POLE:  # the funnel keeps the gripper off it
                 excess, weight = 0.0, 0.0
             else:
-                excess, weight = swing.comfort[kind] - gap, swing.comfort_weight
+                excess, weight = max(swing.comfort[kind], stray) - gap, swing.comfort_weight
             if weight > 0 and excess > -GAP_WATCH:
                 row = _add(swing, rows, sample, excess, weight * sample.weight)
                 for joint in range(4):
