@@ -11,12 +11,13 @@ from config.robot import BODIES, JOINTS, SERVOS, Robot
 from controller.bench.bench import Bench
 from controller.bench.hanging import measure_headings, sag_deg
 from controller.imu import joint_angles
+from controller.links.messages import TICK_S
 from planning.kinematics import wrapped
 from planning.motion import Array
 
 JOINT_SWING_DEG, JAW_SWING_DEG = 35.0, 12.0  # safe even if reversed, swapped or 25 degrees off
 STOPS = (1, 0, -1, 0)  # in swings
-STEP_TICKS = 25
+LEAD_IN_TICKS, STEP_TICKS = 2, 25
 MOVED_SHARE = 0.15
 MISFIT_PER_CHANGE = 0.02  # so that of two explanations the one with fewer mistakes wins
 
@@ -78,12 +79,13 @@ def exercise(bench: Bench, starting: Callable[[str], None]) -> dict[str, Trace]:
 def _step(bench: Bench, name: str, swing: float) -> tuple[Array, Array]:
     """Ask for one swing at once, which the spine ramps at the servo's no-load speed."""
     bias, before = bench.rest().gyro[:, 2], bench.status.counts
-    seen = bench.play([before] * 2 + [bench.row({name: swing})] * STEP_TICKS)
-    sent_s = next(status.time_s for status in seen if status.counts != before)
+    seen = bench.play([before] * LEAD_IN_TICKS + [bench.row({name: swing})] * STEP_TICKS)
+    seen = [status for status in seen if status.path == bench.status.path]
     samples = bench.samples(seen)
     bench.move({name: 0.0})
-    times = np.array([status.time_s - sent_s for status in seen])[samples.valid]
-    return times, np.degrees(samples.gyro[:, :, 2] - bias)
+    # Timed by the spine's rows, because a busy host misses statuses, perhaps the first to move.
+    times = TICK_S * (np.array([status.played for status in seen]) - LEAD_IN_TICKS - 1)
+    return times[samples.valid], np.degrees(samples.gyro[:, :, 2] - bias)
 
 
 def explain(traces: dict[str, Trace]) -> Plugging:
@@ -117,7 +119,7 @@ def joint_figures(robot: Robot, trace: Trace, joint: str, plugging: Plugging) ->
     speeds = np.diff(trace.step_rates[:, slots], axis=1)[:, index] * np.sign(gain)
     rising = slice(speeds.argmax() + 1)
     lag_s = np.interp(
-        speeds.max() / 10, np.maximum.accumulate(speeds[rising]), trace.step_s[rising]
+        speeds.max() / 10, np.maximum.accumulate(speeds[rising]), trace.step_s[rising].clip(0)
     )
     return JointFigures(
         gain=float(gain),

@@ -7,6 +7,7 @@ import pytest
 from config.errors import HardwareError
 from config.scenario import load_scenario
 from controller.bench.bench import Bench, Interrupted
+from controller.links.i2c import I2cLink
 from controller.links.messages import Order
 from pcrobot.rig import open_rig
 
@@ -159,3 +160,15 @@ def test_several_build_mistakes_at_once_are_each_named(run, expected):
     found = sorted((finding["kind"], finding["parts"][0]) for finding in done.json["findings"])
     assert done.status == 1
     assert found == sorted((fault.split(":")[0], part) for fault, part in expected.items())
+
+
+def test_lag_is_never_negative_when_a_busy_host_misses_statuses(run, monkeypatch):
+    exchange = I2cLink.exchange
+
+    def missing_the_step(link, command):
+        status = exchange(link, command)
+        return None if status.played == 3 else status
+
+    monkeypatch.setattr(I2cLink, "exchange", missing_the_step)
+    joints = run("servo test --sim --json").json["joints"]
+    assert all(0 < joint["lag_s"] < 0.03 for joint in joints.values())
