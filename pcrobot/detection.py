@@ -69,8 +69,9 @@ def fuse(scans: Sequence[Scan]) -> tuple[Belief, ...]:
     """The obstacles that a series of pictures shows, as the robot's own tracker has them."""
     kept: tuple[Scan, ...] = ()
     for scan in scans:
-        kept = remember(kept, scan, 0.0)
-    return update(Map(0.0), kept, 0.0).ahead
+        # The tracker wants a second frame before it believes one; a saved picture has no second.
+        kept = remember(remember(kept, scan, 0.0), scan, 0.0)
+    return update(Map(0.0), kept, Stance(0.0, 0.0)).ahead
 
 
 def _from_grip(place: float) -> float:

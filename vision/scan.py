@@ -18,6 +18,7 @@ from vision.lens import ROWS, Image, Viewpoint
 FEWEST_ROWS = 24  # of pole, for a frame to be worth scanning
 FAINTEST_EDGE = 0.2
 PLAIN_EDGES = 2.0  # the summed strength of the pole's two edges, in a row that is surely pole
+FAINT_EDGES = 0.9  # the same, over a run of rows, below which no pole is there at all
 # Log odds that a row shows the pole, from: its weaker edge, its stronger edge, how unlike the rest
 # of the pole it looks, how unlike its surroundings it looks, and 1. A logistic fit to rendered
 # rows, tilted toward seeing an obstacle.
@@ -74,6 +75,9 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
     costs = np.interp(boundary, SWITCH_STRENGTHS, SWITCH_COSTS)
     for first, end in _runs(expected.on_pole):
         bare = _likeliest(evidence[first:end], costs[first:end])
+        # The other cues only compare rows, so noise alone would pass for an unbroken pole.
+        for start, stop in _runs(bare, shortest=1):
+            bare[start:stop] = signs[first + start : first + stop, :2].sum(1).mean() > FAINT_EDGES
         changes = np.flatnonzero(np.diff(bare)) + 1
         limits = [first, *(sharpened(first + change) for change in changes), end - 1]
         for start, (top, bottom) in zip([0, *changes], pairwise(limits), strict=True):
@@ -123,7 +127,7 @@ def _likeliest(evidence: Array, costs: Array) -> NDArray[np.bool_]:
     return np.array(path[::-1])
 
 
-def _runs(rows: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The first row and the end of each run of at least a few rows."""
+def _runs(rows: NDArray[np.bool_], shortest: int = ROWS // 80) -> list[tuple[int, int]]:
+    """The first row and the end of each run of at least `shortest` rows."""
     limits = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)
-    return [(first, end) for first, end in limits.tolist() if end - first >= ROWS // 80]
+    return [(first, end) for first, end in limits.tolist() if end - first >= shortest]

@@ -18,6 +18,7 @@ SLOWEST_SPEED = 0.003  # anything slower is taken to be still
 MOST_DOUBT_M = 0.02  # or an old false track could never be refuted
 SHORTEST_WATCH_S = 0.5  # for a speed to be believed
 GATE = 4.0  # standard deviations
+SAME_FOOT_M = 0.02
 SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
 
 Station = tuple[Scan, ...]  # frames taken one after another from one pose
@@ -87,11 +88,17 @@ def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list
         else:
             groups.append([sighting])
             fits.append(_fit([sighting]))
-    tracks = [_settle(group) for group in groups if len(group) > 1]
-    borne_out = [
-        track for track in tracks if sum(_vote(track, each, solids) for each in stations) > 0
-    ]
-    return sorted(borne_out, key=lambda track: track.at(stations[-1][-1].time_s))
+    now = stations[-1][-1].time_s
+    kept: list[Track] = []
+    # Of two tracks at one foot, such as an edge and its shadow's, the better attested stands.
+    for group in sorted(groups, key=lambda group: -sum(1 / each.bias for each in group)):
+        if len(group) < 2:
+            continue
+        track = _settle(group)
+        rivalled = any(abs(track.at(now) - other.at(now)) < SAME_FOOT_M for other in kept)
+        if not rivalled and sum(_vote(track, each, solids) for each in stations) > 0:
+            kept.append(track)
+    return sorted(kept, key=lambda track: track.at(now))
 
 
 def _same_pose(first: Scan, second: Scan) -> bool:
@@ -155,8 +162,8 @@ def _fit(
 def _settle(sightings: list[Sighting]) -> Track:
     """The final fit: without outliers, and still unless the motion is beyond doubt.
 
-    Motion seen from one pose cannot be the robot's own, so it has the last word when sightings
-    from different poses suggest another speed.
+    Motion seen from one pose cannot be the robot's own, so stillness seen that way overrules
+    a speed that only sightings from different poses suggest.
     """
     track = _fit(sightings)
     while len(sightings) > 2:
@@ -165,11 +172,10 @@ def _settle(sightings: list[Sighting]) -> Track:
             break
         sightings = [sighting for sighting in sightings if sighting is not worst]
         track = _fit(sightings)
-    unmoved = _fit(sightings, bias_scale=30.0)
-    if abs(unmoved.speed - track.speed) > GATE * unmoved.speed_error:
-        track = unmoved
+    steady = _fit(sightings, bias_scale=30.0)
+    denied = abs(steady.speed) < 2 * steady.speed_error < abs(steady.speed - track.speed) / 2
     watched = sightings[-1].time_s - sightings[0].time_s > SHORTEST_WATCH_S
-    if watched and abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
+    if watched and not denied and abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
         return track
     still = _fit(sightings, usual_speed=1e-6)
     return Track(track.time_s, still.place, still.place_error, 0.0, track.speed_error)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from planning.problem import Obstacle
+from planning.problem import Obstacle, Stance
 from vision.scan import Scan
 from vision.shape import FENCE_M, OVERHANG_M, Shape, measure
 from vision.sightings import MOST_DOUBT_M, Station, Track, find_tracks, stations_of
@@ -70,15 +70,15 @@ class Map:
         return self.passed + self.ahead
 
 
-def update(old: Map, scans: Sequence[Scan], lower_grip: float) -> Map:
-    """The map that `scans` now support. Obstacles below `lower_grip` are left as they are."""
+def update(old: Map, scans: Sequence[Scan], grips: Stance) -> Map:
+    """The map that `scans` now support. Obstacles below both grips are left as they are."""
     if not scans:
         return old
     stations, now = stations_of(scans), scans[-1].time_s
     passed = old.passed + tuple(
-        belief for belief in old.ahead if belief.shape and belief.keep_out.top(now) < lower_grip
+        belief for belief in old.ahead if belief.shape and belief.keep_out.top(now) < grips.lower
     )
-    found = find_tracks(stations, [belief.likeliest for belief in old.ahead if belief.is_sure])
+    found = find_tracks(stations, [belief.likeliest for belief in old.beliefs if belief.is_sure])
     tracks = [track for track in found if not _is_passed(track, passed, now)]
     # What the camera has lost sight of is still there.
     tracks += [
@@ -93,11 +93,11 @@ def update(old: Map, scans: Sequence[Scan], lower_grip: float) -> Map:
         if ahead and ahead[-1].is_sure and track.at(now) < ahead[-1].likeliest.top(now) + SURE_M:
             continue  # a marking on the obstacle below
         room = min([np.inf, *(other.at(now) - track.at(now) for other in tracks[index + 1 :])])
-        earlier = next(
-            (belief.shape for belief in old.ahead if belief.is_at(track) and belief.is_sure), None
-        )
-        shape = measure(track, stations, room) or earlier
-        if shape or track.at(now) > lower_grip:
+        shape = measure(track, stations, room)
+        earlier = next((each for each in old.ahead if each.is_at(track) and each.is_sure), None)
+        if earlier and not shape:  # its outline was measured from its own foot
+            ahead.append(replace(earlier, seen_s=now))
+        elif shape or track.at(now) > grips.upper:  # else the robot has climbed through it
             ahead.append(Belief(track, shape, now))
     new = Map(old.known_to, tuple(ahead), passed)
     return replace(new, known_to=_known_to(new, scans))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from vision import cues
@@ -9,6 +10,7 @@ from vision.lens import MIDDLE_COLUMN, ROWS, Image, Lens, Viewpoint
 
 SIDE_M = 0.1  # its two sides are looked for this far from the plane of motion
 SIDE_EDGE = 0.65  # the ridge strength at which a row counts for a side rather than against
+SUREST = 0.5
 END_WEIGHT = 20.0  # of an edge across the end, in rows of side
 
 
@@ -32,12 +34,20 @@ def measure_underside(lens: Lens, picture: Image, view: Viewpoint, foot: float) 
     scale = lens.focal * np.cos(bearings) / (distance * np.cos(angles))  # pixels to the metre
     reach = int(min(SIDE_M * scale[rows[0]], MIDDLE_COLUMN))
     columns = np.arange(-reach, reach + 1)
-    strength = cues.ridges(cues.sample(picture, np.outer(scale / scale[rows[0]], columns)))[rows]
-    strength = np.maximum(strength[:, 1:], strength[:, :-1])
-    runs = np.cumsum(np.clip(strength - SIDE_EDGE, -0.6, 0.6), axis=0)
-    sides = runs[:, : reach - 3].max(axis=1) + runs[:, reach + 3 :].max(axis=1)
-    band = np.outer(scale * 0.015, np.linspace(-1, 1, cues.BAND_SAMPLES))
-    ends = np.clip(cues.crosswise(cues.sample(picture, band))[rows], 0, 1)
-    ends[:3], ends[-1] = 0.0, 0.6
-    last = int(np.argmax(sides + END_WEIGHT * ends))
-    return Underside(float(out[rows[last]]), last == len(rows) - 1) if sides[last] > 0 else None
+    plane = cues.sample(picture, np.outer(scale / scale[rows[0]], columns))
+    across = cues.contrast(np.asarray(cv2.blur(plane, (1, 7)), np.float32), True)[rows]
+    across = np.maximum(across[:, 1:], across[:, :-1]) + cues.NOISE_FLOOR
+    strength = np.log(across / cv2.blur(across, (19, 1)))
+    runs = np.cumsum(np.clip(strength - SIDE_EDGE, -SUREST, SUREST), axis=0)
+    left, right = runs[:, : reach - 3], runs[:, reach + 3 :]
+    sides = left.max(axis=1) + right.max(axis=1)
+    # An end must span the sides, so it is judged between the two that lead up to it.
+    along = np.log(
+        cues.contrast(np.asarray(cv2.blur(plane, (3, 1)), np.float32), False) + cues.NOISE_FLOOR
+    )
+    totals = np.cumsum(along - cv2.blur(along, (1, 21)), axis=1)[rows]
+    every, first, last = np.arange(len(rows)), left.argmax(axis=1), right.argmax(axis=1) + reach + 3
+    ends = np.clip((totals[every, last] - totals[every, first]) / (last - first), 0, 1)
+    ends[:3], ends[-1] = 0.0, 0.5
+    end = int(np.argmax(sides + END_WEIGHT * ends))
+    return Underside(float(out[rows[end]]), end == len(rows) - 1) if sides[end] > 0 else None

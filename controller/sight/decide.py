@@ -10,6 +10,7 @@ import numpy as np
 from controller.navigator import Blocked, Look
 from controller.route import overshoot
 from controller.sight import poses, steps
+from controller.sight.approach import Berth, approach
 from controller.sight.steps import Posture
 from planning.kinematics import Chain
 from planning.motion import Move, NoPlan
@@ -30,6 +31,8 @@ LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
 TOLERATED_M = 0.03  # a view this much short of the one wanted is not worth another move
 AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
 STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
+# Swings among moving obstacles are played as planned, so none may be harsh enough to pry a grip.
+TIMED_LOAD = 0.7
 MOVE_S = {Pace.FAST: 2.2, Pace.PAPER: 8.0}
 LOOK_S = {Pace.FAST: 1.3, Pace.PAPER: 4.7}
 
@@ -56,7 +59,11 @@ class Situation:
     def problem(self) -> Problem:
         """The climb among all that the obstacles may take up, under what has not been seen."""
         spaces = tuple(belief.keep_out for belief in self.map.beliefs)
-        return replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
+        problem = replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
+        timed = any(space.speed for space in spaces)
+        return (
+            replace(problem, load_limit=min(problem.load_limit, TIMED_LOAD)) if timed else problem
+        )
 
     def looks_at(self, subject: Belief) -> int:
         return self.looks if self.subject and self.subject.is_at(subject.track) else 0
@@ -73,7 +80,7 @@ def decide(now: Situation) -> Decision | Blocked:
     if not ahead:
         found = _route(now, goal)
         if isinstance(found, NoPlan):
-            return _give_up(now, found.reason)
+            return stop_short(now, found.reason)
         return Decision(found) if found else _see_farther(now)
 
     subject, foot = ahead[0], ahead[0].track.at(at.time_s)
@@ -86,10 +93,10 @@ def decide(now: Situation) -> Decision | Blocked:
         if not isinstance(found, NoPlan):
             return Decision(found) if found else _see_farther(now)
     if subject.shape and not subject.track.speed and (hopeless := _hopeless(now, subject, goal)):
-        return _give_up(now, f"{_describe(subject, foot)}, cannot be passed; {hopeless.reason}")
+        return stop_short(now, f"{_describe(subject, foot)}, cannot be passed; {hopeless.reason}")
     decision = None if astride else _look_at(now, subject)
     why = "there is no sure way past it" if subject.shape else "the pole beyond it is hidden"
-    return decision or _give_up(now, f"{_describe(subject, foot)}, bars the way: {why}")
+    return decision or stop_short(now, f"{_describe(subject, foot)}, bars the way: {why}")
 
 
 def _stages(now: Situation, ahead: list[Belief], goal: float) -> Iterator[tuple[float, float]]:
@@ -155,18 +162,19 @@ def _see_farther(now: Situation) -> Decision | Blocked:
             return Decision((look,))
     edge = Belief(Track(at.time_s, now.map.known_to, 0.0, 0.0, 0.0), None, at.time_s)
     unseen = f"the pole cannot be made out above {now.map.known_to * 1e3:.0f} mm"
-    return _look_at(now, edge) or _give_up(now, f"{unseen}; check the light and the pole's size")
+    return _look_at(now, edge) or stop_short(now, f"{unseen}; check the light and the pole's size")
 
 
 def _look_at(now: Situation, subject: Belief, most: int | None = None) -> Decision | None:
     """Steps toward the next side view of `subject` that has not been tried."""
     done = now.looks_at(subject)
     for index, places in islice(enumerate(_views(subject)), done, most):
-        if move := _approach(now, subject, places):
-            there = replace(now, at=now.at.after(move))
-            arrived = not subject.track.speed and _approach(there, subject, places) is None
+        berth = _berth(now, subject, places)
+        if moves := _approach(now, subject, berth):
+            there = replace(now, at=now.at.after(moves[-1]))
+            arrived = berth and not subject.track.speed and berth.holds(there.at.stance.g2)
             look = _side_look(there, subject, *places[0]) if arrived else None
-            return Decision((move, look) if look else (move,), index, subject)
+            return Decision((*moves, look) if look else moves, index, subject)
         if look := _side_look(now, subject, *places[0]):
             return Decision((look,), index, subject)
     return None
@@ -187,57 +195,30 @@ def _views(subject: Belief) -> Iterator[tuple[tuple[float, float], ...]]:
     yield from ((view,) for view in SPARE_VIEWS)
 
 
-def _approach(
+def _berth(
     now: Situation, subject: Belief, places: tuple[tuple[float, float], ...]
-) -> Move | None:
-    """A move that brings g2 toward where these views can be had; None if it is there, or stuck."""
-    at, problem = now.at, now.problem
+) -> Berth | None:
+    """Where g2 must hold for these views; None if they can be had from anywhere."""
     alongs = [along for along, _ in places if not math.isnan(along)]
     if not alongs:
         return None
-    moves_left = {0: 0, None: 1, 1: 2}[at.aloft]
+    moves_left = {0: 0, None: 1, 1: 2}[now.at.aloft]
     lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
-    foot = subject.track.at(at.time_s + lead_s)
+    foot = subject.track.at(now.at.time_s + lead_s)
     high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M, -STANDOFF_M[1])
     low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M
-    slack = 0.06 if at.aloft == 0 and subject.track.speed else 0.02
-    if at.aloft != 1 and low - slack <= at.stance.g2 <= high + slack:
-        return None
-    for gripper, target in _strides(problem, at, low, high, foot - STANDOFF_M[0]):
-        if move := steps.move(problem, now.pace, at, gripper, target):
-            return move
-    return steps.land(problem, now.pace, at) if at.aloft == 1 else None
+    return Berth(low, high, foot - STANDOFF_M[0])
 
 
-def _strides(
-    problem: Problem, at: Posture, low: float, high: float, highest_g1: float
-) -> list[tuple[int, float]]:
-    """First moves of the shortest ways to seat g2 between `low` and `high`, the best first."""
-    longest = problem.strides[1]
-    shortest = min(problem.strides[0] + steps.ELBOW_ROOM_M, longest)
-    lengths = np.linspace(longest, shortest, 16)
-    strides = np.concatenate([lengths, -lengths])
-    ideal = max(low, high - 0.045)
-
-    def moves_after(gripper: int, place: float) -> int:
-        """The fewest further moves once `gripper` holds at `place`."""
-        if gripper == 1 and low <= place <= high:
-            return 0
-        far = max(low - place, place - high, 0.0)
-        near = max(place - low, high - place) < shortest  # too near to stride into the range
-        count = max(math.ceil(far / longest), 3 if near else 1)
-        return count + (count + gripper + 1) % 2
-
-    options = []
-    for gripper in (0, 1) if at.aloft is None else (at.aloft,):
-        for place in (at.stance[1 - gripper] + strides).tolist():
-            highest = min(problem.highest, high if gripper else highest_g1)
-            if problem.lowest <= place <= highest:
-                aim = ideal if gripper else ideal - shortest
-                options.append((moves_after(gripper, place), abs(place - aim), gripper, place))
-    here = min(moves_after(gripper, at.stance[gripper]) for gripper in (0, 1))
-    better = [option for option in sorted(options) if option[0] < here or at.aloft is not None]
-    return [(gripper, place) for _, _, gripper, place in better[:9:2]]
+def _approach(now: Situation, subject: Belief, berth: Berth | None) -> tuple[Move, ...]:
+    """Moves that bring g2 toward its berth; none if it is there, or stuck."""
+    at, moving = now.at, bool(subject.track.speed)
+    slack = 0.06 if at.aloft == 0 and moving else 0.02
+    if berth and (at.aloft == 1 or not berth.holds(at.stance.g2, slack)):
+        if moves := approach(now.problem, now.pace, at, berth):
+            return moves[:1] if moving else moves
+    landing = steps.land(now.problem, now.pace, at) if at.aloft == 1 else None
+    return (landing,) if landing else ()
 
 
 def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Look | None:
@@ -262,8 +243,8 @@ def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Loo
     return look if math.dist(here, there) > LEAST_SHIFT_M else None
 
 
-def _give_up(now: Situation, reason: str) -> Decision | Blocked:
-    """Stop short. An open gripper is landed first, and the question is then put again."""
+def stop_short(now: Situation, reason: str = "") -> Decision | Blocked:
+    """Give up. An open gripper is landed first, and the question is then put again."""
     landing = None if now.at.aloft is None else steps.land(now.problem, now.pace, now.at)
     return Decision((landing,)) if landing else Blocked(reason)
 

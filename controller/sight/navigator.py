@@ -10,9 +10,9 @@ import numpy as np
 from controller.jobs import Job, Jobs
 from controller.navigator import Alarm, Arrived, Blocked, Look, State, Step
 from controller.route import from_here, gentled
-from controller.sight.decide import Decision, Situation, decide
+from controller.sight.decide import Decision, Situation, decide, stop_short
 from controller.sight.steps import Posture, least_gap
-from controller.sight.watch import Watch, Witness
+from controller.sight.watch import LOST_S, Memory, Watch, Witness
 from drivers.cameras.camera import Camera
 from planning.kinematics import Chain
 from planning.motion import Move, Swing
@@ -23,11 +23,12 @@ from vision.lens import Viewpoint
 from vision.tracker import Belief, Map
 
 SCANS_PER_VIEW = 3
-PATIENCE_S = 1.6  # for those scans; longer than it takes to declare the camera dead
+PATIENCE_S = 1.6  # for those scans, while frames are coming
 OFF_COURSE, OFF_PLACE_M, LATE_S = math.radians(8), 0.012, 0.35  # past which a step is replanned
 RETREAT_M = 0.25  # how far below its start the robot may step back
 POLE_END_M = 0.03
 MOST_DECISIONS = 40  # without gaining any height
+DEAD = f"the camera has given no fresh frame for {LOST_S:g} s; check its cable"
 
 
 class SightedNavigator:
@@ -60,6 +61,16 @@ class SightedNavigator:
         self._waiting_since: float | None = None
         self._viewed_from = math.inf
         self._best, self._decisions = -math.inf, 0
+        self._dead = self._stopped = False
+
+    @property
+    def memory(self) -> Memory:
+        """All that the camera has shown. Set it before the first tick to take up a climb."""
+        return self._watch.memory
+
+    @memory.setter
+    def memory(self, memory: Memory) -> None:
+        self._watch.memory = memory
 
     @property
     def beliefs(self) -> tuple[Belief, ...]:
@@ -81,8 +92,10 @@ class SightedNavigator:
         return tuple(belief.keep_out for belief in self._watch.map.beliefs)
 
     def observe(self, state: State) -> Alarm | None:
-        if trouble := self._watch.observe(state):
-            return Alarm(trouble, lasting=True)
+        self._watch.observe(state)
+        self._dead |= self._watch.blind_s > LOST_S
+        if self._stopped:
+            return Alarm(DEAD, lasting=True)
         if self._swing is None or state.at_rest or self._checked is self._watch.map:
             return None
         self._checked = self._watch.map
@@ -103,16 +116,42 @@ class SightedNavigator:
                 return None
             decision, self._thinking = self._thinking.result(), None
             if isinstance(decision, Blocked):
-                return decision
+                self._stopped = self._dead
+                return None if self._dead else decision
             self._decision = decision
             self._queue = deque(self._decision.steps)
             return self._hand_out(self._queue.popleft())
+        if self._watch.blind_s or self._dead:
+            return self._while_blind(state)
         if state.swinging and self._is_still_looking(state):
             return None
         if self._queue and (step := self._if_still_good(self._queue[0], state)):
             self._queue.popleft()
             return self._hand_out(step)
         return None if self._is_still_looking(state) else self._think(state)
+
+    def _while_blind(self, state: State) -> Step | None:
+        """Wait for the camera, and hold on both grippers if it has died.
+
+        A sliding obstacle will not wait, so a way past one is followed to its end.
+        """
+        self._waiting_since = None
+        pressed = any(
+            each.shape
+            and each.track.speed < 0
+            and each.keep_out.top(state.time_s) > state.stance.lower
+            for each in self._watch.map.ahead
+        )
+        if pressed and self._queue and isinstance(self._queue[0], Move):
+            if step := self._if_still_good(self._queue[0], state):
+                self._queue.popleft()
+                return self._hand_out(step)
+        if pressed and not self._dead and self._queue:
+            return self._think(state)
+        if self._dead and state.swinging:
+            return self._think(state, stop_short)
+        self._stopped = self._dead
+        return None
 
     def _hand_out(self, step: Move | Look) -> Step:
         self._swing, self._waiting_since = step.swing, None
@@ -132,7 +171,9 @@ class SightedNavigator:
         # Once g2 is back, nothing more is seen for a while, so the speed had better be known.
         return patient and state.swinging and state.holder == 0 and self._watch.doubts_speed
 
-    def _think(self, state: State) -> Blocked | None:
+    def _think(
+        self, state: State, ponder: Callable[[Situation], Decision | Blocked] | None = None
+    ) -> Blocked | None:
         if state.stance.lower > self._best + OFF_PLACE_M:
             self._best, self._decisions = state.stance.lower, 0
         self._decisions += 1
@@ -147,7 +188,7 @@ class SightedNavigator:
         now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, *looked)
         self._queue.clear()
         self._assumed = self._outline_of_map()
-        self._thinking = self._jobs.submit(latency_s, decide, now)
+        self._thinking = self._jobs.submit(latency_s, ponder or decide, now)
         return None
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 from controller.navigator import Look
 from planning.clearance import pose_clearance
 from planning.kinematics import Chain
-from planning.motion import Array, Move, NoPlan, Phase, Swing, as_angles
+from planning.motion import Array, Move, NoPlan, Phase, Plan, Swing, as_angles
 from planning.planner import plan, plan_swing, start_angles
 from planning.problem import Pace, Problem, Stance
 from planning.scene import Scene
@@ -19,6 +19,7 @@ from planning.scene import Scene
 POSES_TRIED = 3
 ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
+ROOMY_M = 0.012  # the margin that a swing keeps from every obstacle, if it can
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -42,7 +43,7 @@ def look(
     lift_off = at.time_s + (problem.jaw_times(pace)[0] if at.aloft is None else 0)
     holder = 1 - gripper
     for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
-        swing = plan_swing(problem, holder, at.stance[holder], at.angles, pose, pace, lift_off)
+        swing = _swing(problem, pace, at, holder, pose, lift_off)
         if isinstance(swing, Swing):
             return Look(_gentler(swing, pace), dwell_s)
     return None
@@ -59,7 +60,7 @@ def move(
         times = np.linspace(at.time_s, lift_off, 20)
         if pose_clearance(problem, at.angles, holder, holder_at, times).obstacle < 0:
             return None
-    swing = plan_swing(problem, holder, holder_at, at.angles, target, pace, lift_off)
+    swing = _swing(problem, pace, at, holder, target, lift_off)
     if isinstance(swing, NoPlan):
         return None
     phases, start, half = [], at.time_s, swing.duration / 2
@@ -80,7 +81,7 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
     """
     if at.aloft is None:
         here = replace(problem, start=at.stance, start_angles=as_angles(at.angles))
-        found = plan(replace(here, start_time=at.time_s), pace)
+        found = _plan(replace(here, start_time=at.time_s), pace)
         return found if isinstance(found, NoPlan) else found.moves
     gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
     stride = problem.strides[0] + ELBOW_ROOM_M
@@ -113,7 +114,7 @@ def _route_by(
         return ()
     if pose_clearance(problem, start_angles(imagined), 0, stance.g1, at.time_s).obstacle < 0:
         return ()
-    found = plan(imagined, pace)
+    found = _plan(imagined, pace)
     if isinstance(found, NoPlan):
         return found
     first = found.moves[0] if found.moves and found.moves[0].gripper == gripper else None
@@ -150,6 +151,33 @@ def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
         if allowed and (landing := move(problem, pace, at, at.aloft, place)):
             return landing
     return None
+
+
+def _roomy(problem: Problem) -> Problem:
+    wider = (replace(each, margin=max(each.margin, ROOMY_M)) for each in problem.obstacles)
+    return replace(problem, obstacles=tuple(wider))
+
+
+def _plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
+    """A plan with room to spare, unless that takes more moves."""
+    tight, roomy = plan(problem, pace), _roomy(problem)
+    if isinstance(tight, NoPlan) or all(move.clearance > ROOMY_M for move in tight.moves):
+        return tight
+    found = plan(roomy, pace)
+    as_good = isinstance(found, Plan) and not found.shortfall
+    return found if as_good and len(found.moves) <= len(tight.moves) else tight
+
+
+def _swing(
+    problem: Problem, pace: Pace, at: Posture, holder: int, target: float | Array, lift_off: float
+) -> Swing | NoPlan:
+    """A quick swing, with room to spare if there is any."""
+    how = holder, at.stance[holder], at.angles, target, pace, lift_off
+    tight, roomy = plan_swing(problem, *how), _roomy(problem)
+    if isinstance(tight, NoPlan) or least_gap(roomy, tight, lift_off) > 0:
+        return tight
+    wide = plan_swing(roomy, *how)
+    return wide if isinstance(wide, Swing) else tight
 
 
 def _gentler(swing: Swing, pace: Pace) -> Swing:

@@ -11,12 +11,13 @@ from controller.jobs import Job, Jobs
 from controller.navigator import State
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.motion import Array
+from planning.problem import Stance
 from vision.expected import Setup, expect
 from vision.scan import FEWEST_ROWS, Scan, scan_frame
 from vision.tracker import Map, remember, update
 
 STALE_S = 0.4  # an older frame is dropped
-LOST_S = 1.5  # with no fresh frame for this long, the camera is dead
+LOST_S = 5.0  # with no fresh frame for this long, the camera is dead; a backlog clears sooner
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
@@ -24,6 +25,7 @@ EAGER_SCANS_TO_TIME, SURE_SPEED = 20, 0.002  # while a speed is not known to wit
 IDLE_PERIOD_S = 0.4
 
 Witness = Callable[[Image, Scan], None]
+Memory = tuple[Map, tuple[Scan, ...]]
 
 
 def perceive(
@@ -34,11 +36,11 @@ def perceive(
     frames: Array,
     time_s: float,
     moving: bool,
-    lower_grip: float,
+    grips: Stance,
 ) -> tuple[Scan, Map]:
     """One frame's work, as a job."""
     scan = scan_frame(setup, image, frames, time_s, moving)
-    return scan, update(old, remember(scans, scan, lower_grip), lower_grip)
+    return scan, update(old, remember(scans, scan, grips.lower), grips)
 
 
 class Watch:
@@ -63,8 +65,8 @@ class Watch:
         self._offset_s = math.inf  # the camera's clock less the states'
         self._tried_s = self._fresh_s = self._moved_s = self._scanned_s = -math.inf
 
-    def observe(self, state: State) -> str | None:
-        """Take in one tick. Returns what is wrong with the camera, if it can no longer be used."""
+    def observe(self, state: State) -> None:
+        """Take in one tick."""
         if not self._history:
             self._fresh_s = state.time_s
         self._history.append(state)
@@ -74,19 +76,34 @@ class Watch:
         self._collect(state)
         frame = self._camera.latest()
         if frame is not None and state.time_s - (frame.time_s - self._offset_s) < STALE_S:
-            self._fresh_s = state.time_s
+            self._fresh_s = max(self._fresh_s, frame.time_s - self._offset_s)
             if self._pending is None:
                 self._consider(frame, state)
-        if state.time_s - self._fresh_s < LOST_S:
-            return None
-        return f"the camera has given no fresh frame for {LOST_S:g} s; check its cable"
+
+    @property
+    def blind_s(self) -> float:
+        """For how long there has been no frame fresh enough to use."""
+        return (
+            max(0.0, self._history[-1].time_s - self._fresh_s - STALE_S) if self._history else 0.0
+        )
+
+    @property
+    def memory(self) -> Memory:
+        return self.map, self._scans
+
+    @memory.setter
+    def memory(self, memory: Memory) -> None:
+        self.map, self._scans = memory
 
     @property
     def doubts_speed(self) -> bool:
         return any(nearest.track.speed_error > SURE_SPEED for nearest in self.map.ahead[:1])
 
-    def _sees_pole(self, frames: Array) -> bool:
-        return bool(expect(self._setup, frames).on_pole.sum() >= FEWEST_ROWS)
+    def _sees_ahead(self, frames: Array, state: State) -> bool:
+        """Whether enough pole is in view, other than what lies between the two grips."""
+        expected = expect(self._setup, frames)
+        places = expected.viewpoint.pole_at(expected.bearings[expected.on_pole])
+        return bool((places > state.stance.upper).sum() >= FEWEST_ROWS)
 
     def _collect(self, state: State) -> None:
         if self._pending is None or not self._pending[0].done():
@@ -104,7 +121,8 @@ class Watch:
         if not max(self._tried_s + 1e-3, self._history[0].time_s) <= taken_s <= state.time_s:
             return
         self._tried_s = taken_s
-        turned = self._turned(taken_s)
+        # The estimate lags a little, so a swing that has begun since may show in the frame.
+        turned = np.maximum(self._turned(taken_s), self._turned(state.time_s))
         moving = bool(turned.max() > STEADY)
         wanted = EAGER_SCANS_TO_TIME if self.doubts_speed else EAGER_SCANS
         eager = not moving and self.resting_scans < wanted
@@ -112,9 +130,9 @@ class Watch:
         if not due or turned[0] > FASTEST_TURN * STEADY_S:
             return
         frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
-        if self._sees_pole(frames):
+        if self._sees_ahead(frames, state):
             self._scanned_s = taken_s
-            seen = (self.map, self._scans, frame.image, frames, taken_s, moving, state.stance.lower)
+            seen = (self.map, self._scans, frame.image, frames, taken_s, moving, state.stance)
             latency_s = self._setup.robot.control.vision_latency_s
             job = self._jobs.submit(latency_s, perceive, self._setup, *seen)
             self._pending = job, frame.image

@@ -1,0 +1,74 @@
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pytest
+
+from config.scenario import load_scenario
+from planning.kinematics import Chain
+from planning.problem import Stance
+from simulation.camera.device import SimulatedCamera
+from simulation.camera.renderer import Renderer
+from simulation.camera.scenery import Prism, Scenery
+
+
+@dataclass
+class Stage:
+    scenario: object
+    poses: np.ndarray
+    time_s: float = 0.0
+
+    def body_poses(self):
+        return self.poses
+
+
+@pytest.fixture
+def film(robot):
+    """The newest frame at each tick, with these faults active from 1 s."""
+    chain, poses = Chain.of(robot), np.tile(np.eye(4), (5, 1, 1))
+    for pose, (x, y, turn) in zip(
+        poses, chain.frames(chain.seated(Stance(0.5, 0.3)), 0, 0.5), strict=True
+    ):
+        pose[:2] = [[np.cos(turn), -np.sin(turn), 0, x], [np.sin(turn), np.cos(turn), 0, y]]
+
+    def run(seconds, seed=0, faults=()):
+        stage = Stage(load_scenario("paper-multistep", robot), poses)
+        camera = SimulatedCamera(
+            robot, stage, seed, lambda: stage.time_s, lambda f: f in faults and stage.time_s > 1
+        )
+        frames = []
+        for stage.time_s in np.arange(0, seconds, 0.02):
+            frames.append(camera.latest())
+        return frames
+
+    return run
+
+
+def test_frames_come_at_the_cameras_rate_and_are_drawn_only_on_request(film):
+    frames = list(filter(None, film(2.0)))
+    assert len({frame.time_s for frame in frames}) == pytest.approx(30, abs=1)
+    assert not any("image" in vars(frame) for frame in frames)
+    assert frames[-1].image.shape == (480, 640, 3)
+
+
+def test_the_seed_decides_the_picture(film):
+    first, again, other = (film(0.2, seed)[-1].image for seed in (1, 1, 2))
+    assert np.array_equal(first, again) and cv2.absdiff(first, other).mean() > 10
+
+
+@pytest.mark.parametrize(("fault", "newest_s"), [("camera-dead", 0.95), ("camera-stale", 3.0)])
+def test_faults_hold_frames_back(film, fault, newest_s):
+    assert film(6.0, faults=[fault])[-1].time_s == pytest.approx(newest_s, abs=0.1)
+
+
+def test_a_concave_face_is_drawn_where_opencv_projects_it():
+    outline = np.array([[0, 0], [0.3, 0], [0.3, 0.1], [0.1, 0.1], [0.1, 0.25], [0, 0.25]])
+    turn, place, frame = np.array([0.4, -0.3, 0.2]), np.array([-0.1, -0.1, 1.0]), np.eye(4)
+    frame[:3, :3], frame[:3, 3] = cv2.Rodrigues(turn)[0], place
+    white, even = np.full((256, 256, 3), 255, np.uint8), np.ones((4, 4), np.float32)
+    scenery = Scenery((Prism(outline, (0, 1e-5), 0, 1, frame),), (white,), np.eye(3)[0], 1, even)
+    drawn = Renderer(scenery).draw(np.eye(4), np.zeros((5, 4, 4)), 0, 400, (321, 241))[..., 0] > 0
+    matrix = np.array([[400.0, 0, 160], [0, 400, 120], [0, 0, 1]])
+    corners = cv2.projectPoints(np.pad(outline, ((0, 0), (0, 1))), turn, place, matrix, None)[0]
+    expected = cv2.fillPoly(np.zeros((241, 321), np.uint8), [corners.round().astype(np.int32)], 1)
+    assert (drawn & (expected > 0)).sum() / (drawn | (expected > 0)).sum() > 0.94

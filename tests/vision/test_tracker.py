@@ -1,0 +1,91 @@
+import math
+from dataclasses import replace
+
+import pytest
+import shapely
+
+from planning.problem import Stance
+from vision.lens import Viewpoint
+from vision.scan import Scan, Span, scan_frame
+from vision.tracker import Map, remember, update
+
+TOUR = (0.6, 0.145, -75), (0.8, 0.28, -80), (0.91, 0.33, -95)
+SHAPES = {
+    "box": [(1000, 0), (1000, 130), (1040, 130), (1040, 0)],
+    "plate": [(1000, 0), (1000, 140), (1005, 140), (1005, 0)],
+    "bracket": [(1000, 0), (1000, 110), (1080, 110), (1080, 90), (1025, 90), (1025, 0)],
+    "gusset": [(1000, 0), (1000, 90), (1070, 0)],
+    "hook": [(1000, 0), (1000, 60), (975, 60), (975, 80), (1020, 80), (1020, 0)],
+    "ridge": [(1000, 0), (1030, 70), (1060, 0)],
+}
+
+
+def survey(scene, tour, frames_each=2):
+    seen, scans = Map(0.7), ()
+    for pose in tour:
+        for _ in range(frames_each):
+            scans = remember(scans, scan_frame(scene.setup, *scene.photograph(*pose), False), 0.5)
+            seen = update(seen, scans, Stance(0.3, 0.5))
+    return seen
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_the_space_kept_out_of_holds_the_whole_obstacle(studio, name):
+    belief = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR).ahead[0]
+    space = shapely.Polygon(belief.keep_out.outline).buffer(belief.margin)
+    solid = shapely.Polygon([(x / 1e3, y / 1e3) for x, y in SHAPES[name]])
+    assert space.contains(solid)
+    assert space.area < solid.convex_hull.area + 0.012
+
+
+@pytest.mark.parametrize("name", ["box", "plate", "bracket"])
+def test_side_views_give_height_and_width(studio, name):
+    seen = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR)
+    box, (along, out) = seen.ahead[0].likeliest, zip(*SHAPES[name], strict=True)
+    expected = 1000, max(along) - 1000, max(out)
+    assert [box.bottom() * 1e3, box.height * 1e3, box.width * 1e3] == pytest.approx(expected, abs=5)
+    assert box.speed == 0 and seen.known_to > 1.4
+
+
+def test_from_below_alone_an_obstacle_is_a_wall_and_the_known_stretch_ends_at_it(studio):
+    seen = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR[:1])
+    (belief,) = seen.ahead
+    assert belief.shape is None and belief.keep_out.width > 0.5
+    assert seen.known_to == pytest.approx(1.0, abs=0.008)
+
+
+def test_a_sliding_obstacle_is_told_from_the_robots_own_motion(studio):
+    scene = studio([{"polygon_mm": SHAPES["box"], "speed_mm_s": -12}])
+    box = survey(scene, [*TOUR[:2], (0.87, 0.33, -95)], frames_each=4).ahead[0].likeliest
+    assert box.speed == pytest.approx(-0.012, abs=0.002)
+    assert box.bottom() == pytest.approx(1.0, abs=0.005)
+
+
+def made_up(time_s, x, y, hidden=None):
+    view = Viewpoint(x, y, math.radians(-35))
+    limits = view.bearing_to([x + 0.06, *(hidden or ()), x + 1.0], 0.0).tolist()
+    spans = (Span(limits[n], limits[n + 1], n % 2 == 0) for n in range(len(limits) - 1))
+    return Scan(time_s, view, False, tuple(spans), (), ())
+
+
+def test_a_nearer_view_of_bare_pole_refutes_a_far_glimpse():
+    far = [made_up(0.1 * n, 0.5, 0.135, (1.1, 1.2)) for n in range(4)]
+    fooled = update(Map(0.6), far, Stance(0.5, 0.3))
+    assert len(fooled.ahead) == 1
+    wiser = update(
+        fooled, far + [made_up(5 + 0.1 * n, 0.93, 0.26) for n in range(3)], Stance(0.7, 0.9)
+    )
+    assert wiser.ahead == () and wiser.known_to > 1.6
+
+
+def test_a_farther_view_does_not_refute_a_near_one():
+    far = [made_up(0.1 * n, 0.5, 0.135) for n in range(4)]
+    near = [made_up(5 + 0.1 * n, 0.93, 0.135, (1.1, 1.12)) for n in range(3)]
+    assert len(update(Map(0.6), far + near, Stance(0.7, 0.9)).ahead) == 1
+
+
+def test_the_scans_that_are_kept_are_bounded():
+    scans, scan = (), made_up(0.0, 0.5, 0.135)
+    for n in range(300):
+        scans = remember(scans, replace(scan, time_s=0.1 * n), 0.3)
+    assert len(scans) < 20 and (scans[0].time_s, scans[-1].time_s) == (0, pytest.approx(29.9))
