@@ -1,0 +1,53 @@
+"""Whole climbs through the compiled firmware, with the line or the board failing in mid-move."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from config.scenario import load_scenario
+from pcrobot.climbing import Setup, run_climb
+from planning.problem import Pace
+
+
+def climb(robot, *faults, watchers=()):
+    scenario = load_scenario("paper-single-step", robot)
+    setup = Setup(
+        robot, scenario, sim=True, link="serial", pace=Pace.FAST, known_map=True, faults=faults
+    )
+    return run_climb(setup, watchers)
+
+
+@pytest.fixture(scope="module")
+def middle_of(robot, micropython, tmp_path_factory):
+    """The time halfway through each phase of the first move."""
+    times = {}
+
+    def note(tick):
+        if not any("holds at" in event for event in events):
+            events.extend(tick.report.events)
+            times.setdefault(tick.report.phase, []).append(tick.clock_s)
+
+    @contextmanager
+    def noting(*_):
+        yield note
+
+    events = []
+    with pytest.MonkeyPatch.context() as patch:  # a module's fixture comes before private_folders
+        for name in ("CONFIG_HOME", "STATE_HOME", "RUNTIME_DIR"):
+            patch.setenv(f"XDG_{name}", str(tmp_path_factory.mktemp("home")))
+        assert climb(robot, watchers=[noting]).outcome == "reached"
+    return {phase: ticks[len(ticks) // 2] for phase, ticks in times.items()}
+
+
+@pytest.mark.parametrize("phase", ["loosen", "curl", "stride", "clamp"])
+@pytest.mark.parametrize(
+    ("fault", "outcome", "reason"),
+    [
+        ("serial-noise", "reached", "passed the goal"),
+        ("board-reset", "reached", "passed the goal"),
+        ("serial-unplug", "held", "not answering on the serial link"),
+    ],
+)
+def test_a_fault_on_the_link_never_drops_the_robot(robot, middle_of, phase, fault, outcome, reason):
+    result = climb(robot, f"{fault}@{middle_of[phase]:.2f}")
+    assert result.outcome == outcome and reason in result.reason
