@@ -36,6 +36,7 @@ class Checkpoint:
     grips: int
     used_s: float
     heat: tuple[float, float]
+    lean: float = 0.0  # the pole's, which cannot be measured from one gripper: that tips
 
     def whereabouts(self, jaws: tuple[float, ...]) -> tuple[Stance, int, bool]:
         """The stance, the holder, and whether the other gripper needs landing, given the jaws."""

@@ -20,7 +20,7 @@ from controller.loop import Task
 from controller.mission import Ending, Mission, Outcome
 from controller.motion import halt
 from controller.navigator import Navigator, State
-from controller.setpoints import JAWS, JOINTS
+from controller.setpoints import JAWS, JOINTS, SHARE
 from controller.supervisor import Supervisor
 from controller.trouble import Response, Trouble
 from planning.motion import Array
@@ -66,6 +66,7 @@ class Climber:
         self.budget = Budget(robot.endurance)
         if checkpoint:
             self.budget = Budget(robot.endurance, checkpoint.used_s, checkpoint.heat)
+            self._estimator.recall_lean(checkpoint.lean)
         self.mission = Mission(
             orders, navigator, jobs, self._estimator, self.budget, self._events.append
         )
@@ -123,6 +124,7 @@ class Climber:
             mission.grips,
             self.budget.used_s,
             (heat1, heat2),
+            estimator.lean,
         )
 
     @property
@@ -225,7 +227,9 @@ class Climber:
         estimator, setpoint = self._estimator, self._drive.setpoint
         setpoint[JOINTS] = estimator.angles
         setpoint[JAWS] = np.where(setpoint[JAWS] >= CLOSED, 1, setpoint[JAWS].clip(0, 1))
-        if not estimator.swinging:
+        if estimator.swinging:
+            setpoint[SHARE] = estimator.holder
+        else:
             place = float(estimator.free_grip()[0])
             estimator.stance = estimator.stance.moved(1 - estimator.holder, place)
 

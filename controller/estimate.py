@@ -55,6 +55,10 @@ class Estimator:
         self.angle_doubts = np.sqrt(variances[1:] + variances[:-1])
         return self.state()
 
+    def recall_lean(self, lean: float) -> None:
+        """Start from the lean that an earlier flight measured."""
+        self.lean, self._lean_weight = lean, LEAN_MEMORY_TICKS
+
     def state(self) -> State:
         origins = self._pivot + self._origins[self.holder] @ np.exp(1j * self._headings)
         frames = np.empty((5, 3))

@@ -124,7 +124,7 @@ def conduct(
 
 
 def orders_for(setup: Setup, rig: Rig) -> Orders:
-    robot, scenario = rig.robot, setup.scenario
+    robot, scenario = rig.robot.within_reach(rig.calibration), setup.scenario
     problem = Problem.from_scenario(robot, scenario, handover_s=HANDOVER_S)
     start, below, above = problem.start, SUPPORT_M, JAWS_M
     if setup.unknown_pole:

@@ -79,7 +79,7 @@ class Earlier:
             raise BusyError("Another command has just used the robot; try again.")
         if rig.simulation and rig.clock.now() < self.bookmark.clock_s - WORLD_LAG_S:
             raise InputError(f"{self.world}: it is not the world in which the last climb stopped.")
-        problem = replace(self.briefing.problem, robot=rig.robot)
+        problem = replace(self.briefing.problem, robot=rig.robot.within_reach(rig.calibration))
         if setup.known_map and self.briefing.lens:
             obstacles = tuple(map(Obstacle.from_settings, setup.scenario.obstacles))
             problem = replace(problem, obstacles=obstacles)
