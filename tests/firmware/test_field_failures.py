@@ -3,6 +3,7 @@
 import math
 import struct
 from contextlib import suppress
+from itertools import cycle
 
 import pytest
 
@@ -92,7 +93,7 @@ def test_writes_land_after_another_program_clears_auto_increment(wire_up, kind):
 @both_links
 def test_nacks_that_come_with_a_turning_motor_bend_no_pulse(wire_up, kind):
     wired = wire_up(kind, on_pole=False)
-    hardware, rows = wired.hardware, j3_at(*range(230, 290))  # across a carry into the high byte
+    hardware, rows = wired.hardware, j3_at(*[255, 256] * 30)  # a write cut short would mix the two
     pulses = wired.watch_pulses()
 
     def noise_follows_the_current():
@@ -101,7 +102,7 @@ def test_nacks_that_come_with_a_turning_motor_bend_no_pulse(wire_up, kind):
 
     statuses = play(wired, rows, Order.BENCH, noise_follows_the_current)
     counts = [round(us[3] * hardware.pca.oscillator_hz / 122e6) if us[3] else 0 for us in pulses]
-    assert counts == sorted(counts) and counts[-1] == 289
+    assert set(counts[counts.index(255) :]) == {255, 256}
     assert any(None in status.imus for status in statuses[10:]) and all(statuses[-1].imus)
 
 
@@ -158,3 +159,18 @@ def test_each_part_may_brown_out_in_turn_without_dropping_the_grip(wire_up):
     assert (status.mode, status.counts, wired.board.boots) == (Mode.ON_POLE, start, 2)
     truth = wired.hardware.world.truth()
     assert all(status.imus) and not truth.fell and truth.slip_mm < 2
+
+
+@both_links
+def test_a_write_cut_short_inside_a_channel_is_made_good_before_the_next_pulse(wire_up, kind):
+    wired = wire_up(kind, on_pole=False)
+    pca, attempts = wired.hardware.pca, cycle([False, False, True])
+    write = pca.write
+
+    def cut_two_in_three(address, data):
+        whole = len(data) < 25 or next(attempts)
+        return write(address, data if whole else data[:20]) and whole  # after j3's low byte
+
+    pca.write, pulses = cut_two_in_three, wired.watch_pulses()
+    play(wired, j3_at(*[255, 256] * 5), Order.BENCH)
+    assert {round(us[3] * pca.oscillator_hz / 122e6) for us in pulses if us[3]} == {255, 256}
