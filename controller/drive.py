@@ -25,7 +25,7 @@ BLEND_ROWS = 6  # from the counts that are being sent to a new path's
 OFF_PATH_RAD = math.radians(3)
 # A joint has stalled once it falls this far behind even a share of the speed asked of it.
 STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(1.0), 0.6, 0.04
-DIVERT_TICKS = 4
+DIVERT_TICKS = 2
 CLEAR_OF_POLE_M = 0.012
 
 SPINE_STOPS = {
@@ -72,6 +72,10 @@ class Drive:
         if self._playing is None:
             return self.setpoint[JOINTS]
         return self._playing.path[max(0, self.played - LAG_ROWS), JOINTS]
+
+    @property
+    def is_pushing(self) -> bool:
+        return self._playing is not None and self._playing.path[max(0, self.played - 1), PUSH].any()
 
     def follow(
         self,

@@ -11,11 +11,10 @@ from controller.drive import Drive, OffPath
 from controller.estimate import Estimator
 from controller.links.messages import TICK_S, Command
 from controller.loop import Task
-from controller.probe import LOADED_S, SLIDE_M, UNLOAD_S, Probe, slow_probe
+from controller.probe import SLIDE_M, Probe, slow_probe
 from controller.setpoints import (
     JAWS,
     JOINTS,
-    PUSH,
     SHARE,
     cautious,
     changed,
@@ -38,6 +37,7 @@ COSTLY_TURN_RAD = math.radians(1.5)
 LANDED = np.array([0.006, 0.003, math.radians(2.5)])
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
+OPENING_ROWS = 4
 JAW_LAG_S = 0.06
 
 WIGGLE_RAD = math.radians(2.5)
@@ -77,7 +77,10 @@ class Gait:
     def prove(self, holder: int, probe: Probe) -> Task[None]:
         """Test a grip that the robot did not make itself, or made some moves ago."""
         self._estimator.holder = 1 - holder
-        if (yield from self._probe(probe)) and (complaint := (yield from self._probe(probe))):
+        here = self._drive.setpoint[None]
+        if (yield from self._probe(probe, here)) and (
+            complaint := (yield from self._probe(probe, here))
+        ):
             raise Trouble(Response.HOLD, complaint)
 
     def let_go(self, gripper: int, seconds: float) -> Task[None]:
@@ -88,8 +91,9 @@ class Gait:
             estimator.holder, estimator.swinging = holder, True
             self._trail = [self._drive.setpoint[None]]
         start = changed(self._drive.setpoint, SHARE, holder)
-        if start[JAWS][gripper] > 0.01:
-            yield from self._travel(ramp(start, _with_jaw(start, gripper, 0), seconds))
+        opening = ramp(start, _with_jaw(start, gripper, 0), seconds)
+        if start[JAWS][gripper] > 0.01:  # the rest is done as the swing gathers speed
+            yield from self._travel(opening[: max(1, len(opening) - OPENING_ROWS)])
 
     def swing(self, swing: Swing, seconds: Array, target: float | None) -> Task[None]:
         """Follow a planned swing, from wherever the robot really is, to a seat at `target`."""
@@ -99,6 +103,9 @@ class Gait:
             miss = target - chain.free_grip(end, holder, estimator.stance[holder])[0]
             end += joint_step(chain, end, holder, np.array([miss, -PRESS_M, 0]), LANDED / 2)
         path = swung(self._drive.setpoint, swing, end, seconds)
+        path[:, JAWS.start + 1 - estimator.holder] *= 1 - np.minimum(
+            1, np.arange(1, len(path) + 1) / OPENING_ROWS
+        )
         if self._lagged and len(slow := cautious(path)) > len(path):
             path = slow
         yield from self._travel(path, yielding=True)
@@ -116,11 +123,10 @@ class Gait:
         for last_try in (False, True):
             yield from self._correct(np.minimum(LANDED, [tolerance, math.inf, math.inf]))
             spare_s = done_by_s - estimator.time_s - JAW_LAG_S - probe.duration
-            closing = ramp(arrived, closed, max(closing_s, spare_s))
-            yield from self._travel(
-                np.vstack([closing, ramp(closed, closed, JAW_LAG_S)]), tracked=False
+            closing = np.vstack(
+                [ramp(arrived, closed, max(closing_s, spare_s)), ramp(closed, closed, JAW_LAG_S)]
             )
-            if not (complaint := (yield from self._probe(probe))):
+            if not (complaint := (yield from self._probe(probe, closing))):
                 estimator.holder, estimator.swinging, self._trail = gripper, False, []
                 return
             if not last_try:
@@ -222,26 +228,20 @@ class Gait:
                 f"{abs(math.degrees(error[2])):.0f} degrees off",
             )
 
-    def _probe(self, probe: Probe) -> Task[str]:
-        """Test the gripper that is not the holder. Returns what is wrong, if anything."""
+    def _probe(self, probe: Probe, closing: Array) -> Task[str]:
+        """Play `closing`, then test the gripper that is not the holder. Returns any complaint."""
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
-        start, place = drive.setpoint, float(estimator.free_grip()[0])
-        loaded = changed(changed(start, SHARE, estimator.holder), PUSH, probe.push)
+        start, place = closing[-1], float(estimator.free_grip()[0])
         slid, last_s = 0.0, estimator.time_s
 
         def gives_way() -> bool:
             nonlocal slid, last_s
-            slid -= estimator.free_grip_speed() * (estimator.time_s - last_s)
+            if drive.is_pushing or slid:
+                slid -= estimator.free_grip_speed() * (estimator.time_s - last_s)
             last_s = estimator.time_s
             return slid > SLIDE_M
 
-        path = np.vstack(
-            [
-                ramp(start, loaded, probe.load_s),
-                ramp(loaded, loaded, LOADED_S),
-                ramp(loaded, changed(start, SHARE, 0.5), UNLOAD_S),
-            ]
-        )
+        path = np.vstack([closing, probe.path(start, estimator.holder)])
         yield from self._travel(path, tracked=False, until=gives_way)
         if slid > SLIDE_M:
             yield from drive.switch_to(ramp(start, start, 0.2))

@@ -7,22 +7,25 @@ open. This runs in the worker process.
 """
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from controller.setpoints import tick_count
 from planning import dynamics
-from planning.kernels.layout import OBSTACLE, OWN
+from planning.kernels.layout import POLE
 from planning.loads import GRAVITY, held_chain
 from planning.motion import Array, Swing
+from planning.outline import Outline
 from planning.problem import Problem
-from planning.scene import Scene
+from planning.scene import SIGHT, Scene
 
-REACTION_S = 0.13  # of running on at full speed: sensing, one tick each way, and braking
+REACTION_S = 0.115  # of running on at full speed: sensing, one tick each way, and braking
 UNNOTICED_RAD = math.radians(1.5)  # backlash and stiction hide a jam for this long
 CRAWL_RAD_S = math.radians(25)  # slower than this gains nothing on what goes unnoticed
-SPARE_M = 0.004  # for what the plan and the robot differ by anyway
+# For what the plan and the robot differ by anyway: to an obstacle, the pole and the robot itself.
+SPARE_M = np.array([[0.008], [0.0], [0.004]])
 RETIMING_SHARE = 0.2  # of stall torque, for slowing down and speeding up along the path
 # Assumed, from the simulation: a holder bears this many times the robot's weight, and this share
 # of its grip margin, hung at its joint.
@@ -39,9 +42,12 @@ def free_share(
     reach = problem.robot.gait.stride_mm[1] / 1e3
     scene = Scene.of(problem).near(holder_at - reach, holder_at + reach, time.min(), time.max())
     angles = poses[..., None, :] + SHARES[:, None] * strays[..., None, :]
-    # The pole is met by the support first, and neighbouring bodies are as near at any angle.
-    found = scene.survey(angles, holder, holder_at, time[..., None], apart=(2, 3, 4))
-    gaps = found["gap"][..., [OBSTACLE, OWN]].swapaxes(-1, -2)
+    # Neighbouring bodies are as near to each other at any angle.
+    gaps = scene.survey(angles, holder, holder_at, time[..., None], apart=(2, 3, 4))["gap"]
+    unsupported = _without_supports(scene).survey(angles, holder, holder_at, apart=())["gap"]
+    support_lands_first = gaps[..., POLE] < unsupported[..., POLE] - 0.001
+    gaps[..., POLE] = np.where(support_lands_first, SIGHT, unsupported[..., POLE])
+    gaps = gaps.swapaxes(-1, -2)
     spare = gaps - np.minimum(SPARE_M, gaps[..., :1] - abs(gaps[..., :1]) / 2)
     before, after = spare[..., :-1], spare[..., 1:]
     touches = SHARES[:-1] + SHARES[1] * before.clip(0) / np.maximum(before - after, 1e-9)
@@ -59,6 +65,11 @@ def safe_timing(problem: Problem, swing: Swing) -> Array:
     piece = np.minimum(np.searchsorted(elapsed, ticks, side="right") - 1, SAMPLES - 2)
     into, slope = ticks - elapsed[piece], (np.diff(rates) / np.diff(elapsed))[piece]
     return (seconds[piece] + into * (rates[piece] + slope * into / 2))[1:]
+
+
+def _without_supports(scene: Scene) -> Scene:
+    parts = tuple(part for part in scene.mechanism.outline.parts if part.name != "support")
+    return Scene(replace(scene.mechanism, outline=Outline(parts)))
 
 
 def _safe_rates(problem: Problem, swing: Swing, seconds: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from controller.imu import GRAVITY
 from controller.sag import Sag
+from controller.setpoints import PUSH, SHARE, changed, ramp
 from planning.kinematics import Chain
 from planning.loads import centres_of_mass, joint_torques
 from planning.motion import Array
@@ -41,6 +42,17 @@ class Probe:
     @property
     def duration(self) -> float:
         return self.load_s + LOADED_S + UNLOAD_S
+
+    def path(self, start: Array, holder: int) -> Array:
+        """Setpoints that load the gripper that is not `holder`, then share the weight."""
+        loaded = changed(changed(start, SHARE, holder), PUSH, self.push)
+        return np.vstack(
+            [
+                ramp(start, loaded, self.load_s),
+                ramp(loaded, loaded, LOADED_S),
+                ramp(loaded, changed(start, SHARE, 0.5), UNLOAD_S),
+            ]
+        )
 
 
 def slow_probe(problem: Problem, holder: int, angles: Array) -> Probe:
