@@ -38,7 +38,7 @@ LANDED = np.array([0.006, 0.003, math.radians(2.5)])
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
 OPENING_ROWS = 4
-JAW_LAG_S = 0.06
+JAW_LAG_S = 0.1  # a jaw at full speed trails its pulses by this much
 
 WIGGLE_RAD = math.radians(2.5)
 RECOVERED_TICKS = 10

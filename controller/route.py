@@ -16,6 +16,7 @@ from planning.problem import Obstacle, Pace, Problem, Stance
 STRAYED_M = 0.002, 0.01  # always allowed, and never
 STRAYED_RAD = 0.15
 GOAL_MARGIN_M = 0.003
+OWN_ROOM_M = 0.038
 FIRM_GRIP = 1.25  # a grip margin of this many times the robot's weight allows the full limits
 GENTLEST_LOAD, GENTLEST_SPEED = 0.47, 0.35  # shares of the servos' ratings, with no margin at all
 
@@ -61,11 +62,12 @@ class Route:
 
 
 def gentled(problem: Problem) -> Problem:
-    """Lower limits for a weak grip.
+    """More room between the robot's own parts, in case a joint jams; lower limits for a weak grip.
 
     A swing levers the holder's jaws open, with the torque at its joint and with the jolt of each
     servo step, which grows with speed. The grip margin, a steady pull, says nothing of either.
     """
+    problem = replace(problem, own_room=OWN_ROOM_M)
     robot = problem.robot
     strength = problem.grip_margin / (FIRM_GRIP * robot.mass_kg * GRAVITY)
     if strength >= 1:

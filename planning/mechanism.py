@@ -27,6 +27,7 @@ class Mechanism:
     grip_margin: float
     load_limit: float
     strides: tuple[float, float]
+    own_room: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -43,6 +44,7 @@ class Mechanism:
             problem.grip_margin,
             problem.load_limit,
             problem.strides,
+            problem.own_room,
         )
 
     @property

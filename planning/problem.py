@@ -116,6 +116,7 @@ class Problem:
     ceiling: float = math.inf  # no part may rise above it
     load_limit: float = 0.8  # share of the servos' torque-speed line and of the grip margin
     handover_s: float = 0.0  # what the controller needs at each landing, besides closing the jaws
+    own_room: float = 0.008  # the gap between its own parts that a swing prefers to keep
     pole_depth: float = 0.025  # front to back
     partial: bool = False  # when the goal is out of reach, plan as far toward it as is possible
     upward: bool | None = None  # left out, the goal's side of the starting grips decides
