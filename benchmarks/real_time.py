@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 
 SCENARIO = "paper-multistep"
@@ -37,6 +37,7 @@ def be_the_pi(folder, port):
     from pcrobot import cli
 
     work, late, done = cycle(pickle.loads((folder / "jobs").read_bytes())), [], []
+    waited = []
     workers, start, ticks = [], jobs.WorkerJobs.__init__, flight.ticks
     jobs.WorkerJobs.__init__ = lambda self: workers.append(self) or start(self)
 
@@ -44,6 +45,7 @@ def be_the_pi(folder, port):
         job = None
         for late_s in ticks(clock):
             late.append(late_s)
+            waited.append(waited_for_a_core_s())
             if job is None or job.done():
                 done.append(job is not None and job.result() is not None)
                 function, arguments = next(work)
@@ -56,7 +58,8 @@ def be_the_pi(folder, port):
         cli.main()
     finally:
         assert "mujoco" not in sys.modules
-        (folder / "result").write_text(json.dumps({"late": late, "jobs": sum(done)}))
+        own = [max(0, s - (b - a)) for s, (a, b) in zip(late[1:], pairwise(waited), strict=True)]
+        (folder / "result").write_text(json.dumps({"late": late, "own": own, "jobs": sum(done)}))
 
 
 def record_jobs(robot, scenario):
@@ -78,18 +81,38 @@ def record_jobs(robot, scenario):
     return frames[:: len(frames) // FRAMES_KEPT][:FRAMES_KEPT] + plans[:2]
 
 
-def memory_mb(pid):
-    """Resident and proportional set sizes of a process and all its descendants."""
-    resident = proportional = 0.0
+def family(pid):
+    """A process and all its descendants."""
+    yield pid
     with suppress(OSError):
-        for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines():
-            resident += int(line.split()[1]) / 1e3 if line.startswith("Rss:") else 0
-            proportional += int(line.split()[1]) / 1e3 if line.startswith("Pss:") else 0
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
-                more = memory_mb(child)
-                resident, proportional = resident + more[0], proportional + more[1]
-    return resident, proportional
+                yield from family(child)
+
+
+def memory_mb(pid):
+    """The family's resident memory with each mapped file counted once, and once a process.
+
+    The kernel's own proportional figure would also divide by whatever else runs Python here.
+    """
+    files, anonymous, summed = {}, 0, 0
+    for member in family(pid):
+        with suppress(OSError):
+            for line in Path(f"/proc/{member}/smaps").read_text().splitlines():
+                key, *fields = line.split()
+                if not key.endswith(":"):
+                    mapping = tuple(fields[1:4])  # offset, device and inode
+                elif key == "Rss:":
+                    resident = int(fields[0])
+                    summed += resident
+                elif key == "Anonymous:":
+                    anonymous += int(fields[0])
+                    files[mapping] = max(files.get(mapping, 0), resident - int(fields[0]))
+    return (anonymous + sum(files.values())) * 1024 / 1e6, summed * 1024 / 1e6
+
+
+def waited_for_a_core_s():
+    return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
 
 
 def show(name, late_s, target=""):
@@ -123,14 +146,17 @@ def be_the_robot(folder):
             if hardware.now() > 2 * len(sizes):
                 sizes.append(memory_mb(pi.pid))
         bare.terminate()
+        dismiss_keeper = [sys.executable, "-m", "pcrobot", "stop", "--keeper"]
+        subprocess.run(dismiss_keeper, stdout=subprocess.DEVNULL)
     result = json.loads((folder / "result").read_text())
     print(f"{len(result['late'])} ticks, beside {result['jobs']} vision and planning jobs:")
     show("control loop", result["late"], "(target: p99 under 2)")
+    show("  less CPU waits", result["own"], "(matters only on a busy machine)")
     show("bare sleep loop", json.loads(bare.communicate()[0]))
-    resident, proportional = map(max, zip(*sizes, strict=True))
+    resident, summed = map(max, zip(*sizes, strict=True))
     print(
-        f"memory, all the Pi's processes: {resident:.0f} MB resident, or {proportional:.0f} MB "
-        "with shared pages divided (target: under 350)"
+        f"memory, all the Pi's processes: {resident:.0f} MB (target: under 350), or "
+        f"{summed:.0f} MB if shared libraries are counted again for each process"
     )
 
 
