@@ -97,9 +97,19 @@ def validate(model: type[S], table: Mapping[str, Any], source: object, under: st
         raise InputError(f"{source}: {_explain(error.errors()[0], under)}") from None
 
 
+def read_versioned(path: Path) -> Table:
+    """A robot or scenario file, less its `format_version`, which is 1 if left out."""
+    table = read_table(path)
+    if (version := table.pop("format_version", 1)) != 1:
+        raise InputError(
+            f"{path}: format_version is {version!r:.20}, and this pcrobot reads 1; upgrade it."
+        )
+    return table
+
+
 def load(model: type[S], path: Path) -> S:
     """Read one TOML file as `model`."""
-    return validate(model, read_table(path), path)
+    return validate(model, read_versioned(path), path)
 
 
 def overlay(base: Table, changes: Table) -> Table:

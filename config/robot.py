@@ -21,6 +21,7 @@ from config.files import (
     Table,
     overlay,
     read_table,
+    read_versioned,
     validate,
 )
 from config.pole import Pole
@@ -182,7 +183,7 @@ def load_robot(path: Path | None = None) -> Robot:
     defaults = reduce(overlay, map(read_table, sorted(DEFAULTS.glob("*.toml"))))
     if path is None:
         return validate(Robot, defaults, "the default robot")
-    changes = read_table(path)
+    changes = read_versioned(path)
     bodies = _overlay_bodies(defaults["body"], changes.pop("body", []), path)
     return validate(Robot, {**overlay(defaults, changes), "body": bodies}, path)
 

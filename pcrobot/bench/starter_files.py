@@ -20,6 +20,7 @@ from planning.problem import Stance
 HEADING = """\
 # Your robot. Use it with: pcrobot COMMAND --robot robot.toml
 # A line that starts with # shows a default; remove the # and edit the line to change it.
+format_version = 1
 """
 BODIES_HEADING = """\
 # Outlines, centres and inertias follow from your lengths and masses, by taking each body to be
@@ -28,6 +29,7 @@ BODIES_HEADING = """\
 SCENARIO = """\
 # A climb. Try it with: pcrobot climb scenario.toml --robot robot.toml --sim
 # Positions are along the pole from its foot.
+format_version = 1
 
 [pole]
 material = "wood"            # or "iron", or any under [grip_margin_n] in the robot file
