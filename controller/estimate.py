@@ -87,13 +87,10 @@ class Estimator:
 
     def free_grip_speed(self) -> float:
         """Up the pole, by the gyros alone, so that the filter's corrections do not show in it."""
-        body, turning = (
-            GRIPPER_BODIES[1 - self.holder],
-            1j * self.rates * np.exp(1j * self._headings),
-        )
-        return float(
-            (self._origins[self.holder][body] @ turning + self.chain.reach * turning[body]).real
-        )
+        body = GRIPPER_BODIES[1 - self.holder]
+        turning = 1j * self.rates * np.exp(1j * self._headings)
+        joint = self._origins[self.holder][body] @ turning
+        return float((joint + self.chain.reach * turning[body]).real)
 
     @property
     def _pivot(self) -> complex:

@@ -15,10 +15,10 @@ from controller.links.messages import TICK_S
 from controller.loop import Task
 from controller.navigator import Arrived, Blocked, Look, Navigator
 from controller.probe import Probe
-from controller.route import Route
+from controller.route import Route, submit_route
 from controller.route_jobs import prepare_probe, prepare_swing
 from controller.trouble import Response, Trouble
-from planning.motion import Array, Move, Swing
+from planning.motion import Array, Move, Plan, Swing
 from planning.problem import Pace
 
 HANDOVER_S = 0.36  # what settling and probing usually add to a landing; plans allow for it
@@ -72,6 +72,10 @@ class Mission:
         orders = self._orders
         height = max(0.0, self._estimator.stance.upper - orders.home)
         return travel_s(orders.problem, height, orders.pace)
+
+    @property
+    def _timed(self) -> bool:
+        return any(obstacle.speed for obstacle in self.navigator.obstacles)
 
     def run(self, gait: Gait) -> Task[Outcome]:
         self._gait = gait
@@ -130,9 +134,9 @@ class Mission:
                 if trouble.response == Response.BACK_OUT or rethinks > RETHINKS:
                     raise
 
-    def _move(self, move: Move) -> Task[None]:
+    def _move(self, move: Move, retreat: bool = False) -> Task[None]:
         gait, estimator, name = self._gait, self._estimator, GRIPPERS[move.gripper]
-        if any(obstacle.speed for obstacle in self.navigator.obstacles):
+        if self._timed:
             self._phase = "wait"
             yield from gait.rest(move.phase("loosen").start - estimator.time_s)
         self._tell(f"{name} is moving from {move.origin * 1e3:.0f} to {move.target * 1e3:.0f} mm")
@@ -141,7 +145,7 @@ class Mission:
 
         self.target = move.target
         self._phase, self._curl_ends_s = "curl", estimator.time_s + len(seconds) * TICK_S / 2
-        yield from gait.swing(move.swing, seconds, move.target)
+        yield from gait.swing(move.swing, seconds, move.target, self._timed, retreat)
 
         self._phase, clamped_s = "clamp", estimator.time_s + move.phase("clamp").duration
         quickest_s = self._orders.problem.jaw_times(Pace.FAST)[0]
@@ -154,7 +158,7 @@ class Mission:
         orders, swing = self._orders, look.swing
         self._phase = "look"
         seconds, _ = yield from self._let_go(swing, orders.problem.jaw_times(orders.pace)[0])
-        yield from self._gait.swing(swing, seconds, None)
+        yield from self._gait.swing(swing, seconds, None, self._timed)
         yield from self._gait.rest(look.dwell_s)
 
     def _let_go(self, swing: Swing, loosen_s: float) -> Task[tuple[Array, Probe]]:
@@ -179,13 +183,24 @@ class Mission:
         return job.result()
 
     def _back_out(self, why: str = "the way is blocked") -> Task[None]:
-        if self._estimator.swinging and self._gait.can_back_out:
-            mover = 1 - self._estimator.holder
-            self._phase, self.target = "back out", self._estimator.stance[mover]
-            try:
-                yield from self._gait.back_out()
-            except Trouble as trouble:
-                reason = f"{why}; then, backing out, {trouble.reason}"
-                raise Trouble(Response.HOLD, reason) from None
-            self.target = None
-            self._tell(f"{GRIPPERS[mover]} is back on its last grip")
+        """Take hold again: the way the gripper came, unless that is long or things have moved."""
+        gait, estimator, mover = self._gait, self._estimator, 1 - self._estimator.holder
+        if not estimator.swinging:
+            return
+        self._phase = "back out"
+        try:
+            if gait.swings > 1 or self._timed or not gait.can_retrace:
+                known = replace(self._orders.problem, obstacles=self.navigator.keep_out)
+                plan = yield from self._await(
+                    submit_route(self._jobs, known, self._orders.pace, estimator.state())
+                )
+                if isinstance(plan, Plan):
+                    return (yield from self._move(plan.moves[0], retreat=True))
+                if not gait.can_retrace:
+                    raise Trouble(Response.HOLD, plan.reason)
+            self.target = estimator.stance[mover]
+            yield from gait.retrace()
+        except Trouble as trouble:
+            raise Trouble(Response.HOLD, f"{why}; then, backing out, {trouble.reason}") from None
+        self.target = None
+        self._tell(f"{GRIPPERS[mover]} is back on its last grip")

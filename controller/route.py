@@ -52,13 +52,15 @@ class Route:
             return self._moves.popleft()
         if not state.swinging and self._problem.is_done(state.stance):
             return Arrived()
-        problem = from_here(self._problem, state)
-        free = 1 - state.holder if state.swinging else None
-        latency_s = problem.robot.control.planning_latency_s
-        self._job = self._jobs.submit(
-            latency_s, plan_route, problem, self._pace, overshoot(self._problem), free
-        )
+        self._job = submit_route(self._jobs, self._problem, self._pace, state)
         return None
+
+
+def submit_route(jobs: Jobs, problem: Problem, pace: Pace, state: State) -> Job[Plan | NoPlan]:
+    """Plan from here to the goal or, if a gripper is in the air, only back onto the pole."""
+    free = 1 - state.holder if state.swinging else None
+    latency_s, here = problem.robot.control.planning_latency_s, from_here(problem, state)
+    return jobs.submit(latency_s, plan_route, here, pace, overshoot(problem), free)
 
 
 def gentled(problem: Problem) -> Problem:

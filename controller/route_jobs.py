@@ -1,6 +1,7 @@
 """Planning as the route's worker process does it."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -76,10 +77,11 @@ def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
     span = np.copysign(np.clip(abs(last - holder_at), *problem.strides), last - holder_at)
     loosen_s, clamp_s = problem.jaw_times(pace)
     lift_s = problem.start_time + loosen_s
-    for place in map(float, (holder_at + span, *places)):
+    paces = dict.fromkeys((Pace.PAPER, pace))  # gently, unless a moving obstacle gives no time
+    for place, speed in product(map(float, (holder_at + span, *places)), paces):
         if not problem.lowest <= place <= problem.highest:
             continue
-        swing = plan_swing(problem, holder, holder_at, angles, place, Pace.PAPER, lift_s)
+        swing = plan_swing(problem, holder, holder_at, angles, place, speed, lift_s)
         if not isinstance(swing, NoPlan):
             phases = (
                 Phase("loosen", problem.start_time, loosen_s),

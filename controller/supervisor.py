@@ -20,6 +20,10 @@ IMPLAUSIBLE_TICKS = 5
 SLIPPING_RAD = math.radians(4)
 
 
+class Slipping(Trouble):
+    """The holder is being levered off its seat."""
+
+
 class Supervisor:
     def __init__(self, tell: Callable[[str], None]) -> None:
         self._tell = tell
@@ -81,10 +85,9 @@ class Supervisor:
         if len(lost := self.lost_imus(BLIND_TICKS)) > 1:
             return Trouble(Response.PAUSE, ", and ".join(lost))
         if estimator.swinging and abs(tilt := estimator.tilt(estimator.holder)) > SLIPPING_RAD:
-            return Trouble(
-                Response.BACK_OUT,
-                f"{GRIPPERS[estimator.holder]} is slipping: "
-                f"it has tipped {abs(math.degrees(tilt)):.0f} degrees",
+            tipped = f"it has tipped {abs(math.degrees(tilt)):.0f} degrees"
+            return Slipping(
+                Response.BACK_OUT, f"{GRIPPERS[estimator.holder]} is slipping: {tipped}"
             )
         return None
 
