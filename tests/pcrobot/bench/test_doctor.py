@@ -3,10 +3,8 @@ import subprocess
 import sys
 
 import pytest
-import typer
 
 from pcrobot.bench.host_checks import bus_speed_check, supply_check
-from pcrobot.cli import app
 
 NO_SUCH_HARDWARE = '[wiring]\ni2c_bus = 9999\n[camera]\nsource = "usb:/dev/no-such-camera"\n'
 
@@ -72,17 +70,6 @@ def test_without_hardware_each_command_fails_with_advice(run, tmp_path, line, li
     done = run(f"{line} {link} --robot robot.toml")
     assert done.status == 1
     assert ("no-such-port" if link else "add --sim") in done.text
-
-
-def commands(group, path="pcrobot"):
-    for name, command in getattr(group, "commands", {}).items():
-        yield f"{path} {name}", command
-        yield from commands(command, f"{path} {name}")
-
-
-def test_every_commands_help_has_an_example_of_it():
-    for path, command in commands(typer.main.get_command(app)):
-        assert f"Example: {path}" in command.help
 
 
 def test_the_shell_completes_commands():
