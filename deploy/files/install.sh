@@ -20,9 +20,11 @@ if [ "$(getconf LONG_BIT)" != 64 ]; then
     echo "PCRobot's libraries need the 64-bit Raspberry Pi OS." >&2
     exit 1
 fi
-[ -x "$here/venv/bin/pip" ] || python3 -m venv "$here/venv"
+python3 -m venv "$here/venv"
 "$here/venv/bin/pip" install --quiet --prefer-binary "$wheel"
 "$here/venv/bin/pip" install --quiet --force-reinstall --no-deps "$wheel"
+# Picamera2 comes only from apt. The system's packages are let in last, so that pip relies on none.
+python3 -m venv "$here/venv" --system-site-packages
 
 # The first plan compiles the planner, which takes minutes on a small Pi. Its user keeps the result.
 runuser -u "$user" -- "$here/venv/bin/pcrobot" plan free-climb > /dev/null

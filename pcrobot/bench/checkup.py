@@ -11,11 +11,12 @@ from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
 from controller.bench.bench import imu_troubles
 from controller.imu import GRAVITY, ImuScale
-from controller.links.messages import Status, Survey
+from controller.links.messages import TICK_S, Status, Survey
 from drivers.portable.mpu6050 import IDENTITIES
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
 
 GENUINE = 0x68
+SLOWEST_TICK_S = 1.25 * TICK_S  # a board that overruns its tick takes at least half as long again
 PLAUSIBLE_G = (0.5, 1.5)  # cheap boards have been seen 0.4 g out
 CLOCK_DRIFT, UNMEASURED_CLOCK_ERROR = 0.005, 0.02  # 1 and 4 degrees at mid-travel
 
@@ -40,6 +41,14 @@ def judged(name: str, passed: bool, expected: str, found: str, fix: str) -> Chec
     return Check(
         name, Verdict.OK if passed else Verdict.FAIL, expected, found, "" if passed else fix
     )
+
+
+def tick_check(statuses: Sequence[Status]) -> Check:
+    """Whether the board keeps its beat. Long gaps may only be statuses that the host missed."""
+    gaps = np.diff([status.time_s for status in statuses])
+    tick_s = float(np.quantile(gaps, 0.25)) if len(gaps) else np.inf
+    fix = "Its code overruns the tick; check for IMUs that fail, or use a faster board."
+    return judged("board's tick", tick_s < SLOWEST_TICK_S, "20 ms", f"{tick_s * 1e3:.0f} ms", fix)
 
 
 def pca9685_check(robot: Robot, survey: Survey, statuses: Sequence[Status]) -> Check:

@@ -77,6 +77,7 @@ def _chip_checks(rig: Rig) -> Iterator[Check]:
         yield judged(
             "firmware", name in survey.firmware, name, survey.firmware, "Run pcrobot flash."
         )
+        yield checkup.tick_check(statuses)
     yield checkup.pca9685_check(robot, survey, statuses)
     yield (mux := checkup.mux_check(robot, survey))
     yield checkup.clash_check(robot, survey)

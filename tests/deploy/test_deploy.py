@@ -113,6 +113,35 @@ def test_over_ssh_the_bundle_arrives_runs_and_is_removed(
     assert not list(remote_tmp.iterdir())
 
 
+def test_the_environment_is_built_once_for_each_wheel_and_again_after_a_failure(
+    card, mock_programs, tmp_path
+):
+    log, prefix = tmp_path / "log", card / "opt/pcrobot"
+    pi.deploy(pi.bundled_files("i2c", None), print, root=card)
+    mock_programs(
+        python3=f'mkdir -p "$3/bin" && cp {tmp_path}/bin/pip "$3/bin"',
+        pip=f"echo pip >> {log}; [ ! -e {tmp_path}/offline ]",
+        id='[ "$1" = -nu ] && echo pi || echo pi i2c gpio video',
+        getent="true",
+        usermod=f'echo "usermod $*" >> {tmp_path}/groups',
+        runuser=f'echo "$2 $5" >> {log}',
+    )
+
+    def install():
+        log.write_text("")
+        done = subprocess.run(["sh", prefix / "install.sh", "1000"])
+        return done.returncode, log.read_text().splitlines()
+
+    (tmp_path / "offline").touch()
+    assert install() == (1, ["pip"])
+    (tmp_path / "offline").unlink()
+    assert install() == (0, ["pip", "pip", "pi plan"])
+    assert install() == (0, [])
+    next(prefix.glob("*.whl")).write_bytes(b"newer")
+    assert install() == (0, ["pip", "pip", "pi plan"])
+    assert set((tmp_path / "groups").read_text().splitlines()) == {"usermod -aG dialout pi"}
+
+
 def test_a_host_that_cannot_be_reached_is_named(mock_programs):
     mock_programs(ssh="exit 255")
     with pytest.raises(HardwareError, match=r"ssh robot\.invalid"):

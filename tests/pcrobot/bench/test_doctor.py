@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+from itertools import accumulate
+from types import SimpleNamespace
 
 import pytest
 
+from pcrobot.bench.checkup import tick_check
 from pcrobot.bench.host_checks import bus_speed_check, supply_check
 
 NO_SUCH_HARDWARE = '[wiring]\ni2c_bus = 9999\n[camera]\nsource = "usb:/dev/no-such-camera"\n'
@@ -36,6 +39,19 @@ def test_what_is_wrong_is_named_with_a_fix(run, fault, check, words, status):
     assert done.status == status
     assert words in verdicts(done)[check]["found"]
     assert all(check["fix"] for check in verdicts(done).values())
+
+
+def test_a_board_is_checked_for_its_firmware_and_its_beat(run, micropython):
+    done = run("doctor --sim --link serial --no-camera --json")
+    found = {check["name"]: check["found"] for check in done.json["checks"]}
+    assert done.status == 0 and "micropython" in found["firmware"]
+    assert found["board's tick"] == "20 ms"
+
+
+@pytest.mark.parametrize(("gaps_ms", "verdict"), [((20, 40, 21, 60), "ok"), ((31, 33), "fail")])
+def test_a_slow_board_is_told_from_a_busy_host(gaps_ms, verdict):
+    statuses = [SimpleNamespace(time_s=ms / 1e3) for ms in accumulate(gaps_ms * 5)]
+    assert tick_check(statuses).verdict == verdict
 
 
 @pytest.mark.parametrize(("hertz", "verdict"), [(100_000, "fail"), (400_000, "ok"), (None, "skip")])
