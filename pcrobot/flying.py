@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
@@ -14,7 +14,7 @@ from pcrobot.output import messages, print_json, results
 from pcrobot.progress import live_display
 from pcrobot.records import bookmark, logs
 from pcrobot.records.flights import Flight, run_flight
-from pcrobot.records.lock import Lock, robot_folder
+from pcrobot.records.lock import Lock
 from pcrobot.records.status import what_next
 from planning.problem import Pace
 
@@ -27,7 +27,8 @@ def amended(setup: Setup, context: typer.Context, robot_file: Path | None, **fla
         typed["robot"] = load_robot(robot_file)
     if typed.get("link", setup.link) != setup.link:
         typed.setdefault("port", None)
-    return replace(setup, **typed | {"pace": Pace(typed.get("pace", setup.pace))})
+    typed["pace"] = Pace(typed.get("pace", setup.pace))
+    return replace(setup, **typed)
 
 
 def fly_and_report(flight: Flight, report: Path | None) -> ClimbResult:
@@ -47,7 +48,7 @@ def fly_and_report(flight: Flight, report: Path | None) -> ClimbResult:
     return result
 
 
-def conclude(flight: Flight, result: ClimbResult, json: bool) -> None:
+def conclude(result: ClimbResult, folder: Path | None, json: bool) -> NoReturn:
     """Print how a flight ended, and exit with its status."""
     if json:
         print_json(result.as_json())
@@ -63,14 +64,14 @@ def conclude(flight: Flight, result: ClimbResult, json: bool) -> None:
                 f"In the simulation g1 is at {truth.g1_mm:.0f} mm and g2 at {truth.g2_mm:.0f} mm, "
                 f"with {truth.collisions} collisions and {truth.slip_mm:.1f} mm of slip."
             )
-        if advice := _advice(flight, result):
+        if advice := _advice(result, folder):
             results.print(advice)
     messages.print(f"Log: {result.log}")
     raise typer.Exit(result.exit_status)
 
 
-def _advice(flight: Flight, result: ClimbResult) -> str | None:
-    folder, held = robot_folder(flight.setup.sim, flight.setup.world), result.outcome == "held"
+def _advice(result: ClimbResult, folder: Path | None) -> str | None:
+    held = result.outcome == "held"
     if folder is None:
         how = "Given --world FILE, a simulated robot is kept for pcrobot down and climb --resume."
         return how if held else None
@@ -79,5 +80,5 @@ def _advice(flight: Flight, result: ClimbResult) -> str | None:
         return None
     if last.is_down and not held:
         return "Its jaws are still squeezing; take it off with pcrobot unmount."
-    kept = not flight.when_needed and not last.is_down and bool(Lock.on_keeper(folder).holder())
+    kept = not last.is_down and bool(Lock.on_keeper(folder).holder())
     return what_next(result.hold_s, kept, held)

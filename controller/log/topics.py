@@ -150,8 +150,9 @@ def _status_message(status: Status) -> Message:
 def read_status(message: Message) -> Status:
     imus = tuple(_IMU.pack(*imu["raw"]) if imu["raw"] else None for imu in message["imus"])
     fields = {key: message[key] for key in _STATUS if key in message}
-    typed = {"mode": Mode(fields["mode"]), "stop": Stop(fields["stop"]), "imus": imus}
-    return Status(**(fields | typed | {"counts": tuple(fields["counts"])}))
+    typed: Message = {"mode": Mode(fields["mode"]), "stop": Stop(fields["stop"]), "imus": imus}
+    typed["counts"] = tuple(fields["counts"])
+    return Status(**(fields | typed))
 
 
 def event_message(text: str) -> Message:

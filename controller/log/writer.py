@@ -71,6 +71,7 @@ class LogWriter:
     def _begin(self, path: Path, briefing: Message, is_full: Callable[[], bool]) -> None:
         self._disk = _Disk(path, "w")
         self._disk.is_full = is_full
+        self._durable = path.is_file() and not briefing["simulated"]  # a robot may lose its power
         self._file = io.BufferedWriter(self._disk)
         self._mcap = mcap = Writer(self._file)
         mcap.start()
@@ -94,6 +95,8 @@ class LogWriter:
             self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
         if self._time_s - self._flushed_s >= FLUSH_S - 1e-6:
             self._mcap.flush()
+            if self._durable:
+                os.fsync(self._file.fileno())
             self._flushed_s = self._time_s
 
     def _finish(self) -> None:

@@ -75,6 +75,7 @@ def climb(
     from pcrobot.climbing import Setup
     from pcrobot.flying import amended, conclude, fly_and_report
     from pcrobot.records.flights import Flight
+    from pcrobot.records.lock import robot_folder
     from pcrobot.records.resuming import Earlier
     from pcrobot.unknown_pole import PoleFlags, scenario_for
     from planning.problem import Pace, Problem
@@ -102,7 +103,7 @@ def climb(
             again = scenario_for(setup.robot, height, flags, sim, setup.seed)
         earlier.check_same_climb(setup, again, mapped=bool(scenario))
         flight = Flight(setup, log, step and not yes, earlier)
-        return conclude(flight, fly_and_report(flight, report), json)
+        conclude(fly_and_report(flight, report), robot_folder(sim, world), json)
     if scenario:
         course = load_scenario(scenario, robot)
         check_start(Problem.from_scenario(robot, course), find_scenario(scenario))
@@ -128,4 +129,4 @@ def climb(
         inspect=inspect,
     )
     flight = Flight(setup, log, stepping=step and not yes)
-    return conclude(flight, fly_and_report(flight, report), json)
+    conclude(fly_and_report(flight, report), robot_folder(sim, world), json)

@@ -8,6 +8,7 @@ import typer
 from pcrobot import options
 from pcrobot.fault_option import Faults
 from pcrobot.output import Exit, messages, print_json, results
+from pcrobot.signals import outlive_terminal
 
 app = typer.Typer()
 
@@ -37,31 +38,30 @@ def down(
 
     Example: pcrobot down --sim --world robot.json
     """
-    from controller.flight import StopRequest
-    from pcrobot.records import keeper
-    from pcrobot.records.lock import kept_folder
-    from pcrobot.signals import outlive_terminal
-
     outlive_terminal()
+    from controller.flight import StopRequest
+    from pcrobot.climb_result import ClimbResult
+    from pcrobot.flying import amended, conclude, fly_and_report
+    from pcrobot.records import keeper
+    from pcrobot.records.flights import Flight
+    from pcrobot.records.lock import kept_folder
+    from pcrobot.records.resuming import Earlier
+
     folder, stop = kept_folder(sim, world), StopRequest()
 
-    def come_down() -> None:
-        from pcrobot.flying import amended, conclude, fly_and_report
-        from pcrobot.records.flights import Flight
-        from pcrobot.records.resuming import Earlier
-
+    def come_down() -> ClimbResult:
         earlier = Earlier.find(sim, world)
         setup = amended(earlier.setup, context, robot_file, link=link, port=port, pace=pace)
         setup = replace(setup, known_map=True, faults=tuple(fault or ()))
         flight = Flight(
-            setup, log, False, earlier, homeward=True, when_needed=when_needed, stop=stop
+            setup, log, earlier=earlier, homeward=True, when_needed=when_needed, stop=stop
         )
-        conclude(flight, fly_and_report(flight, report), json)
+        return fly_and_report(flight, report)
 
-    if not when_needed:
-        return come_down()
-    messages.print("Waiting until the robot must come down. Ctrl-C ends the wait.")
-    keeper.keep(folder, come_down, stop)
+    if when_needed:
+        messages.print("Waiting until the robot must come down. Ctrl-C ends the wait.")
+    if result := keeper.keep(folder, come_down, stop) if when_needed else come_down():
+        conclude(result, folder, json)
     reason = stop.reason or "the robot is not up a pole"
     if json:
         print_json({"outcome": "held" if stop.reason else "reached", "reason": reason})

@@ -54,7 +54,7 @@ def run_flight(flight: Flight, attachments: Sequence[Attachment] = ()) -> ClimbR
         tape, checkpoint = Tape(jobs), None
         folder = stack.enter_context(_listed(rig))
         if earlier:
-            orders = earlier.orders_for(setup, rig)
+            orders = earlier.orders_for(setup, rig, flight.homeward)
             if flight.when_needed and rig.simulation:
                 earlier.hold_on(rig, stop)
         else:

@@ -10,15 +10,22 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from config.errors import HardwareError
+from controller.drive import SPINE_STOPS
 from controller.flight import StopRequest
+from controller.links.messages import Stop
 from pcrobot.output import messages
 from pcrobot.records import bookmark
 from pcrobot.records.lock import Lock
 from pcrobot.signals import holding_on_signals
 
+if TYPE_CHECKING:
+    from pcrobot.climb_result import ClimbResult
+
 LOOK_S, RETRY_S = 0.5, 3.0
+ATTEMPTS = 3  # holding on is no longer safe, so a descent that stops short is tried again
 COMMAND = (sys.executable, "-P", "-m", "pcrobot", "down", "--when-needed")
 
 
@@ -35,19 +42,26 @@ def appoint(folder: Path) -> None:
         )
 
 
-def keep(folder: Path, come_down: Callable[[], None], stop: StopRequest) -> None:
-    """Call `come_down` when it is needed, if ever."""
+def keep(
+    folder: Path, come_down: Callable[[], "ClimbResult"], stop: StopRequest
+) -> "ClimbResult | None":
+    """Call `come_down` when it is needed, if ever. Returns how its last attempt ended."""
+    result, attempts = None, 0
     with Lock.on_keeper(folder).held(), holding_on_signals(stop):
-        while _wait_until_needed(folder, stop):
+        while attempts < ATTEMPTS and _wait_until_needed(folder, stop, at_once=attempts > 0):
             try:
-                return come_down()
+                result, attempts = come_down(), attempts + 1
             except HardwareError as error:  # it is in use, or a cable may yet be plugged back in
-                messages.print(f"{error} Trying again.")
+                messages.print(error)
                 time.sleep(RETRY_S)
-    return None
+                continue
+            if result.outcome != "held" or SPINE_STOPS[Stop.BUTTON] in result.reason:
+                break
+            messages.print(f"The descent stopped: {result.reason}.")
+    return result
 
 
-def _wait_until_needed(folder: Path, stop: StopRequest) -> bool:
+def _wait_until_needed(folder: Path, stop: StopRequest, at_once: bool) -> bool:
     """False if it never will be: the robot is down or unmounted, or the wait was cancelled.
 
     A simulated robot's time passes only once it is opened, so it is not waited for here.
@@ -57,7 +71,7 @@ def _wait_until_needed(folder: Path, stop: StopRequest) -> bool:
             last = bookmark.load(folder)
             if last is None or last.is_down or last.outcome == "fell":
                 return False
-            if last.briefing["simulated"] or last.hold_left_s() == 0:
+            if at_once or last.briefing["simulated"] or last.hold_left_s() == 0:
                 return True
         time.sleep(LOOK_S)
     return False

@@ -34,6 +34,8 @@ def robot_folder(sim: bool, world: Path | None) -> Path | None:
         return user_state_path("pcrobot") / "robot"
     if world is None:
         return None
+    if os.path.isdir(world):
+        raise InputError(f"{world}: it is a folder; give --world a file name.")
     world = Path(os.path.realpath(world))
     return world.parent / f".{world.name}.pcrobot"
 

@@ -51,7 +51,7 @@ class Recorder:
         )
         messages += [("/events", event_message(event)) for event in tick.report.events]
         now = self._climber.checkpoint()
-        grips = now and (now.stance, now.holder, now.target, now.homeward, self._climber.gripping)
+        grips = (now.stance, now.holder, now.target, self._climber.gripping) if now else None
         bookmark = None
         if grips != self._grips or self._number % BOOKMARK_TICKS == 0:
             messages += self._beliefs()

@@ -73,14 +73,16 @@ class Earlier:
                 "--inspect needs the camera, which the rest of this climb does not use."
             )
 
-    def orders_for(self, setup: Setup, rig: Rig) -> Orders:
+    def orders_for(self, setup: Setup, rig: Rig, homeward: bool) -> Orders:
         """Call it with the rig open, when nothing else can change the bookmark."""
         if rig.folder is None or bookmark.load(rig.folder) != self.bookmark:
             raise BusyError("Another command has just used the robot; try again.")
         if rig.simulation and rig.clock.now() < self.bookmark.clock_s - WORLD_LAG_S:
             raise InputError(f"{self.world}: it is not the world in which the last climb stopped.")
         problem = replace(self.briefing.problem, robot=rig.robot.within_reach(rig.calibration))
-        if setup.known_map and self.briefing.lens:
+        if homeward or self.checkpoint.homeward:
+            problem = replace(problem, obstacles=self.checkpoint.obstacles)
+        elif setup.known_map and self.briefing.lens:
             obstacles = tuple(map(Obstacle.from_settings, setup.scenario.obstacles))
             problem = replace(problem, obstacles=obstacles)
         return Orders(problem, setup.pace, setup.and_back)

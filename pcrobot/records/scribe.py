@@ -5,7 +5,7 @@ import os
 import queue
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -75,7 +75,7 @@ class DistantScribe:
         self._bookmark: Message | None = None
         self._queued = self._sent = self._dropped = 0
         self._troubles = ["the flight log is unfinished: its writer stalled or died"]
-        self._thread = threading.Thread(target=self._send, daemon=True)
+        self._thread = threading.Thread(target=self._send, args=(briefing, folder), daemon=True)
         self._thread.start()
 
     def write(self, pages: Pages) -> None:
@@ -91,23 +91,36 @@ class DistantScribe:
         self._waiting.put(None)
         self._thread.join(CLOSING_S)
         self._process.kill()
+        self._thread.join(CLOSING_S)  # if the other process had stalled, this one now takes over
         self._process.join(1)
         lost = f"the disk was too slow, and {self._dropped} ticks are missing from the flight log"
         return self._troubles + [lost] * bool(self._dropped)
 
-    def _send(self) -> None:
-        marked = None
-        with suppress(OSError, EOFError):
+    def _send(self, briefing: Message, folder: Path) -> None:
+        pages = self._waiting_pages()
+        try:
             self._pipe.recv()  # that it had started
-            while True:
-                pages = self._waiting.get()
-                if (newest := self._bookmark) is not marked:
-                    self._pipe.send(Pages([], marked := newest))
-                self._pipe.send(pages and Pages(pages.entries))
-                if pages is None:
-                    break
-                self._sent += pages.weight
+            for page in pages:
+                self._pipe.send(page)
+            self._pipe.send(None)
             self._troubles = self._pipe.recv()
+        except (OSError, EOFError):  # the log is lost, but an old bookmark would mislead `down`
+            deputy = Scribe(Path(os.devnull), briefing, folder)
+            deputy.write(Pages([], self._bookmark))
+            for page in pages:
+                deputy.write(Pages([], page.bookmark))
+            deputy.close()
+
+    def _waiting_pages(self) -> Iterator[Pages]:
+        marked = None
+        while True:
+            pages = self._waiting.get()
+            if (newest := self._bookmark) is not marked:
+                yield Pages([], marked := newest)
+            if pages is None:
+                return
+            yield Pages(pages.entries)
+            self._sent += pages.weight
 
 
 def _serve(pipe: Connection, log: Path, briefing: Message, folder: Path) -> None:

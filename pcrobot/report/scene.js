@@ -1,6 +1,6 @@
 // The animation and the camera's picture. Each returns a function that shows a given moment.
 
-const SCENE = { height: 760, poleAt: 190, overviewAt: 612, calmSeconds: 1.5 };
+const SCENE = { height: 760, poleAt: 190, overviewAt: 696, calmSeconds: 1.5 };
 
 function drawScene(svg, { scene, samples, maps }) {
   // Inside `world`, x runs up the pole and y out from it, in millimetres.
@@ -8,7 +8,7 @@ function drawScene(svg, { scene, samples, maps }) {
   const world = add(svg, "g");
   const { length, depth } = scene.pole;
   add(world, "rect", { class: "pole", y: -depth, width: length, height: depth });
-  add(world, "line", { class: "goal", x1: scene.goal, x2: scene.goal, y1: -110, y2: 400 });
+  add(world, "line", { class: "goal", x1: scene.goal, x2: scene.goal, y1: -110, y2: 490 });
   const obstacles = add(world, "g");
   const bodies = scene.parts.map((parts) => {
     const body = add(world, "g", { class: "body" });
@@ -45,10 +45,10 @@ function drawScene(svg, { scene, samples, maps }) {
     set(inView, { y: overviewY(top) });
     ruler.replaceChildren();
     for (const along of marks(top - SCENE.height + 10, top - 10, 8)) {
-      add(ruler, "line", { class: "grid", x1: 78, x2: 590, y1: top - along, y2: top - along });
+      add(ruler, "line", { class: "grid", x1: 78, x2: 680, y1: top - along, y2: top - along });
       add(ruler, "text", { x: 70, y: top - along + 6, "text-anchor": "end" }, along);
     }
-    add(ruler, "text", { x: 590, y: top - scene.goal - 8, "text-anchor": "end" }, "goal");
+    add(ruler, "text", { x: 680, y: top - scene.goal - 8, "text-anchor": "end" }, "goal");
 
     obstacles.replaceChildren();
     for (const each of latest(maps, time)?.obstacles ?? []) outline(each, "believed", sample.clock);
