@@ -20,8 +20,8 @@ FLIP = np.diag([1.0, -1.0, -1.0])  # MuJoCo's camera looks along -z, with y up
 class GlCamera(SimulatedCamera):
     renderer = None  # one context at a time
 
-    def __init__(self, robot, stage, seed, now):
-        super().__init__(robot, stage, seed, now)
+    def __init__(self, robot, stage, seed, *clock_and_faults):
+        super().__init__(robot, stage, seed, *clock_and_faults)
         rng = np.random.default_rng([seed, *b"opengl"])
         self._scenery = build_scenery(robot, stage.scenario, rng)
         width, height = self._optics.ideal_size

@@ -7,11 +7,12 @@ import statistics
 import time
 
 import cv2
-from posed_climb import PosedClimb
 
 from config.robot import load_robot
 from config.scenario import load_scenario
 from controller.sight import watch
+from pcrobot.climbing import Setup, run_climb
+from planning.problem import Pace
 from vision.scan import scan_frame
 
 REPEATS = 5
@@ -35,7 +36,8 @@ def main():
     robot, jobs, perceive = load_robot(), [], watch.perceive
     watch.perceive = lambda *arguments: jobs.append(arguments) or perceive(*arguments)
     for seed in range(3):
-        PosedClimb(robot, load_scenario("paper-multistep", robot), seed).run()
+        scenario = load_scenario("paper-multistep", robot)
+        run_climb(Setup(robot, scenario, sim=True, pace=Pace.FAST, seed=seed))
     rows = [
         (
             quickest_ms(blur_and_canny, image),

@@ -1,21 +1,24 @@
 """How well obstacles are measured by the time they are crossed, over seeded scenes.
 
-python benchmarks/vision_scenes.py [--scenes 100] [--first 0] [--gl]
+python benchmarks/vision_scenes.py [--scenes 100] [--bare 100] [--first 0] [--gl]
 
-Each scene is climbed by sight with the physics left out (see posed_climb.py). With --gl the frames
-come from MuJoCo's OpenGL renderer, which needs MUJOCO_GL=egl, and twice the errors are allowed.
+Each scene is a whole climb by camera in the physics, at the fast pace, so every pose is the IMUs'
+estimate. With --gl the frames come from MuJoCo's OpenGL renderer, which needs MUJOCO_GL=egl, and
+twice the errors are allowed.
 """
 
 import argparse
 import math
+from collections import Counter
 
 import numpy as np
-from posed_climb import PosedClimb
+from sighted_climb import fly
 
 from config.robot import load_robot
 from config.scenario import Scenario
-from planning.problem import Obstacle
-from simulation.camera.device import SimulatedCamera
+from pcrobot.climbing import Setup
+from planning.problem import Obstacle, Pace
+from simulation.camera import device
 
 ALLOWED = np.array([5.0, 8.0, 8.0, 3.0])  # distance, height and width in mm; speed in mm/s
 NAMES = "distance mm", "height mm", "width mm", "speed mm/s"
@@ -58,69 +61,71 @@ def draw_scenario(seed, bare=False):
     )
 
 
-def errors_of(true, time_s, beliefs):
-    """Believed less true, in mm and mm/s; None if no measured obstacle is near the true one."""
-    boxes = [belief.likeliest for belief in beliefs if belief.shape]
+def errors_of(true, time_s, boxes, drift):
+    """Believed less true, in mm and mm/s; None if no obstacle is believed near the true one.
+
+    Distance is from the holding gripper, so `drift`, the error in its own place, is taken off.
+    """
     box = min(boxes, key=lambda box: abs(box.bottom(time_s) - true.bottom(time_s)), default=None)
     if box is None or abs(box.bottom(time_s) - true.bottom(time_s)) > 0.05:
         return None
     found, real = (
         np.array([each.bottom(time_s), each.height, each.width, each.speed]) for each in (box, true)
     )
-    return (found - real) * 1e3
+    return (found - real - (drift, 0, 0, 0)) * 1e3
+
+
+def measure_obstacles(robot, seeds, allowed):
+    errors, missed, outcomes = [], 0, Counter()
+    for seed in seeds:
+        scenario = draw_scenario(seed)
+        flight = fly(Setup(robot, scenario, sim=True, pace=Pace.FAST, seed=seed))
+        result = flight.result
+        outcomes[result.outcome] += 1
+        for index, obstacle in enumerate(map(Obstacle.from_settings, scenario.obstacles)):
+            at_end = result.duration_s, result.obstacles, 0.0
+            error = errors_of(obstacle, *flight.crossings.get(index, at_end))
+            missed += error is None and (index in flight.crossings or result.outcome == "collided")
+            errors.append(np.full(4, math.inf) if error is None else abs(error))
+            if result.outcome != "reached" or (errors[-1] > allowed).any():
+                print(f"seed {seed}: {errors[-1].round(1)} {result.outcome}: {result.reason}")
+    within = np.array(errors) <= allowed
+    print(f"{len(errors)} obstacles in {len(seeds)} scenes: {dict(outcomes)}")
+    rows = zip(NAMES, allowed, within.T, np.median(errors, axis=0), strict=True)
+    for name, limit, good, middle in rows:
+        print(f"  {name:11} within {limit:g}: {good.mean():.1%} (median error {middle:.1f})")
+    print(f"  all four: {within.all(axis=1).mean():.1%} (target 95%); missed: {missed} (target 0)")
+
+
+def count_phantoms(robot, seeds):
+    fooled = delayed = 0
+    for seed in seeds:
+        scenario = draw_scenario(seed, bare=True)
+        flight = fly(Setup(robot, scenario, sim=True, pace=Pace.FAST, seed=seed + 10_000))
+        fooled += bool(flight.result.obstacles)
+        delayed += flight.looked_aside
+        if flight.result.obstacles or flight.result.outcome != "reached":
+            print(f"bare seed {seed}: {flight.result.outcome}: {flight.result.reason}")
+    print(f"{len(seeds)} bare poles: {fooled} reported an obstacle (target at most 2%)")
+    print(f"  {delayed} stopped for a side view of a mark or a shadow")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--scenes", type=int, default=100)
-    parser.add_argument(
-        "--bare", type=int, help="climbs of a bare pole; as many as scenes if unset"
-    )
+    parser.add_argument("--bare", type=int, default=100, help="climbs of a bare pole")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--gl", action="store_true")
     options = parser.parse_args()
-    robot, camera, allowed = load_robot(), SimulatedCamera, ALLOWED
+    robot, allowed = load_robot(), ALLOWED
     if options.gl:
         from gl_camera import GlCamera
 
-        camera, allowed = GlCamera, 2 * ALLOWED
-
-    errors, missed, outcomes = [], 0, []
-    for seed in range(options.first, options.first + options.scenes):
-        scenario = draw_scenario(seed)
-        result = PosedClimb(robot, scenario, seed, camera=camera).run()
-        outcomes.append(result.outcome)
-        for index, obstacle in enumerate(map(Obstacle.from_settings, scenario.obstacles)):
-            when = result.crossings.get(index, (result.duration_s, result.beliefs))
-            error = errors_of(obstacle, *when)
-            missed += error is None and (index in result.crossings or result.outcome == "collided")
-            errors.append(np.full(4, math.inf) if error is None else error)
-            if result.outcome != "reached" or (abs(errors[-1]) > allowed).any():
-                print(
-                    f"seed {seed}: {errors[-1].round(1)} {result.outcome} {result.reason}",
-                    flush=True,
-                )
-    within = abs(np.array(errors).reshape(-1, 4)) <= allowed
-    print(f"{len(errors)} obstacles in {options.scenes} scenes")
-    for name, limit, good, error in zip(
-        NAMES, allowed, within.T, np.transpose(errors), strict=False
-    ):
-        middle = np.median(abs(error))
-        print(f"  {name:11} within {limit:g}: {good.mean():.1%} (median error {middle:.1f})")
-    print(f"  all four: {within.all(axis=1).mean():.1%} (target 95%); missed: {missed} (target 0)")
-    print("  outcomes:", {each: outcomes.count(each) for each in sorted(set(outcomes))})
-
-    climbs, fooled, delayed = options.scenes if options.bare is None else options.bare, 0, 0
-    for seed in range(options.first, options.first + climbs):
-        result = PosedClimb(
-            robot, draw_scenario(seed, bare=True), seed + 10_000, camera=camera
-        ).run()
-        if result.beliefs or result.outcome != "reached":
-            fooled += 1
-            print(f"bare seed {seed}: {result.outcome} {result.reason}", flush=True)
-        delayed += any(step.swing.holder == 1 for step in result.looks)
-    print(f"{climbs} bare poles: {fooled} saw an obstacle (target at most 2%)")
-    print(f"  {delayed} stopped for a side view")
+        device.SimulatedCamera, allowed = GlCamera, 2 * ALLOWED
+    if options.scenes:
+        measure_obstacles(robot, range(options.first, options.first + options.scenes), allowed)
+    if options.bare:
+        count_phantoms(robot, range(options.first, options.first + options.bare))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ SLOWEST_SPEED = 0.003  # anything slower is taken to be still
 MOST_DOUBT_M = 0.02  # or an old false track could never be refuted
 SHORTEST_WATCH_S = 0.5  # for a speed to be believed
 GATE = 4.0  # standard deviations
-SAME_FOOT_M = 0.02
+SAME_FOOT_M, SAME_VIEW_M = 0.02, 0.025
 SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
 
 Station = tuple[Scan, ...]  # frames taken one after another from one pose
@@ -96,7 +96,7 @@ def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list
             continue
         track = _settle(group)
         rivalled = any(abs(track.at(now) - other.at(now)) < SAME_FOOT_M for other in kept)
-        if not rivalled and sum(_vote(track, each, solids) for each in stations) > 0:
+        if not rivalled and _is_borne_out(track, stations, solids):
             kept.append(track)
     return sorted(kept, key=lambda track: track.at(now))
 
@@ -179,6 +179,19 @@ def _settle(sightings: list[Sighting]) -> Track:
         return track
     still = _fit(sightings, usual_speed=1e-6)
     return Track(track.time_s, still.place, still.place_error, 0.0, track.speed_error)
+
+
+def _is_borne_out(track: Track, stations: Sequence[Station], solids: Sequence[Obstacle]) -> bool:
+    """Views from nearly one place make the same mistakes, so they share one vote."""
+    places: list[tuple[complex, list[float]]] = []
+    for station in stations:
+        here = complex(station[0].viewpoint.x, station[0].viewpoint.y)
+        if vote := _vote(track, station, solids):
+            votes = next((votes for at, votes in places if abs(at - here) < SAME_VIEW_M), None)
+            if votes is None:
+                places.append((here, votes := []))
+            votes.append(vote)
+    return sum(np.average(votes, weights=np.abs(votes)) for _, votes in places) > 0
 
 
 def _vote(track: Track, station: Station, solids: Sequence[Obstacle]) -> float:

@@ -21,7 +21,7 @@ GRID_M = 0.005
 SPAN_M = 2.0  # below the berth, over which moves are counted
 MOST_SWINGS = 18  # planned in one search
 LOOK_AHEAD = 3  # moves; any more would be planned on a map that is about to improve
-HOPED_MARGIN_M = 0.008  # what an obstacle's margin will have shrunk to, from nearer
+HOPED_MARGIN_M = 0.012  # what an obstacle's margin will have shrunk to, from nearer
 WORTHWHILE_M = 0.04  # the least that g2 must gain, if it cannot get all the way
 BELOW_HIGH_M = 0.025
 
@@ -44,9 +44,7 @@ def approach(problem: Problem, pace: Pace, at: Posture, berth: Berth) -> tuple[M
     A best-first search, in which a swing is planned only when its turn comes. The first move is
     clear of all that the obstacles may take up; the rest count on a better view of them.
     """
-    hoped = tuple(replace(o, margin=min(o.margin, HOPED_MARGIN_M)) for o in problem.obstacles)
-    ceiling = problem.ceiling + max((o.margin for o in problem.obstacles), default=0.0)
-    later, strides = replace(problem, obstacles=hoped, ceiling=ceiling), _Strides(problem, berth)
+    later, strides = hoped_for(problem, HOPED_MARGIN_M), _Strides(problem, berth)
     order = count()
     queue: list[tuple[float, int, int, tuple[Move, ...], int, float]] = []
 
@@ -75,6 +73,13 @@ def approach(problem: Problem, pace: Pace, at: Posture, berth: Berth) -> tuple[M
             best, shortfall = moves, miss - WORTHWHILE_M
         consider(moves, at.after(move))
     return best
+
+
+def hoped_for(problem: Problem, margin: float) -> Problem:
+    """`problem` as it should be once the obstacles are known to within `margin`."""
+    obstacles = tuple(replace(each, margin=min(each.margin, margin)) for each in problem.obstacles)
+    doubt = max((each.margin for each in problem.obstacles), default=0.0)
+    return replace(problem, obstacles=obstacles, ceiling=problem.ceiling + max(0, doubt - margin))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from controller.navigator import Blocked, Look
 from controller.route import overshoot
 from controller.sight import poses, steps
-from controller.sight.approach import Berth, approach
+from controller.sight.approach import Berth, approach, hoped_for
 from controller.sight.steps import Posture
 from planning.kinematics import Chain
 from planning.motion import Move, NoPlan
@@ -23,13 +23,14 @@ from vision.tracker import Belief, Map
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 # Where the camera goes for side views: (along, out) from the obstacle's foot.
-FIRST_VIEWS = ((-0.165, 0.26), (-0.045, 0.32))
+FIRST_VIEWS = ((-0.165, 0.26), (-0.015, 0.3))
 SPARE_VIEWS = ((-0.14, 0.345), (-0.23, 0.20), (-0.10, 0.27))
 CAMERA_AHEAD_M = (-0.02, 0.19)  # how far above g2 the camera can be put
 LOOKOUT_M = 0.14  # how far below an obstacle g2 holds, at the least, for the first of them
 LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
-TOLERATED_M = 0.03  # a view this much short of the one wanted is not worth another move
+TOLERATED_M = 0.06, 0.03  # a view this far below or above the one wanted is not worth a move
 AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
+QUEUED_MARGIN_M = 0.025  # for a look that follows a move, and is checked again before it is made
 STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
 # Swings among moving obstacles are played as planned, so none may be harsh enough to pry a grip.
 TIMED_LOAD = 0.7
@@ -54,16 +55,17 @@ class Situation:
     viewed: bool  # the camera has had a clear view from where g1 holds
     subject: Belief | None  # the obstacle that was last looked at
     looks: int  # how many of its views have been tried
+    blind: bool = False  # no frames are coming, so there is no use in looking
 
     @property
     def problem(self) -> Problem:
         """The climb among all that the obstacles may take up, under what has not been seen."""
         spaces = tuple(belief.keep_out for belief in self.map.beliefs)
         problem = replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
-        timed = any(space.speed for space in spaces)
-        return (
-            replace(problem, load_limit=min(problem.load_limit, TIMED_LOAD)) if timed else problem
-        )
+        if not any(space.speed for space in spaces):
+            return problem
+        load_limit = min(problem.load_limit, TIMED_LOAD)
+        return replace(problem, load_limit=load_limit, own_room=Problem.own_room)
 
     def looks_at(self, subject: Belief) -> int:
         return self.looks if self.subject and self.subject.is_at(subject.track) else 0
@@ -155,7 +157,7 @@ def _looks_wanted(subject: Belief) -> int:
 def _see_farther(now: Situation) -> Decision | Blocked:
     """Extend the known stretch: clear the camera's view, or treat its end as an obstacle."""
     at = now.at
-    if not now.viewed and at.aloft is None and at.stance.upright:
+    if not (now.viewed or now.blind) and at.aloft is None and at.stance.upright:
         times = at.time_s, at.time_s + LOOK_S[now.pace]
         views = poses.clear_views(now.problem, at.stance.g1, at.angles, times)
         if look := steps.look(now.problem, now.pace, at, 1, views, FIRST_DWELL_S):
@@ -167,13 +169,15 @@ def _see_farther(now: Situation) -> Decision | Blocked:
 
 def _look_at(now: Situation, subject: Belief, most: int | None = None) -> Decision | None:
     """Steps toward the next side view of `subject` that has not been tried."""
+    if now.blind:
+        return None
     done = now.looks_at(subject)
     for index, places in islice(enumerate(_views(subject)), done, most):
         berth = _berth(now, subject, places)
         if moves := _approach(now, subject, berth):
             there = replace(now, at=now.at.after(moves[-1]))
             arrived = berth and not subject.track.speed and berth.holds(there.at.stance.g2)
-            look = _side_look(there, subject, *places[0]) if arrived else None
+            look = _side_look(there, subject, *places[0], QUEUED_MARGIN_M) if arrived else None
             return Decision((*moves, look) if look else moves, index, subject)
         if look := _side_look(now, subject, *places[0]):
             return Decision((look,), index, subject)
@@ -188,7 +192,7 @@ def _views(subject: Belief) -> Iterator[tuple[tuple[float, float], ...]]:
         out = min(max(shape.width + 0.18, 0.27), 0.345)
         # Over its top from where g2 is now, then from closer in; then along its face.
         yield ((math.nan, out),)
-        yield ((shape.height + 0.02, out),)
+        yield ((shape.height + 0.05, out),)
         if subject.track.speed:
             yield from [((math.nan, out),)] * 6
         yield ((-0.2, max(shape.width + 0.06, 0.18)),)
@@ -205,8 +209,8 @@ def _berth(
     moves_left = {0: 0, None: 1, 1: 2}[now.at.aloft]
     lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
     foot = subject.track.at(now.at.time_s + lead_s)
-    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M, -STANDOFF_M[1])
-    low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M
+    high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M[1], -STANDOFF_M[1])
+    low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M[0]
     return Berth(low, high, foot - STANDOFF_M[0])
 
 
@@ -214,15 +218,17 @@ def _approach(now: Situation, subject: Belief, berth: Berth | None) -> tuple[Mov
     """Moves that bring g2 toward its berth; none if it is there, or stuck."""
     at, moving = now.at, bool(subject.track.speed)
     slack = 0.06 if at.aloft == 0 and moving else 0.02
-    if berth and (at.aloft == 1 or not berth.holds(at.stance.g2, slack)):
-        if moves := approach(now.problem, now.pace, at, berth):
-            return moves[:1] if moving else moves
+    astray = berth and (at.aloft == 1 or not berth.holds(at.stance.g2, slack))
+    if berth and astray and (moves := approach(now.problem, now.pace, at, berth)):
+        return moves[:1] if moving else moves
     landing = steps.land(now.problem, now.pace, at) if at.aloft == 1 else None
     return (landing,) if landing else ()
 
 
-def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Look | None:
-    at, problem, camera = now.at, now.problem, now.climb.robot.camera
+def _side_look(
+    now: Situation, subject: Belief, along: float, out: float, margin: float = math.inf
+) -> Look | None:
+    at, problem, camera = now.at, hoped_for(now.problem, margin), now.climb.robot.camera
     if at.aloft == 1:
         return None
     flipping = at.aloft is None and at.stance.upright
@@ -231,7 +237,8 @@ def _side_look(now: Situation, subject: Belief, along: float, out: float) -> Loo
     x = foot + along
     if math.isnan(along):
         x = min(subject.likeliest.top(arrival) + 0.02, at.stance.g2 + CAMERA_AHEAD_M[1])
-    lowest = np.clip(math.atan2(-out, foot - subject.margin - x) - AIM_BELOW, *LOWEST_BEARING)
+    below = foot - min(subject.margin, margin) - min(x, at.stance.g2 + CAMERA_AHEAD_M[1])
+    lowest = np.clip(math.atan2(-out, below) - AIM_BELOW, *LOWEST_BEARING)
     wanted = Viewpoint(x, out, lowest + now.half_field)
     times = arrival - 0.5, arrival + LOOK_S[now.pace]
     views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times)

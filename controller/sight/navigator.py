@@ -61,7 +61,7 @@ class SightedNavigator:
         self._waiting_since: float | None = None
         self._viewed_from = math.inf
         self._best, self._decisions = -math.inf, 0
-        self._dead = self._stopped = False
+        self._dead = self._stuck = self._stopped = False
 
     @property
     def memory(self) -> Memory:
@@ -116,24 +116,28 @@ class SightedNavigator:
                 return None
             decision, self._thinking = self._thinking.result(), None
             if isinstance(decision, Blocked):
-                self._stopped = self._dead
-                return None if self._dead else decision
+                self._stuck = self._blind
+                return None if self._blind else decision
             self._decision = decision
             self._queue = deque(self._decision.steps)
             return self._hand_out(self._queue.popleft())
-        if self._watch.blind_s or self._dead:
+        if self._blind:
             return self._while_blind(state)
+        self._stuck = False
         if state.swinging and self._is_still_looking(state):
             return None
-        if self._queue and (step := self._if_still_good(self._queue[0], state)):
-            self._queue.popleft()
-            return self._hand_out(step)
+        if self._queue and (step := self._from_queue(state)):
+            return step
         return None if self._is_still_looking(state) else self._think(state)
+
+    @property
+    def _blind(self) -> bool:
+        return self._dead or self._watch.blind_s > 0
 
     def _while_blind(self, state: State) -> Step | None:
         """Wait for the camera, and hold on both grippers if it has died.
 
-        A sliding obstacle will not wait, so a way past one is followed to its end.
+        An obstacle that is sliding down will not wait, so it is crossed if the map allows.
         """
         self._waiting_since = None
         pressed = any(
@@ -142,16 +146,17 @@ class SightedNavigator:
             and each.keep_out.top(state.time_s) > state.stance.lower
             for each in self._watch.map.ahead
         )
-        if pressed and self._queue and isinstance(self._queue[0], Move):
-            if step := self._if_still_good(self._queue[0], state):
-                self._queue.popleft()
-                return self._hand_out(step)
-        if pressed and not self._dead and self._queue:
-            return self._think(state)
-        if self._dead and state.swinging:
-            return self._think(state, stop_short)
+        if not self._stuck and (pressed or (self._dead and state.swinging)):
+            queued = pressed and self._queue and isinstance(self._queue[0], Move)
+            step = self._from_queue(state) if queued else None
+            return step or self._think(state, None if pressed else stop_short)
         self._stopped = self._dead
         return None
+
+    def _from_queue(self, state: State) -> Step | None:
+        if step := self._if_still_good(self._queue[0], state):
+            self._queue.popleft()
+        return step and self._hand_out(step)
 
     def _hand_out(self, step: Move | Look) -> Step:
         self._swing, self._waiting_since = step.swing, None
@@ -185,7 +190,9 @@ class SightedNavigator:
         at = Posture(state.time_s + latency_s, here.start, np.array(here.start_angles), aloft)
         viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
         half_field, looked = self._setup.lens.half_field, (self._subject, self._looks)
-        now = Situation(self._climb, self._pace, self._map, at, half_field, viewed, *looked)
+        now = Situation(
+            self._climb, self._pace, self._map, at, half_field, viewed, *looked, self._blind
+        )
         self._queue.clear()
         self._assumed = self._outline_of_map()
         self._thinking = self._jobs.submit(latency_s, ponder or decide, now)

@@ -19,10 +19,10 @@ SPARE_ANGLE = math.radians(4)
 ROOM = (0.005, 0.015, 0.0012)  # wanted from obstacles, beyond the clearance; the pole; the robot
 APART_M = 0.012  # between bodies that are not neighbours
 BATCH = 48
-MOST_BATCHES = 25
-SHIFTS_M = np.arange(-0.09, 0.091, 0.015)
-TURNS = np.radians([0, 8, 16, 24])
-SHIFT_PER_RADIAN_M = 0.2  # how a worse aim is weighed against a worse place
+MOST_BATCHES = 50
+SHIFTS_M = np.arange(-0.09, 0.091, 0.01)
+TURNS = np.radians([0, 5, 10, 16, 24])
+SHIFT_PER_RADIAN_M = 0.15  # how a worse aim is weighed against a worse place
 ABOVE_VIEW = math.radians(6)
 
 
@@ -34,7 +34,7 @@ def side_views(
     g1 is turned over, as if about to land above g2, so the rest of the robot is behind the lens.
     """
     chain, camera = Chain.of(problem.robot), problem.robot.camera
-    offsets = np.array(list(product(SHIFTS_M, SHIFTS_M[2:-2], TURNS)))
+    offsets = np.array(list(product(SHIFTS_M, SHIFTS_M[3:-3], TURNS)))
     heading = wanted.axis + offsets[:, 2] - math.radians(camera.aim_deg)
     mount = complex(*camera.position_mm) / 1e3
     j0 = complex(wanted.x, wanted.y) + offsets[:, :2] @ (1, 1j) - mount * np.exp(1j * heading)
@@ -65,7 +65,7 @@ def _reaching(chain: Chain, j0: np.ndarray, heading: Array, holder_at: float) ->
     """Angles, (places, ways, 4), that put g1's joint at each place; NaN where out of reach."""
     a1, a2, a3 = chain.links
     j3 = holder_at - chain.reach * np.exp(1j * chain.seated_heading)
-    last = np.radians(np.arange(-10, 200, 12))  # the direction from j3 to j2
+    last = np.radians(np.arange(-10, 200, 9))  # the direction from j3 to j2
     span = j0[:, None] - j3 - a3 * np.exp(1j * last)
     gap = abs(span)
     with np.errstate(invalid="ignore"):

@@ -10,16 +10,21 @@ import numpy as np
 
 from controller.navigator import Look
 from planning.clearance import pose_clearance
+from planning.kernels.layout import POLE
 from planning.kinematics import Chain
 from planning.motion import Array, Move, NoPlan, Phase, Plan, Swing, as_angles
+from planning.moves import shortest_swing
 from planning.planner import plan, plan_swing, start_angles
 from planning.problem import Pace, Problem, Stance
 from planning.scene import Scene
+from planning.stances import GRIPPER_BITS
 
 POSES_TRIED = 3
 ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
-ROOMY_M = 0.012  # the margin that a swing keeps from every obstacle, if it can
+ROOMY_M, ROOM_COSTS = 0.012, 1.3  # a margin worth keeping, if it takes at most this much longer
+SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past something
+OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -42,11 +47,24 @@ def look(
     """Swing `gripper` to the first of `poses` that it can reach."""
     lift_off = at.time_s + (problem.jaw_times(pace)[0] if at.aloft is None else 0)
     holder = 1 - gripper
+    best: Swing | None = None
     for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
         swing = _swing(problem, pace, at, holder, pose, lift_off)
-        if isinstance(swing, Swing):
-            return Look(_gentler(swing, pace), dwell_s)
-    return None
+        if isinstance(swing, Swing) and _keeps_off_pole(problem, swing):
+            best = swing if best is None or swing.duration < best.duration else best
+            if best.duration < shortest_swing(pace) + SLUGGISH_S:
+                break
+    return Look(_gentler(best, pace), dwell_s) if best else None
+
+
+def _keeps_off_pole(problem: Problem, swing: Swing) -> bool:
+    """Whether the open gripper, once it is well off the pole, stays off."""
+    angles = swing.at(np.linspace(0.0, swing.duration, 80))[0]
+    holder, sight = swing.holder, (0.0, 2 * OFF_POLE_M, 0.0)
+    gaps = Scene.of(problem).survey(
+        angles, holder, swing.holder_at, apart=(), bodies=GRIPPER_BITS[1 - holder], sight=sight
+    )["gap"][:, POLE]
+    return bool(gaps[(gaps > 1.5 * OFF_POLE_M).argmax() :].min() > OFF_POLE_M)
 
 
 def move(
@@ -83,7 +101,20 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
         here = replace(problem, start=at.stance, start_angles=as_angles(at.angles))
         found = _plan(replace(here, start_time=at.time_s), pace)
         return found if isinstance(found, NoPlan) else found.moves
-    gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
+    # Room between the robot's own parts is slow to plan, so the way is chosen without it.
+    sketch = _route_from_aloft(replace(problem, own_room=Problem.own_room), pace, at, at.aloft)
+    if isinstance(sketch, NoPlan) or any(obstacle.speed for obstacle in problem.obstacles):
+        return sketch
+    landing = move(problem, pace, at, at.aloft, sketch[0].target)
+    if landing is None or isinstance(rest := route(problem, pace, at.after(landing)), NoPlan):
+        return sketch
+    return landing, *rest
+
+
+def _route_from_aloft(
+    problem: Problem, pace: Pace, at: Posture, gripper: int
+) -> tuple[Move, ...] | NoPlan:
+    holder_at = at.stance[1 - gripper]
     stride = problem.strides[0] + ELBOW_ROOM_M
     ways, failure = [], NoPlan("there is nowhere to land the open gripper")
     for place in (max(holder_at - stride, problem.lowest), holder_at + stride, at.stance[gripper]):
@@ -140,12 +171,14 @@ def _landings(
 
 
 def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
-    """Put the open gripper on the pole, as near as can be to where it is hovering."""
+    """Put the open gripper on the pole, near where it hovers or away from what slides down."""
     assert at.aloft is not None
     holder_at, (shortest, longest) = at.stance[1 - at.aloft], problem.strides
     strides = np.linspace(shortest + ELBOW_ROOM_M / 2, longest, 5).tolist()
     others = (holder_at + side * stride for side in (-1, 1) for stride in strides)
     hovering = Chain.of(problem.robot).free_grip(at.angles, 1 - at.aloft, holder_at)[0]
+    if any(obstacle.speed < 0 for obstacle in problem.obstacles):
+        hovering = holder_at - longest
     for place in sorted((at.stance[at.aloft], *others), key=lambda place: abs(place - hovering)):
         allowed = problem.lowest <= place <= problem.highest
         if allowed and (landing := move(problem, pace, at, at.aloft, place)):
@@ -159,13 +192,15 @@ def _roomy(problem: Problem) -> Problem:
 
 
 def _plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
-    """A plan with room to spare, unless that takes more moves."""
+    """A plan with room to spare, unless that takes more moves or much longer."""
     tight, roomy = plan(problem, pace), _roomy(problem)
     if isinstance(tight, NoPlan) or all(move.clearance > ROOMY_M for move in tight.moves):
         return tight
     found = plan(roomy, pace)
-    as_good = isinstance(found, Plan) and not found.shortfall
-    return found if as_good and len(found.moves) <= len(tight.moves) else tight
+    if isinstance(found, NoPlan) or found.shortfall or len(found.moves) > len(tight.moves):
+        return tight
+    spent, least = (each.moves[-1].end - problem.start_time for each in (found, tight))
+    return found if spent < ROOM_COSTS * least else tight
 
 
 def _swing(
@@ -177,7 +212,9 @@ def _swing(
     if isinstance(tight, NoPlan) or least_gap(roomy, tight, lift_off) > 0:
         return tight
     wide = plan_swing(roomy, *how)
-    return wide if isinstance(wide, Swing) else tight
+    return (
+        wide if isinstance(wide, Swing) and wide.duration < ROOM_COSTS * tight.duration else tight
+    )
 
 
 def _gentler(swing: Swing, pace: Pace) -> Swing:

@@ -17,7 +17,7 @@ from vision.scan import FEWEST_ROWS, Scan, scan_frame
 from vision.tracker import Map, remember, update
 
 STALE_S = 0.4  # an older frame is dropped
-LOST_S = 5.0  # with no fresh frame for this long, the camera is dead; a backlog clears sooner
+LOST_S = 3.5  # with no fresh frame for this long, the camera is dead; a backlog clears sooner
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
