@@ -42,7 +42,9 @@ class Estimator:
         """`expected` joint angles stand in for any IMU that is not `valid`."""
         self._missed = (self._missed + 1) * ~valid
         if self._filter is None or not self._started:
-            self._filter = HeadingFilter(resting_headings(samples.accel))
+            resting = resting_headings(samples.accel)
+            inferred = self._infer(resting, ~valid, expected)  # a jump later would pass for a spin
+            self._filter = HeadingFilter(np.where(valid, resting, inferred))
             self.time_s, self._started = time_s - TICK_S, bool(valid.any())
         seconds, self.time_s = max(time_s - self.time_s, 1e-3), time_s
         self._filter.update(samples, valid, seconds, self._arms[self.holder])

@@ -69,7 +69,8 @@ def test_a_climb_by_camera_remembers_what_it_saw(fly, tmp_path):
 
         return nullcontext(watch)
 
-    world = tmp_path / "w.json"
+    (up := tmp_path / "up").mkdir()
+    world = up / "w.json"
     held = fly(scenario="paper-multistep", known_map=False, world=world, attachments=[stop_astride])
     assert held.reason == "astride"
     back = take_up(shutil.copytree(up, tmp_path / "down") / "w.json", homeward=True)
@@ -83,9 +84,9 @@ def test_a_climb_by_camera_remembers_what_it_saw(fly, tmp_path):
         assert (found.complete, found.differing_ticks) == (True, 0)
 
 
-def test_bring_down_needs_no_log(fly, tmp_path):
+def test_bring_down_needs_no_log_and_does_without_one_imu(fly, tmp_path):
     world = tmp_path / "w.json"
-    held = fly("imu-dead:a2@1", "host-crash@1.6", world=world)
+    held = fly("imu-dead:a1@2", "host-crash@4.5", scenario="paper-multistep", world=world)
     assert bring_down(Earlier.find(True, world).setup, held).reason == "the robot is back down"
 
 
