@@ -89,7 +89,8 @@ def envelope(
     robot = load_robot(robot_file)
     with drawing(plot, (6.4, 4.4)) as figure:
         _warn_of_compiling()
-        result = study.measure(robot, step_mm)
+        with messages.status("Trying boxes of each width"):
+            result = study.measure(robot, step_mm)
         study.draw(result, figure)
     if as_json:
         print_json({**result, "plot": str(plot)})

@@ -11,12 +11,18 @@ import numpy as np
 from planning.kernels.layout import ENTRIES
 
 # With no reference counts and no division errors, the code never calls back into Python.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Mark a function as compiled. Only other compiled functions can call it."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS)(function)
 
 
 def object_code(machine: llvm.TargetMachine) -> bytes:
