@@ -1,4 +1,5 @@
 """What one tick costs: on the I2C buses, on the serial line, and in the firmware's heap.
+Then the paper's three climbs through that firmware.
 
 python benchmarks/link.py
 """
@@ -6,7 +7,7 @@ python benchmarks/link.py
 import statistics
 import time
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import pairwise, product
 
 from config.robot import load_robot
 from config.scenario import load_scenario
@@ -87,9 +88,18 @@ def over_serial():
     print(f"heap in use: {min(heap) / 1024:.0f} to {max(heap) / 1024:.0f} KB of {HEAP}B")
 
 
+def papers_climbs():
+    robot = load_robot()
+    for name, pace in product(("paper-single-step", "paper-multistep", "paper-moving"), Pace):
+        scenario = load_scenario(name, robot)
+        setup = Setup(robot, scenario, sim=True, link="serial", pace=pace, known_map=True)
+        print(f"{name} at the {pace} pace, over serial: {run_climb(setup).outcome}", flush=True)
+
+
 if __name__ == "__main__":
     if find_micropython() is None:
         raise SystemExit("This needs MicroPython; run tests/get-micropython.sh.")
     print("Each 20 ms tick of paper-multistep at the fast pace:")
     over_i2c()
     over_serial()
+    papers_climbs()
