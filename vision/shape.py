@@ -97,8 +97,7 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
         if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
             width = outs[lips.argmax()]  # it tapers upward
     fence_error = max(error / 2, min(ray.spread_at(box[2]) for ray in over))
-    hull = _hull(np.concatenate([fence, box]))
-    return Shape(float(height), float(width), error, fence_error, hull)
+    return Shape(float(height), float(width), error, fence_error, hull(np.vstack([fence, box])))
 
 
 def clip(polygon: Array, excess: Array) -> Array:
@@ -114,9 +113,9 @@ def clip(polygon: Array, excess: Array) -> Array:
     return np.array(kept).reshape(-1, 2)
 
 
-def _hull(points: Array) -> tuple[Point, ...]:
-    hull = cv2.convexHull(points.astype(np.float32))
-    return tuple((x, y) for x, y in cv2.approxPolyDP(hull, 0.0003, True).reshape(-1, 2).tolist())
+def hull(points: Array) -> tuple[Point, ...]:
+    corners = cv2.approxPolyDP(cv2.convexHull(points.astype(np.float32)), 0.0003, True)
+    return tuple((x, y) for x, y in corners.reshape(-1, 2).tolist())
 
 
 def _rays(track: Track, stations: Sequence[Station]) -> tuple[list[Ray], list[Ray]]:

@@ -64,8 +64,7 @@ class Situation:
         problem = replace(self.climb, obstacles=spaces, ceiling=self.map.known_to)
         if not any(space.speed for space in spaces):
             return problem
-        load_limit = min(problem.load_limit, TIMED_LOAD)
-        return replace(problem, load_limit=load_limit, own_room=Problem.own_room)
+        return replace(problem, load_limit=min(problem.load_limit, TIMED_LOAD))
 
     def looks_at(self, subject: Belief) -> int:
         return self.looks if self.subject and self.subject.is_at(subject.track) else 0

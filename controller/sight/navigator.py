@@ -47,7 +47,8 @@ class SightedNavigator:
         lowest = max(climb.lowest, climb.start.lower - RETREAT_M)
         self._upward = climb.direction > 0
         bare = replace(climb, obstacles=(), lowest=lowest, start_angles=None, upward=True)
-        self._climb, self._given = gentled(bare), bare
+        # More room between its own parts would stretch the robot out, and make a look crawl.
+        self._climb, self._given = replace(gentled(bare), own_room=bare.own_room), bare
         self._pace, self._jobs, self._setup = pace, jobs, setup
         self._watch = Watch(setup, camera, now, jobs, Map(_vouched(climb, setup)), witness)
         self._thinking: Job[Decision | Blocked] | None = None
@@ -61,6 +62,8 @@ class SightedNavigator:
         self._waiting_since: float | None = None
         self._viewed_from = math.inf
         self._best, self._decisions = -math.inf, 0
+        self._height, self._asked_s = climb.start.lower, 0.0
+        self._thought_s = setup.robot.control.planning_latency_s
         self._dead = self._stuck = self._stopped = False
 
     @property
@@ -88,11 +91,16 @@ class SightedNavigator:
 
     @property
     def keep_out(self) -> tuple[Obstacle, ...]:
-        """The space that the robot kept out of on its way up, and should on its way down."""
-        return tuple(belief.keep_out for belief in self._watch.map.beliefs)
+        """What to avoid on the way down. Grips slip unfelt, from each obstacle to here and back."""
+        drift = self._setup.robot.control.drift_mm_per_m / 1e3
+        return tuple(
+            belief.after_slipping(2 * drift * (self._height - belief.track.at(belief.seen_s)))
+            for belief in self._watch.map.beliefs
+        )
 
     def observe(self, state: State) -> Alarm | None:
         self._watch.observe(state)
+        self._height = state.stance.lower
         self._dead |= self._watch.blind_s > LOST_S
         if self._stopped:
             return Alarm(DEAD, lasting=True)
@@ -112,15 +120,7 @@ class SightedNavigator:
         if not state.swinging and self._climb.is_done(state.stance):
             return Arrived()
         if self._thinking is not None:
-            if not self._thinking.done():
-                return None
-            decision, self._thinking = self._thinking.result(), None
-            if isinstance(decision, Blocked):
-                self._stuck = self._blind
-                return None if self._blind else decision
-            self._decision = decision
-            self._queue = deque(self._decision.steps)
-            return self._hand_out(self._queue.popleft())
+            return self._conclude(self._thinking, state) if self._thinking.done() else None
         if self._blind:
             return self._while_blind(state)
         self._stuck = False
@@ -129,6 +129,17 @@ class SightedNavigator:
         if self._queue and (step := self._from_queue(state)):
             return step
         return None if self._is_still_looking(state) else self._think(state)
+
+    def _conclude(self, thinking: Job[Decision | Blocked], state: State) -> Step | None:
+        decision, self._thinking, took_s = thinking.result(), None, state.time_s - self._asked_s
+        if took_s > self._thought_s + LATE_S and any(each.track.speed for each in self._map.ahead):
+            self._thought_s = took_s  # on a slow computer, the obstacles have moved on meanwhile
+            return self._think(state)
+        if isinstance(decision, Blocked):
+            self._stuck = self._blind
+            return None if self._blind else decision
+        self._decision, self._queue = decision, deque(decision.steps)
+        return self._hand_out(self._queue.popleft())
 
     @property
     def _blind(self) -> bool:
@@ -187,14 +198,14 @@ class SightedNavigator:
         latency_s = self._setup.robot.control.planning_latency_s
         aloft = 1 - state.holder if state.swinging else None
         here = from_here(self._given, state)
-        at = Posture(state.time_s + latency_s, here.start, np.array(here.start_angles), aloft)
+        at = Posture(state.time_s + self._thought_s, here.start, np.array(here.start_angles), aloft)
         viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
         half_field, looked = self._setup.lens.half_field, (self._subject, self._looks)
         now = Situation(
             self._climb, self._pace, self._map, at, half_field, viewed, *looked, self._blind
         )
         self._queue.clear()
-        self._assumed = self._outline_of_map()
+        self._assumed, self._asked_s = self._outline_of_map(), state.time_s
         self._thinking = self._jobs.submit(latency_s, ponder or decide, now)
         return None
 
@@ -217,7 +228,8 @@ class SightedNavigator:
         if off_course or abs(shift) > OFF_PLACE_M or self._outline_of_map() != self._assumed:
             return None
         swing, lift_off_s = replace(step.swing, holder_at=holder_at), state.time_s
-        problem = replace(self._climb, obstacles=self.keep_out, ceiling=self._map.known_to)
+        spaces = tuple(belief.keep_out for belief in self._watch.map.beliefs)
+        problem = replace(self._climb, obstacles=spaces, ceiling=self._map.known_to)
         if isinstance(step, Look):
             step = replace(step, swing=swing)
         else:

@@ -101,20 +101,7 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
         here = replace(problem, start=at.stance, start_angles=as_angles(at.angles))
         found = _plan(replace(here, start_time=at.time_s), pace)
         return found if isinstance(found, NoPlan) else found.moves
-    # Room between the robot's own parts is slow to plan, so the way is chosen without it.
-    sketch = _route_from_aloft(replace(problem, own_room=Problem.own_room), pace, at, at.aloft)
-    if isinstance(sketch, NoPlan) or any(obstacle.speed for obstacle in problem.obstacles):
-        return sketch
-    landing = move(problem, pace, at, at.aloft, sketch[0].target)
-    if landing is None or isinstance(rest := route(problem, pace, at.after(landing)), NoPlan):
-        return sketch
-    return landing, *rest
-
-
-def _route_from_aloft(
-    problem: Problem, pace: Pace, at: Posture, gripper: int
-) -> tuple[Move, ...] | NoPlan:
-    holder_at = at.stance[1 - gripper]
+    gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
     stride = problem.strides[0] + ELBOW_ROOM_M
     ways, failure = [], NoPlan("there is nowhere to land the open gripper")
     for place in (max(holder_at - stride, problem.lowest), holder_at + stride, at.stance[gripper]):

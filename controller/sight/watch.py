@@ -22,7 +22,7 @@ STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less tha
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
 EAGER_SCANS_TO_TIME, SURE_SPEED = 20, 0.002  # while a speed is not known to within this, in m/s
-IDLE_PERIOD_S = 0.4
+IDLE_PERIOD_S, TRACKING_PERIOD_S = 1.0, 0.4  # the second while an obstacle moves
 
 Witness = Callable[[Image, Scan], None]
 Memory = tuple[Map, tuple[Scan, ...]]
@@ -68,7 +68,7 @@ class Watch:
     def observe(self, state: State) -> None:
         """Take in one tick."""
         if not self._history:
-            self._fresh_s = state.time_s
+            self._fresh_s = state.time_s - STALE_S - 1e-3  # blind until the first frame
         self._history.append(state)
         self._offset_s = min(self._offset_s, self._now() - state.time_s)
         if self._turned(state.time_s).max() > STEADY:
@@ -126,7 +126,10 @@ class Watch:
         moving = bool(turned.max() > STEADY)
         wanted = EAGER_SCANS_TO_TIME if self.doubts_speed else EAGER_SCANS
         eager = not moving and self.resting_scans < wanted
-        due = eager or taken_s - self._scanned_s >= IDLE_PERIOD_S
+        tracking = any(belief.track.speed for belief in self.map.ahead)
+        due = eager or taken_s - self._scanned_s >= (
+            TRACKING_PERIOD_S if tracking else IDLE_PERIOD_S
+        )
         if not due or turned[0] > FASTEST_TURN * STEADY_S:
             return
         frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])

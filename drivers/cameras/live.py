@@ -1,8 +1,10 @@
 """A camera drained by a thread, so that frames never queue and a stalled read blocks no one."""
 
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+
+import cv2
 
 from config.camera import Camera
 from config.errors import HardwareError
@@ -40,7 +42,8 @@ class LiveCamera:
         self._thread.join(CLOSING_S)
 
     def _drain(self, stream: Stream) -> None:
-        with closing(stream):
+        # A camera that is unplugged just stops giving frames, and is missed by their age.
+        with suppress(OSError, RuntimeError, cv2.error), closing(stream):
             for time_s, image in stream:
                 self._newest = Captured(time_s, image)
                 self._begun.set()

@@ -1,3 +1,4 @@
+import queue
 import sys
 import threading
 import time
@@ -63,6 +64,33 @@ def test_a_usb_frame_carries_the_drivers_stamp_and_a_stalled_read_blocks_nobody(
     began = time.monotonic()
     with closing(live.open_camera(usb(FakeCapture(age_s=2.0)))) as camera:
         assert began - 2.0 <= camera.latest().time_s <= time.monotonic() - 2.0
+
+
+def test_frames_never_queue_up_behind_a_slow_reader():
+    driver, taken = queue.Queue(4), threading.Semaphore(0)
+
+    def frames():
+        while (number := driver.get()) is not None:
+            yield float(number), PICTURE
+            taken.release()
+
+    with closing(live.LiveCamera(frames())) as camera:
+        for number in range(20):  # and nobody asks for one meanwhile
+            driver.put_nowait(number)
+            assert taken.acquire(timeout=30)
+        assert camera.latest().time_s == 19
+        driver.put(None)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_driver_that_fails_leaves_its_last_frame_to_grow_old():
+    def frames():
+        yield 1.0, PICTURE
+        raise RuntimeError("the camera was unplugged")
+
+    with closing(live.LiveCamera(frames())) as camera:
+        camera.first(30)
+    assert camera.latest().time_s == 1.0
 
 
 def test_a_stamp_from_another_clock_is_replaced_by_the_time_of_arrival(usb):

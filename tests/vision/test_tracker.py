@@ -84,6 +84,23 @@ def test_a_farther_view_does_not_refute_a_near_one():
     assert len(update(Map(0.6), far + near, Stance(0.7, 0.9)).ahead) == 1
 
 
+def test_looking_again_from_one_place_does_not_outvote_a_nearer_view():
+    shaken = [made_up(0.1 * n, 0.9 + 0.007 * (n // 2 % 2), 0.135, (1.2, 1.3)) for n in range(12)]
+    aside = [made_up(5 + 0.1 * n, 1.1, 0.26) for n in range(3)]
+    assert update(Map(0.95), shaken + aside, Stance(0.9, 1.0)).ahead == ()
+
+
+def test_nothing_unmeasured_is_believed_between_the_grips():
+    far = [made_up(0.1 * n, 0.5, 0.135, (1.1, 1.2)) for n in range(4)]
+    assert update(Map(1.3), far, Stance(1.0, 1.2)).ahead == ()
+
+
+def test_the_way_back_allows_for_the_robot_having_slipped(studio):
+    belief = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR).ahead[0]
+    space = shapely.Polygon(belief.after_slipping(0.02).outline).buffer(belief.margin)
+    assert space.contains(shapely.box(1.0, 0.0, 1.06, 0.13))
+
+
 def test_the_scans_that_are_kept_are_bounded():
     scans, scan = (), made_up(0.0, 0.5, 0.135)
     for n in range(300):

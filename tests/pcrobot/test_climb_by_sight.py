@@ -1,0 +1,82 @@
+"""Whole climbs by camera alone, in the physics."""
+
+import csv
+from contextlib import nullcontext
+
+import cv2
+import pytest
+
+from config.scenario import Goal, load_scenario
+from pcrobot.climbing import Setup, run_climb
+from planning.problem import Pace
+
+
+def climb(robot, scenario, attachments=(), **options):
+    course = load_scenario(scenario, robot) if isinstance(scenario, str) else scenario
+    return run_climb(Setup(robot, course, sim=True, pace=Pace.FAST, **options), attachments)
+
+
+def test_an_obstacle_is_measured_photographed_and_crossed_despite_a_backlog(pcrobot, tmp_path):
+    flags = "--sim --pace fast --fault camera-stale@5 --inspect found --json"
+    result = pcrobot("climb", "paper-multistep", *flags.split()).json
+    assert result["outcome"] == "reached" and result["truth"]["collisions"] == 0
+    assert min(result["truth"]["g1_mm"], result["truth"]["g2_mm"]) > 1050
+    with (tmp_path / "found/obstacles.csv").open() as table:
+        (row,) = csv.DictReader(table)
+    for found in (*result["obstacles"], row):
+        measured = [float(found[key]) for key in ("bottom_mm", "height_mm", "width_mm")]
+        assert measured == pytest.approx([970, 40, 130], abs=6)
+    assert cv2.imread(str(tmp_path / "found" / row["photograph"])).shape == (640, 480, 3)
+
+
+def test_a_height_alone_takes_it_up_and_back(pcrobot):
+    flags = "--sim --pace fast --height 0.75m --and-back --json"
+    result = pcrobot("climb", *flags.split()).json
+    assert result["outcome"] == "reached" and result["truth"]["collisions"] == 0
+    assert result["obstacles"] and max(result["truth"]["g1_mm"], result["truth"]["g2_mm"]) < 530
+
+
+def test_a_sliding_obstacle_is_timed_and_crossed(robot):
+    result = climb(robot, "paper-moving")
+    assert result.outcome == "reached"
+    assert result.obstacles[0].speed == pytest.approx(-0.02, abs=0.003)
+
+
+def test_it_stops_short_of_what_is_too_big(robot):
+    result = climb(robot, "too-big")
+    assert result.outcome == "blocked" and result.truth.collisions == 0
+    assert result.obstacles[0].height == pytest.approx(0.25, abs=0.015)
+
+
+def test_a_camera_that_dies_in_a_side_view_ends_in_a_hold_on_both_grippers(robot):
+    states = []
+
+    def attach(*_):
+        return nullcontext(lambda tick: states.append(tick.report.state))
+
+    result = climb(robot, "paper-multistep", [attach], faults=("camera-dead@4.5",))
+    assert result.outcome == "held" and "camera" in result.reason
+    assert states[round(4.5 / 0.02)].swinging and not states[-1].swinging
+    assert max(result.truth.g1_mm, result.truth.g2_mm) < 970
+
+
+@pytest.mark.parametrize(("fault", "outcome"), [("stale", "reached"), ("dead", "held")])
+def test_a_camera_that_fails_before_the_first_look(robot, fault, outcome):
+    bare = load_scenario("free-climb", robot).model_copy(update={"goal": Goal(height_mm=490)})
+    result = climb(robot, bare, faults=(f"camera-{fault}@0",))
+    assert result.outcome == outcome and result.obstacles == ()
+    assert (result.grips == 0) == (outcome == "held")
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ("--height 5m --sim", "keeping clear of the top"),
+        ("--height 1m", "--pole-length"),
+        ("--height tall --sim", "--height"),
+        ("tall --sim --known-map --inspect found", "needs the camera"),
+    ],
+)
+def test_bad_requests_are_explained(pcrobot, flags, advice):
+    done = pcrobot("climb", *flags.split())
+    assert done.returncode == 2 and advice in " ".join(done.stderr.split())

@@ -1,0 +1,82 @@
+import cv2
+import numpy as np
+import pytest
+
+from config.calibration import Calibration
+from config.calibration_store import CalibrationStore
+from config.scenario import load_scenario
+from planning.kinematics import Chain
+from planning.problem import Stance
+from simulation.camera.optics import Optics
+from simulation.camera.renderer import Renderer, mount_pose
+from simulation.camera.scenery import build_scenery
+
+ROOM = 1
+SIDE_VIEWS = "69,93,39,-17", "111,33,35,19"
+
+
+@pytest.fixture
+def photograph(robot, tmp_path):
+    """Save a picture of a scenario, from a calibrated camera."""
+    rng, chain = np.random.default_rng(3), Chain.of(robot)
+    optics = Optics(robot.camera, rng)
+    CalibrationStore.real().add(Calibration(camera=optics.calibration))
+
+    def save(name, scenario, holder, at, angles=None, time_s=0.0):
+        scenery = build_scenery(robot, load_scenario(scenario, robot), np.random.default_rng(ROOM))
+        angles = chain.seated(Stance(at, at - 0.2)) if angles is None else np.radians(angles)
+        poses = np.tile(np.eye(4), (5, 1, 1))
+        for pose, (x, y, turn) in zip(poses, chain.frames(angles, holder, at), strict=True):
+            pose[:2] = [[np.cos(turn), -np.sin(turn), 0, x], [np.sin(turn), np.cos(turn), 0, y]]
+        eye = poses[0] @ mount_pose(robot.camera)
+        ideal = Renderer(scenery).draw(eye, poses, time_s, optics.focal, optics.ideal_size)
+        cv2.imwrite(str(tmp_path / name), optics.develop(ideal, np.zeros(2), rng))
+        return name
+
+    return save
+
+
+def test_distance_width_and_speed(pcrobot, photograph, tmp_path):
+    names = [photograph(f"{n}.jpg", "paper-moving", 0, 0.5, time_s=n) for n in range(3)]
+    result = pcrobot("detect", *names, "--interval", 1, "--json").json
+    found = [image["obstacles"][0] for image in result["images"]]
+    assert [each["distance_mm"] for each in found] == pytest.approx([300, 280, 260], abs=5)
+    assert found[0]["width_mm"] == pytest.approx(130, abs=8)
+    assert result["tracked"][0]["speed_mm_s"] == pytest.approx(-20, abs=2)
+    assert cv2.imread(str(tmp_path / result["images"][0]["annotated"])).shape[0] == 640
+
+
+def test_side_views_give_the_height(pcrobot, photograph):
+    arguments = []
+    for n, joints in enumerate(SIDE_VIEWS):
+        angles = [float(angle) for angle in joints.split(",")]
+        arguments += [
+            photograph(f"{n}.png", "paper-multistep", 1, 0.79, angles),
+            "--joints",
+            joints,
+        ]
+    (tracked,) = pcrobot("detect", *arguments, "--json").json["tracked"]
+    assert [tracked["height_mm"], tracked["width_mm"]] == pytest.approx([40, 130], abs=6)
+
+
+def test_a_picture_without_the_pole_is_not_measured(pcrobot, tmp_path):
+    noise = np.random.default_rng(0).integers(255, size=(480, 640, 3), dtype=np.uint8)
+    cv2.imwrite(str(tmp_path / "noise.png"), noise)
+    done = pcrobot("detect", "noise.png")
+    assert done.returncode == 1 and "no pole" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["empty.jpg"], "not a picture"),
+        (["square.png"], "100 x 100"),
+        (["square.png", "--interval", "nan"], "--interval"),
+        (["square.png", "--joints", "1,2,nan,4"], "four angles"),
+    ],
+)
+def test_bad_input_is_explained(pcrobot, tmp_path, arguments, advice):
+    (tmp_path / "empty.jpg").touch()
+    cv2.imwrite(str(tmp_path / "square.png"), np.zeros((100, 100), np.uint8))
+    done = pcrobot("detect", *arguments)
+    assert done.returncode == 2 and advice in done.stderr
