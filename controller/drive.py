@@ -75,7 +75,7 @@ class Drive:
 
     @property
     def is_pushing(self) -> bool:
-        return self._playing is not None and self._playing.path[max(0, self.played - 1), PUSH].any()
+        return bool(self._playing and self._playing.path[max(0, self.played - 1), PUSH].any())
 
     def follow(
         self,
@@ -92,9 +92,10 @@ class Drive:
         trouble = None
         try:
             command = next(task)
+            number = command.path
             while True:
                 status = yield command
-                if status.path == command.path:
+                if status.path == number:
                     self.played = status.played
                     self.load = self._load()
                     if until():
@@ -174,9 +175,10 @@ class Drive:
         if self.status.stop:  # braking, at a speed of the spine's choosing
             return None
         rates = estimator.rates
-        turning = (rates[1:] - rates[:-1]) * np.sign(speed) + GYRO_MISMATCH * abs(rates[1:])
+        # A joint that is only jolted backward is not stalled, so either direction counts.
+        turning = abs(rates[1:] - rates[:-1]) + GYRO_MISMATCH * abs(rates[1:])
         least = (playing.speeds[window] * np.sign(speed)).min(0).clip(0)
-        shortfall = (SLOWEST_SHARE * least - turning.clip(0)) * TICK_S * estimator.measured_joints
+        shortfall = (SLOWEST_SHARE * least - turning) * TICK_S * estimator.measured_joints
         self._owed = np.maximum(0, self._owed + shortfall)
         if self._owed.max() > STALLED_RAD:
             return int(self._owed.argmax())

@@ -29,9 +29,13 @@ LANDED = np.array([0.006, 0.003, math.radians(1.8)])
 # Jaws that close short of their seat stay wedged there, so they are aimed a little past it.
 JAWS_FIRST_RAD = math.radians(-1)
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
+PASSING_M_S = 0.05  # a gripper that moves along the pole this fast has not landed
+RUBBING_M, HOP = 0.001, np.array([0, 0.012, 0])
+SEATED_RAD = math.radians(2.5)  # a closed gripper that is tipped further has too little in hand
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
 OPENING_ROWS = 4  # of the jaws' opening, which are played as the swing gathers speed
 JAW_LAG_S = 0.1  # a jaw at full speed trails its pulses by this much
+GENTLE_JAW_S = 0.5
 COMMITTED_SHARE = 0.35  # of a swing: past it, landing spares a slipping holder more than turning
 PULLS = 3  # a pull that was interrupted proves nothing, and is repeated
 
@@ -61,14 +65,16 @@ class Gait:
     def is_proven(self, holder: int) -> bool:
         return self._estimator.swinging or self._proven == holder
 
+    def is_seated(self, gripper: int) -> bool:
+        return self._estimator.tilt(gripper) < SEATED_RAD
+
     def prove(self, holder: int, probe: Probe) -> Task[None]:
         """Test a grip that the robot did not make itself, or made some moves ago."""
         self._estimator.holder = 1 - holder
-        for last_try in (False, True):
+        for _ in range(2):
             if not (complaint := (yield from self._probe(probe, self._drive.setpoint[None]))):
-                return
-            if last_try:
-                raise Trouble(Response.HOLD, complaint)
+                return self._trust(holder)
+        raise Trouble(Response.HOLD, complaint)
 
     def let_go(self, gripper: int, seconds: float) -> Task[None]:
         """Open a gripper, once the other has shown that it can carry the robot."""
@@ -99,7 +105,7 @@ class Gait:
         path = swung(self._drive.setpoint, swing, end, seconds)
         opened = np.minimum(1, np.arange(1, len(path) + 1) / OPENING_ROWS)
         path[:, JAWS.start + 1 - estimator.holder] *= 1 - opened
-        if self._travel.lagged and not timed and len(slow := cautious(path)) > len(path):
+        if self._travel.lags > 1 and not timed and len(slow := cautious(path)) > len(path):
             path = slow
 
         def yields_to(trouble: Trouble) -> bool:
@@ -127,7 +133,13 @@ class Gait:
             closing = np.vstack(
                 [ramp(arrived, closed, max(closing_s, spare_s)), ramp(closed, closed, JAW_LAG_S)]
             )
-            if not (complaint := (yield from self._probe(probe, closing))):
+            complaint = yield from self._probe(probe, closing)
+            if not complaint and not self.is_seated(gripper):
+                complaint = (
+                    f"{GRIPPERS[gripper]} closed askew at {estimator.free_grip()[0] * 1e3:.0f} mm"
+                )
+            if not complaint:
+                self._trust(gripper)
                 estimator.holder, estimator.swinging, self._trail = gripper, False, []
                 return
             if not last_try:
@@ -141,27 +153,54 @@ class Gait:
         way[1:, JOINTS] = np.concatenate(self._trail)[::-1, JOINTS]
         self._trail = []
         yield from self._travel.follow(cautious(way))
+        yield from self._land_gently()
+
+    def reseat(self, gripper: int) -> Task[None]:
+        """Open a gripper that has been levered askew, and close it again where it is."""
+        drive, estimator = self._drive, self._estimator
+        self._tell(f"{GRIPPERS[gripper]} is askew; closing it again")
+        yield from self.let_go(gripper, GENTLE_JAW_S)
+        here = drive.setpoint
+        error = estimator.free_grip() * (0, 1, 1) - (0, -PRESS_M, JAWS_FIRST_RAD)
+        square = here[JOINTS] + joint_step(
+            estimator.chain, here[JOINTS], 1 - gripper, -error, LANDED / 2
+        )
+        opened = _with_jaw(changed(here, JOINTS, square), gripper, 0)
+        yield from self._travel.follow(ramp(here, opened, GENTLE_JAW_S))
+        yield from self._land_gently()
+
+    def _land_gently(self) -> Task[None]:
         probe = slow_probe(self._problem, self._estimator.holder, self._drive.setpoint[JOINTS])
-        yield from self.land(probe, LANDED[0], 0.0, 0.5)
+        yield from self.land(probe, LANDED[0], 0.0, GENTLE_JAW_S)
 
     def _correct(self, tolerance: Array) -> Task[None]:
         """Nudge the joints until the IMUs put the gripper on the seat where the setpoint is."""
-        drive, estimator = self._drive, self._estimator
-        chain, holder, angles = estimator.chain, estimator.holder, drive.setpoint[JOINTS]
+        drive, estimator, here = self._drive, self._estimator, self._drive.setpoint
+        chain, holder, angles = estimator.chain, estimator.holder, here[JOINTS]
         along = chain.free_grip(angles, holder, estimator.stance[holder])[0]
         seat = np.array([along, 0, JAWS_FIRST_RAD])
         for attempt in range(CORRECTIONS + 1):
             for waited in range(SETTLE_TICKS):
                 error, sure = estimator.free_grip() - seat, estimator.angle_doubts.max() < SURE_RAD
-                if sure and (abs(error) <= tolerance).all():
+                passing = abs(estimator.free_grip_speed()) > PASSING_M_S
+                if sure and not passing and (abs(error) <= tolerance).all():
                     return
                 if sure and waited > 2 and estimator.state().at_rest:
                     break
                 yield from self.rest(TICK_S)
-            if attempt < CORRECTIONS:
-                step = joint_step(chain, angles, holder, -error, tolerance)
-                drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)
-                yield from self._travel.follow(ramp(drive.setpoint, drive.setpoint, CORRECTION_S))
+            if attempt == CORRECTIONS:
+                break
+            step, lifted = joint_step(chain, angles, holder, -error, tolerance), here
+            if error[1] < RUBBING_M and abs(error[0]) > tolerance[0]:
+                # Friction holds it off its seat: pushing harder would end in a leap.
+                lifted = changed(
+                    here, JOINTS, angles + joint_step(chain, angles, holder, HOP, LANDED / 4)
+                )
+                step *= 0.5 if attempt else 0.0
+            drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)
+            yield from self._travel.follow(ramp(here, lifted, CORRECTION_S))
+            if lifted is not here:
+                yield from self._travel.follow(ramp(lifted, here, 2 * CORRECTION_S))
         if (abs(error) > WITHIN_REACH).any():
             raise Trouble(
                 Response.BACK_OUT,
@@ -193,10 +232,12 @@ class Gait:
         if slid > SLIDE_M:
             yield from drive.switch_to(ramp(start, start, 0.2))
             return f"{GRIPPERS[gripper]} slid under a test pull at {place * 1e3:.0f} mm"
-        self._proven = gripper
+        return ""
+
+    def _trust(self, gripper: int) -> None:
+        drive, estimator, self._proven = self._drive, self._estimator, gripper
         estimator.stance = estimator.stance.moved(gripper, float(estimator.free_grip()[0]))
         drive.setpoint, drive.nudge = changed(drive.setpoint, JOINTS, estimator.angles), np.zeros(4)
-        return ""
 
 
 def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:

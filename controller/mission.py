@@ -19,7 +19,7 @@ from controller.route import Route, submit_route
 from controller.route_jobs import prepare_probe, prepare_swing
 from controller.trouble import Response, Trouble
 from planning.motion import Array, Move, Plan, Swing
-from planning.problem import Pace
+from planning.problem import Pace, Problem
 
 HANDOVER_S = 0.36  # what settling and probing usually add to a landing; plans allow for it
 PREPARING_S = 0.04  # charged in simulation for fitting a swing or a probe to the room it has
@@ -167,15 +167,19 @@ class Mission:
         known = replace(
             self._orders.problem, obstacles=self.navigator.obstacles, start_time=estimator.time_s
         )
-        if not gait.is_proven(holder):
-            pose = 1 - holder, estimator.stance[1 - holder], estimator.angles
-            probe = yield from self._await(
-                self._jobs.submit(PREPARING_S, prepare_probe, known, *pose)
-            )
-            yield from gait.prove(holder, probe)
+        if not estimator.swinging and not gait.is_seated(holder) and gait.is_seated(1 - holder):
+            yield from self._prove(1 - holder, known)
+            yield from gait.reseat(holder)
+        yield from self._prove(holder, known)
         job = self._jobs.submit(PREPARING_S, prepare_swing, known, swing, loosen_s)
         yield from gait.let_go(1 - holder, loosen_s)
         return (yield from self._await(job))
+
+    def _prove(self, holder: int, known: Problem) -> Task[None]:
+        if not self._gait.is_proven(holder):
+            pose = 1 - holder, self._estimator.stance[1 - holder], self._estimator.angles
+            job = self._jobs.submit(PREPARING_S, prepare_probe, known, *pose)
+            yield from self._gait.prove(holder, (yield from self._await(job)))
 
     def _await(self, job: Job[T]) -> Task[T]:
         while not job.done():

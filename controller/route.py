@@ -16,7 +16,6 @@ from planning.problem import Obstacle, Pace, Problem, Stance
 STRAYED_M = 0.002, 0.01  # always allowed, and never
 STRAYED_RAD = 0.15
 GOAL_MARGIN_M = 0.003
-OWN_ROOM_M = 0.038
 FIRM_GRIP = 1.25  # a grip margin of this many times the robot's weight allows the full limits
 GENTLEST_LOAD, GENTLEST_SPEED = 0.47, 0.35  # shares of the servos' ratings, with no margin at all
 
@@ -29,6 +28,7 @@ class Route:
         self._pace, self._jobs = pace, jobs
         self._moves: deque[Move] = deque()
         self._job: Job[Plan | NoPlan] | None = None
+        self._later_s = 0.0  # allowed for planning beyond the settings, once a plan has come late
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
@@ -47,29 +47,36 @@ class Route:
             if isinstance(plan, NoPlan):
                 return Blocked(plan.reason)
             self._moves = deque(plan.moves)
-            return self._moves.popleft() if self._moves else Arrived()
+            if not plan.moves:
+                return Arrived()
+            if is_on_time(plan.moves[0], state, self.obstacles):
+                return self._moves.popleft()
+            self._moves.clear()
+            self._later_s = 2 * (self._later_s + state.time_s - plan.start_time)
         if self._moves and still_fits(self._moves[0], state, self.obstacles):
             return self._moves.popleft()
         if not state.swinging and self._problem.is_done(state.stance):
             return Arrived()
-        self._job = submit_route(self._jobs, self._problem, self._pace, state)
+        self._job = submit_route(self._jobs, self._problem, self._pace, state, self._later_s)
         return None
 
 
-def submit_route(jobs: Jobs, problem: Problem, pace: Pace, state: State) -> Job[Plan | NoPlan]:
+def submit_route(
+    jobs: Jobs, problem: Problem, pace: Pace, state: State, later_s: float = 0.0
+) -> Job[Plan | NoPlan]:
     """Plan from here to the goal or, if a gripper is in the air, only back onto the pole."""
     free = 1 - state.holder if state.swinging else None
     latency_s, here = problem.robot.control.planning_latency_s, from_here(problem, state)
+    here = replace(here, start_time=here.start_time + later_s)
     return jobs.submit(latency_s, plan_route, here, pace, overshoot(problem), free)
 
 
 def gentled(problem: Problem) -> Problem:
-    """More room between the robot's own parts, in case a joint jams; lower limits for a weak grip.
+    """Lower limits for a weak grip.
 
     A swing levers the holder's jaws open, with the torque at its joint and with the jolt of each
     servo step, which grows with speed. The grip margin, a steady pull, says nothing of either.
     """
-    problem = replace(problem, own_room=OWN_ROOM_M)
     robot = problem.robot
     strength = problem.grip_margin / (FIRM_GRIP * robot.mass_kg * GRAVITY)
     if strength >= 1:
@@ -107,14 +114,17 @@ def from_here(problem: Problem, state: State) -> Problem:
 def still_fits(move: Move, state: State, obstacles: tuple[Obstacle, ...]) -> bool:
     """Whether the robot is where `move` begins, and soon enough for the obstacles that move."""
     holder = move.swing.holder
-    late_s = state.time_s - move.phase("loosen").start
-    drift = late_s * max((abs(obstacle.speed) for obstacle in obstacles), default=0.0)
     return (
         _apart(move.before, state.stance) < STRAYED_M[1]
         and abs(state.stance[holder] - move.swing.holder_at) < max(STRAYED_M[0], move.clearance / 3)
         and bool(abs(state.angles - move.swing.start_angles).max() < STRAYED_RAD)
-        and drift <= move.clearance / 2
+        and is_on_time(move, state, obstacles)
     )
+
+
+def is_on_time(move: Move, state: State, obstacles: tuple[Obstacle, ...]) -> bool:
+    late_s = state.time_s - move.phase("loosen").start
+    return late_s * max((abs(one.speed) for one in obstacles), default=0.0) <= move.clearance / 2
 
 
 def _apart(a: Stance, b: Stance) -> float:

@@ -8,44 +8,21 @@ import numpy as np
 from controller.probe import Probe, fitted_probe
 from planning.kinematics import Chain
 from planning.motion import Array, Move, NoPlan, Phase, Plan, Swing
-from planning.problem import Pace, Problem, Strategy
+from planning.problem import Pace, Problem
 
 REGRIP_STEP_M = 0.02
-ROOM_M = (0.012, 0.004, 0.0)  # beyond the least clearance: the most that each obstacle allows
 
 
 def plan_route(problem: Problem, pace: Pace, overshoot: float, free: int | None) -> Plan | NoPlan:
     """The way to a little past the goal or, if gripper `free` is in the air, onto the pole."""
+    # Imported here, so that only the worker pays for the planner's compiled kernels.
+    from controller.room import roomy_plan
+
     if free is not None:
         return _regrip(problem, pace, free)
     beyond = replace(problem, goal=problem.goal + problem.direction * overshoot)
     found = roomy_plan(beyond, pace)
     return found if isinstance(found, Plan) else roomy_plan(problem, pace)
-
-
-def roomy_plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
-    """A plan that leaves room for a joint to lag or jam, wherever there is room to be had."""
-    # Imported here, so that only the worker pays for the planner's compiled kernels.
-    from planning.planner import plan
-
-    best = plan(problem, pace, Strategy.OPTIMAL)
-    if isinstance(best, NoPlan) or not problem.obstacles:
-        return best
-    levels = np.zeros(len(problem.obstacles), int)
-    while levels.min() < len(ROOM_M) - 1:
-        room = np.take(ROOM_M, levels).tolist()
-        wider = tuple(
-            replace(one, margin=one.margin + more)
-            for one, more in zip(problem.obstacles, room, strict=True)
-        )
-        found = plan(replace(problem, obstacles=wider), pace, Strategy.OPTIMAL)
-        if isinstance(found, Plan) and not found.shortfall:
-            moves = (replace(move, clearance=move.clearance + min(room)) for move in found.moves)
-            return replace(found, moves=tuple(moves))
-        blamed = found.obstacle if isinstance(found, NoPlan) else None
-        eased = slice(None) if blamed is None or not room[blamed] else blamed
-        levels[eased] = np.minimum(levels[eased] + 1, len(ROOM_M) - 1)
-    return best
 
 
 def prepare_probe(problem: Problem, holder: int, holder_at: float, angles: Array) -> Probe:

@@ -86,9 +86,7 @@ class Supervisor:
             return Trouble(Response.PAUSE, ", and ".join(lost))
         if estimator.swinging and abs(tilt := estimator.tilt(estimator.holder)) > SLIPPING_RAD:
             tipped = f"it has tipped {abs(math.degrees(tilt)):.0f} degrees"
-            return Slipping(
-                Response.BACK_OUT, f"{GRIPPERS[estimator.holder]} is slipping: {tipped}"
-            )
+            return Slipping(Response.RETHINK, f"{GRIPPERS[estimator.holder]} is slipping: {tipped}")
         return None
 
     def _note(self, body: int, fault: str) -> None:

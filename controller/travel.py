@@ -34,7 +34,7 @@ class Travel:
         tell: Callable[[str], None],
     ) -> None:
         self._drive, self._estimator, self._trouble, self._tell = drive, estimator, trouble, tell
-        self.lagged = False  # a joint has fallen behind, so every swing should now be cautious
+        self.lags = 0  # how often a joint has fallen behind
 
     def rest(self, seconds: float) -> Task[None]:
         for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
@@ -108,4 +108,4 @@ class Travel:
             raise Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
         if attempt > 2:
             raise Trouble(Response.BACK_OUT, f"{name} is too weak, or is pressing on something")
-        self.lagged = True
+        self.lags += 1

@@ -2,7 +2,6 @@
 
 import hashlib
 from importlib.metadata import version
-from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_state_path
@@ -22,18 +21,18 @@ class _Saved(BaseModel):
 class Ledger:
     def __init__(self, campaign: Campaign) -> None:
         name = hashlib.sha256(f"{version('pcrobot')} {campaign}".encode()).hexdigest()[:16]
-        self._path: Path = user_state_path("pcrobot") / "campaigns" / f"{name}.json"
+        self.path = user_state_path("pcrobot") / "campaigns" / f"{name}.json"
 
     def load(self) -> list[Run]:
         try:
-            return _Saved.model_validate_json(self._path.read_bytes()).runs
+            return _Saved.model_validate_json(self.path.read_bytes()).runs
         except FileNotFoundError:
             return []
         except (OSError, ValidationError):
-            raise InputError(f"{self._path} cannot be read; add --restart.") from None
+            raise InputError(f"{self.path} cannot be read; add --restart.") from None
 
     def save(self, runs: list[Run]) -> None:
-        save_text(self._path, _Saved(runs=runs).model_dump_json())
+        save_text(self.path, _Saved(runs=runs).model_dump_json())
 
     def discard(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)

@@ -1,0 +1,75 @@
+"""Plans with more room than the least: for a joint that lags or jams, or a move that runs late.
+
+This runs in the worker process.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from controller.leeway import safe_timing
+from planning.clearance import swing_clearance
+from planning.motion import Move, NoPlan, Plan
+from planning.planner import plan, plan_swing
+from planning.problem import Obstacle, Pace, Problem
+from planning.scene import SIGHT
+
+# Each obstacle gets the first of these that leaves a way past it: metres all round, and seconds
+# by which the robot may be late if it moves.
+ROOMS = ((0.012, 1.5), (0.004, 0.5), (0.0, 0.0))
+OWN_ROOM_M = 0.038
+OPEN_M = 0.6 * SIGHT  # a swing that keeps this far from every obstacle is in the open
+
+
+def roomy_plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
+    least = plan(problem, pace)
+    if isinstance(least, NoPlan):
+        return least
+    found = _widened(problem, pace) or least
+    if pace == Pace.PAPER or any(obstacle.speed for obstacle in problem.obstacles):
+        return found
+    return replace(found, moves=tuple(_untucked(problem, move) for move in found.moves))
+
+
+def _widened(problem: Problem, pace: Pace) -> Plan | None:
+    levels, last = np.zeros(len(problem.obstacles), int), len(ROOMS) - 1
+    while levels.min(initial=last) < last:
+        grown = [
+            (index, shape)
+            for index, obstacle in enumerate(problem.obstacles)
+            for shape in _grown(obstacle, *ROOMS[levels[index]])
+        ]
+        found = plan(replace(problem, obstacles=tuple(shape for _, shape in grown)), pace)
+        if isinstance(found, Plan) and not found.shortfall:
+            more = ROOMS[levels.max()][0]
+            moves = (replace(move, clearance=move.clearance + more) for move in found.moves)
+            return replace(found, moves=tuple(moves))
+        blamed = np.ones(len(levels), bool)
+        if isinstance(found, NoPlan) and found.obstacle is not None:
+            culprit = grown[found.obstacle][0]
+            if levels[culprit] < last:
+                blamed = np.arange(len(levels)) == culprit
+        levels = np.minimum(levels + blamed, last)
+    return None
+
+
+def _grown(obstacle: Obstacle, metres: float, late_s: float) -> list[Obstacle]:
+    wider = replace(obstacle, margin=obstacle.margin + metres)
+    if not (shift := obstacle.speed * late_s):
+        return [wider]
+    return [wider, replace(wider, outline=tuple((x + shift, y) for x, y in obstacle.outline))]
+
+
+def _untucked(problem: Problem, move: Move) -> Move:
+    """The quickest flip passes so near the robot's own parts that it must be slowed, in case a
+    joint jams. In the open, a wider one may be over sooner."""
+    if not move.is_flip or move.clearance < OPEN_M:
+        return move
+    tight, bare = move.swing, replace(problem, obstacles=(), own_room=OWN_ROOM_M)
+    ends = tight.start_angles, tight.end_angles
+    wide = plan_swing(bare, tight.holder, tight.holder_at, *ends, Pace.FAST)
+    if isinstance(wide, NoPlan) or (gap := swing_clearance(problem, wide).obstacle) < OPEN_M:
+        return move
+    if len(safe_timing(problem, wide)) >= len(safe_timing(problem, tight)):
+        return move
+    return replace(move, swing=wide, clearance=gap)

@@ -1,0 +1,104 @@
+"""`pcrobot plan` and `pcrobot climb` as functions. Each returns what `--json` prints.
+
+Every command imports this module, so the heavy imports wait until a function is called.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from config.errors import InputError
+
+if TYPE_CHECKING:
+    from config.robot import Robot
+    from config.scenario import Scenario
+    from controller.flight import Tick
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def plan(
+    scenario: str | Path,
+    *,
+    pace: str = "paper",
+    strategy: str = "optimal",
+    robot: str | Path | None = None,
+) -> dict[str, Any]:
+    """Plan a climb. If there is no plan, `feasible` is false and `reason` says why."""
+    from pcrobot.plans import summary
+    from planning import planner
+    from planning.problem import Pace, Problem, Strategy
+
+    chosen = _one_of(Pace, pace), _one_of(Strategy, strategy)
+    problem = Problem.from_scenario(*load_climb(scenario, robot))
+    return summary.as_json(problem, planner.plan(problem, *chosen))
+
+
+def climb(
+    scenario: str | Path,
+    *,
+    sim: bool,
+    pace: str = "paper",
+    known_map: bool = False,
+    and_back: bool = False,
+    link: str = "i2c",
+    port: str | None = None,
+    seed: int = 0,
+    faults: Iterable[str] = (),
+    robot: str | Path | None = None,
+    log: str | Path | None = None,
+    on_event: Callable[[float, str], None] | None = None,
+) -> dict[str, Any]:
+    """Climb, in the simulator or, with `sim=False`, on the real robot.
+
+    `on_event` is given the time and the words of each event. It runs inside the 50 Hz loop, so
+    it must not wait; if it raises, the robot stops and holds.
+    """
+    from pcrobot.climbing import Setup
+    from pcrobot.options import LinkName
+    from pcrobot.records.flights import Flight, run_flight
+    from planning.problem import Pace
+
+    if seed < 0:
+        raise InputError(f"seed is {seed}; use 0 or more.")
+    setup = Setup(
+        *load_climb(scenario, robot),
+        sim=sim,
+        link=_one_of(LinkName, link),
+        port=port,
+        pace=_one_of(Pace, pace),
+        known_map=known_map,
+        and_back=and_back,
+        seed=seed,
+        faults=(faults,) if isinstance(faults, str) else tuple(faults),
+    )
+
+    def announce(tick: "Tick") -> None:
+        if on_event and tick.report.state:
+            for event in tick.report.events:
+                on_event(tick.report.state.time_s, event)
+
+    flight = Flight(setup, Path(log) if log else None)
+    return run_flight(flight, [lambda *_: nullcontext(announce)]).as_json()
+
+
+def load_climb(scenario: str | Path, robot_file: str | Path | None) -> tuple["Robot", "Scenario"]:
+    """Read both files, and refuse a start that the robot could not be in."""
+    from config.robot import load_robot
+    from config.scenario import find_scenario, load_scenario
+    from planning.problem import Problem
+    from planning.start import check_start
+
+    robot = load_robot(Path(robot_file) if robot_file else None)
+    course = load_scenario(scenario, robot)
+    check_start(Problem.from_scenario(robot, course), find_scenario(scenario))
+    return robot, course
+
+
+def _one_of(choices: type[Choice], word: str) -> Choice:
+    try:
+        return choices(str(word).lower())
+    except ValueError:
+        raise InputError(f"{word!r} is not a choice; use {' or '.join(choices)}.") from None

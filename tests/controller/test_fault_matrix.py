@@ -1,0 +1,74 @@
+"""Each fault in each phase of the move that crosses an obstacle.
+
+The serial link's faults are in tests/firmware, and the camera's in tests/pcrobot.
+"""
+
+import pytest
+
+PHASES = ["loosen", "curl", "stride", "clamp"]
+JOINTS, BODIES = ["j0", "j1", "j2", "j3"], ["g1", "a1", "a3", "g2"]
+
+
+@pytest.fixture(scope="module")
+def clean(climb):
+    return climb()
+
+
+@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("kind", ["i2c-nack", "i2c-stuck", "pca-reset", "imu-reset"])
+def test_a_passing_fault_does_not_stop_the_climb(climb, clean, kind, phase):
+    flown = climb("paper-single-step", f"{kind}@{clean.middle_of(phase)}", seed=PHASES.index(phase))
+    assert flown.result.outcome == "reached", flown.result.reason
+    if kind == "pca-reset":
+        assert "PCA9685 had been reset" in flown.events
+
+
+@pytest.mark.parametrize(("phase", "body"), list(zip(PHASES, BODIES, strict=True)))
+@pytest.mark.parametrize(("kind", "words"), [("imu-frozen", "is frozen"), ("imu-dead", "gives no")])
+def test_it_carries_on_without_one_imu(climb, clean, kind, words, phase, body):
+    flown = climb("paper-single-step", f"{kind}:{body}@{clean.middle_of(phase)}")
+    assert flown.result.outcome == "reached", flown.result.reason
+    assert f"the IMU on {body} {words}" in flown.events
+
+
+@pytest.mark.parametrize(("phase", "joint"), list(zip(PHASES, JOINTS, strict=True)))
+def test_a_jammed_joint_is_named_and_hits_nothing(climb, clean, phase, joint):
+    result = climb("paper-single-step", f"servo-stall:{joint}@{clean.middle_of(phase)}").result
+    assert result.outcome == "held", result.reason
+    assert f"{joint} is jammed" in result.reason
+
+
+@pytest.mark.parametrize(("phase", "joint"), list(zip(PHASES, JOINTS[::-1], strict=True)))
+def test_a_weak_joint_gets_there_or_is_named(climb, clean, phase, joint):
+    result = climb("paper-single-step", f"servo-weak:{joint}@{clean.middle_of(phase)}").result
+    assert result.outcome == "reached" or (result.outcome == "held" and joint in result.reason)
+
+
+@pytest.mark.parametrize("phase", PHASES)
+@pytest.mark.parametrize("kind", ["grip-miss", "slick"])
+def test_a_bad_grip_is_never_trusted(climb, clean, kind, phase):
+    result = climb("paper-single-step", f"{kind}@{clean.middle_of(phase)}").result
+    assert result.outcome == "held", result.reason
+    assert "g1 slid under a test pull" in result.reason
+    assert result.truth.g2_mm == pytest.approx(500, abs=3)  # it never let go
+    assert result.truth.g1_mm == pytest.approx(300, abs=25)  # and g1 has gone back
+
+
+@pytest.mark.parametrize("phase", PHASES)
+def test_the_servos_hold_when_the_host_dies(climb, clean, phase):
+    result = climb("paper-single-step", f"host-crash@{clean.middle_of(phase)}").result
+    assert result.outcome == "held"
+    assert "host crashed" in result.reason
+
+
+def test_nothing_survives_losing_servo_power(climb, clean):
+    result = climb("paper-single-step", f"servo-power@{clean.middle_of('curl')}").result
+    assert (result.outcome, result.exit_status) == ("fell", 5)
+
+
+def test_nothing_survives_losing_the_only_closed_gripper(climb):
+    def fail_the_holder(rig, climber, tick):
+        if tick.report.phase == "stride":
+            rig.simulation.world.weaken("g2", 0)
+
+    assert climb("free-climb", each_tick=fail_the_holder).result.outcome == "fell"

@@ -1,0 +1,182 @@
+"""Pre-arm checks, holds, and the budgets for jaw heat and battery."""
+
+import numpy as np
+import pytest
+
+from controller.budget import Budget
+from controller.gait import Gait
+from controller.imu import GRAVITY, Samples
+from controller.links.messages import Mode, Status, Stop
+from controller.supervisor import Supervisor
+from planning.problem import Pace
+from simulation.build import Build
+
+
+def with_endurance(robot, **changes):
+    return robot.model_copy(update={"endurance": robot.endurance.model_copy(update=changes)})
+
+
+def assert_refused(flown, check):
+    assert f"pre-arm check '{check}' failed" in flown.result.reason
+    assert flown.result.exit_status == 1
+    assert not any(report.command.rows for report in flown.reports)
+
+
+@pytest.mark.parametrize(
+    ("faults", "changes", "check"),
+    [
+        (["uncalibrated"], {}, "calibration"),
+        (["imu-dead:a2@0"], {}, "IMUs"),
+        ([], {"build": Build(horn_offset_deg=(0, 15, 0, 0, 0, 0))}, "joint angles"),
+        ([], {"build": Build(lean_deg=(25, 0))}, "upright"),
+    ],
+)
+def test_a_failed_check_is_named_and_nothing_moves(climb, faults, changes, check):
+    assert_refused(climb("paper-single-step", *faults, **changes), check)
+
+
+def test_a_climb_with_no_reserve_for_the_way_down_is_refused(climb, robot):
+    assert_refused(climb("free-climb", robot=with_endurance(robot, battery_s=90)), "battery")
+
+
+def test_it_comes_down_when_the_packs_voltage_says_so(climb):
+    def drain(rig, climber, tick):
+        rig.simulation.pins.pack_mv = 7000 if climber.elapsed_s < 2 else 6000
+
+    result = climb("free-climb", each_tick=drain).result
+    assert result.outcome == "held"
+    assert "battery" in result.reason
+    assert result.grips >= 2
+    assert max(result.truth.g1_mm, result.truth.g2_mm) < 525
+
+
+def test_it_comes_down_before_a_jaw_overheats(climb, robot):
+    """Field failure 16: a gripper that squeezes for too long slackens."""
+    hasty = with_endurance(robot, jaw_squeeze_s=30, jaw_cooling_s=15)
+    result = climb("free-climb", robot=hasty, pace=Pace.PAPER).result
+    assert result.outcome == "held"
+    assert "overheating" in result.reason
+    assert max(result.truth.g1_mm, result.truth.g2_mm) < 525
+
+
+def test_the_time_left_to_hold_runs_out_as_the_jaws_reach_their_limit(robot):
+    budget = Budget(robot.endurance)
+    allowed_s = budget.hold_s(way_down_s=30)
+    budget.spend(allowed_s - 1, (True, True), None)
+    assert budget.exhausted(30) is None
+    budget.spend(2, (True, True), None)
+    assert "overheating" in budget.exhausted(30)
+    assert allowed_s < robot.endurance.jaw_squeeze_s - 1.5 * 30
+
+
+def test_the_button_holds_it_in_mid_flip(climb):
+    def press(rig, climber, tick):
+        rig.simulation.pins.pressed |= tick.report.phase == "stride"
+
+    result = climb(each_tick=press).result
+    assert (result.outcome, result.grips) == ("held", 0)
+    assert "button" in result.reason
+
+
+def test_without_two_imus_it_holds(climb):
+    result = climb("paper-single-step", "imu-dead:a1@1.5", "imu-frozen:a3@1.5").result
+    assert (result.outcome, result.grips) == ("held", 0)
+    assert "a1 gives no data" in result.reason
+    assert "a3 is frozen" in result.reason
+
+
+def test_a_bug_in_the_controller_ends_in_a_hold(climb, monkeypatch):
+    def meddle(rig, climber, tick):
+        if tick.report.phase == "stride":
+            monkeypatch.setattr("controller.sag.Sag.trim", lambda *_: 1 / 0)
+
+    result = climb(each_tick=meddle).result
+    assert result.outcome == "held"
+    assert "ZeroDivisionError" in result.reason
+
+
+def test_a_holder_that_is_levered_open_backs_out_and_tries_again(climb):
+    squeeze = [1.0]
+
+    def slacken(rig, climber, tick):
+        world = rig.simulation.world
+        pried = np.degrees(world.jaw_touching_rad - world.angles()[5]) > 2.9
+        if len(squeeze) == 1 and tick.report.phase == "curl":
+            squeeze.append(0.25)
+        elif len(squeeze) == 2 and pried:
+            squeeze.append(4.0)
+        else:
+            return
+        world.weaken("g2", squeeze[-1])
+
+    flown = climb(pace=Pace.PAPER, each_tick=slacken)
+    assert "g2 is slipping" in flown.events
+    assert "g1 is back on its last grip" in flown.events
+    assert flown.result.outcome == "reached", flown.result.reason
+
+
+def test_a_gripper_found_askew_is_closed_again_before_it_is_trusted(climb, monkeypatch):
+    seated, first_look = Gait.is_seated, [False]
+    monkeypatch.setattr(
+        Gait, "is_seated", lambda *a: first_look.pop() if first_look else seated(*a)
+    )
+    flown = climb()
+    assert flown.events.splitlines()[1] == "g2 is askew; closing it again"
+    assert flown.result.outcome == "reached", flown.result.reason
+
+
+@pytest.mark.parametrize(
+    ("accel", "reading", "words"),
+    [
+        ((0, 0, 0), lambda tick: bytes(14), "gives no data"),
+        ((1, 0, 0), lambda tick: b"\1" * 14, "is frozen"),
+        ((3, 0, 0), lambda tick: bytes([tick + 1]) * 14, "gives impossible readings"),
+        ((0, 0, 1), lambda tick: bytes([tick + 1]) * 14, "gives impossible readings"),
+    ],
+)
+def test_an_imu_that_cannot_be_right_is_disbelieved(accel, reading, words):
+    told = []
+    supervisor, forces = Supervisor(told.append), np.tile([GRAVITY, 0.0, 0.0], (5, 1))
+    forces[2] = GRAVITY * np.array(accel)
+    for tick in range(20):
+        imus = [bytes([tick + 1]) * 14] * 5
+        imus[2] = reading(tick)
+        status = Status(
+            tick / 50,
+            Mode.ON_POLE,
+            0,
+            0,
+            0,
+            False,
+            Stop(0),
+            (300,) * 6,
+            tuple(imus),
+            True,
+            0,
+            False,
+            None,
+        )
+        valid = supervisor.believable(status, Samples(forces, np.zeros((5, 3)), np.ones(5, bool)))
+    assert valid.tolist() == [True, True, False, True, True]
+    assert told == [f"the IMU on a2 {words}; doing without it"]
+
+
+def test_a_swing_that_the_spine_cut_short_goes_on_from_where_it_stopped(climb):
+    """When the host goes quiet, the spine brakes along its queue, some rows past the last heard."""
+    worst = []
+
+    def go_quiet(rig, climber, tick):
+        if tick.report.phase == "stride" and not worst:
+            for _ in range(20):
+                rig.link._spine.tick()
+                rig.clock.sleep_until(rig.clock.now() + 0.02)
+                if rig.link._spine.motion.path.stop:
+                    break
+            worst.append(0)
+        elif worst and tick.report.state.at_rest:
+            worst.append(abs(tick.report.expected_angles - rig.simulation.world.angles()[:4]).max())
+
+    flown = climb(each_tick=go_quiet)
+    assert "heard nothing from the host" in flown.events
+    assert flown.result.outcome == "reached"
+    assert np.degrees(max(worst)) < 4
