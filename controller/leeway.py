@@ -31,7 +31,7 @@ RETIMING_SHARE = 0.2  # of stall torque, for slowing down and speeding up along 
 # of its grip margin, hung at its joint.
 BORNE_WEIGHT, BORNE_MARGIN = 1.15, 0.23
 LEAST_SPARE_NM = 0.1  # for moving at all where the robot's weight alone is more than that
-SAMPLES = 48
+SAMPLES = 80
 SHARES = np.linspace(0, 1, 4)
 
 
@@ -74,8 +74,10 @@ def _without_supports(scene: Scene) -> Scene:
 
 def _safe_rates(problem: Problem, swing: Swing, seconds: Array) -> Array:
     """The share of its planned speed that the swing may have at each of `seconds`."""
-    angles = swing.at(seconds)[0]
-    run = angles - swing.at(seconds - REACTION_S)[0]
+    angles, speeds, _ = swing.at(seconds)
+    # At full speed a joint's run is what it has just turned; slowed, it is nearer its speed now.
+    run, lately = speeds * REACTION_S, angles - swing.at(seconds - REACTION_S)[0]
+    run = np.where(abs(lately) > abs(run), lately, run)
     lag = run + UNNOTICED_RAD * np.sign(run)
     strays = -lag[:, :, None] * np.eye(4)
     free = free_share(problem, swing.holder, swing.holder_at, angles[:, None], strays, np.zeros(1))
