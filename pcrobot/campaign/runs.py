@@ -8,9 +8,11 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from config.errors import InputError
 from controller.jobs import worker_pool
 from pcrobot.campaign.trials import Campaign
 from pcrobot.climbing import Attachment, bring_down, run_climb
+from pcrobot.records.flights import Flight, run_flight
 
 DISASTERS = ("fell", "collided", "error")
 
@@ -35,7 +37,9 @@ class Run:
         return stopped_short or self.outcome in DISASTERS or self.down in DISASTERS
 
 
-def fly_run(campaign: Campaign, number: int, attachments: Sequence[Attachment] = ()) -> Run:
+def fly_run(
+    campaign: Campaign, number: int, attachments: Sequence[Attachment] = (), log: Path | None = None
+) -> Run:
     setup = campaign.setup(number)
     fault = setup.faults[0] if setup.faults else None
     run = Run(number, not setup.known_map, setup.link, fault, "error", "")
@@ -43,7 +47,13 @@ def fly_run(campaign: Campaign, number: int, attachments: Sequence[Attachment] =
         setup = replace(setup, world=Path(folder, "world.json"))
         try:
             started_s = time.process_time()
-            climb = run_climb(setup, attachments)
+            if fault and fault.startswith("disk-full"):  # it needs a log to act on
+                log = log or Path(folder, "climb.mcap")
+            climb = (
+                run_flight(Flight(setup, log), attachments)
+                if log
+                else run_climb(setup, attachments)
+            )
             run = replace(
                 run,
                 outcome=climb.outcome,
@@ -54,6 +64,8 @@ def fly_run(campaign: Campaign, number: int, attachments: Sequence[Attachment] =
             if climb.outcome == "held" and climb.checkpoint:
                 back = bring_down(setup, climb)
                 run = replace(run, down=back.outcome, down_reason=back.reason)
+        except InputError:
+            raise
         except Exception as error:  # one run's bug must not cost the other 499
             run = replace(run, outcome="error", reason=repr(error))
     return run

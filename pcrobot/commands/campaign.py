@@ -3,6 +3,7 @@
 import os
 import shlex
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,6 +33,9 @@ def campaign(
     only: Annotated[
         int | None, typer.Option(min=1, metavar="RUN", help="Repeat one run, showing its events.")
     ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --only, keep its flight log.")
+    ] = None,
     cores: Annotated[
         int | None, typer.Option(min=1, max=256, help="How many to use; all unless set.")
     ] = None,
@@ -52,6 +56,8 @@ def campaign(
     robot, material = load_robot(robot_file), material.strip().lower()
     if material not in (known := sorted(robot.friction.keys() & robot.grip_margin_n.keys())):
         raise InputError(f"--material is {material!r}; use {' or '.join(known)}.")
+    if log and not only:
+        raise InputError("--log keeps the log of one run; add --only RUN.")
     if find_spec("mujoco") is None:
         raise HardwareError("A campaign needs mujoco; install pcrobot with its `sim` extra.")
 
@@ -66,7 +72,7 @@ def campaign(
     words += ["--camera-every", str(camera_every)]
     words += ["--robot", str(robot_file.resolve())] if robot_file else []
     if only:
-        flown = [fly_run(chosen, only, [live_display])]
+        flown = [fly_run(chosen, only, [live_display], log)]
     else:
         flown = _fly_all(chosen, runs, cores or os.cpu_count() or 1, restart)
     counts = tally(flown, lambda number: shlex.join([*words, "--only", str(number)]))
