@@ -4,10 +4,12 @@ This runs in the worker process.
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from controller.leeway import safe_timing
+from controller.links.messages import TICK_S
 from planning.clearance import swing_clearance
 from planning.motion import Move, NoPlan, Plan
 from planning.planner import plan, plan_swing
@@ -18,21 +20,22 @@ from planning.scene import SIGHT
 # by which the robot may be late if it moves.
 ROOMS = ((0.012, 1.5), (0.004, 0.5), (0.0, 0.0))
 OWN_ROOM_M = 0.038
+WORTH_TRYING = 1.15  # times its planned duration, once a flip has been slowed
 OPEN_M = 0.6 * SIGHT  # a swing that keeps this far from every obstacle is in the open
 
 
 def roomy_plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
-    least = plan(problem, pace)
-    if isinstance(least, NoPlan):
-        return least
-    found = _widened(problem, pace) or least
+    found = _widened(problem, pace)
+    if isinstance(found, NoPlan):
+        return found
     if pace == Pace.PAPER or any(obstacle.speed for obstacle in problem.obstacles):
         return found
     return replace(found, moves=tuple(_untucked(problem, move) for move in found.moves))
 
 
-def _widened(problem: Problem, pace: Pace) -> Plan | None:
+def _widened(problem: Problem, pace: Pace) -> Plan | NoPlan:
     levels, last = np.zeros(len(problem.obstacles), int), len(ROOMS) - 1
+    least = cache(lambda: plan(problem, pace))
     while levels.min(initial=last) < last:
         grown = [
             (index, shape)
@@ -44,13 +47,15 @@ def _widened(problem: Problem, pace: Pace) -> Plan | None:
             more = ROOMS[levels.max()][0]
             moves = (replace(move, clearance=move.clearance + more) for move in found.moves)
             return replace(found, moves=tuple(moves))
+        if isinstance(least(), NoPlan):
+            break
         blamed = np.ones(len(levels), bool)
         if isinstance(found, NoPlan) and found.obstacle is not None:
             culprit = grown[found.obstacle][0]
             if levels[culprit] < last:
                 blamed = np.arange(len(levels)) == culprit
         levels = np.minimum(levels + blamed, last)
-    return None
+    return least()
 
 
 def _grown(obstacle: Obstacle, metres: float, late_s: float) -> list[Obstacle]:
@@ -66,10 +71,12 @@ def _untucked(problem: Problem, move: Move) -> Move:
     if not move.is_flip or move.clearance < OPEN_M:
         return move
     tight, bare = move.swing, replace(problem, obstacles=(), own_room=OWN_ROOM_M)
+    if (ticks := len(safe_timing(problem, tight))) * TICK_S < WORTH_TRYING * tight.duration:
+        return move
     ends = tight.start_angles, tight.end_angles
     wide = plan_swing(bare, tight.holder, tight.holder_at, *ends, Pace.FAST)
     if isinstance(wide, NoPlan) or (gap := swing_clearance(problem, wide).obstacle) < OPEN_M:
         return move
-    if len(safe_timing(problem, wide)) >= len(safe_timing(problem, tight)):
+    if len(safe_timing(problem, wide)) >= ticks:
         return move
     return replace(move, swing=wide, clearance=gap)
