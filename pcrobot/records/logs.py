@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 from config.errors import InputError
 from pcrobot.output import writing
 
-MOST_LOGS, MOST_BYTES = 50, 2 * 10**9
+MOST_LOGS, MOST_BYTES = 50, 10**9
 
 
 def default_log(simulated: bool) -> Path:

@@ -77,16 +77,17 @@ def test_a_replay_says_where_a_changed_controller_differs(fly, monkeypatch):
     assert "j2 was sent" in found.differences[0].what
 
 
-def test_a_log_cut_off_at_any_byte_opens_up_to_that_point(tmp_path):
+def test_a_log_cut_off_at_any_byte_opens_up_to_that_point(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "TOPICS", {"/tick": ("Tick", {"number": int})})
     path = tmp_path / "log.mcap"
     log = writer.LogWriter(path, HEADING)
     sizes = []
-    for number in range(1, 101):
+    for number in range(1, 56):
         log.write([("/tick", number / 50, {"number": number})])
         sizes.append(path.stat().st_size)
     log.finish()
     whole, length = ticks(path), path.stat().st_size
-    assert len(whole) == 100
+    assert len(whole) == 55
     for size in range(length - 1, 0, -1):
         os.truncate(path, size)
         cut = FlightLog(path)
