@@ -78,7 +78,7 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
         # The other cues only compare rows, so noise alone would pass for an unbroken pole.
         for start, stop in _runs(bare, shortest=1):
             bare[start:stop] = signs[first + start : first + stop, :2].sum(1).mean() > FAINT_EDGES
-        changes = np.flatnonzero(np.diff(bare)) + 1
+        changes = (np.flatnonzero(np.diff(bare)) + 1).tolist()
         limits = [first, *(sharpened(first + change) for change in changes), end - 1]
         for start, (top, bottom) in zip([0, *changes], pairwise(limits), strict=True):
             spans.append(Span(bearing(bottom), bearing(top), bool(bare[start])))

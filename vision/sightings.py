@@ -191,7 +191,7 @@ def _is_borne_out(track: Track, stations: Sequence[Station], solids: Sequence[Ob
             if votes is None:
                 places.append((here, votes := []))
             votes.append(vote)
-    return sum(np.average(votes, weights=np.abs(votes)) for _, votes in places) > 0
+    return sum(float(np.average(votes, weights=np.abs(votes))) for _, votes in places) > 0
 
 
 def _vote(track: Track, station: Station, solids: Sequence[Obstacle]) -> float:

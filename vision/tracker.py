@@ -138,13 +138,14 @@ def _thinned(stations: list[Station]) -> list[Station]:
 
 
 def _known_to(new: Map, scans: Sequence[Scan]) -> float:
-    stretches = []
+    stretches: list[tuple[float, float]] = []
     for scan in scans:
         view = scan.viewpoint
         farthest = view.x + np.sqrt(max(TRUSTED_RANGE_M**2 - view.y**2, 0))
         for span in scan.spans:
             if span.bare:
-                stretches.append((view.pole_at(span.low), min(view.pole_at(span.high), farthest)))
+                low, high = view.pole_at([span.low, span.high]).tolist()
+                stretches.append((low, min(high, farthest)))
     for belief in new.beliefs:
         if belief.shape:
             times, space = (scans[0].time_s, scans[-1].time_s), belief.keep_out
@@ -153,5 +154,5 @@ def _known_to(new: Map, scans: Sequence[Scan]) -> float:
     reached = new.known_to
     for low, high in sorted(stretches):
         if low <= reached + OVERLOOKED_M:
-            reached = max(reached, float(high))
+            reached = max(reached, high)
     return reached

@@ -35,8 +35,8 @@ def measure_underside(lens: Lens, picture: Image, view: Viewpoint, foot: float) 
     reach = int(min(SIDE_M * scale[rows[0]], MIDDLE_COLUMN))
     columns = np.arange(-reach, reach + 1)
     plane = cues.sample(picture, np.outer(scale / scale[rows[0]], columns))
-    across = cues.contrast(np.asarray(cv2.blur(plane, (1, 7)), np.float32), True)[rows]
-    across = np.maximum(across[:, 1:], across[:, :-1]) + cues.NOISE_FLOOR
+    change = cues.contrast(np.asarray(cv2.blur(plane, (1, 7)), np.float32), True)[rows]
+    across = np.maximum(change[:, 1:], change[:, :-1]) + cues.NOISE_FLOOR
     strength = np.log(across / cv2.blur(across, (19, 1)))
     runs = np.cumsum(np.clip(strength - SIDE_EDGE, -SUREST, SUREST), axis=0)
     left, right = runs[:, : reach - 3], runs[:, reach + 3 :]

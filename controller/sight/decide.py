@@ -27,6 +27,7 @@ FIRST_VIEWS = ((-0.165, 0.26), (-0.015, 0.3))
 SPARE_VIEWS = ((-0.14, 0.345), (-0.23, 0.20), (-0.10, 0.27))
 CAMERA_AHEAD_M = (-0.02, 0.19)  # how far above g2 the camera can be put
 LOOKOUT_M = 0.14  # how far below an obstacle g2 holds, at the least, for the first of them
+SHORT_OF_TOP_M = 0.015  # from any farther up, the camera cannot be turned to see behind the top
 LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
 TOLERATED_M = 0.06, 0.03  # a view this far below or above the one wanted is not worth a move
 AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
@@ -233,18 +234,19 @@ def _side_look(
     flipping = at.aloft is None and at.stance.upright
     arrival = at.time_s + (MOVE_S if flipping else LOOK_S)[now.pace]
     foot = subject.track.at(arrival)
-    x = foot + along
-    if math.isnan(along):
-        x = min(subject.likeliest.top(arrival) + 0.02, at.stance.g2 + CAMERA_AHEAD_M[1])
+    x, steep = foot + along, not along < 0
+    if steep:
+        x = min(subject.likeliest.top(arrival) - SHORT_OF_TOP_M, at.stance.g2 + CAMERA_AHEAD_M[1])
     below = foot - min(subject.margin, margin) - min(x, at.stance.g2 + CAMERA_AHEAD_M[1])
     lowest = np.clip(math.atan2(-out, below) - AIM_BELOW, *LOWEST_BEARING)
     wanted = Viewpoint(x, out, lowest + now.half_field)
     times = arrival - 0.5, arrival + LOOK_S[now.pace]
-    views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times)
+    views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times, steep)
     look = steps.look(problem, now.pace, at, 0, views, 0.0)
     if look is None or subject.track.speed:
         return look
-    frames = Chain.of(problem.robot).frames([at.angles, look.swing.end_angles], 1, at.stance.g2)
+    ends = np.array([at.angles, look.swing.end_angles])
+    frames = Chain.of(problem.robot).frames(ends, 1, at.stance.g2)
     here, there = viewpoints(camera, frames[:, 0])[:, :2]
     return look if math.dist(here, there) > LEAST_SHIFT_M else None
 

@@ -47,8 +47,7 @@ class SightedNavigator:
         lowest = max(climb.lowest, climb.start.lower - RETREAT_M)
         self._upward = climb.direction > 0
         bare = replace(climb, obstacles=(), lowest=lowest, start_angles=None, upward=True)
-        # More room between its own parts would stretch the robot out, and make a look crawl.
-        self._climb, self._given = replace(gentled(bare), own_room=bare.own_room), bare
+        self._climb, self._given = gentled(bare), bare
         self._pace, self._jobs, self._setup = pace, jobs, setup
         self._watch = Watch(setup, camera, now, jobs, Map(_vouched(climb, setup)), witness)
         self._thinking: Job[Decision | Blocked] | None = None

@@ -22,16 +22,22 @@ BATCH = 48
 MOST_BATCHES = 50
 SHIFTS_M = np.arange(-0.09, 0.091, 0.01)
 TURNS = np.radians([0, 5, 10, 16, 24])
-SHIFT_PER_RADIAN_M = 0.15  # how a worse aim is weighed against a worse place
+SHIFT_PER_RADIAN_M = 0.15, 0.4  # a worse aim against a worse place, in any view and a steep one
 ABOVE_VIEW = math.radians(6)
 
 
 def side_views(
-    problem: Problem, wanted: Viewpoint, holder_at: float, now: Array, times: tuple[float, float]
+    problem: Problem,
+    wanted: Viewpoint,
+    holder_at: float,
+    now: Array,
+    times: tuple[float, float],
+    steep: bool,
 ) -> Iterator[Array]:
     """Joint angles that put the camera near `wanted` while g2 holds, the best first.
 
     g1 is turned over, as if about to land above g2, so the rest of the robot is behind the lens.
+    A `steep` view, down behind an obstacle's top, is useless unless it is aimed as wanted.
     """
     chain, camera = Chain.of(problem.robot), problem.robot.camera
     offsets = np.array(list(product(SHIFTS_M, SHIFTS_M[3:-3], TURNS)))
@@ -39,7 +45,7 @@ def side_views(
     mount = complex(*camera.position_mm) / 1e3
     j0 = complex(wanted.x, wanted.y) + offsets[:, :2] @ (1, 1j) - mount * np.exp(1j * heading)
     angles = _reaching(chain, j0, heading, holder_at)
-    miss = np.linalg.norm(offsets * (1, 1, SHIFT_PER_RADIAN_M), axis=1)
+    miss = np.linalg.norm(offsets * (1, 1, SHIFT_PER_RADIAN_M[steep]), axis=1)
     cost = miss[:, None] + 0.002 * np.square(angles - now).sum(axis=-1) / 4
     usable = (abs(angles) < chain.joint_limit - SPARE_ANGLE).all(axis=-1)
     return _sound(problem, angles[usable][np.argsort(cost[usable])], 1, holder_at, times)

@@ -81,6 +81,9 @@ def move(
     swing = _swing(problem, pace, at, holder, target, lift_off)
     if isinstance(swing, NoPlan):
         return None
+    angles = swing.at(np.linspace(0.0, swing.duration, 40))[0]
+    if Chain.of(problem.robot).frames(angles, holder, holder_at)[..., 1].min() < 2 * OFF_POLE_M:
+        return None  # a joint would graze the pole
     phases, start, half = [], at.time_s, swing.duration / 2
     durations = {"wait": wait_s, "loosen": loosen, "curl": half, "stride": half, "clamp": clamp}
     for name, duration in durations.items():
@@ -99,11 +102,12 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
     """
     if at.aloft is None:
         here = replace(problem, start=at.stance, start_angles=as_angles(at.angles))
-        found = _plan(replace(here, start_time=at.time_s), pace)
-        return found if isinstance(found, NoPlan) else found.moves
+        whole = _plan(replace(here, start_time=at.time_s), pace)
+        return whole if isinstance(whole, NoPlan) else whole.moves
     gripper, holder_at = at.aloft, at.stance[1 - at.aloft]
     stride = problem.strides[0] + ELBOW_ROOM_M
-    ways, failure = [], NoPlan("there is nowhere to land the open gripper")
+    ways: list[tuple[Move, ...]] = []
+    failure = NoPlan("there is nowhere to land the open gripper")
     for place in (max(holder_at - stride, problem.lowest), holder_at + stride, at.stance[gripper]):
         if ways and place == at.stance[gripper]:
             break

@@ -39,7 +39,7 @@ class Renderer:
         self._frames = np.array([prism.frame for prism in scenery.prisms])
         self._speeds = np.array([prism.speed for prism in scenery.prisms])
         self._pyramids = np.stack([_pyramid(picture) for picture in scenery.pictures])
-        self._dapple = cv2.resize(scenery.dapple, (DAPPLE_SIZE, DAPPLE_SIZE))
+        self._dapple = np.asarray(cv2.resize(scenery.dapple, (DAPPLE_SIZE,) * 2), np.float32)
         across_beam = np.linalg.svd(scenery.toward_lamp[None])[2][1:]
         self._dapple_map = np.pad(across_beam * DAPPLE_PER_M, ((0, 0), (0, 1)))
 
