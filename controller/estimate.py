@@ -15,6 +15,7 @@ from planning.motion import Array
 from planning.problem import Stance
 
 AT_REST_RAD_S = math.radians(6)
+LONGEST_GAP_S = 0.4  # between statuses; a board takes longer than this to restart
 BRIDGED_TICKS = 2  # a gyro's last rate stands in for this many missing samples
 LEAN_MEMORY_TICKS = 100
 
@@ -47,6 +48,9 @@ class Estimator:
             self._filter = HeadingFilter(np.where(valid, resting, inferred))
             self.time_s, self._started = time_s - TICK_S, bool(valid.any())
         seconds, self.time_s = max(time_s - self.time_s, 1e-3), time_s
+        if seconds > LONGEST_GAP_S:  # the rates from before it could put a heading half a turn out
+            self._filter.restart(samples, valid)
+            seconds = TICK_S
         self._filter.update(samples, valid, seconds, self._arms[self.holder])
         self._follow_lean(self._filter.headings, valid)
         if (lost := self._missed > BRIDGED_TICKS).any():

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from controller.imu import GRAVITY, Samples
+from controller.imu import GRAVITY, Samples, resting_headings
 from planning.motion import Array
 
 HEADING, GAIN, BIAS, SPEED = range(4)  # each body's state; the gain and the bias are its gyro's
@@ -74,6 +74,12 @@ class HeadingFilter:
         state += change
         self._covariance = covariance - gain[:, :, None] * column[:, None, :]
         self._gyro, self._force = gyro, force * np.exp(1j * change[:, HEADING])
+
+    def restart(self, samples: Samples, valid: np.ndarray) -> None:
+        """After a long gap, by when the robot has stopped, take the headings from gravity."""
+        self.guess(valid, resting_headings(samples.accel), math.inf)
+        self._state[:, SPEED] = 0
+        self._gyro, self._force = samples.gyro[:, 2] * valid, np.full(5, complex(GRAVITY))
 
     def guess(self, bodies: np.ndarray, headings: Array, seconds: float) -> None:
         """Take these bodies' headings from elsewhere, until their own IMUs speak again."""

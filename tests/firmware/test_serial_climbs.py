@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from config.scenario import load_scenario
@@ -51,3 +52,20 @@ def middle_of(robot, micropython, tmp_path_factory):
 def test_a_fault_on_the_link_never_drops_the_robot(robot, middle_of, phase, fault, outcome, reason):
     result = climb(robot, f"{fault}@{middle_of[phase]:.2f}")
     assert result.outcome == outcome and reason in result.reason
+
+
+def test_a_reset_at_full_swing_does_not_turn_the_estimate_over(robot, middle_of):
+    """The gyros' last rates must not be carried across the half second that the board is away."""
+    worst = []
+
+    @contextmanager
+    def comparing(rig, *_):
+        def compare(tick):
+            if tick.status and tick.report.state:
+                errors = tick.report.state.angles - rig.simulation.world.angles()[:4]
+                worst.append(np.degrees(abs(errors).max()))
+
+        yield compare
+
+    result = climb(robot, f"board-reset@{middle_of['stride'] + 0.3:.2f}", watchers=[comparing])
+    assert result.outcome == "reached" and max(worst) < 30
