@@ -139,17 +139,18 @@ class Drive:
         playing = self._playing = _Playing(path, speeds, torques, np.zeros_like(angles))
         self.played, self._owed = 0, np.zeros(4)
 
-        commands = angles + self._sag.lead(torques, speeds) + self.nudge
+        commands = angles + self._sag.lead(torques, speeds)
         if order == Order.RUN:
             sent = np.array(self._counts.pose(self.status.counts)[JOINTS]) + speeds[0] * TICK_S
-            gap = sent - commands[0] - self._sag.trim(angles[0], torques[0])
+            gap = sent - commands[0] - self.nudge - self._sag.trim(angles[0], torques[0])
             rows = np.arange(1, len(path) + 1)[:, None]
             commands += gap * (1 - ease(rows / min(BLEND_ROWS, len(path))))
         limit = self._estimator.chain.joint_limit
 
         def row_at(index: int) -> Row:
             playing.trims[index] = trim = self._sag.trim(angles[index], torques[index])
-            joints = [max(-limit, min(limit, q)) for q in (commands[index] + trim).tolist()]
+            wanted = commands[index] + trim + self.nudge
+            joints = [max(-limit, min(limit, q)) for q in wanted.tolist()]
             return self._counts.row([*joints, *path[index, JAWS].tolist()])
 
         return stream(self.status, len(path), row_at, order)

@@ -10,8 +10,8 @@ from controller.drive import Drive
 from controller.estimate import Estimator
 from controller.links.messages import TICK_S
 from controller.loop import Task
-from controller.probe import SLIDE_M, Probe, slow_probe
-from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp, swung
+from controller.probe import HEEL_M, SLIDE_M, Probe, slow_probe
+from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ease, ramp, swung
 from controller.supervisor import Slipping
 from controller.travel import Travel
 from controller.trouble import Response, Trouble
@@ -25,7 +25,7 @@ CORRECTION_S = 0.1
 CORRECTIONS = 5
 COSTLY_TURN_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
-LANDED = np.array([0.006, 0.003, math.radians(1.8)])
+LANDED = np.array([0.006, 0.003, math.radians(2.2)])
 # Jaws that close short of their seat stay wedged there, so they are aimed a little past it.
 JAWS_FIRST_RAD = math.radians(-1)
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
@@ -95,12 +95,15 @@ class Gait:
 
         A `timed` one dodges a moving obstacle. A `retreat` is the way to safety, and is not left.
         """
-        estimator, end = self._estimator, np.array(swing.end_angles)
+        drive, estimator, end = self._drive, self._estimator, np.array(swing.end_angles)
+        chain, holder, per_tilt = estimator.chain, estimator.holder, np.zeros(4)
         if target is not None:
-            chain, holder = estimator.chain, estimator.holder
-            miss = target - chain.free_grip(end, holder, estimator.stance[holder])[0]
-            end += joint_step(
-                chain, end, holder, np.array([miss, -PRESS_M, JAWS_FIRST_RAD]), LANDED / 2
+            holder_at = estimator.stance[holder]
+            miss = target - chain.free_grip(end, holder, holder_at)[0]
+            aim = np.array([miss, -PRESS_M, JAWS_FIRST_RAD])
+            end += joint_step(chain, end, holder, aim, LANDED / 2)
+            per_tilt = joint_step(
+                chain, end, holder, -np.array([0, target - holder_at + HEEL_M, 1]), LANDED / 2
             )
         path = swung(self._drive.setpoint, swing, end, seconds)
         opened = np.minimum(1, np.arange(1, len(path) + 1) / OPENING_ROWS)
@@ -112,9 +115,16 @@ class Gait:
             committed = target is not None and self._drive.played > COMMITTED_SHARE * len(path)
             return not retreat and not (committed and isinstance(trouble, Slipping))
 
+        def allow_for_tilt() -> bool:
+            """The holder tips under the swing's load, which would carry the landing off its seat."""
+            late = float(ease(np.array(2.5 * drive.played / len(path) - 1.25)))
+            wanted = late * np.clip(estimator.tilt(holder), 0, SEATED_RAD) * per_tilt
+            drive.nudge = drive.nudge + 0.3 * (wanted - drive.nudge)
+            return False
+
         self.swings += 1
         yield from self._travel.follow(
-            path, yields_to=yields_to, timed=timed, trail=self._trail or None
+            path, yields_to=yields_to, until=allow_for_tilt, timed=timed, trail=self._trail or None
         )
 
     def land(
@@ -151,7 +161,7 @@ class Gait:
         """Retrace the way back to where the open gripper last held, and take hold there."""
         way = np.tile(self._drive.setpoint, (sum(map(len, self._trail)) + 1, 1))
         way[1:, JOINTS] = np.concatenate(self._trail)[::-1, JOINTS]
-        self._trail = []
+        self._trail, self._drive.nudge = [], np.zeros(4)
         yield from self._travel.follow(cautious(way))
         yield from self._land_gently()
 
