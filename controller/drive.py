@@ -24,7 +24,8 @@ LEEWAY_ROWS = 2  # on either side of that
 BLEND_ROWS = 6  # from the counts that are being sent to a new path's
 OFF_PATH_RAD = math.radians(3)
 # A joint has stalled once it falls this far behind even a share of the speed asked of it.
-STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(1.0), 0.6, 0.04
+STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(0.8), 0.6, 0.04
+AHEAD_RAD = math.radians(1.5)
 DIVERT_TICKS = 2
 CLEAR_OF_POLE_M = 0.012
 
@@ -65,7 +66,7 @@ class Drive:
         self._robot, self._counts, self._estimator = robot, counts, estimator
         self._sag = Sag(robot)
         self._playing: _Playing | None = None
-        self._owed = np.zeros(4)
+        self._owed = self._ahead = np.zeros(4)
 
     @property
     def expected_angles(self) -> Array:
@@ -137,7 +138,7 @@ class Drive:
                     self._robot, holder, angles, speeds, accelerations
                 )
         playing = self._playing = _Playing(path, speeds, torques, np.zeros_like(angles))
-        self.played, self._owed = 0, np.zeros(4)
+        self.played, self._owed, self._ahead = 0, np.zeros(4), np.zeros(4)
 
         commands = angles + self._sag.lead(torques, speeds)
         if order == Order.RUN:
@@ -181,8 +182,11 @@ class Drive:
         least = (playing.speeds[window] * np.sign(speed)).min(0).clip(0)
         shortfall = (SLOWEST_SHARE * least - turning) * TICK_S * estimator.measured_joints
         self._owed = np.maximum(0, self._owed + shortfall)
-        if self._owed.max() > STALLED_RAD:
-            return int(self._owed.argmax())
+        # A joint that was jolted ahead waits for its servo to catch up.
+        gained = (rates[1:] - rates[:-1]) * np.sign(speed) - abs(speed)
+        self._ahead = np.clip(self._ahead + gained * TICK_S, 0, AHEAD_RAD)
+        if (stalled := self._owed - self._ahead).max() > STALLED_RAD:
+            return int(stalled.argmax())
         if row > BLEND_ROWS and estimator.free_grip()[1] > CLEAR_OF_POLE_M:
             error = angles - wanted - playing.trims[row] - self.nudge
             doubts = np.where(estimator.measured_joints, estimator.angle_doubts, np.inf)

@@ -25,7 +25,7 @@ CORRECTION_S = 0.1
 CORRECTIONS = 5
 COSTLY_TURN_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
-LANDED = np.array([0.006, 0.003, math.radians(2.2)])
+LANDED = np.array([0.006, 0.0035, math.radians(2.8)])
 # Jaws that close short of their seat stay wedged there, so they are aimed a little past it.
 JAWS_FIRST_RAD = math.radians(-1)
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
@@ -116,7 +116,7 @@ class Gait:
             return not retreat and not (committed and isinstance(trouble, Slipping))
 
         def allow_for_tilt() -> bool:
-            """The holder tips under the swing's load, which would carry the landing off its seat."""
+            """The holder tips under the swing's load, which would move the landing."""
             late = float(ease(np.array(2.5 * drive.played / len(path) - 1.25)))
             wanted = late * np.clip(estimator.tilt(holder), 0, SEATED_RAD) * per_tilt
             drive.nudge = drive.nudge + 0.3 * (wanted - drive.nudge)
@@ -261,4 +261,5 @@ def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance
     """
     scaled = chain.jacobian(angles, holder) / tolerance[:, None]
     damping = np.eye(4) / COSTLY_TURN_RAD**2
-    return np.linalg.solve(scaled.T @ scaled + damping, scaled.T @ (shift / tolerance))
+    turns = np.linalg.solve(scaled.T @ scaled + damping, scaled.T @ (shift / tolerance))
+    return np.asarray(turns, float)

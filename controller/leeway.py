@@ -32,6 +32,7 @@ RETIMING_SHARE = 0.2  # of stall torque, for slowing down and speeding up along 
 BORNE_WEIGHT, BORNE_MARGIN = 1.15, 0.23
 LEAST_SPARE_NM = 0.1  # for moving at all where the robot's weight alone is more than that
 SAMPLES = 80
+ROUNDING = np.array([1, 2, 3, 4, 3, 2, 1]) / 16
 SHARES = np.linspace(0, 1, 4)
 
 
@@ -64,7 +65,10 @@ def safe_timing(problem: Problem, swing: Swing) -> Array:
     ticks = np.linspace(0, elapsed[-1], tick_count(elapsed[-1]) + 1)
     piece = np.minimum(np.searchsorted(elapsed, ticks, side="right") - 1, SAMPLES - 2)
     into, slope = ticks - elapsed[piece], (np.diff(rates) / np.diff(elapsed))[piece]
-    return (seconds[piece] + into * (rates[piece] + slope * into / 2))[1:]
+    times = seconds[piece] + into * (rates[piece] + slope * into / 2)
+    # A sudden change from braking to speeding up would jolt the arm.
+    padded = np.pad(times, len(ROUNDING) // 2, mode="reflect", reflect_type="odd")
+    return np.convolve(padded, ROUNDING, "valid")[1:]
 
 
 def _without_supports(scene: Scene) -> Scene:
@@ -93,12 +97,13 @@ def _smoothed(problem: Problem, swing: Swing, seconds: Array, rates: Array) -> A
     """No more than `rates`, and changing only as the servos and the holder's jaws can bear."""
     robot, (angles, speeds, accelerations) = problem.robot, swing.at(seconds)
     still, order = 0 * speeds, slice(None, None, -1 if swing.holder else 1)
-    cases = np.array([[angles] * 3, [still, speeds, still], [still, accelerations, speeds]])
-    found = dynamics.loads(held_chain(robot, swing.holder), *cases[..., order], GRAVITY)
+    rates_of_turn = np.array([still, speeds, still])[..., order]
+    changes = np.array([still, accelerations, speeds])[..., order]
+    chain = held_chain(robot, swing.holder)
+    found = dynamics.loads(chain, angles[:, order], rates_of_turn, changes, GRAVITY)
     # Each load is one part at rest, one that grows with the rate squared, and one with its change.
-    resting, swinging, hastening = (
-        found.base_wrench[..., 5] - [[0], [1], [1]] * found.base_wrench[0, :, 5]
-    )
+    resting = found.base_wrench[0, :, 5]
+    swinging, hastening = found.base_wrench[1:, :, 5] - resting
     inertia = np.maximum(abs(found.torques[2] - found.torques[0]).max(1), 1e-3)
     fastest_change = np.minimum(RETIMING_SHARE * robot.servo.stall_torque_nm / inertia, 4)
     spare = np.maximum(pry_limit(problem) - resting, LEAST_SPARE_NM)

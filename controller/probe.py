@@ -28,10 +28,8 @@ NOTICED_SHARE = 0.1  # of the pull's stroke, by when an open jaw has given itsel
 REACTION_S = 0.1
 SLIDE_M = 0.0009  # a sound grip settles less than this
 
-_SHARES, _SIDEWAYS_N, _LEVERS_M = np.meshgrid(
-    np.linspace(0.6, 1, 13), np.linspace(-8, 8, 9), np.linspace(0.02, 0.2, 19)
-)
-_SHARES, _SIDEWAYS_N, _LEVERS_M = _SHARES.ravel(), _SIDEWAYS_N.ravel(), _LEVERS_M.ravel()
+# The pulls to choose among: a share of the hardest, a force out from the pole, and a lever.
+_SHARES, _SIDEWAYS_N, _LEVERS_M = np.mgrid[0.6:1:13j, -8:8:9j, 0.02:0.2:19j].reshape(3, -1)
 
 
 @dataclass(frozen=True, eq=False)
