@@ -18,6 +18,7 @@ from vision.tracker import Map, remember, update
 
 STALE_S = 0.4  # an older frame is dropped
 LOST_S = 3.5  # with no fresh frame for this long, the camera is dead; a backlog clears sooner
+UNSEEN_S = 1e-3  # until its first frame, it counts as having just gone blind
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
@@ -68,7 +69,7 @@ class Watch:
     def observe(self, state: State) -> None:
         """Take in one tick."""
         if not self._history:
-            self._fresh_s = state.time_s - STALE_S - 1e-3  # blind until the first frame
+            self._fresh_s = state.time_s - STALE_S - UNSEEN_S
         self._history.append(state)
         self._offset_s = min(self._offset_s, self._now() - state.time_s)
         if self._turned(state.time_s).max() > STEADY:
@@ -83,17 +84,9 @@ class Watch:
     @property
     def blind_s(self) -> float:
         """For how long there has been no frame fresh enough to use."""
-        return (
-            max(0.0, self._history[-1].time_s - self._fresh_s - STALE_S) if self._history else 0.0
-        )
-
-    @property
-    def memory(self) -> Memory:
-        return self.map, self._scans
-
-    @memory.setter
-    def memory(self, memory: Memory) -> None:
-        self.map, self._scans = memory
+        if not self._history:
+            return UNSEEN_S
+        return max(0.0, self._history[-1].time_s - self._fresh_s - STALE_S)
 
     @property
     def doubts_speed(self) -> bool:
