@@ -21,6 +21,7 @@ from planning.motion import Array
 
 LAG_ROWS = 2  # a joint reaches a row about this long after it is sent
 LEEWAY_ROWS = 2  # on either side of that
+BETWEEN_ROWS = np.arange(3)[:, None] / 3
 BLEND_ROWS = 6  # from the counts that are being sent to a new path's
 OFF_PATH_RAD = math.radians(3)
 # A joint has stalled once it falls this far behind even a share of the speed asked of it.
@@ -73,10 +74,6 @@ class Drive:
         if self._playing is None:
             return self.setpoint[JOINTS]
         return self._playing.path[max(0, self.played - LAG_ROWS), JOINTS]
-
-    @property
-    def is_pushing(self) -> bool:
-        return bool(self._playing and self._playing.path[max(0, self.played - 1), PUSH].any())
 
     def follow(
         self,
@@ -168,8 +165,10 @@ class Drive:
             return None
         window = slice(row - LEEWAY_ROWS, row + LEEWAY_ROWS)
         angles, asked = estimator.angles, playing.path[window, JOINTS]
-        stray = np.maximum(asked.min(0) - angles, angles - asked.max(0))
-        stray -= 2 * estimator.angle_doubts + abs(self.nudge)
+        # All four joints are late or early together, so each is compared at the best common time.
+        asked = asked[:-1, None] + BETWEEN_ROWS * np.diff(asked, axis=0)[:, None]
+        strays = abs(angles - asked.reshape(-1, 4) - self.nudge)
+        stray = strays[(strays**2 @ estimator.measured_joints).argmin()] - estimator.angle_doubts
         stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
         if stray.max() > OFF_PATH_RAD:
             return int(stray.argmax())

@@ -91,12 +91,12 @@ class Estimator:
         grip = self._pivot + self._origins[self.holder][body] @ axes + self.chain.reach * axes[body]
         return np.array([grip.real, grip.imag, self.tilt(free)])
 
-    def free_grip_speed(self) -> float:
-        """Up the pole, by the gyros alone, so that the filter's corrections do not show in it."""
+    def free_grip_velocity(self) -> complex:
+        """Up plus i times out, by the gyros alone: the filter's corrections do not show in it."""
         body = GRIPPER_BODIES[1 - self.holder]
         turning = 1j * self.rates * np.exp(1j * self._headings)
         joint = self._origins[self.holder][body] @ turning
-        return float((joint + self.chain.reach * turning[body]).real)
+        return complex(joint + self.chain.reach * turning[body])
 
     @property
     def _pivot(self) -> complex:

@@ -10,12 +10,12 @@ from controller.drive import Drive
 from controller.estimate import Estimator
 from controller.links.messages import TICK_S
 from controller.loop import Task
-from controller.probe import HEEL_M, SLIDE_M, Probe, slow_probe
+from controller.probe import HEEL_M, Probe, careful_probe, verdict
 from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ease, ramp, swung
+from controller.steering import joint_step, lift
 from controller.supervisor import Slipping
 from controller.travel import Travel
 from controller.trouble import Response, Trouble
-from planning.kinematics import Chain
 from planning.motion import Array, Swing
 from planning.problem import Problem
 
@@ -23,14 +23,13 @@ SETTLE_TICKS = 15
 SURE_RAD = math.radians(0.8)
 CORRECTION_S = 0.1
 CORRECTIONS = 5
-COSTLY_TURN_RAD = math.radians(1.5)
 # How far from its seat a gripper may be: along the pole, out from it (m), and in tilt (rad).
 LANDED = np.array([0.006, 0.0035, math.radians(2.8)])
 # Jaws that close short of their seat stay wedged there, so they are aimed a little past it.
 JAWS_FIRST_RAD = math.radians(-1)
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
 PASSING_M_S = 0.05  # a gripper that moves along the pole this fast has not landed
-RUBBING_M, HOP = 0.001, np.array([0, 0.012, 0])
+RUBBING_M = 0.001
 SEATED_RAD = math.radians(2.5)  # a closed gripper that is tipped further has too little in hand
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
 OPENING_ROWS = 4  # of the jaws' opening, which are played as the swing gathers speed
@@ -180,7 +179,7 @@ class Gait:
         yield from self._land_gently()
 
     def _land_gently(self) -> Task[None]:
-        probe = slow_probe(self._problem, self._estimator.holder, self._drive.setpoint[JOINTS])
+        probe = careful_probe(self._problem, self._estimator.holder, self._drive.setpoint[JOINTS])
         yield from self.land(probe, LANDED[0], 0.0, GENTLE_JAW_S)
 
     def _correct(self, tolerance: Array) -> Task[None]:
@@ -192,7 +191,7 @@ class Gait:
         for attempt in range(CORRECTIONS + 1):
             for waited in range(SETTLE_TICKS):
                 error, sure = estimator.free_grip() - seat, estimator.angle_doubts.max() < SURE_RAD
-                passing = abs(estimator.free_grip_speed()) > PASSING_M_S
+                passing = abs(estimator.free_grip_velocity().real) > PASSING_M_S
                 if sure and not passing and (abs(error) <= tolerance).all():
                     return
                 if sure and waited > 2 and estimator.state().at_rest:
@@ -203,9 +202,7 @@ class Gait:
             step, lifted = joint_step(chain, angles, holder, -error, tolerance), here
             if error[1] < RUBBING_M and abs(error[0]) > tolerance[0]:
                 # Friction holds it off its seat: pushing harder would end in a leap.
-                lifted = changed(
-                    here, JOINTS, angles + joint_step(chain, angles, holder, HOP, LANDED / 4)
-                )
+                lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
                 step *= 0.5 if attempt else 0.0
             drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)
             yield from self._travel.follow(ramp(here, lifted, CORRECTION_S))
@@ -223,26 +220,25 @@ class Gait:
         """Play `closing`, then test the gripper that is not the holder. Returns any complaint."""
         drive, estimator, gripper = self._drive, self._estimator, 1 - self._estimator.holder
         start, place = closing[-1], float(estimator.free_grip()[0])
-        slid, last_s = 0.0, estimator.time_s
+        moved, last_s = 0j, estimator.time_s
 
         def gives_way() -> bool:
-            nonlocal slid, last_s
-            if drive.is_pushing or slid:
-                slid -= estimator.free_grip_speed() * min(estimator.time_s - last_s, 2 * TICK_S)
+            nonlocal moved, last_s
+            if drive.played > len(closing):
+                moved += estimator.free_grip_velocity() * min(estimator.time_s - last_s, 2 * TICK_S)
             last_s = estimator.time_s
-            return slid > SLIDE_M
+            return bool(verdict(moved))
 
         for _ in range(PULLS):
-            path, slid = np.vstack([closing, probe.path(start, estimator.holder)]), 0.0
-            if (
-                yield from self._travel.follow(path, tracked=False, until=gives_way)
-            ) or slid > SLIDE_M:
+            path, moved = np.vstack([closing, probe.path(start, estimator.holder)]), 0j
+            unbroken = yield from self._travel.follow(path, tracked=False, until=gives_way)
+            if unbroken or verdict(moved):
                 break
             closing = start[None]
-        if slid > SLIDE_M:
-            yield from drive.switch_to(ramp(start, start, 0.2))
-            return f"{GRIPPERS[gripper]} slid under a test pull at {place * 1e3:.0f} mm"
-        return ""
+        if not verdict(moved):
+            return ""
+        yield from drive.switch_to(ramp(start, start, 0.2))
+        return f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: {verdict(moved)}"
 
     def _trust(self, gripper: int) -> None:
         drive, estimator, self._proven = self._drive, self._estimator, gripper
@@ -252,14 +248,3 @@ class Gait:
 
 def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:
     return changed(setpoint, JAWS.start + gripper, closure)
-
-
-def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance: Array) -> Array:
-    """Joint turns that move the free gripper by nearly `shift`.
-
-    They are damped, since a stretched arch needs large turns for a small gain along the pole.
-    """
-    scaled = chain.jacobian(angles, holder) / tolerance[:, None]
-    damping = np.eye(4) / COSTLY_TURN_RAD**2
-    turns = np.linalg.solve(scaled.T @ scaled + damping, scaled.T @ (shift / tolerance))
-    return np.asarray(turns, float)

@@ -3,15 +3,19 @@
 A gripper wedges itself tighter the farther out its load hangs, so the test is a pull of more
 than the robot's weight, as close to the pole as the servos can put it. A sound grip stays on its
 seat. One that missed, or that landed on a slick patch, slides, and the gyros see the joints give.
+An open jaw would be thrown 50 mm by that pull, so where there is less room a light tug outward
+comes first.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from controller.imu import GRAVITY
 from controller.sag import Sag
-from controller.setpoints import PUSH, SHARE, changed, ramp
+from controller.setpoints import JOINTS, PUSH, SHARE, changed, ramp
+from controller.steering import lift
 from planning.kinematics import Chain
 from planning.loads import centres_of_mass, joint_torques
 from planning.motion import Array
@@ -22,11 +26,8 @@ SERVO_SHARE = 0.97  # of stall torque
 SLICK = 0.1  # the friction that the pull is chosen to show up best
 HEEL_M = 0.04  # about how far below its jaws a gripper's support presses on the pole
 LEAST_MOMENT_NM = 0.15  # on each gripper, so that both supports stay on the pole
-QUICKEST_LOAD_S, SLOWEST_LOAD_S = 0.06, 0.8
-LOADED_S, UNLOAD_S = 0.08, 0.04
-NOTICED_SHARE = 0.1  # of the pull's stroke, by when an open jaw has given itself away
-REACTION_S = 0.1
-SLIDE_M = 0.0009  # a sound grip settles less than this
+QUICK_LOAD_S, CAREFUL_LOAD_S, LOADED_S, UNLOAD_S, TUG_S = 0.06, 0.2, 0.08, 0.04, 0.08
+SLIDE_M, LIFT_M = 0.0009, 0.002  # a sound grip settles less than this, down and out
 
 # The pulls to choose among: a share of the hardest, a force out from the pole, and a lever.
 _SHARES, _SIDEWAYS_N, _LEVERS_M = np.mgrid[0.6:1:13j, -8:8:9j, 0.02:0.2:19j].reshape(3, -1)
@@ -35,42 +36,48 @@ _SHARES, _SIDEWAYS_N, _LEVERS_M = np.mgrid[0.6:1:13j, -8:8:9j, 0.02:0.2:19j].res
 @dataclass(frozen=True, eq=False)
 class Probe:
     push: Array  # joint torques, besides those that carry the robot from the holder
-    load_s: float  # to build up to them
+    tug: Array | None = None  # joint turns
 
     @property
     def duration(self) -> float:
-        return self.load_s + LOADED_S + UNLOAD_S
+        loading_s = QUICK_LOAD_S if self.tug is None else 3 * TUG_S + CAREFUL_LOAD_S
+        return loading_s + LOADED_S + UNLOAD_S
 
     def path(self, start: Array, holder: int) -> Array:
         """Setpoints that load the gripper that is not `holder`, then share the weight."""
         loaded = changed(changed(start, SHARE, holder), PUSH, self.push)
-        return np.vstack(
-            [
-                ramp(start, loaded, self.load_s),
-                ramp(loaded, loaded, LOADED_S),
-                ramp(loaded, changed(start, SHARE, 0.5), UNLOAD_S),
-            ]
-        )
+        loading = [ramp(start, loaded, QUICK_LOAD_S)]
+        if self.tug is not None:
+            tugged = changed(start, JOINTS, start[JOINTS] + self.tug)
+            loading = [ramp(a, b, TUG_S) for a, b in pairwise((start, tugged, tugged, start))]
+            loading.append(ramp(start, loaded, CAREFUL_LOAD_S))
+        shared = changed(start, SHARE, 0.5)
+        return np.vstack([*loading, ramp(loaded, loaded, LOADED_S), ramp(loaded, shared, UNLOAD_S)])
 
 
-def slow_probe(problem: Problem, holder: int, angles: Array) -> Probe:
-    """Safe with no room to spare."""
-    return Probe(_push(problem, holder, angles), SLOWEST_LOAD_S)
+def verdict(moved: complex) -> str:
+    """What is wrong with a grip that has moved this far, up plus i times out, if anything."""
+    if moved.imag > LIFT_M:
+        return "it came away under a test pull"
+    return "it slid under a test pull" if moved.real < -SLIDE_M else ""
+
+
+def careful_probe(problem: Problem, holder: int, angles: Array) -> Probe:
+    return Probe(_push(problem, holder, angles), lift(Chain.of(problem.robot), angles, holder))
 
 
 def fitted_probe(
     problem: Problem, holder: int, holder_at: float, angles: Array, time: float
 ) -> Probe:
-    """As quick as lets a gripper that holds nothing be stopped before it hits something."""
+    """The quick one, if a gripper that holds nothing would be thrown against nothing."""
     from controller.leeway import free_share  # only the worker loads the compiled kernels
 
-    push = _push(problem, holder, angles)
-    stroke = Sag(problem.robot).lead(push, np.zeros(4))
+    probe = careful_probe(problem, holder, angles)
+    stroke = Sag(problem.robot).lead(probe.push, np.zeros(4))
     jacobian = Chain.of(problem.robot).jacobian(angles, holder)
     stroke -= np.linalg.pinv(jacobian)[:, 1] * min(0.0, jacobian[1] @ stroke)  # the pole stops that
-    free = float(free_share(problem, holder, holder_at, angles, stroke, np.array(time)))
-    load_s = REACTION_S / max(free - NOTICED_SHARE, 1e-3) if free < 1 else 0.0
-    return Probe(push, float(np.clip(load_s, QUICKEST_LOAD_S, SLOWEST_LOAD_S)))
+    free = free_share(problem, holder, holder_at, angles, stroke, np.array(time))
+    return probe if free < 1 else Probe(probe.push)
 
 
 def _push(problem: Problem, holder: int, angles: Array) -> Array:

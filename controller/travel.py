@@ -97,8 +97,9 @@ class Travel:
         """Tell a jammed joint from a weak one, by asking it alone to move a little each way."""
         drive, name, seen = self._drive, JOINT_NAMES[joint], []
         here = drive.setpoint
+        found = self._estimator.angles[joint]  # a weak joint may be far off
         for side in (1, -1, 0):
-            aside = changed(here, joint, here[joint] + side * WIGGLE_RAD)
+            aside = changed(here, joint, found + side * WIGGLE_RAD) if side else here
             yield from self.follow(ramp(drive.setpoint, aside, 0.2), tracked=False)
             yield from self.rest(0.2)
             seen.append(self._estimator.angles[joint])

@@ -49,7 +49,7 @@ def test_a_weak_joint_gets_there_or_is_named(climb, clean, phase, joint):
 def test_a_bad_grip_is_never_trusted(climb, clean, kind, phase):
     result = climb("paper-single-step", f"{kind}@{clean.middle_of(phase)}").result
     assert result.outcome == "held", result.reason
-    assert "g1 slid under a test pull" in result.reason
+    assert "g1 did not hold at 7" in result.reason
     assert result.truth.g2_mm == pytest.approx(500, abs=3)  # it never let go
     assert result.truth.g1_mm == pytest.approx(300, abs=25)  # and g1 has gone back
 

@@ -7,7 +7,7 @@ import pytest
 
 from config.scenario import load_scenario
 from controller.leeway import safe_timing
-from controller.probe import QUICKEST_LOAD_S, fitted_probe
+from controller.probe import fitted_probe
 from controller.room import roomy_plan
 from planning.clearance import pose_clearance, swing_clearance
 from planning.planner import plan
@@ -58,15 +58,15 @@ def test_a_jam_stops_clear_of_the_obstacles_only_with_that_slowing(robot):
     assert min(least_gap(swing, safe_timing(problem, swing)) for swing in swings) > 0.003
 
 
-def test_a_probe_builds_up_slowly_just_above_an_obstacle(problem, crossing):
+def test_a_probe_begins_with_a_tug_only_just_above_an_obstacle(problem, crossing):
     angles, ledge = np.array(crossing.end_angles), Obstacle.box(0.62, 0.05, 0.1)
 
-    def load_s(*obstacles):
+    def tug(*obstacles):
         where = replace(problem, obstacles=obstacles)
-        return fitted_probe(where, crossing.holder, crossing.holder_at, angles, 0.0).load_s
+        return fitted_probe(where, crossing.holder, crossing.holder_at, angles, 0.0).tug
 
-    assert load_s() == QUICKEST_LOAD_S
-    assert load_s(ledge) > 3 * QUICKEST_LOAD_S
+    assert tug() is None
+    assert tug(ledge) is not None
 
 
 def test_a_climb_keeps_more_room_than_the_least_plan_and_settles_for_less(robot, problem):
