@@ -89,6 +89,14 @@ class Watch:
         return max(0.0, self._history[-1].time_s - self._fresh_s - STALE_S)
 
     @property
+    def memory(self) -> Memory:
+        return self.map, self._scans
+
+    @memory.setter
+    def memory(self, memory: Memory) -> None:
+        self.map, self._scans = memory
+
+    @property
     def doubts_speed(self) -> bool:
         return any(nearest.track.speed_error > SURE_SPEED for nearest in self.map.ahead[:1])
 
