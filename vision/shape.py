@@ -25,6 +25,7 @@ LEAST_CROSSING = math.radians(7)  # between two rays, for their crossing to be w
 CLEAR_EDGE = 0.3  # the mean strength, over the views, of the underside's outer edge
 OUTDONE = 0.3  # of the best edge's strength: one under the top corner is then not believed
 LEAST_SIZE_M = 0.002
+SIDE_VIEW_M, BELIED_M = 0.2, 0.025
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
     The next obstacle begins `room` above this one.
     """
     under, over = _rays(track, stations)
+    over = [ray for ray in over if not _is_belied(ray, over)]
     found = _corner([ray for ray in over if ray.grazes and ray.lands < room])
     if found is None:
         return None
@@ -85,7 +87,6 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
         fence = clip(fence, -OVERHANG_M - fence[:, 0])
     if len(fence) < 3:
         return None
-    box = np.array([[0, 0], [0, width], [height, width]])
     outs = np.arange(max(width - 2 * error, 0.005), fence[:, 1].max() + 0.004, 0.001)
     lips = _lips(track, stations, outs)
     if lips.max(initial=0.0) > CLEAR_EDGE:
@@ -95,9 +96,27 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
         if min(steep, default=0.0) > -LEVEL_M:
             fence = clip(fence, -fence[:, 0])
         if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
-            width = outs[lips.argmax()]  # it tapers upward
+            width = min(outs[lips.argmax()], fence[:, 1].max())  # it tapers upward
+    box = np.array([[0, 0], [0, width], [height, width]])
     fence_error = max(error / 2, min(ray.spread_at(box[2]) for ray in over))
     return Shape(float(height), float(width), error, fence_error, hull(np.vstack([fence, box])))
+
+
+def _is_belied(ray: Ray, others: Sequence[Ray]) -> bool:
+    """Whether a side view saw the pole hidden where `ray` would leave nothing to hide it.
+
+    Part of an obstacle can look like the pole. Of two views that disagree, the warier stands.
+    """
+    if ray.x >= 0:
+        return False
+    behind = np.array(
+        [[ray.lands, 0], [-OVERHANG_M, ray.y * (ray.lands + OVERHANG_M) / (ray.lands - ray.x)]]
+    )
+    return any(
+        other.beyond(behind).max() < -BELIED_M
+        for other in others
+        if other.grazes and other.y > SIDE_VIEW_M and other.error <= RESTING_ERROR
+    )
 
 
 def clip(polygon: Array, excess: Array) -> Array:

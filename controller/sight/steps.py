@@ -23,7 +23,6 @@ POSES_TRIED = 3
 ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
 ROOMY_M, ROOM_COSTS = 0.012, 1.3  # a margin worth keeping, if it takes at most this much longer
-OVERDUE_S = 0.7  # a landing may take this much longer than planned, while an obstacle moves on
 SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past something
 OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
@@ -179,17 +178,14 @@ def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
 
 
 def _roomy(problem: Problem) -> Problem:
-    wider = (
-        replace(each, margin=max(each.margin, ROOMY_M) + abs(each.speed) * OVERDUE_S)
-        for each in problem.obstacles
-    )
+    wider = (replace(each, margin=max(each.margin, ROOMY_M)) for each in problem.obstacles)
     return replace(problem, obstacles=tuple(wider))
 
 
 def _plan(problem: Problem, pace: Pace) -> Plan | NoPlan:
     """A plan with room to spare, unless that takes more moves or much longer."""
     tight, roomy = plan(problem, pace), _roomy(problem)
-    if isinstance(tight, NoPlan) or all(move.clearance > 2 * ROOMY_M for move in tight.moves):
+    if isinstance(tight, NoPlan) or all(move.clearance > ROOMY_M for move in tight.moves):
         return tight
     found = plan(roomy, pace)
     if isinstance(found, NoPlan) or found.shortfall or len(found.moves) > len(tight.moves):

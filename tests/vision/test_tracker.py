@@ -101,6 +101,16 @@ def test_the_way_back_allows_for_the_robot_having_slipped(studio):
     assert space.contains(shapely.box(1.0, 0.0, 1.06, 0.13))
 
 
+def test_a_view_that_takes_part_of_an_obstacle_for_pole_does_not_shrink_it():
+    views = (0.6, 0.135, 1.3), (0.85, 0.27, 1.025), (0.97, 0.3, 1.13)
+    scans = [
+        made_up(n + 0.1 * k, x - 0.05, y, (1.0, shadow_ends))
+        for n, (x, y, shadow_ends) in enumerate(views)
+        for k in range(3)
+    ]
+    assert update(Map(0.7), scans, Stance(0.6, 0.8)).ahead[0].keep_out.top() > 1.12
+
+
 def test_the_scans_that_are_kept_are_bounded():
     scans, scan = (), made_up(0.0, 0.5, 0.135)
     for n in range(300):
