@@ -23,6 +23,7 @@ POSES_TRIED = 3
 ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
 ROOMY_M, ROOM_COSTS = 0.012, 1.3  # a margin worth keeping, if it takes at most this much longer
+PROVING_AGAIN_S = 3.0
 SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past something
 OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
@@ -123,7 +124,13 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
         )
         if reach and not isinstance(rest := route(problem, pace, at.after(reach)), NoPlan):
             ways.append((reach, *rest))
-    return min(ways, key=lambda moves: moves[-1].end, default=failure)
+    return min(ways, key=_likely_end, default=failure)
+
+
+def _likely_end(moves: tuple[Move, ...]) -> float:
+    """A gripper that lands only to let go again makes the other prove its grip once more."""
+    again = len(moves) > 1 and moves[0].gripper == moves[1].gripper
+    return moves[-1].end + PROVING_AGAIN_S * again
 
 
 def _route_by(
