@@ -171,7 +171,7 @@ class Drive:
         stray = strays[(strays**2 @ estimator.measured_joints).argmin()] - estimator.angle_doubts
         stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
         if stray.max() > OFF_PATH_RAD:
-            return int(stray.argmax())
+            return int((strays[len(strays) // 2] - estimator.angle_doubts).argmax())
         wanted, speed = playing.path[row, JOINTS], playing.speeds[row]
         if self.status.stop:  # braking, at a speed of the spine's choosing
             return None

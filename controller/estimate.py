@@ -27,6 +27,7 @@ class Estimator:
         self.chain = Chain.of(robot)
         self.stance, self.holder, self.swinging = stance, holder, swinging
         self.lean = 0.0  # the pole's heading from the vertical
+        self.strength = 1.0  # the share of the servos' rated torque that can be relied on
         self.time_s = 0.0
         self._lean_weight, self._started = 0, False
         self._filter: HeadingFilter | None = None
@@ -72,7 +73,14 @@ class Estimator:
         frames[:, 2] = self._headings
         at_rest = bool(abs(self.rates).max() < AT_REST_RAD_S)
         return State(
-            self.time_s, frames, self.angles, self.holder, self.stance, self.swinging, at_rest
+            self.time_s,
+            frames,
+            self.angles,
+            self.holder,
+            self.stance,
+            self.swinging,
+            at_rest,
+            self.strength,
         )
 
     @property

@@ -107,8 +107,6 @@ class Gait:
         path = swung(self._drive.setpoint, swing, end, seconds)
         opened = np.minimum(1, np.arange(1, len(path) + 1) / OPENING_ROWS)
         path[:, JAWS.start + 1 - estimator.holder] *= 1 - opened
-        if self._travel.lags > 1 and not timed and len(slow := cautious(path)) > len(path):
-            path = slow
 
         def yields_to(trouble: Trouble) -> bool:
             committed = target is not None and self._drive.played > COMMITTED_SHARE * len(path)

@@ -61,6 +61,7 @@ class Mission:
         self._orders, self._jobs, self._estimator = orders, jobs, estimator
         self._budget, self._tell = budget, tell
         self._phase, self._curl_ends_s = "check", 0.0
+        self._weakness = ""  # why plans now spare the servos
 
     @property
     def phase(self) -> str:
@@ -121,6 +122,8 @@ class Mission:
                         return Outcome(Ending.REACHED, "both grippers passed the goal")
                     case Blocked(reason):
                         yield from self._back_out()
+                        if self._weakness:
+                            raise Trouble(Response.HOLD, f"{self._weakness}; so {reason}")
                         return Outcome(Ending.BLOCKED, reason)
                     case None:
                         self._phase = "think"
@@ -129,6 +132,8 @@ class Mission:
                 if trouble.response == Response.HOLD:
                     raise
                 self._tell(trouble.reason)
+                if estimator.strength < 1:
+                    self._weakness = self._weakness or trouble.reason
                 yield from self._back_out(trouble.reason)
                 rethinks += 1
                 if trouble.response == Response.BACK_OUT or rethinks > RETHINKS:
@@ -187,13 +192,13 @@ class Mission:
         return job.result()
 
     def _back_out(self, why: str = "the way is blocked") -> Task[None]:
-        """Take hold again: the way the gripper came, unless that is long or things have moved."""
+        """Take hold again: the way the gripper came, unless that is long, heavy or changed."""
         gait, estimator, mover = self._gait, self._estimator, 1 - self._estimator.holder
         if not estimator.swinging:
             return
         self._phase = "back out"
         try:
-            if gait.swings > 1 or self._timed or not gait.can_retrace:
+            if gait.swings > 1 or self._timed or estimator.strength < 1 or not gait.can_retrace:
                 known = replace(self._orders.problem, obstacles=self.navigator.keep_out)
                 plan = yield from self._await(
                     submit_route(self._jobs, known, self._orders.pace, estimator.state())

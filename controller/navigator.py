@@ -18,6 +18,7 @@ class State:
     stance: Stance  # for an open gripper, where it last held
     swinging: bool  # the other gripper is open
     at_rest: bool
+    strength: float = 1.0  # the share of the servos' rated torque that can be relied on
 
 
 @dataclass(frozen=True)

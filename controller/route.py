@@ -28,6 +28,7 @@ class Route:
         self._pace, self._jobs = pace, jobs
         self._moves: deque[Move] = deque()
         self._job: Job[Plan | NoPlan] | None = None
+        self._strength = 1.0  # that the moves were planned for
         self._later_s = 0.0  # allowed for planning beyond the settings, once a plan has come late
 
     @property
@@ -53,10 +54,15 @@ class Route:
                 return self._moves.popleft()
             self._moves.clear()
             self._later_s = 2 * (self._later_s + state.time_s - plan.start_time)
-        if self._moves and still_fits(self._moves[0], state, self.obstacles):
+        if (
+            self._moves
+            and state.strength == self._strength
+            and still_fits(self._moves[0], state, self.obstacles)
+        ):
             return self._moves.popleft()
         if not state.swinging and self._problem.is_done(state.stance):
             return Arrived()
+        self._strength = state.strength
         self._job = submit_route(self._jobs, self._problem, self._pace, state, self._later_s)
         return None
 
@@ -106,8 +112,13 @@ def from_here(problem: Problem, state: State) -> Problem:
         stance = stance.moved(other, stance[state.holder] + float(np.copysign(stride, span)))
         angles = Chain.of(problem.robot).reseat(angles, stance)
     ready_s = state.time_s + problem.robot.control.planning_latency_s + 0.06
+    gentle = gentled(problem)
     return replace(
-        gentled(problem), start=stance, start_angles=as_angles(angles), start_time=ready_s
+        gentle,
+        start=stance,
+        start_angles=as_angles(angles),
+        start_time=ready_s,
+        load_limit=min(gentle.load_limit, state.strength * problem.load_limit),
     )
 
 

@@ -40,7 +40,7 @@ def prepare_swing(problem: Problem, swing: Swing, loosen_s: float) -> tuple[Arra
 
 
 def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
-    """One move from the middle of a swing: back to the last grip, or else to the nearest."""
+    """One move from the middle of a swing: to the last grip if that is near, or the nearest."""
     from planning.planner import plan_swing
 
     holder, angles = 1 - free, problem.start_angles
@@ -52,10 +52,11 @@ def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
         holder_at + np.concatenate([strides, -strides]), key=lambda x: abs(x - hovering)
     )
     span = np.copysign(np.clip(abs(last - holder_at), *problem.strides), last - holder_at)
+    places.insert(0 if (hovering - holder_at) * span > 0 else len(places) // 2, holder_at + span)
     loosen_s, clamp_s = problem.jaw_times(pace)
     lift_s = problem.start_time + loosen_s
     paces = dict.fromkeys((Pace.PAPER, pace))  # gently, unless a moving obstacle gives no time
-    for place, speed in product(map(float, (holder_at + span, *places)), paces):
+    for place, speed in product(map(float, places), paces):
         if not problem.lowest <= place <= problem.highest:
             continue
         swing = plan_swing(problem, holder, holder_at, angles, place, speed, lift_s)

@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from config.robot import JOINTS as JOINT_NAMES
 from controller.drive import Drive, OffPath
 from controller.estimate import Estimator
-from controller.links.messages import Command
+from controller.links.messages import TICK_S, Command
 from controller.loop import Task
 from controller.setpoints import cautious, changed, ramp, tick_count
 from controller.trouble import Response, Trouble
 from planning.motion import Array
 
 ATTEMPTS = 4
-WIGGLE_RAD = math.radians(2.5)
+WIGGLE_RAD, WIGGLE_S, TURNED_RAD = math.radians(4), 0.5, math.radians(0.7)
+WEAKENED = 0.55  # of their rated torque: what plans may ask of the servos once one has lagged
+LAGS = 3  # before it gives up
 RECOVERED_TICKS = 10
 
 
@@ -34,7 +37,7 @@ class Travel:
         tell: Callable[[str], None],
     ) -> None:
         self._drive, self._estimator, self._trouble, self._tell = drive, estimator, trouble, tell
-        self.lags = 0  # how often a joint has fallen behind
+        self._lags = 0
 
     def rest(self, seconds: float) -> Task[None]:
         for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
@@ -78,7 +81,7 @@ class Travel:
             self._tell(f"paused: {paused.reason}")
             yield from self._wait_out(watch)
             if isinstance(paused, OffPath):
-                yield from self._examine(paused.joint, attempt)
+                raise (yield from self._examine(paused.joint))
             if timed:
                 raise Trouble(Response.RETHINK, "the obstacles have moved on during the pause")
             path = cautious(np.vstack([self._drive.setpoint, left]))
@@ -93,20 +96,29 @@ class Travel:
                 raise trouble
             calm = 0 if trouble else calm + 1
 
-    def _examine(self, joint: int, attempt: int) -> Task[None]:
-        """Tell a jammed joint from a weak one, by asking it alone to move a little each way."""
-        drive, name, seen = self._drive, JOINT_NAMES[joint], []
-        here = drive.setpoint
-        found = self._estimator.angles[joint]  # a weak joint may be far off
-        for side in (1, -1, 0):
-            aside = changed(here, joint, found + side * WIGGLE_RAD) if side else here
-            yield from self.follow(ramp(drive.setpoint, aside, 0.2), tracked=False)
-            yield from self.rest(0.2)
-            seen.append(self._estimator.angles[joint])
-            if np.ptp(seen) > WIGGLE_RAD / 3:
-                break
-        else:
-            raise Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
-        if attempt > 2:
-            raise Trouble(Response.BACK_OUT, f"{name} is too weak, or is pressing on something")
-        self.lags += 1
+    def _examine(self, joint: int) -> Task[Trouble]:
+        """Tell a jammed joint from a weak one, by asking it alone to turn until it just does."""
+        drive, estimator, name = self._drive, self._estimator, JOINT_NAMES[joint]
+        here, turned = drive.setpoint, 0.0
+        found = estimator.angles[joint]  # a weak joint may be far from its setpoint
+
+        def turns() -> bool:
+            nonlocal turned
+            turned += (estimator.rates[joint + 1] - estimator.rates[joint]) * TICK_S
+            return abs(turned) > TURNED_RAD
+
+        onward = math.copysign(WIGGLE_RAD, here[joint] - found)
+        ends = (
+            here,
+            changed(here, joint, here[joint] + onward),
+            changed(here, joint, found - onward),
+            here,
+        )
+        path = np.vstack([ramp(start, end, WIGGLE_S) for start, end in pairwise(ends)])
+        yield from self.follow(path, tracked=False, until=turns)
+        if abs(turned) <= TURNED_RAD:
+            return Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
+        yield from drive.switch_to(ramp(here, here, 0.2))
+        estimator.strength, self._lags = WEAKENED, self._lags + 1
+        response = Response.BACK_OUT if self._lags > LAGS else Response.RETHINK
+        return Trouble(response, f"{name} is too weak, or is pressing on something")
