@@ -8,9 +8,10 @@ import numpy as np
 from controller.probe import Probe, fitted_probe
 from planning.kinematics import Chain
 from planning.motion import Array, Move, NoPlan, Phase, Plan, Swing
-from planning.problem import Pace, Problem
+from planning.problem import Pace, Problem, Stance
 
 REGRIP_STEP_M = 0.02
+SEAT_ROOM_M = 0.015
 
 
 def plan_route(problem: Problem, pace: Pace, overshoot: float, free: int | None) -> Plan | NoPlan:
@@ -41,13 +42,15 @@ def prepare_swing(problem: Problem, swing: Swing, loosen_s: float) -> tuple[Arra
 
 def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
     """One move from the middle of a swing: to the last grip if that is near, or the nearest."""
+    from planning.clearance import pose_clearance
     from planning.planner import plan_swing
 
     holder, angles = 1 - free, problem.start_angles
     assert angles is not None
     holder_at, last = problem.start[holder], problem.start[free]
     strides = np.arange(problem.strides[1], problem.strides[0] - 1e-9, -REGRIP_STEP_M)
-    hovering = Chain.of(problem.robot).free_grip(angles, holder, holder_at)[0]
+    chain = Chain.of(problem.robot)
+    hovering = chain.free_grip(angles, holder, holder_at)[0]
     places = sorted(
         holder_at + np.concatenate([strides, -strides]), key=lambda x: abs(x - hovering)
     )
@@ -56,9 +59,14 @@ def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
     loosen_s, clamp_s = problem.jaw_times(pace)
     lift_s = problem.start_time + loosen_s
     paces = dict.fromkeys((Pace.PAPER, pace))  # gently, unless a moving obstacle gives no time
-    for place, speed in product(map(float, places), paces):
-        if not problem.lowest <= place <= problem.highest:
-            continue
+    on_pole = [float(x) for x in places if problem.lowest <= x <= problem.highest]
+
+    def is_cramped(place: float) -> bool:
+        """A gripper sags as it lets go again, so a seat needs more room than a swing."""
+        seat = chain.seated(Stance(holder_at, holder_at).moved(free, place))
+        return pose_clearance(problem, seat, holder, holder_at, lift_s).obstacle < SEAT_ROOM_M
+
+    for place, speed in product(sorted(on_pole, key=is_cramped), paces):
         swing = plan_swing(problem, holder, holder_at, angles, place, speed, lift_s)
         if not isinstance(swing, NoPlan):
             phases = (
