@@ -23,6 +23,7 @@ FAINT_EDGES = 0.9  # the same, over a run of rows, below which no pole is there 
 # of the pole it looks, how unlike its surroundings it looks, and 1. A logistic fit to rendered
 # rows, tilted toward seeing an obstacle.
 CUE_WEIGHTS = np.array([1.5, 0.8, -3.5, 2.6, -3.9])
+EDGES_WEIGHT = 4.0  # log odds from the edges alone, for each unit of strength over FAINT_EDGES
 SUREST, ROW_WEIGHT = 3.0, 0.3  # neighbouring rows are far from independent
 # The cost of passing between pole and obstacle, against the strength of the edge in that row.
 SWITCH_STRENGTHS, SWITCH_COSTS = (0.0, 0.8, 3.0), (24.0, 1.6, 0.5)
@@ -61,7 +62,9 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
     if expected.on_pole.sum() < FEWEST_ROWS:
         return Scan(time_s, view, moving, (), (), ())
     signs, crossing, boundary = row_cues(picture, expected)
-    evidence = np.clip(signs @ CUE_WEIGHTS, -SUREST, SUREST) * ROW_WEIGHT
+    outline = signs[:, :2].sum(axis=1) - FAINT_EDGES
+    # A stripe on an obstacle can have the pole's colours, so the edges alone must agree.
+    opinions = np.clip([signs @ CUE_WEIGHTS, outline * EDGES_WEIGHT], -SUREST, SUREST) * ROW_WEIGHT
     boundary_rows, _ = cues.peaks(boundary, FAINTEST_EDGE / 2)
 
     def bearing(row: float) -> float:
@@ -74,10 +77,11 @@ def scan_picture(setup: Setup, picture: Image, frames: Array, time_s: float, mov
     spans = []
     costs = np.interp(boundary, SWITCH_STRENGTHS, SWITCH_COSTS)
     for first, end in _runs(expected.on_pole):
-        bare = _likeliest(evidence[first:end], costs[first:end])
+        by_all, by_edges = (_likeliest(each[first:end], costs[first:end]) for each in opinions)
+        bare = by_all & by_edges
         # The other cues only compare rows, so noise alone would pass for an unbroken pole.
         for start, stop in _runs(bare, shortest=1):
-            bare[start:stop] = signs[first + start : first + stop, :2].sum(1).mean() > FAINT_EDGES
+            bare[start:stop] = outline[first + start : first + stop].mean() > 0
         changes = (np.flatnonzero(np.diff(bare)) + 1).tolist()
         limits = [first, *(sharpened(first + change) for change in changes), end - 1]
         for start, (top, bottom) in zip([0, *changes], pairwise(limits), strict=True):

@@ -7,6 +7,7 @@ import cv2
 import pytest
 
 from config.scenario import Goal, load_scenario
+from pcrobot.campaign.trials import Campaign
 from pcrobot.climbing import Setup, run_climb
 from planning.problem import Pace
 
@@ -40,6 +41,12 @@ def test_a_sliding_obstacle_is_timed_and_crossed(robot):
     result = climb(robot, "paper-moving")
     assert result.outcome == "reached"
     assert result.obstacles[0].speed == pytest.approx(-0.02, abs=0.003)
+
+
+def test_an_obstacle_with_a_stripe_of_the_poles_colour_is_seen_and_crossed(robot):
+    result = run_climb(Campaign(robot, camera_every=1).setup(21))
+    assert result.outcome == "reached" and result.truth.collisions == 0
+    assert result.obstacles[0].bottom() == pytest.approx(0.897, abs=0.008)
 
 
 def test_it_stops_short_of_what_is_too_big(robot):
