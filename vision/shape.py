@@ -82,7 +82,9 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
             # The planner's margin allows for a resting ray's error; a moving one needs more.
             slack = 2 * (ray.error - RESTING_ERROR) * math.hypot(ray.x, ray.y)
             fence = clip(fence, side * ray.beyond(fence) - slack)
-    steep = [ray.lands for ray in under if ray.grazes and ray.bearing < -math.pi / 4]
+    # A ray that passes well clear of the fence has grazed some other obstacle.
+    touching = [ray for ray in under if ray.grazes and (ray.beyond(fence) < BELIED_M).any()]
+    steep = [ray.lands for ray in touching if ray.bearing < -math.pi / 4]
     if not steep:
         fence = clip(fence, -OVERHANG_M - fence[:, 0])
     if len(fence) < 3:

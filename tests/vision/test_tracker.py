@@ -111,6 +111,20 @@ def test_a_view_that_takes_part_of_an_obstacle_for_pole_does_not_shrink_it():
     assert update(Map(0.7), scans, Stance(0.6, 0.8)).ahead[0].keep_out.top() > 1.12
 
 
+def test_a_steep_view_of_an_earlier_obstacle_does_not_make_this_one_overhang():
+    earlier = [made_up(0.1 * k, 1.01, 0.15, (1.15, 1.9)) for k in range(3)]
+    scans = [
+        made_up(n + 1 + 0.1 * k, x, y, (1.6, x + (1.605 - x) * y / (y - 0.14)))
+        for n, (x, y) in enumerate([(1.21, 0.294), (1.26, 0.29)])
+        for k in range(3)
+    ]
+    above = made_up(4.0, 1.5, 0.3, (1.6, 1.697))
+    scans += [replace(above, time_s=4 + 0.1 * k, spans=above.spans[1:]) for k in range(3)]
+    plate = update(Map(1.6), earlier + scans, Stance(1.32, 1.44)).ahead[-1]
+    assert plate.shape.width == pytest.approx(0.14, abs=0.005)
+    assert plate.keep_out.bottom() > 1.56
+
+
 def test_the_scans_that_are_kept_are_bounded():
     scans, scan = (), made_up(0.0, 0.5, 0.135)
     for n in range(300):
