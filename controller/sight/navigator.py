@@ -62,6 +62,7 @@ class SightedNavigator:
         self._viewed_from = math.inf
         self._best, self._decisions = -math.inf, 0
         self._height, self._asked_s = climb.start.lower, 0.0
+        self._strength = 1.0  # of the servos, as the steps were planned
         self._thought_s = setup.robot.control.planning_latency_s
         self._dead = self._stuck = self._stopped = False
 
@@ -131,6 +132,8 @@ class SightedNavigator:
 
     def _conclude(self, thinking: Job[Decision | Blocked], state: State) -> Step | None:
         decision, self._thinking, took_s = thinking.result(), None, state.time_s - self._asked_s
+        if state.strength != self._strength:
+            return None
         if took_s > self._thought_s + LATE_S and any(each.track.speed for each in self._map.ahead):
             self._thought_s = took_s  # on a slow computer, the obstacles have moved on meanwhile
             return self._think(state)
@@ -196,7 +199,8 @@ class SightedNavigator:
             return Blocked(f"no way on was found from {state.stance.upper * 1e3:.0f} mm")
         latency_s = self._setup.robot.control.planning_latency_s
         aloft = 1 - state.holder if state.swinging else None
-        here = from_here(self._given, state)
+        here, self._strength = from_here(self._given, state), state.strength
+        self._climb = replace(self._climb, load_limit=here.load_limit)
         at = Posture(state.time_s + self._thought_s, here.start, np.array(here.start_angles), aloft)
         viewed = abs(self._viewed_from - state.stance.g1) < OFF_PLACE_M or aloft is not None
         half_field, looked = self._setup.lens.half_field, (self._subject, self._looks)
@@ -221,6 +225,8 @@ class SightedNavigator:
 
     def _if_still_good(self, step: Move | Look, state: State) -> Move | Look | None:
         """A queued step, moved to where the robot really holds, unless it needs replanning."""
+        if state.strength != self._strength:
+            return None
         holder_at = state.stance[step.swing.holder]
         shift = holder_at - step.swing.holder_at
         off_course = abs(np.subtract(step.swing.start_angles, state.angles)).max() > OFF_COURSE
