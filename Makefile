@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint prepare
 
 demo: .venv/.demo
 	$(BIN)/pcrobot climb paper-multistep --sim
 
-test: .venv/.test
+test: prepare
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
+
+prepare: .venv/.test
 	sh tests/get-micropython.sh
 	$(BIN)/pcrobot plan free-climb > /dev/null  # compiles the planner once, not in each test process
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 lint: .venv/.test
 	$(BIN)/ruff check .

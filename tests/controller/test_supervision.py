@@ -52,8 +52,8 @@ def test_it_comes_down_when_the_packs_voltage_says_so(climb):
 
 def test_it_comes_down_before_a_jaw_overheats(climb, robot):
     """Field failure 16: a gripper that squeezes for too long slackens."""
-    hasty = with_endurance(robot, jaw_squeeze_s=30, jaw_cooling_s=15)
-    result = climb("free-climb", robot=hasty, pace=Pace.PAPER).result
+    hasty = with_endurance(robot, jaw_squeeze_s=9, jaw_cooling_s=4.5)
+    result = climb("free-climb", robot=hasty).result
     assert result.outcome == "held"
     assert "overheating" in result.reason
     assert max(result.truth.g1_mm, result.truth.g2_mm) < 525

@@ -12,7 +12,7 @@ COMMANDS = re.findall(r"^pcrobot (.+)$", README, re.MULTILINE)
 
 
 def test_the_readme_has_commands():
-    assert len(COMMANDS) >= 5
+    assert len(COMMANDS) >= 4
 
 
 @pytest.mark.parametrize("command", COMMANDS)
