@@ -18,7 +18,7 @@ from planning.planner import plan
 from planning.problem import Pace, Problem
 from vision.lens import Viewpoint, viewpoints
 from vision.sightings import Track
-from vision.tracker import Belief, Map
+from vision.tracker import SAME_OBSTACLE_M, Belief, Map
 
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
@@ -30,6 +30,7 @@ LOOKOUT_M = 0.14  # how far below an obstacle g2 holds, at the least, for the fi
 SHORT_OF_TOP_M = 0.015  # from any farther up, the camera cannot be turned to see behind the top
 LEAST_SHIFT_M = 0.025  # a view nearer than this to the last adds nothing
 TOLERATED_M = 0.06, 0.03  # a view this far below or above the one wanted is not worth a move
+SHORTEST_BERTH_M = 0.03
 AIM_BELOW, LOWEST_BEARING = math.radians(6), np.radians([-96, -72])  # of the picture's lower end
 QUEUED_MARGIN_M = 0.025  # for a look that follows a move, and is checked again before it is made
 STANDOFF_M = (0.075, 0.05)  # how far below an obstacle each gripper keeps while approaching
@@ -87,6 +88,11 @@ def decide(now: Situation) -> Decision | Blocked:
 
     subject, foot = ahead[0], ahead[0].track.at(at.time_s)
     astride = at.stance.upper > foot
+    # A stretch below the obstacle that could not be made out would keep the robot from it.
+    gap_ahead = now.map.known_to < foot - subject.margin - SAME_OBSTACLE_M
+    gap_near = gap_ahead and now.map.known_to < min(goal, at.stance.upper + now.climb.strides[1])
+    if gap_near and now.viewed and (decision := _look_at(now, _edge(now))):
+        return decision
     wanted = 0 if astride or foot > goal else _looks_wanted(subject)
     if decision := _look_at(now, subject, wanted):
         return decision
@@ -94,6 +100,8 @@ def decide(now: Situation) -> Decision | Blocked:
         found = _route(replace(now, climb=replace(now.climb, highest=highest)), nearer)
         if not isinstance(found, NoPlan):
             return Decision(found) if found else _see_farther(now)
+    if gap_near:
+        return _see_farther(now)
     if subject.shape and not subject.track.speed and (hopeless := _hopeless(now, subject, goal)):
         return stop_short(now, f"{_describe(subject, foot)}, cannot be passed; {hopeless.reason}")
     decision = None if astride else _look_at(now, subject)
@@ -162,9 +170,14 @@ def _see_farther(now: Situation) -> Decision | Blocked:
         views = poses.clear_views(now.problem, at.stance.g1, at.angles, times)
         if look := steps.look(now.problem, now.pace, at, 1, views, FIRST_DWELL_S):
             return Decision((look,))
-    edge = Belief(Track(at.time_s, now.map.known_to, 0.0, 0.0, 0.0), None, at.time_s)
     unseen = f"the pole cannot be made out above {now.map.known_to * 1e3:.0f} mm"
-    return _look_at(now, edge) or stop_short(now, f"{unseen}; check the light and the pole's size")
+    advice = "check the light and the pole's size"
+    return _look_at(now, _edge(now)) or stop_short(now, f"{unseen}; {advice}")
+
+
+def _edge(now: Situation) -> Belief:
+    """The end of the known stretch, as something to look at."""
+    return Belief(Track(now.at.time_s, now.map.known_to, 0.0, 0.0, 0.0), None, now.at.time_s)
 
 
 def _look_at(now: Situation, subject: Belief, most: int | None = None) -> Decision | None:
@@ -210,7 +223,7 @@ def _berth(
     lead_s = LOOK_S[now.pace] * (len(places) + 1) + MOVE_S[now.pace] * moves_left
     foot = subject.track.at(now.at.time_s + lead_s)
     high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M[1], -STANDOFF_M[1])
-    low = min(foot + max(alongs) - CAMERA_AHEAD_M[1], high - 0.02) - TOLERATED_M[0]
+    low = min(foot + max(alongs) - CAMERA_AHEAD_M[1] - TOLERATED_M[0], high - SHORTEST_BERTH_M)
     return Berth(low, high, foot - STANDOFF_M[0])
 
 
