@@ -2,6 +2,7 @@
 
 import csv
 from contextlib import nullcontext
+from dataclasses import replace
 
 import cv2
 import pytest
@@ -47,6 +48,12 @@ def test_an_obstacle_with_a_stripe_of_the_poles_colour_is_seen_and_crossed(robot
     result = run_climb(Campaign(robot, camera_every=1).setup(21))
     assert result.outcome == "reached" and result.truth.collisions == 0
     assert result.obstacles[0].bottom() == pytest.approx(0.897, abs=0.008)
+
+
+def test_a_large_correction_to_a_landing_is_not_taken_for_a_weak_servo(robot):
+    setup = Campaign(robot, camera_every=1).setup(63)
+    short = setup.scenario.model_copy(update={"goal": Goal(height_mm=900)})
+    assert run_climb(replace(setup, scenario=short)).outcome == "reached"
 
 
 def test_it_stops_short_of_what_is_too_big(robot):
