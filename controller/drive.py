@@ -25,7 +25,7 @@ BETWEEN_ROWS = np.arange(3)[:, None] / 3
 BLEND_ROWS = 6  # from the counts that are being sent to a new path's
 OFF_PATH_RAD = math.radians(3)
 # A joint has stalled once it falls this far behind even a share of the speed asked of it.
-STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(0.8), 0.6, 0.04
+STALLED_RAD, SLOWEST_SHARE, GYRO_MISMATCH = math.radians(1.0), 0.6, 0.04
 AHEAD_RAD = math.radians(1.5)
 DIVERT_TICKS = 2
 CLEAR_OF_POLE_M = 0.012
@@ -67,6 +67,7 @@ class Drive:
         self._robot, self._counts, self._estimator = robot, counts, estimator
         self._sag = Sag(robot)
         self._playing: _Playing | None = None
+        self._number = -1  # that the spine knows the latest path by
         self._owed = self._ahead = np.zeros(4)
 
     @property
@@ -90,10 +91,10 @@ class Drive:
         trouble = None
         try:
             command = next(task)
-            number = command.path
+            self._number = command.path
             while True:
                 status = yield command
-                if status.path == number:
+                if status.path == self._number:
                     self.played = status.played
                     self.load = self._load()
                     if until():
@@ -112,7 +113,7 @@ class Drive:
             trouble = None if whole else trouble or _spine_trouble(status)
         finally:
             self._playing = None
-        self._rest_on(path)
+        self.rest_on(path)
         if trouble:
             raise trouble
 
@@ -170,7 +171,8 @@ class Drive:
         strays = abs(angles - asked.reshape(-1, 4) - self.nudge)
         stray = strays[(strays**2 @ estimator.measured_joints).argmin()] - estimator.angle_doubts
         stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
-        if stray.max() > OFF_PATH_RAD:
+        landing = self.played >= len(playing.path) - 1  # the bump throws the estimate
+        if stray.max() > OFF_PATH_RAD and not landing:
             return int((strays[len(strays) // 2] - estimator.angle_doubts).argmax())
         wanted, speed = playing.path[row, JOINTS], playing.speeds[row]
         if self.status.stop:  # braking, at a speed of the spine's choosing
@@ -205,9 +207,11 @@ class Drive:
         yield from self.switch_to(detour)
         self.played = back + 1
 
-    def _rest_on(self, path: Array) -> None:
-        """Find the row that was played last. A spine that restarted cannot say."""
-        if self.status.path == 0:
+    def rest_on(self, path: Array) -> None:
+        """Find the row of the latest path that was played last, by the newest status."""
+        if self.status.path == self._number:
+            self.played = self.status.played
+        elif self.status.path == 0:  # a spine that restarted cannot say
             sent = self._counts.pose(self.status.counts)
             unsure = path[max(0, self.played - 1) : self.played + LOOKAHEAD_ROWS, :SHARE]
             self.played = max(1, self.played) + int(abs(unsure - sent).max(1).argmin())

@@ -102,7 +102,8 @@ class Estimator:
     def free_grip_velocity(self) -> complex:
         """Up plus i times out, by the gyros alone: the filter's corrections do not show in it."""
         body = GRIPPER_BODIES[1 - self.holder]
-        turning = 1j * self.rates * np.exp(1j * self._headings)
+        rates = self.rates * (self._missed == 0)  # a guessed rate is the setpoint's, not the body's
+        turning = 1j * rates * np.exp(1j * self._headings)
         joint = self._origins[self.holder][body] @ turning
         return complex(joint + self.chain.reach * turning[body])
 

@@ -203,10 +203,9 @@ class Gait:
                 lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
                 step *= 0.5 if attempt else 0.0
             drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)
-            # The nudge is a step, which even a sound servo takes this long to follow.
             yield from self._travel.follow(ramp(here, lifted, CORRECTION_S), tracked=False)
             if lifted is not here:
-                yield from self._travel.follow(ramp(lifted, here, 2 * CORRECTION_S))
+                yield from self._travel.follow(ramp(lifted, here, 2 * CORRECTION_S), tracked=False)
         if (abs(error) > WITHIN_REACH).any():
             raise Trouble(
                 Response.BACK_OUT,

@@ -18,7 +18,8 @@ from planning.motion import Array
 ATTEMPTS = 4
 WIGGLE_RAD, WIGGLE_S, TURNED_RAD = math.radians(4), 0.5, math.radians(0.7)
 WEAKENED = 0.55  # of their rated torque: what plans may ask of the servos once one has lagged
-LAGS = 3  # before it gives up
+SAGGED_RAD = math.radians(2)
+LAGS = 4  # before it gives up
 RECOVERED_TICKS = 10
 
 
@@ -68,24 +69,39 @@ class Travel:
 
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                yield from self._drive.follow(path, watch, tracked, until)
-            except Trouble as trouble:
-                if trouble.response != Response.PAUSE:
-                    raise
-                paused, left = trouble, path[self._drive.played :]
-            else:
-                return attempt == 1
+                paused = yield from self._attempt(path, watch, tracked, until)
             finally:
                 if trail is not None:
                     trail.append(path[: self._drive.played])
-            self._tell(f"paused: {paused.reason}")
-            yield from self._wait_out(watch)
+            if paused is None:
+                return attempt == 1
+            left = path[self._drive.played :]
             if isinstance(paused, OffPath):
-                raise (yield from self._examine(paused.joint))
+                yield from self._examine(paused.joint)
             if timed:
                 raise Trouble(Response.RETHINK, "the obstacles have moved on during the pause")
             path = cautious(np.vstack([self._drive.setpoint, left]))
+        assert paused
         raise Trouble(Response.BACK_OUT, f"{paused.reason}, time after time")
+
+    def _attempt(
+        self,
+        path: Array,
+        watch: Callable[[], Trouble | None],
+        tracked: bool,
+        until: Callable[[], bool],
+    ) -> Task[Trouble | None]:
+        """Returns what it paused for, once that has passed."""
+        try:
+            yield from self._drive.follow(path, watch, tracked, until)
+        except Trouble as trouble:
+            if trouble.response != Response.PAUSE:
+                raise
+            self._tell(f"paused: {trouble.reason}")
+            yield from self._wait_out(watch)
+            self._drive.rest_on(path)  # the spine may have played on, unheard
+            return trouble
+        return None
 
     def _wait_out(self, watch: Callable[[], Trouble | None]) -> Task[None]:
         calm = 0
@@ -94,9 +110,9 @@ class Travel:
             trouble = watch()
             if trouble and trouble.response > Response.PAUSE:
                 raise trouble
-            calm = 0 if trouble else calm + 1
+            calm = 0 if trouble or self._drive.status.moving else calm + 1
 
-    def _examine(self, joint: int) -> Task[Trouble]:
+    def _examine(self, joint: int) -> Task[None]:
         """Tell a jammed joint from a weak one, by asking it alone to turn until it just does."""
         drive, estimator, name = self._drive, self._estimator, JOINT_NAMES[joint]
         here, turned = drive.setpoint, 0.0
@@ -117,8 +133,10 @@ class Travel:
         path = np.vstack([ramp(start, end, WIGGLE_S) for start, end in pairwise(ends)])
         yield from self.follow(path, tracked=False, until=turns)
         if abs(turned) <= TURNED_RAD:
-            return Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
+            raise Trouble(Response.HOLD, f"{name} is jammed: it does not turn either way")
         yield from drive.switch_to(ramp(here, here, 0.2))
-        estimator.strength, self._lags = WEAKENED, self._lags + 1
-        response = Response.BACK_OUT if self._lags > LAGS else Response.RETHINK
-        return Trouble(response, f"{name} is too weak, or is pressing on something")
+        self._lags += 1
+        if self._lags > 1 or abs(here[joint] - found) > SAGGED_RAD:  # once may be only stiction
+            estimator.strength = WEAKENED
+            response = Response.BACK_OUT if self._lags > LAGS else Response.RETHINK
+            raise Trouble(response, f"{name} is too weak, or is pressing on something")

@@ -6,6 +6,7 @@ import pytest
 from controller.budget import Budget
 from controller.gait import Gait
 from controller.imu import GRAVITY, Samples
+from controller.links.i2c import I2cLink
 from controller.links.messages import Mode, Status, Stop
 from controller.supervisor import Supervisor
 from planning.problem import Pace
@@ -180,3 +181,24 @@ def test_a_swing_that_the_spine_cut_short_goes_on_from_where_it_stopped(climb):
     assert "heard nothing from the host" in flown.events
     assert flown.result.outcome == "reached"
     assert np.degrees(max(worst)) < 4
+
+
+def test_a_swing_that_began_unheard_goes_on_from_where_it_stopped(climb, monkeypatch):
+    exchange, unheard = I2cLink.exchange, []
+
+    def lose_statuses(link, command):
+        status = exchange(link, command)
+        if unheard or (command.rows and not command.complete):  # the first swing's first rows
+            unheard.append(status)
+        return None if 0 < len(unheard) < 40 else status
+
+    monkeypatch.setattr(I2cLink, "exchange", lose_statuses)
+    flown = climb()
+    assert unheard[39].played > 4
+    assert "not answering" in flown.events
+    assert "not following" not in flown.events
+    assert flown.result.outcome == "reached", flown.result.reason
+    resumed = next(
+        r for r in flown.reports[60:] if r.command.rows and r.command.path != unheard[39].path
+    )
+    assert abs(np.subtract(resumed.command.rows[5], unheard[39].counts)).max() <= 3
