@@ -168,12 +168,14 @@ class Drive:
         angles, asked = estimator.angles, playing.path[window, JOINTS]
         # All four joints are late or early together, so each is compared at the best common time.
         asked = asked[:-1, None] + BETWEEN_ROWS * np.diff(asked, axis=0)[:, None]
+        doubts = 1.5 * estimator.angle_doubts
+        weights = estimator.measured_joints / (doubts**2 + STALLED_RAD**2)
         strays = abs(angles - asked.reshape(-1, 4) - self.nudge)
-        stray = strays[(strays**2 @ estimator.measured_joints).argmin()] - estimator.angle_doubts
+        stray = strays[(strays**2 @ weights).argmin()] - doubts
         stray *= estimator.measured_joints | (stray > 2 * OFF_PATH_RAD)
         landing = self.played >= len(playing.path) - 1  # the bump throws the estimate
         if stray.max() > OFF_PATH_RAD and not landing:
-            return int((strays[len(strays) // 2] - estimator.angle_doubts).argmax())
+            return int((strays[len(strays) // 2] - doubts).argmax())
         wanted, speed = playing.path[row, JOINTS], playing.speeds[row]
         if self.status.stop:  # braking, at a speed of the spine's choosing
             return None
