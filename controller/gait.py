@@ -56,6 +56,7 @@ class Gait:
         self._proven: int | None = None  # the gripper that last passed a probe
         self.rest = self._travel.rest
         self.swings = 0  # since the gripper let go
+        self.at_bad_seat = False  # the open gripper has just failed to hold where it is
 
     @property
     def can_retrace(self) -> bool:
@@ -152,13 +153,14 @@ class Gait:
             if not last_try:
                 self._tell(f"{complaint}; trying again")
             yield from self._travel.follow(ramp(drive.setpoint, arrived, 0.4), tracked=False)
+        self.at_bad_seat = True
         raise Trouble(Response.BACK_OUT, complaint)
 
     def retrace(self) -> Task[None]:
         """Retrace the way back to where the open gripper last held, and take hold there."""
         way = np.tile(self._drive.setpoint, (sum(map(len, self._trail)) + 1, 1))
         way[1:, JOINTS] = np.concatenate(self._trail)[::-1, JOINTS]
-        self._trail, self._drive.nudge = [], np.zeros(4)
+        self._trail, self._drive.nudge, self.at_bad_seat = [], np.zeros(4), False
         yield from self._travel.follow(cautious(way))
         yield from self._land_gently()
 

@@ -198,7 +198,9 @@ class Mission:
             return
         self._phase = "back out"
         try:
-            if gait.swings > 1 or self._timed or estimator.strength < 1 or not gait.can_retrace:
+            # The nearest seat is the best, unless it is the one that has just failed.
+            burdensome = (gait.swings > 1 or estimator.strength < 1) and not gait.at_bad_seat
+            if burdensome or self._timed or not gait.can_retrace:
                 known = replace(self._orders.problem, obstacles=self.navigator.keep_out)
                 plan = yield from self._await(
                     submit_route(self._jobs, known, self._orders.pace, estimator.state())

@@ -72,3 +72,13 @@ def test_nothing_survives_losing_the_only_closed_gripper(climb):
             rig.simulation.world.weaken("g2", 0)
 
     assert climb("free-climb", each_tick=fail_the_holder).result.outcome == "fell"
+
+
+def test_it_does_not_retreat_onto_the_slick_patch(climb):
+    def spare_the_servos(rig, climber, tick):  # which otherwise makes it take the nearest seat
+        if tick.report.phase == "clamp":
+            climber._estimator.strength = 0.9
+
+    result = climb("paper-single-step", "slick@1", each_tick=spare_the_servos).result
+    assert result.outcome == "held"
+    assert result.truth.g1_mm == pytest.approx(300, abs=25)
