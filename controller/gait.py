@@ -30,6 +30,7 @@ JAWS_FIRST_RAD = math.radians(-1)
 PRESS_M = 0.003  # aiming into the pole lets the support stop the arm's sway
 PASSING_M_S = 0.05  # a gripper that moves along the pole this fast has not landed
 RUBBING_M = 0.001
+STUCK_SHARE = 0.25  # of the tolerance: a nudge that gains less has not moved the gripper
 SEATED_RAD = math.radians(2.5)  # a closed gripper that is tipped further has too little in hand
 WITHIN_REACH = np.array([0.012, 0.006, math.radians(5)])  # of the jaws' V
 OPENING_ROWS = 4  # of the jaws' opening, which are played as the swing gathers speed
@@ -188,6 +189,7 @@ class Gait:
         chain, holder, angles = estimator.chain, estimator.holder, here[JOINTS]
         along = chain.free_grip(angles, holder, estimator.stance[holder])[0]
         seat = np.array([along, 0, JAWS_FIRST_RAD])
+        earlier_error, earlier_nudge = np.full(3, np.inf), drive.nudge
         for attempt in range(CORRECTIONS + 1):
             for waited in range(SETTLE_TICKS):
                 error, sure = estimator.free_grip() - seat, estimator.angle_doubts.max() < SURE_RAD
@@ -197,11 +199,15 @@ class Gait:
                 if sure and waited > 2 and estimator.state().at_rest:
                     break
                 yield from self.rest(TICK_S)
-            if attempt == CORRECTIONS:
+            # Where friction holds it off its seat, pushing ever harder would end in a leap.
+            stuck = (abs(error - earlier_error) < STUCK_SHARE * tolerance).all()
+            if stuck:
+                drive.nudge = earlier_nudge
+            if attempt == CORRECTIONS or (stuck and (abs(error) <= WITHIN_REACH).all()):
                 break
+            earlier_error, earlier_nudge = error, drive.nudge
             step, lifted = joint_step(chain, angles, holder, -error, tolerance), here
-            if error[1] < RUBBING_M and abs(error[0]) > tolerance[0]:
-                # Friction holds it off its seat: pushing harder would end in a leap.
+            if stuck or (error[1] < RUBBING_M and abs(error[0]) > tolerance[0]):
                 lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
                 step *= 0.5 if attempt else 0.0
             drive.nudge = np.clip(drive.nudge + step, -0.1, 0.1)

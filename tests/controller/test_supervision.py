@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from controller.budget import Budget
+from controller.estimate import Estimator
 from controller.gait import Gait
 from controller.imu import GRAVITY, Samples
 from controller.links.i2c import I2cLink
@@ -202,3 +203,18 @@ def test_a_swing_that_began_unheard_goes_on_from_where_it_stopped(climb, monkeyp
         r for r in flown.reports[60:] if r.command.rows and r.command.path != unheard[39].path
     )
     assert abs(np.subtract(resumed.command.rows[5], unheard[39].counts)).max() <= 3
+
+
+def test_a_gripper_that_sticks_near_its_seat_is_not_pushed_ever_harder(climb, monkeypatch):
+    seen, nudges = Estimator.free_grip, []
+
+    def stuck(estimator):
+        grip = seen(estimator)
+        return (
+            np.array([0.73, 0.005, 0.0]) if abs(grip[0] - 0.73) < 0.03 and grip[1] < 0.02 else grip
+        )
+
+    monkeypatch.setattr(Estimator, "free_grip", stuck)
+    flown = climb(each_tick=lambda rig, climber, tick: nudges.append(climber._drive.nudge))
+    assert "g1 holds at 730 mm" in flown.events
+    assert np.degrees(abs(np.array(nudges)).max()) < 3
