@@ -24,7 +24,9 @@ def fly(setup: Setup, attachments=()) -> Flight:
     def attach(rig, climber, _):
         def watch(tick):
             mission, state = climber.mission, tick.report.state
-            flight.looked_aside |= tick.report.phase == "look" and state.holder == 1
+            flight.looked_aside |= (
+                tick.report.phase == "look" and state.swinging and state.holder == 1
+            )
             for index, solid in enumerate(solids):
                 over = mission.target is not None and mission.target > solid.top(state.time_s + 2)
                 if over and index not in flight.crossings:

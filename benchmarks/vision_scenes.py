@@ -1,6 +1,6 @@
 """How well obstacles are measured by the time they are crossed, over seeded scenes.
 
-python benchmarks/vision_scenes.py [--scenes 100] [--bare 100] [--first 0] [--gl]
+python benchmarks/vision_scenes.py [--scenes 100] [--bare 100] [--first 0] [--gl] [--jobs N]
 
 Each scene is a whole climb by camera in the physics, at the fast pace, so every pose is the IMUs'
 estimate. With --gl the frames come from MuJoCo's OpenGL renderer, which needs MUJOCO_GL=egl, and
@@ -9,8 +9,11 @@ twice the errors are allowed.
 
 import argparse
 import math
+import os
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 
+import cv2
 import numpy as np
 from sighted_climb import fly
 
@@ -75,39 +78,62 @@ def errors_of(true, time_s, boxes, drift):
     return (found - real - (drift, 0, 0, 0)) * 1e3
 
 
-def measure_obstacles(robot, seeds, allowed):
-    errors, missed, outcomes = [], 0, Counter()
-    for seed in seeds:
-        scenario = draw_scenario(seed)
-        flight = fly(Setup(robot, scenario, sim=True, pace=Pace.FAST, seed=seed))
-        result = flight.result
-        outcomes[result.outcome] += 1
-        for index, obstacle in enumerate(map(Obstacle.from_settings, scenario.obstacles)):
-            at_end = result.duration_s, result.obstacles, 0.0
-            error = errors_of(obstacle, *flight.crossings.get(index, at_end))
-            missed += error is None and (index in flight.crossings or result.outcome == "collided")
-            errors.append(np.full(4, math.inf) if error is None else abs(error))
-            if result.outcome != "reached" or (errors[-1] > allowed).any():
-                print(f"seed {seed}: {errors[-1].round(1)} {result.outcome}: {result.reason}")
+def fly_scene(seed):
+    """The outcome and its reason, each obstacle's errors, and how many were missed and imagined."""
+    scenario = draw_scenario(seed)
+    flight = fly(Setup(load_robot(), scenario, sim=True, pace=Pace.FAST, seed=seed))
+    result, errors, missed = flight.result, [], 0
+    for index, obstacle in enumerate(map(Obstacle.from_settings, scenario.obstacles)):
+        at_end = result.duration_s, result.obstacles, 0.0
+        error = errors_of(obstacle, *flight.crossings.get(index, at_end))
+        missed += error is None and (index in flight.crossings or result.outcome == "collided")
+        errors.append(np.full(4, math.inf) if error is None else abs(error))
+    imagined = max(0, len(result.obstacles) - len(scenario.obstacles))
+    return result.outcome, result.reason, errors, missed, imagined
+
+
+def fly_bare(seed):
+    scenario = draw_scenario(seed, bare=True)
+    flight = fly(Setup(load_robot(), scenario, sim=True, pace=Pace.FAST, seed=seed + 10_000))
+    result = flight.result
+    return result.outcome, result.reason, bool(result.obstacles), flight.looked_aside
+
+
+def measure_obstacles(pool, seeds, allowed):
+    errors, counts, outcomes = [], np.zeros(2, int), Counter()
+    for seed, flown in zip(seeds, pool.map(fly_scene, seeds), strict=True):
+        outcome, reason, found, *wrong = flown
+        outcomes[outcome] += 1
+        errors += found
+        counts += wrong
+        if outcome != "reached" or (np.array(found) > allowed).any() or any(wrong):
+            print(f"seed {seed}: {np.round(found, 1).tolist()} {outcome}: {reason}", flush=True)
     within = np.array(errors) <= allowed
     print(f"{len(errors)} obstacles in {len(seeds)} scenes: {dict(outcomes)}")
     rows = zip(NAMES, allowed, within.T, np.median(errors, axis=0), strict=True)
     for name, limit, good, middle in rows:
         print(f"  {name:11} within {limit:g}: {good.mean():.1%} (median error {middle:.1f})")
-    print(f"  all four: {within.all(axis=1).mean():.1%} (target 95%); missed: {missed} (target 0)")
+    print(f"  all four: {within.all(axis=1).mean():.1%} (target 95%)")
+    print(f"  missed: {counts[0]} (target 0); reported but not there: {counts[1]}", flush=True)
 
 
-def count_phantoms(robot, seeds):
-    fooled = delayed = 0
-    for seed in seeds:
-        scenario = draw_scenario(seed, bare=True)
-        flight = fly(Setup(robot, scenario, sim=True, pace=Pace.FAST, seed=seed + 10_000))
-        fooled += bool(flight.result.obstacles)
-        delayed += flight.looked_aside
-        if flight.result.obstacles or flight.result.outcome != "reached":
-            print(f"bare seed {seed}: {flight.result.outcome}: {flight.result.reason}")
-    print(f"{len(seeds)} bare poles: {fooled} reported an obstacle (target at most 2%)")
-    print(f"  {delayed} stopped for a side view of a mark or a shadow")
+def count_phantoms(pool, seeds):
+    flown = list(pool.map(fly_bare, seeds))
+    for seed, (outcome, reason, fooled, _) in zip(seeds, flown, strict=True):
+        if fooled or outcome != "reached":
+            print(f"bare seed {seed}: {outcome}: {reason}")
+    outcomes, _, fooled, delayed = zip(*flown, strict=True)
+    print(f"{len(seeds)} bare poles: {dict(Counter(outcomes))}")
+    print(f"  {sum(fooled)} reported an obstacle (target at most 2%)")
+    print(f"  {sum(delayed)} stopped for a side view of a mark or a shadow")
+
+
+def prepare_worker(gl):
+    cv2.setNumThreads(1)
+    if gl:
+        from gl_camera import GlCamera
+
+        device.SimulatedCamera = GlCamera
 
 
 def main():
@@ -116,16 +142,14 @@ def main():
     parser.add_argument("--bare", type=int, default=100, help="climbs of a bare pole")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--gl", action="store_true")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="climbs at a time")
     options = parser.parse_args()
-    robot, allowed = load_robot(), ALLOWED
-    if options.gl:
-        from gl_camera import GlCamera
-
-        device.SimulatedCamera, allowed = GlCamera, 2 * ALLOWED
-    if options.scenes:
-        measure_obstacles(robot, range(options.first, options.first + options.scenes), allowed)
-    if options.bare:
-        count_phantoms(robot, range(options.first, options.first + options.bare))
+    first, allowed = options.first, ALLOWED * (2 if options.gl else 1)
+    with ProcessPoolExecutor(options.jobs, None, prepare_worker, (options.gl,)) as pool:
+        if options.scenes:
+            measure_obstacles(pool, range(first, first + options.scenes), allowed)
+        if options.bare:
+            count_phantoms(pool, range(first, first + options.bare))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Measure obstacles in saved pictures, and draw what was found."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,13 +11,13 @@ from planning.kinematics import Chain
 from planning.motion import Array
 from planning.problem import Stance
 from vision.expected import Setup, expect
-from vision.lens import MIDDLE_COLUMN, Image
-from vision.scan import Scan, scan_picture
+from vision.lens import MIDDLE_COLUMN, Image, Lens, Viewpoint
+from vision.scan import Scan, Silhouette, scan_picture
 from vision.tracker import Belief, Map, remember, update
-from vision.underside import measure_underside
 
 GRIP_AT_M = 1.0  # anywhere would do: results are given from the grip
 LEAST_POLE = np.radians(5)  # of the picture, for the pole to count as found
+BORDER = math.radians(2)  # a silhouette that ends this near the picture's top runs out of it
 GREEN, RED, WHITE = (80, 220, 80), (60, 60, 255), (255, 255, 255)
 
 
@@ -53,14 +54,11 @@ def read(setup: Setup, image: Image, frames: Array, time_s: float) -> Reading:
     if sum(span.high - span.low for span in bare) < LEAST_POLE:
         return Reading(replace(scan, spans=()), None, (), _label(picture, "no pole found", 20))
     findings, annotated = [], _mark(setup, picture, frames, scan)
-    for below, span in zip(scan.spans, scan.spans[1:], strict=False):
-        if not span.bare and below.high == span.low:
-            foot = float(view.pole_at(span.low))
-            under = measure_underside(setup.lens, picture, view, foot)
-            width_mm = round(under.width * 1e3, 1) if under else None
-            findings.append(Finding(_from_grip(foot), width_mm, bool(under and under.cut_off)))
-            row = round(float(setup.lens.row(span.low - view.axis)))
-            annotated = _label(annotated, f"{_from_grip(foot):.0f} mm", row)
+    for silhouette in scan.silhouettes:
+        if any(span.low < silhouette.low for span in bare):
+            findings.append(_finding(silhouette, view, setup.lens))
+            row = round(float(setup.lens.row(silhouette.low - view.axis)))
+            annotated = _label(annotated, f"{findings[-1].distance_mm:.0f} mm", row)
     bare_to = _from_grip(float(view.pole_at(bare[0].high)))
     return Reading(scan, bare_to, tuple(findings), annotated)
 
@@ -72,6 +70,17 @@ def fuse(scans: Sequence[Scan]) -> tuple[Belief, ...]:
         # The tracker wants a second frame before it believes one; a saved picture has no second.
         kept = remember(remember(kept, scan, 0.0), scan, 0.0)
     return update(Map(0.0), kept, Stance(0.0, 0.0)).ahead
+
+
+def _finding(silhouette: Silhouette, view: Viewpoint, lens: Lens) -> Finding:
+    """The width is that of a level underside, as far as the picture shows it."""
+    foot = float(view.pole_at(silhouette.foot.bearing if silhouette.foot else silhouette.low))
+    cut_off = not silhouette.lip and silhouette.high > view.axis + lens.half_field - BORDER
+    if foot <= view.x or not (silhouette.lip or cut_off):
+        return Finding(_from_grip(foot), None, False)
+    end = silhouette.lip.bearing if silhouette.lip else silhouette.high
+    width = view.y + (foot - view.x) * math.tan(end)
+    return Finding(_from_grip(foot), round(width * 1e3, 1), cut_off)
 
 
 def _from_grip(place: float) -> float:

@@ -28,6 +28,7 @@ class Mechanism:
     load_limit: float
     strides: tuple[float, float]
     own_room: float
+    pole_room: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -45,6 +46,7 @@ class Mechanism:
             problem.load_limit,
             problem.strides,
             problem.own_room,
+            problem.pole_room,
         )
 
     @property

@@ -120,6 +120,7 @@ class Problem:
     pole_depth: float = 0.025  # front to back
     partial: bool = False  # when the goal is out of reach, plan as far toward it as is possible
     upward: bool | None = None  # left out, the goal's side of the starting grips decides
+    pole_room: float = 0.007  # the gap to the pole that a swing prefers to keep, away from a seat
 
     @classmethod
     def from_scenario(cls, robot: Robot, scenario: settings.Scenario, **changes: Any) -> Self:

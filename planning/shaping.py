@@ -21,7 +21,7 @@ BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time 
 GENTLE_BENDING = 3e-5  # when the pace fixes the duration
 EASY_HOLDING = 0.75  # of the load limit: what a swing prefers to bear, should it have to stop
 EASY_WEIGHT, GENTLE_EASY_WEIGHT = 1.0, 5.0
-COMFORT = (0.014, 0.007)  # preferred gaps to obstacles and the pole
+COMFORT = 0.014  # the preferred gap to obstacles
 COMFORT_WEIGHT, FUNNEL_WEIGHT = 2.5e3, 2e3  # per metre squared
 SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
 SPARE_PLAY = math.radians(0.3)
@@ -55,8 +55,8 @@ class Shaper:
         state["load_limit"] = mechanism.load_limit - SPARE_LOAD
         state["easy_holding"] = mechanism.load_limit * EASY_HOLDING
         state["easy_weight"] = GENTLE_EASY_WEIGHT if task.shortest else EASY_WEIGHT
-        state["comfort"], state["comfort_weight"] = (*COMFORT, mechanism.own_room), COMFORT_WEIGHT
-        state["funnel_weight"] = FUNNEL_WEIGHT
+        state["comfort"] = COMFORT, mechanism.pole_room, mechanism.own_room
+        state["comfort_weight"], state["funnel_weight"] = COMFORT_WEIGHT, FUNNEL_WEIGHT
         lowest, highest = joint_ranges(mechanism)
         state["lowest"] = np.min([lowest + SPARE_ANGLE, task.start, task.end], axis=0)
         state["highest"] = np.max([highest - SPARE_ANGLE, task.start, task.end], axis=0)

@@ -46,20 +46,26 @@ class Expected:
 def expect(setup: Setup, frames: Array) -> Expected:
     """Predict the view with the five bodies at `frames`."""
     view = Viewpoint.of(setup.robot.camera, frames[0])
-    angles = setup.lens.angle(np.arange(ROWS))
-    bearings = view.axis + angles
+    bearings = view.axis + setup.lens.angle(np.arange(ROWS))
     fall = np.maximum(-np.sin(bearings), 1e-6)
-    half, drop = setup.pole.size_mm[0] / 2e3, max(view.y, 1e-3)
-    if setup.pole.diameter_mm is not None:  # the outline is where rays graze a round pole
-        to_axis = drop + half
-        half, drop = half * math.sqrt(1 - (half / to_axis) ** 2), to_axis - half**2 / to_axis
-    half_width = setup.lens.focal * half * fall / (drop * np.cos(angles))
+    half_width = half_widths(setup.lens, setup.pole, view)
     reach = view.y / fall
     place = view.x + reach * np.cos(bearings)
     unmasked = setup.lens.rows_in_frame & ~hidden_by_body(setup, frames, view, bearings)
     on_pole = unmasked & (reach < FARTHEST_M) & (place > 0) & (place < setup.pole.length_mm / 1e3)
     on_pole &= (half_width > THINNEST_PX) & (half_width < WIDEST_PX)
     return Expected(view, bearings, half_width, unmasked, on_pole)
+
+
+def half_widths(lens: Lens, pole: Pole, view: Viewpoint) -> Array:
+    """Half the pole's width in each row, in pixels."""
+    angles = lens.angle(np.arange(ROWS))
+    half, drop = pole.size_mm[0] / 2e3, max(view.y, 1e-3)
+    if pole.diameter_mm is not None:  # the outline is where rays graze a round pole
+        to_axis = drop + half
+        half, drop = half * math.sqrt(1 - (half / to_axis) ** 2), to_axis - half**2 / to_axis
+    fall = np.maximum(-np.sin(view.axis + angles), 0.0)
+    return lens.focal * half * fall / (drop * np.cos(angles))
 
 
 def hidden_by_body(

@@ -1,57 +1,31 @@
-"""An obstacle's outline, from the rays that graze it on their way to the pole.
+"""An obstacle's size and outline, from the rays that pass it.
 
-A ray that reaches the pole has passed through free space. Such rays from several poses fence an
-obstacle in, and those that clear its top cross at its upper outer corner.
+A ray that reaches the pole, or the background, has passed through free space. Such rays from
+several poses fence an obstacle in. Those that graze it give the box that it most likely is.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations, compress
 
 import cv2
 import numpy as np
 
 from planning.motion import Array
 from planning.problem import Point
-from vision.scan import Scan, Span
-from vision.sightings import PLACE_ERROR_M, RESTING_ERROR, Station, Track, bearing_error, leverage
+from vision.rays import Ray, Rays, rays_past
+from vision.sightings import MOVING_ERROR, RESTING_ERROR, Station, Track
 
 FENCE_M = 0.6  # the fence starts as a square of this half-size about the obstacle's foot
 OVERHANG_M = 0.03  # until its underside is seen, an obstacle may hang this far below its foot
 LEVEL_M = 0.008  # an underside that hides no more of the pole than this does not hang
-SHORTEST_GAP_M = 0.03  # a shorter glimpse of pole between hidden stretches is not believed
-LEAST_CROSSING = math.radians(7)  # between two rays, for their crossing to be worth having
-CLEAR_EDGE = 0.3  # the mean strength, over the views, of the underside's outer edge
-OUTDONE = 0.3  # of the best edge's strength: one under the top corner is then not believed
-LEAST_SIZE_M = 0.002
-SIDE_VIEW_M, BELIED_M = 0.2, 0.025
-
-
-@dataclass(frozen=True)
-class Ray:
-    """From the camera to the pole, in a frame that moves with the obstacle, its foot at x = 0."""
-
-    x: float
-    y: float
-    lands: float
-    error: float  # of its bearing
-    grazes: bool = True  # it is known to touch the obstacle, not merely to miss it
-
-    @property
-    def bearing(self) -> float:
-        return math.atan2(-self.y, self.lands - self.x)
-
-    @property
-    def normal(self) -> Array:
-        """The unit normal on the side that is farther up the pole."""
-        return np.array([-math.sin(self.bearing), math.cos(self.bearing)])
-
-    def beyond(self, points: Array) -> Array:
-        return (points - (self.x, self.y)) @ self.normal
-
-    def spread_at(self, point: Array) -> float:
-        return math.hypot(self.error * math.dist(point, (self.x, self.y)), PLACE_ERROR_M)
+LEAST_SIZE_M, VAGUEST_M = 0.002, 0.02
+SURE_M = 0.006  # a shape known this well needs no more looks for its own sake
+AGREEMENT = 2.5  # standard deviations
+LIP_WEIGHT = 0.6  # a stripe on an underside can pass for its lip
+SIDE_VIEW_M, BELIED_M, TAPER_M = 0.2, 0.025, 0.015
+STEEP, ASLANT, SHALLOW = np.radians([-45, -25, -14]).tolist()
 
 
 @dataclass(frozen=True)
@@ -65,60 +39,125 @@ class Shape:
     fence: tuple[Point, ...]  # a convex outline holding all that has not been seen to be free
 
 
+@dataclass(frozen=True, eq=False)
+class Touch:
+    """A ray that grazes a box's lower outer corner, or its upper one."""
+
+    ray: Ray
+    upper: bool
+
+    @property
+    def row(self) -> Array:
+        """Its product with the box's height and width is `offset`."""
+        return self.ray.normal * (self.upper, 1)
+
+    @property
+    def offset(self) -> float:
+        return -float(self.ray.beyond(np.zeros(2)))
+
+
 def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | None:
-    """The tracked obstacle's shape, or None until rays over it have crossed.
+    """The tracked obstacle's shape, or None until the pole has been seen behind it.
 
     The next obstacle begins `room` above this one.
     """
-    under, over = _rays(track, stations)
-    over = [ray for ray in over if not _is_belied(ray, over)]
-    found = _corner([ray for ray in over if ray.grazes and ray.lands < room])
-    if found is None:
+    rays = rays_past(track, stations)
+    over = [ray for ray in rays.over if not _is_belied(ray, rays.tops)]
+    tops = [ray for ray in rays.tops if not _is_belied(ray, rays.tops)]
+    # A ray that ends on the next obstacle may have grazed that one instead.
+    touches = [Touch(ray, ray.bearing < 0) for ray in tops if ray.lands <= room]
+    agreeing = _consensus(touches + [Touch(ray, False) for ray in rays.lips])
+    if not over or not any(each.upper and each.ray.bearing < SHALLOW for each in agreeing):
         return None
-    (height, width), error = found
+    size, error = _box(agreeing, _box(agreeing, np.zeros(2))[0])
+    corner = np.maximum(size, LEAST_SIZE_M)
+    height, width = corner.tolist()
+    box = np.array([[0, 0], [0, width], corner])
+    # The background is less sure a sign of free space than the pole, so the box must bear it out.
+    clear = [ray for ray in tops if ray.beyond(box).max() < AGREEMENT * ray.spread_at(corner)]
+    fence = _fence(rays, over + clear, _is_level(agreeing, corner), width)
+    if len(fence) < 3:
+        return None
+    fence_error = max(error / 2, min(ray.spread_at(corner) for ray in over))
+    steepest = min((each.ray for each in touches if each.upper), key=lambda ray: ray.bearing)
+    if steepest.error < MOVING_ERROR and steepest.beyond(corner) < -TAPER_M:
+        # It tapers, and so runs farther up the pole than its outer corner.
+        height = float(fence[:, 0].max())
+    return Shape(height, width, error, fence_error, hull(np.vstack([fence, box])))
+
+
+def _fence(rays: Rays, over: Sequence[Ray], level: bool, width: float) -> Array:
     fence = np.array([[-1, 0], [-1, 1], [1, 1], [1, 0]]) * FENCE_M
-    for rays, side in ((under, -1), (over, 1)):
-        for ray in rays:
+    for side, some in ((-1, rays.under), (1, over)):
+        for ray in some:
             # The planner's margin allows for a resting ray's error; a moving one needs more.
             slack = 2 * (ray.error - RESTING_ERROR) * math.hypot(ray.x, ray.y)
             fence = clip(fence, side * ray.beyond(fence) - slack)
-    # A ray that passes well clear of the fence has grazed some other obstacle.
-    touching = [ray for ray in under if ray.grazes and (ray.beyond(fence) < BELIED_M).any()]
-    steep = [ray.lands for ray in touching if ray.bearing < -math.pi / 4]
+    steep = [ray.lands for ray in rays.feet if ray.bearing < STEEP]
     if not steep:
         fence = clip(fence, -OVERHANG_M - fence[:, 0])
-    if len(fence) < 3:
-        return None
-    outs = np.arange(max(width - 2 * error, 0.005), fence[:, 1].max() + 0.004, 0.001)
-    lips = _lips(track, stations, outs)
-    if lips.max(initial=0.0) > CLEAR_EDGE:
-        tops = (lips >= np.roll(lips, 1)) & (lips >= np.roll(lips, -1))
-        outermost = outs[tops & (lips > 0.8 * lips.max())][-1]
-        fence = clip(fence, fence[:, 1] - max(outermost, width))
+    if level:
+        fence = clip(fence, fence[:, 1] - width)
         if min(steep, default=0.0) > -LEVEL_M:
             fence = clip(fence, -fence[:, 0])
-        if lips[outs < width + 2 * error].max(initial=0.0) < OUTDONE * lips.max():
-            width = min(outs[lips.argmax()], fence[:, 1].max())  # it tapers upward
-    box = np.array([[0, 0], [0, width], [height, width]])
-    fence_error = max(error / 2, min(ray.spread_at(box[2]) for ray in over))
-    return Shape(float(height), float(width), error, fence_error, hull(np.vstack([fence, box])))
+    return fence
 
 
-def _is_belied(ray: Ray, others: Sequence[Ray]) -> bool:
+def _is_level(agreeing: Sequence[Touch], corner: Array) -> bool:
+    """Whether the lip, seen aslant, is where the other rays put a level underside's end."""
+    aslant = [each for each in agreeing if not each.upper and each.ray.bearing < ASLANT]
+    others = [each for each in agreeing if each not in aslant]
+    sharp = any(each.ray.error < MOVING_ERROR for each in aslant)
+    return sharp and len(others) > 1 and _box(others, corner)[1] < 2 * SURE_M
+
+
+def _is_belied(ray: Ray, tops: Sequence[Ray]) -> bool:
     """Whether a side view saw the pole hidden where `ray` would leave nothing to hide it.
 
     Part of an obstacle can look like the pole. Of two views that disagree, the warier stands.
     """
-    if ray.x >= 0:
+    if ray.x >= 0 or ray.lands == math.inf:
         return False
     behind = np.array(
         [[ray.lands, 0], [-OVERHANG_M, ray.y * (ray.lands + OVERHANG_M) / (ray.lands - ray.x)]]
     )
     return any(
         other.beyond(behind).max() < -BELIED_M
-        for other in others
-        if other.grazes and other.y > SIDE_VIEW_M and other.error <= RESTING_ERROR
+        for other in tops
+        if other.y > SIDE_VIEW_M and other.error < MOVING_ERROR
     )
+
+
+def _consensus(touches: Sequence[Touch]) -> list[Touch]:
+    """The most and the surest touches that agree on one box.
+
+    A box is faulted for each ray that went over the obstacle and would have met the box.
+    """
+    rows = np.array([each.row for each in touches])
+    offsets = np.array([each.offset for each in touches])
+    upper = np.array([each.upper for each in touches])
+    best: list[Touch] = []
+    best_score = -math.inf
+    for pair in combinations(touches, 2):
+        size, error = _box(pair, np.zeros(2))
+        if error > VAGUEST_M or size.min() < -3 * error:
+            continue
+        spreads = np.array([each.ray.spread_at(size) for each in touches])
+        misfits = (rows @ size - offsets) / spreads / AGREEMENT
+        merits = np.maximum(1 - (misfits / 1.5) ** 2, 0) * np.where(upper, 1, LIP_WEIGHT)
+        score = ((merits - (upper & (misfits > 1.5))) / spreads).sum()
+        if score > best_score:
+            best, best_score = list(compress(touches, abs(misfits) < 1)), score
+    return best
+
+
+def _box(touches: Sequence[Touch], near: Array) -> tuple[Array, float]:
+    """The height and width that fit best, and the greater of their errors."""
+    spreads = np.array([each.ray.spread_at(near) for each in touches])
+    rows = np.array([each.row for each in touches]) / spreads[:, None]
+    covariance = np.linalg.inv(rows.T @ rows + np.eye(2) / FENCE_M**2)
+    size = covariance @ rows.T @ ([each.offset for each in touches] / spreads)
+    return size, math.sqrt(covariance.diagonal().max())
 
 
 def clip(polygon: Array, excess: Array) -> Array:
@@ -137,93 +176,3 @@ def clip(polygon: Array, excess: Array) -> Array:
 def hull(points: Array) -> tuple[Point, ...]:
     corners = cv2.approxPolyDP(cv2.convexHull(points.astype(np.float32)), 0.0003, True)
     return tuple((x, y) for x, y in corners.reshape(-1, 2).tolist())
-
-
-def _rays(track: Track, stations: Sequence[Station]) -> tuple[list[Ray], list[Ray]]:
-    """The middle ray under the obstacle and over it, from each pose relative to it."""
-    under: list[Ray] = []
-    over: list[Ray] = []
-    for station in stations:
-        for _, scans in groupby(station, lambda scan: round(track.speed * scan.time_s / 0.02)):
-            pairs = [_rays_in(track, scan) for scan in scans]
-            for side, rays in enumerate((under, over)):
-                seen = sorted(filter(None, (pair[side] for pair in pairs)), key=lambda r: r.lands)
-                if 2 * len(seen) > len(pairs):
-                    rays.append(seen[(len(seen) - 1 + side) // 2])
-    return under, over
-
-
-def _rays_in(track: Track, scan: Scan) -> tuple[Ray | None, Ray | None]:
-    view, foot = scan.viewpoint, track.at(scan.time_s)
-    slack = 3 * math.hypot(track.error_at(scan.time_s), leverage(scan, foot) * bearing_error(scan))
-
-    def lands(bearing: float) -> float:
-        return float(view.pole_at(bearing)) - foot
-
-    def ray(bearing: float, grazes: bool = True) -> Ray:
-        return Ray(view.x - foot, view.y, lands(bearing), bearing_error(scan), grazes)
-
-    def hidden_beside(span: Span, bearing: float) -> bool:
-        return any(bearing in (other.low, other.high) for other in scan.spans if other is not span)
-
-    under = over = None
-    for span in scan.spans:
-        low, high = lands(span.low), lands(span.high)
-        if not span.bare:
-            continue
-        if low < -slack and high > slack:
-            return None, None  # this frame missed the obstacle
-        if low < 0 and high <= slack:
-            under = ray(span.high, hidden_beside(span, span.high))
-        elif high - low > SHORTEST_GAP_M and low > 0:
-            over = ray(span.low, hidden_beside(span, span.low))
-            break
-    return under, over
-
-
-def _corner(rays: Sequence[Ray]) -> tuple[Array, float] | None:
-    """The point on which most rays agree, and its error."""
-    best: list[Ray] = []
-    best_score = 0.0
-    for a, b in combinations(rays, 2):
-        if abs(a.bearing - b.bearing) < LEAST_CROSSING:
-            continue
-        point, error = _crossing([a, b], np.zeros(2))
-        if point.min() < -3 * error or error > 0.02:
-            continue
-        agreeing = [ray for ray in rays if abs(ray.beyond(point)) < 2.5 * ray.spread_at(point)]
-        score = sum(1 / ray.spread_at(point) for ray in agreeing)
-        if score > best_score:
-            best, best_score = agreeing, score
-    if not best:
-        return None
-    point, error = _crossing(best, _crossing(best, np.zeros(2))[0])
-    return np.maximum(point, LEAST_SIZE_M), error
-
-
-def _crossing(rays: Sequence[Ray], near: Array) -> tuple[Array, float]:
-    normals = np.array([ray.normal / ray.spread_at(near) for ray in rays])
-    covariance = np.linalg.inv(normals.T @ normals)
-    offsets = (normals * [(ray.x, ray.y) for ray in rays]).sum(axis=1)
-    return covariance @ normals.T @ offsets, math.sqrt(covariance.diagonal().max())
-
-
-def _lips(track: Track, stations: Sequence[Station], outs: Array) -> Array:
-    """How well the views from below agree that a level underside ends at each of `outs`."""
-    total, views = np.zeros_like(outs), np.zeros_like(outs)
-    for station in stations:
-        scans = [
-            scan for scan in station[-3:] if 0.04 < track.at(scan.time_s) - scan.viewpoint.x < 0.7
-        ]
-        for scan in scans:
-            if scan.moving or not scan.edges:
-                continue
-            bearings = scan.viewpoint.bearing_to(track.at(scan.time_s), outs)[:, None]
-            (edges, strengths), (lows, highs) = np.transpose(scan.edges), np.transpose(scan.field)
-            reach = math.hypot(track.at(scan.time_s) - scan.viewpoint.x, scan.viewpoint.y)
-            near = np.exp(-0.5 * ((bearings - edges) / (1.5 * RESTING_ERROR + 0.002 / reach)) ** 2)
-            searched = ((bearings > lows) & (bearings < highs)).any(axis=1)
-            support = (near * np.minimum(strengths, 1.0)).max(axis=1)
-            total += searched * np.log(support + 0.05) / len(scans)
-            views += searched / len(scans)
-    return np.where(views > 1.9, np.exp(total / np.maximum(views, 1)), 0.0)

@@ -15,7 +15,7 @@ JITTER = math.radians(0.08)
 PLACE_ERROR_M = 0.0015
 USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
 SLOWEST_SPEED = 0.003  # anything slower is taken to be still
-MOST_DOUBT_M = 0.02  # or an old false track could never be refuted
+ON_POLE_M = 0.17  # a camera no farther out than this is on a grip, and sees right down to it
 SHORTEST_WATCH_S = 0.5  # for a speed to be believed
 GATE = 4.0  # standard deviations
 SAME_FOOT_M, SAME_VIEW_M = 0.02, 0.025
@@ -96,7 +96,7 @@ def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list
             continue
         track = _settle(group)
         rivalled = any(abs(track.at(now) - other.at(now)) < SAME_FOOT_M for other in kept)
-        if not rivalled and _is_borne_out(track, stations, solids):
+        if not rivalled and support(track, stations, solids) > 0:
             kept.append(track)
     return sorted(kept, key=lambda track: track.at(now))
 
@@ -122,16 +122,16 @@ def _sightings(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[
     found = []
     for number, station in enumerate(stations):
         for scan in station:
-            for below, span in zip(scan.spans, scan.spans[1:], strict=False):
+            for foot in (silhouette.foot for silhouette in scan.silhouettes):
                 # Looking back down the pole, an obstacle's outer corner hides its foot.
-                if span.bare or below.high != span.low or span.low < -math.pi / 2:
+                if foot is None or foot.bearing < -math.pi / 2:
                     continue
-                place = float(scan.viewpoint.pole_at(span.low))
+                place = float(scan.viewpoint.pole_at(foot.bearing))
                 if _is_behind(scan, place, solids):
                     continue
                 lever = leverage(scan, place)
-                bias = math.hypot(lever * bearing_error(scan), PLACE_ERROR_M)
-                jitter = bias if scan.moving else lever * JITTER
+                bias = math.hypot(lever * bearing_error(scan), lever * foot.doubt, PLACE_ERROR_M)
+                jitter = bias if scan.moving else lever * math.hypot(JITTER, foot.doubt / 2)
                 found.append(Sighting(number, scan.time_s, place, bias, jitter))
     return found
 
@@ -178,11 +178,16 @@ def _settle(sightings: list[Sighting]) -> Track:
     if watched and not denied and abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
         return track
     still = _fit(sightings, usual_speed=1e-6)
-    return Track(track.time_s, still.place, still.place_error, 0.0, track.speed_error)
+    # A speed that is not yet believed is a doubt about where the obstacle will be.
+    doubt = math.hypot(track.speed_error, 0.0 if denied else track.speed / 2)
+    return Track(track.time_s, still.place, still.place_error, 0.0, doubt)
 
 
-def _is_borne_out(track: Track, stations: Sequence[Station], solids: Sequence[Obstacle]) -> bool:
-    """Views from nearly one place make the same mistakes, so they share one vote."""
+def support(track: Track, stations: Sequence[Station], solids: Sequence[Obstacle]) -> float:
+    """Positive if the views bear the track out, and negative if they refute it.
+
+    Views from nearly one place make the same mistakes, so they share one vote.
+    """
     places: list[tuple[complex, list[float]]] = []
     for station in stations:
         here = complex(station[0].viewpoint.x, station[0].viewpoint.y)
@@ -191,23 +196,27 @@ def _is_borne_out(track: Track, stations: Sequence[Station], solids: Sequence[Ob
             if votes is None:
                 places.append((here, votes := []))
             votes.append(vote)
-    return sum(float(np.average(votes, weights=np.abs(votes))) for _, votes in places) > 0
+    return sum(float(np.average(votes, weights=np.abs(votes))) for _, votes in places)
 
 
 def _vote(track: Track, station: Station, solids: Sequence[Obstacle]) -> float:
-    """Positive if the station sees the pole hidden at the track, negative if it sees it bare."""
+    """Positive if the station sees an obstacle at the track, negative if it sees bare pole.
+
+    That must be bare wherever the obstacle could have slid to.
+    """
     votes = 0.0
     for scan in station:
         place = track.at(scan.time_s)
         if _is_behind(scan, place, solids):
             continue
-        doubt = min(track.error_at(scan.time_s), MOST_DOUBT_M)
-        slack = 2 * math.hypot(doubt, leverage(scan, place) * bearing_error(scan))
-        low, below, high = scan.viewpoint.bearing_to(place + slack * np.array([-1, -0.3, 1]), 0.0)
-        met = [span for span in scan.spans if span.low < high and span.high > low]
-        weight = 1 / (leverage(scan, place) * scan.viewpoint.y * bearing_error(scan))
-        if any(not span.bare for span in met):
+        view, lever = scan.viewpoint, leverage(scan, place) * bearing_error(scan)
+        slack = 2 * math.hypot(track.error_at(scan.time_s), lever)
+        low, here, high = view.bearing_to(place + slack * np.array([-1, 0, 1]), 0.0).tolist()
+        if view.y < ON_POLE_M and scan.spans:
+            low = min(max(low, scan.spans[0].low), here)
+        weight = 1 / (lever * view.y)
+        if any(each.low < high and each.high > low for each in scan.silhouettes):
             votes += weight
-        elif any(span.low < below and span.high > high for span in met):
+        elif any(span.bare and span.low <= low and span.high > high for span in scan.spans):
             votes -= weight
     return votes / len(station)

@@ -7,15 +7,16 @@ import numpy as np
 
 from planning.problem import Obstacle, Stance
 from vision.scan import Scan
-from vision.shape import FENCE_M, OVERHANG_M, Shape, hull, measure
-from vision.sightings import MOST_DOUBT_M, Station, Track, find_tracks, stations_of
+from vision.shape import FENCE_M, OVERHANG_M, SURE_M, Shape, hull, measure
+from vision.sightings import Station, Track, bearing_error, find_tracks, stations_of, support
 
 TRUSTED_RANGE_M = 0.8  # from farther off, a small obstacle could be overlooked
 OVERLOOKED_M = 0.008  # a gap this short between stretches seen bare counts as bare
 OVERHANG_FROM_M = 0.13
 SIGMAS = 2.0  # the planner's margin, in standard deviations
-LOOK_AHEAD_S = 3.0  # a moving obstacle's margin allows for this much drift
-SURE_M = 0.006  # a shape known this well needs no more looks for its own sake
+LOOK_AHEAD_S = 4.0  # a moving obstacle's margin allows for this much drift
+MOST_DOUBT_M = 0.045  # or one far glimpse would keep the robot from coming to look
+SURE_SPEED = 0.002  # m/s
 SAME_OBSTACLE_M = 0.04
 SCANS_PER_STATION = 16
 MOST_STATIONS = 40
@@ -42,7 +43,8 @@ class Belief:
         track, drift = self.track, self.track.error_at(self.seen_s + LOOK_AHEAD_S)
         if self.shape is None:
             return SIGMAS * min(drift, MOST_DOUBT_M)
-        return SIGMAS * max(drift if track.speed else track.place_error, self.shape.fence_error)
+        still = not track.speed and track.speed_error < SURE_SPEED
+        return SIGMAS * max(track.place_error if still else drift, self.shape.fence_error)
 
     @property
     def likeliest(self) -> Obstacle:
@@ -86,14 +88,16 @@ def update(old: Map, scans: Sequence[Scan], grips: Stance) -> Map:
     passed = old.passed + tuple(
         belief for belief in old.ahead if belief.shape and belief.keep_out.top(now) < grips.lower
     )
-    found = find_tracks(stations, [belief.likeliest for belief in old.beliefs if belief.is_sure])
+    solids = [belief.likeliest for belief in old.beliefs if belief.is_sure]
+    found = find_tracks(stations, solids)
     tracks = [track for track in found if not _is_passed(track, passed, now)]
-    # What the camera has lost sight of is still there.
+    # The known stretch runs past a measured obstacle, so it stays until it is seen not to be there.
     tracks += [
         belief.track
         for belief in old.ahead
-        if belief.is_sure and belief not in passed and belief.track.at(now) < scans[-1].viewpoint.x
+        if belief.shape and belief not in passed
         if not any(belief.is_at(track) for track in tracks)
+        if support(belief.track, stations, solids) >= 0
     ]
     tracks.sort(key=lambda track: track.at(now))
     ahead: list[Belief] = []
@@ -102,7 +106,7 @@ def update(old: Map, scans: Sequence[Scan], grips: Stance) -> Map:
             continue  # a marking on the obstacle below
         room = min([np.inf, *(other.at(now) - track.at(now) for other in tracks[index + 1 :])])
         shape = measure(track, stations, room)
-        earlier = next((each for each in old.ahead if each.is_at(track) and each.is_sure), None)
+        earlier = next((each for each in old.ahead if each.is_at(track) and each.shape), None)
         if earlier and not shape:  # its outline was measured from its own foot
             ahead.append(replace(earlier, seen_s=now))
         elif shape or track.at(now) > grips.upper:  # else the robot has climbed through it
@@ -138,21 +142,23 @@ def _thinned(stations: list[Station]) -> list[Station]:
 
 
 def _known_to(new: Map, scans: Sequence[Scan]) -> float:
-    stretches: list[tuple[float, float]] = []
+    """The end of the unbroken stretch, less what the view of that end may be in error by."""
+    stretches: list[tuple[float, float, float]] = []
     for scan in scans:
         view = scan.viewpoint
         farthest = view.x + np.sqrt(max(TRUSTED_RANGE_M**2 - view.y**2, 0))
         for span in scan.spans:
             if span.bare:
-                low, high = view.pole_at([span.low, span.high]).tolist()
-                stretches.append((low, min(high, farthest)))
+                bearings = [span.low, span.high, span.high - SIGMAS * bearing_error(scan)]
+                low, high, sure = np.minimum(view.pole_at(bearings), farthest).tolist()
+                stretches.append((low, high, sure))
     for belief in new.beliefs:
         if belief.shape:
             times, space = (scans[0].time_s, scans[-1].time_s), belief.keep_out
             low, high = min(map(space.bottom, times)), max(map(space.top, times))
-            stretches.append((low - 2 * belief.margin, high + 2 * belief.margin))
-    reached = new.known_to
-    for low, high in sorted(stretches):
+            stretches.append((low - 2 * belief.margin, high + 2 * belief.margin, high))
+    reached = known_to = new.known_to
+    for low, high, sure in sorted(stretches):
         if low <= reached + OVERLOOKED_M:
-            reached = max(reached, high)
-    return reached
+            reached, known_to = max(reached, high), max(known_to, sure)
+    return known_to

@@ -10,7 +10,8 @@ import numpy as np
 from controller.jobs import Job, Jobs
 from controller.navigator import Alarm, Arrived, Blocked, Look, State, Step
 from controller.route import from_here, gentled
-from controller.sight.decide import Decision, Situation, decide, stop_short
+from controller.sight.decide import decide, stop_short
+from controller.sight.situation import Decision, Situation
 from controller.sight.steps import Posture, least_gap
 from controller.sight.watch import LOST_S, Memory, Watch, Witness
 from drivers.cameras.camera import Camera

@@ -1,7 +1,7 @@
 """Poses to look from: g1 held out for a side view, or g2 lifted out of the camera's way."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
@@ -10,7 +10,7 @@ from planning.kernels.layout import OBSTACLE, OWN, POLE
 from planning.kinematics import Chain, wrapped
 from planning.motion import Array
 from planning.outline import Outline
-from planning.problem import Problem
+from planning.problem import Point, Problem
 from planning.scene import Scene
 from vision.lens import Viewpoint, viewpoints
 
@@ -22,8 +22,8 @@ BATCH = 48
 MOST_BATCHES = 50
 SHIFTS_M = np.arange(-0.09, 0.091, 0.01)
 TURNS = np.radians([0, 5, 10, 16, 24])
-SHIFT_PER_RADIAN_M = 0.15, 0.4  # a worse aim against a worse place, in any view and a steep one
-ABOVE_VIEW = math.radians(6)
+SHIFT_PER_RADIAN_M = 0.15  # a worse aim against a worse place
+ABOVE_VIEW, INSIDE_VIEW = math.radians(6), math.radians(5)
 
 
 def side_views(
@@ -32,12 +32,12 @@ def side_views(
     holder_at: float,
     now: Array,
     times: tuple[float, float],
-    steep: bool,
+    unseen: Callable[[Array], Array] | None,
 ) -> Iterator[Array]:
     """Joint angles that put the camera near `wanted` while g2 holds, the best first.
 
     g1 is turned over, as if about to land above g2, so the rest of the robot is behind the lens.
-    A `steep` view, down behind an obstacle's top, is useless unless it is aimed as wanted.
+    `unseen` gives the length of pole that each viewpoint would miss, which then counts for most.
     """
     chain, camera = Chain.of(problem.robot), problem.robot.camera
     offsets = np.array(list(product(SHIFTS_M, SHIFTS_M[3:-3], TURNS)))
@@ -45,10 +45,20 @@ def side_views(
     mount = complex(*camera.position_mm) / 1e3
     j0 = complex(wanted.x, wanted.y) + offsets[:, :2] @ (1, 1j) - mount * np.exp(1j * heading)
     angles = _reaching(chain, j0, heading, holder_at)
-    miss = np.linalg.norm(offsets * (1, 1, SHIFT_PER_RADIAN_M[steep]), axis=1)
+    miss = np.linalg.norm(offsets * (1, 1, SHIFT_PER_RADIAN_M), axis=1)
+    if unseen:
+        miss = miss / 4 + unseen(np.array([wanted.x, wanted.y, wanted.axis]) + offsets)
     cost = miss[:, None] + 0.002 * np.square(angles - now).sum(axis=-1) / 4
     usable = (abs(angles) < chain.joint_limit - SPARE_ANGLE).all(axis=-1)
     return _sound(problem, angles[usable][np.argsort(cost[usable])], 1, holder_at, times)
+
+
+def unseen_behind(corner: Point, half_field: float, views: Array) -> Array:
+    """How much pole above an obstacle's upper outer `corner` is missed from `views`, (..., 3)."""
+    x, y, axis = np.moveaxis(views, -1, 0)
+    over = np.arctan2(corner[1] - y, corner[0] - x)
+    bearing = np.minimum(np.maximum(over, axis - half_field + INSIDE_VIEW), -0.01)
+    return np.maximum(x - y / np.tan(bearing) - corner[0], 0.0)
 
 
 def clear_views(

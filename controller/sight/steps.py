@@ -8,6 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from controller.leeway import safe_timing
+from controller.links.messages import TICK_S
 from controller.navigator import Look
 from planning.clearance import pose_clearance
 from planning.kernels.layout import POLE
@@ -23,8 +25,9 @@ POSES_TRIED = 3
 ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
 ROOMY_M, ROOM_COSTS = 0.012, 1.3  # a margin worth keeping, if it takes at most this much longer
-PROVING_AGAIN_S = 3.0
-SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past something
+PROVING_AGAIN_S, LONGEST_WAIT_S = 3.0, 10.0
+SLUGGISH_S = 2.2  # a look this much over the shortest is scraping past something
+WORTH_SAVING_S = 0.25  # by looking from a worse pose
 OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
@@ -45,15 +48,21 @@ class Posture:
 def look(
     problem: Problem, pace: Pace, at: Posture, gripper: int, poses: Iterator[Array], dwell_s: float
 ) -> Look | None:
-    """Swing `gripper` to the first of `poses` that it can reach."""
+    """Swing `gripper` to the first of `poses` that it can reach in good time."""
     lift_off = at.time_s + (problem.jaw_times(pace)[0] if at.aloft is None else 0)
-    holder = 1 - gripper
+    holder, wider = 1 - gripper, replace(problem, pole_room=2 * OFF_POLE_M)
     best: Swing | None = None
+    best_s = math.inf
     for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
         swing = _swing(problem, pace, at, holder, pose, lift_off)
+        if isinstance(swing, Swing) and not _keeps_off_pole(problem, swing):
+            # To spare a weak grip, swings fold in as near to the pole as they are let.
+            swing = _swing(wider, pace, at, holder, pose, lift_off)
         if isinstance(swing, Swing) and _keeps_off_pole(problem, swing):
-            best = swing if best is None or swing.duration < best.duration else best
-            if best.duration < shortest_swing(pace) + SLUGGISH_S:
+            played_s = len(safe_timing(replace(problem, obstacles=()), swing)) * TICK_S
+            if played_s < best_s - WORTH_SAVING_S:
+                best, best_s = swing, played_s
+            if best_s < shortest_swing(pace) + SLUGGISH_S:
                 break
     return Look(_gentler(best, pace), dwell_s) if best else None
 
@@ -119,12 +128,23 @@ def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPla
             ways.append(found)
     if any(obstacle.speed for obstacle in problem.obstacles):
         # The imagined flip may be too slow to be believed, so also try reaching straight over.
-        reach = move(
-            problem, pace, at, gripper, min(holder_at + problem.strides[1], problem.highest)
-        )
+        reach = _reach_over(problem, pace, at, gripper)
         if reach and not isinstance(rest := route(problem, pace, at.after(reach)), NoPlan):
             ways.append((reach, *rest))
     return min(ways, key=_likely_end, default=failure)
+
+
+def _reach_over(problem: Problem, pace: Pace, at: Posture, gripper: int) -> Move | None:
+    """The soonest landing at full stride, where an obstacle may first have to slide clear."""
+    holder, holder_at = 1 - gripper, at.stance[1 - gripper]
+    target = min(holder_at + problem.strides[1], problem.highest)
+    seat = Chain.of(problem.robot).seated(at.stance.moved(gripper, target))
+    delays = np.arange(0.0, LONGEST_WAIT_S, 0.2)
+    gaps = Scene.of(problem).survey(seat, holder, holder_at, at.time_s + delays)["gap"][:, 0]
+    clear_s = float(delays[(gaps > ROOMY_M).argmax()])
+    waits = {0.0, *(max(0.0, clear_s - shortest_swing(pace) - lead) for lead in (1.5, 0.5))}
+    moves = (move(problem, pace, at, gripper, target, wait_s) for wait_s in sorted(waits))
+    return min(filter(None, moves), key=lambda each: each.end, default=None)
 
 
 def _likely_end(moves: tuple[Move, ...]) -> float:

@@ -14,7 +14,7 @@ from planning.motion import Array
 from planning.problem import Stance
 from vision.expected import Setup, expect
 from vision.scan import FEWEST_ROWS, Scan, scan_frame
-from vision.tracker import Map, remember, update
+from vision.tracker import SURE_SPEED, Map, remember, update
 
 STALE_S = 0.4  # an older frame is dropped
 LOST_S = 3.5  # with no fresh frame for this long, the camera is dead; a backlog clears sooner
@@ -22,7 +22,7 @@ UNSEEN_S = 1e-3  # until its first frame, it counts as having just gone blind
 STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less than this is at rest
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
-EAGER_SCANS_TO_TIME, SURE_SPEED = 20, 0.002  # while a speed is not known to within this, in m/s
+EAGER_SCANS_TO_TIME = 20  # while a speed is in doubt
 IDLE_PERIOD_S, TRACKING_PERIOD_S = 1.0, 0.4  # the second while an obstacle moves
 
 Witness = Callable[[Image, Scan], None]

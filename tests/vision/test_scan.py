@@ -4,12 +4,14 @@ import pytest
 
 from planning.kinematics import Chain
 from planning.problem import Stance
+from simulation.camera import textures
 from vision.expected import expect
-from vision.lens import Viewpoint
-from vision.scan import scan_frame
-from vision.underside import measure_underside
+from vision.lens import ROWS
+from vision.scan import read_rows, scan_frame
+from vision.tracker import Map, update
 
 BLOCK = {"bottom_mm": 1000, "height_mm": 40, "width_mm": 70}
+POLE, UNDERSIDE, FACE, _ = np.eye(4)
 
 
 def hidden_stretches(scan):
@@ -69,11 +71,67 @@ def test_the_robots_own_body_is_not_judged(robot, studio):
     assert 0.35 < judged.min() < judged.max() < 0.5
 
 
-def test_one_picture_usually_gives_the_width_of_a_plate(robot, studio):
-    errors = []
-    for seed in range(6):
-        scene = studio([{**BLOCK, "height_mm": 5, "width_mm": 90}], seed)
-        image, frames, _ = scene.photograph(0.7, 0.145, -75)
-        lens, view = scene.setup.lens, Viewpoint.of(robot.camera, frames[0])
-        errors.append(measure_underside(lens, lens.straighten(image), view, 1.0).width - 0.09)
-    assert (np.abs(errors) < 0.008).sum() >= 5
+@pytest.mark.parametrize("seed", range(4))
+def test_one_picture_gives_the_end_of_a_plates_underside(studio, seed):
+    scene = studio([{**BLOCK, "height_mm": 5, "width_mm": 90}], seed)
+    scan = scan_frame(scene.setup, *scene.photograph(0.7, 0.145, -75), moving=False)
+    view, lip = scan.viewpoint, scan.silhouettes[0].lip
+    assert view.y + (1.0 - view.x) * np.tan(lip.bearing) == pytest.approx(0.09, abs=0.004)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("depth_mm", [20, 27, 60])
+def test_an_obstacle_of_the_poles_own_wood_is_seen_though_no_broader(
+    studio, monkeypatch, seed, depth_mm
+):
+    picture, anything, drawn = textures.wood(np.random.default_rng(seed)), textures.anything, []
+
+    def like_the_pole(rng):
+        drawn.append(rng)
+        return picture if len(drawn) > 12 else anything(rng)  # the room's come first
+
+    monkeypatch.setattr(textures, "anything", like_the_pole)
+    monkeypatch.setattr(textures, "pole", lambda *_: picture)
+    scene = studio([{**BLOCK, "depth_mm": depth_mm}], seed)
+    scan = scan_frame(scene.setup, *scene.photograph(0.75, 0.145, -75), moving=False)
+    assert hidden_stretches(scan)[0, 0] == pytest.approx(1000, abs=8)
+
+
+@pytest.mark.parametrize("path", textures.PHOTOGRAPHS, ids=lambda path: path.stem)
+def test_a_photograph_with_no_pole_in_it_frees_no_space(studio, path):
+    scene = studio()
+    _, frames, time_s = scene.photograph(0.5, 0.145, -75)
+    image = cv2.resize(cv2.imread(str(path)), (640, 480))
+    scan = scan_frame(scene.setup, image, frames, time_s, moving=False)
+    assert update(Map(0.56), [scan] * 2, Stance(0.5, 0.3)).known_to < 0.6
+
+
+def judged(studio, *runs):
+    """What is read from runs of (rows, probabilities) up the picture; the rest is pole."""
+    scene = studio()
+    expected = expect(scene.setup, scene.photograph(0.8, 0.28, -95)[1])
+    chances = np.vstack([np.tile(each, (rows, 1)) for rows, each in (*runs, (ROWS, POLE))])
+    spans, silhouettes = read_rows(chances[:ROWS][::-1].astype(float), expected)
+    return spans, silhouettes, expected.bearings[::-1]
+
+
+def test_edges_are_placed_between_rows(studio):
+    runs = (100, POLE), (1, (0.25, 0.75, 0, 0)), (49, UNDERSIDE), (30, FACE)
+    _, (found,), bearings = judged(studio, *runs)
+    edges = [edge.bearing for edge in (found.foot, found.lip, found.top)]
+    assert np.interp(edges, bearings, np.arange(ROWS)) == pytest.approx([99.75, 149.5, 179.5])
+
+
+def test_a_vague_edge_measures_nothing(studio):
+    _, (found,), _ = judged(studio, (100, POLE), (80, UNDERSIDE), (20, (0.55, 0.45, 0, 0)))
+    assert found.foot and found.top is None and found.lip is None
+
+
+def test_rows_in_doubt_are_neither_bare_nor_an_obstacle(studio):
+    spans, silhouettes, _ = judged(studio, (100, POLE), (40, (0.55, 0.2, 0.2, 0.05)))
+    assert [span.bare for span in spans] == [True, False, True] and not silhouettes
+
+
+def test_an_obstacle_that_runs_out_of_the_picture_has_no_foot(studio):
+    _, (found,), _ = judged(studio, (100, FACE))
+    assert found.foot is None and found.lip is None and found.top

@@ -6,7 +6,7 @@ import shapely
 
 from planning.problem import Stance
 from vision.lens import Viewpoint
-from vision.scan import Scan, Span, scan_frame
+from vision.scan import Edge, Scan, Silhouette, Span, scan_frame
 from vision.tracker import Map, remember, update
 
 TOUR = (0.6, 0.145, -75), (0.8, 0.28, -80), (0.91, 0.33, -95)
@@ -31,14 +31,14 @@ def survey(scene, tour, frames_each=2):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_space_kept_out_of_holds_the_whole_obstacle(studio, name):
-    belief = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR).ahead[0]
+    belief = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR, frames_each=4).ahead[0]
     space = shapely.Polygon(belief.keep_out.outline).buffer(belief.margin)
     solid = shapely.Polygon([(x / 1e3, y / 1e3) for x, y in SHAPES[name]])
     assert space.contains(solid)
     assert space.area < solid.convex_hull.area + 0.012
 
 
-@pytest.mark.parametrize("name", ["box", "plate", "bracket"])
+@pytest.mark.parametrize("name", ["box", "plate", "bracket", "gusset"])
 def test_side_views_give_height_and_width(studio, name):
     seen = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR)
     box, (along, out) = seen.ahead[0].likeliest, zip(*SHAPES[name], strict=True)
@@ -61,21 +61,60 @@ def test_a_sliding_obstacle_is_told_from_the_robots_own_motion(studio):
     assert box.bottom() == pytest.approx(1.0, abs=0.005)
 
 
-def made_up(time_s, x, y, hidden=None):
+def made_up(time_s, x, y, hidden=None, sees_to=1.0):
     view = Viewpoint(x, y, math.radians(-35))
-    limits = view.bearing_to([x + 0.06, *(hidden or ()), x + 1.0], 0.0).tolist()
-    spans = (Span(limits[n], limits[n + 1], n % 2 == 0) for n in range(len(limits) - 1))
-    return Scan(time_s, view, False, tuple(spans), (), ())
+    limits = view.bearing_to([x + 0.06, *(hidden or ()), x + sees_to], 0.0).tolist()
+    spans = tuple(Span(limits[n], limits[n + 1], n % 2 == 0) for n in range(len(limits) - 1))
+    solids = (
+        Silhouette(low, high, Edge(low, 0.0), None, Edge(high, 0.0))
+        for low, high in zip(limits[1:-1:2], limits[2::2], strict=True)
+    )
+    return Scan(time_s, view, False, spans, tuple(solids))
 
 
 def test_a_nearer_view_of_bare_pole_refutes_a_far_glimpse():
-    far = [made_up(0.1 * n, 0.5, 0.135, (1.1, 1.2)) for n in range(4)]
+    far = [made_up(0.15 * n, 0.5, 0.135, (1.1, 1.2)) for n in range(10)]
     fooled = update(Map(0.6), far, Stance(0.5, 0.3))
     assert len(fooled.ahead) == 1
     wiser = update(
         fooled, far + [made_up(5 + 0.1 * n, 0.93, 0.26) for n in range(3)], Stance(0.7, 0.9)
     )
     assert wiser.ahead == () and wiser.known_to > 1.6
+
+
+def test_an_obstacle_that_may_have_slid_out_of_a_side_view_is_not_refuted_by_it():
+    glimpse = [made_up(0.1 * n, 0.77, 0.135, (1.25, 1.6)) for n in range(4)]
+    aside = [made_up(6 + 0.1 * n, 1.15, 0.285) for n in range(4)]
+    (belief,) = update(Map(0.8), glimpse + aside, Stance(0.77, 1.0)).ahead
+    assert belief.keep_out.bottom(6.0) - belief.margin < 1.25 - 6 * 0.015
+
+
+def test_a_glimpse_of_unknown_speed_is_refuted_from_a_grip_below_it():
+    glimpse = [made_up(0.1 * n, 0.5, 0.135, (1.1, 1.2)) for n in range(3)]
+    nearer = [made_up(6 + 0.1 * n, 0.95, 0.135) for n in range(3)]
+    assert update(Map(0.6), glimpse + nearer, Stance(0.95, 0.73)).ahead == ()
+
+
+def test_the_known_stretch_ends_short_of_a_far_views_end_by_that_views_error():
+    scans = [made_up(0.1 * n, 0.6, 0.135, sees_to=0.5) for n in range(3)]
+    view = scans[0].viewpoint
+    askew = view.pole_at(scans[0].spans[0].high - math.radians(0.5))
+    assert update(Map(0.7), scans, Stance(0.6, 0.4)).known_to == pytest.approx(askew)
+    assert askew < 1.085
+
+
+def test_a_far_glimpse_does_not_borrow_the_shape_of_a_measured_obstacle(studio):
+    scene, scans = studio([{"polygon_mm": SHAPES["box"]}]), ()
+    for pose in (*TOUR, *TOUR):
+        scans += (scan_frame(scene.setup, *scene.photograph(*pose), False),) * 2
+    scans += tuple(made_up(20 + 0.1 * n, 1.3, 0.135, (1.95, 2.0)) for n in range(2))
+    measured, glimpse = update(Map(0.7), scans, Stance(0.3, 0.5)).ahead
+    assert measured.shape and glimpse.shape is None
+
+
+def test_one_side_view_measures_a_box_whose_underside_was_seen_from_below(studio):
+    box = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR[::2]).ahead[0].likeliest
+    assert [box.height, box.width] == pytest.approx([0.04, 0.13], abs=0.005)
 
 
 def test_a_farther_view_does_not_refute_a_near_one():
@@ -119,7 +158,8 @@ def test_a_steep_view_of_an_earlier_obstacle_does_not_make_this_one_overhang():
         for k in range(3)
     ]
     above = made_up(4.0, 1.5, 0.3, (1.6, 1.697))
-    scans += [replace(above, time_s=4 + 0.1 * k, spans=above.spans[1:]) for k in range(3)]
+    cut_off = {"spans": above.spans[1:], "silhouettes": (replace(above.silhouettes[0], foot=None),)}
+    scans += [replace(above, time_s=4 + 0.1 * k, **cut_off) for k in range(3)]
     plate = update(Map(1.6), earlier + scans, Stance(1.32, 1.44)).ahead[-1]
     assert plate.shape.width == pytest.approx(0.14, abs=0.005)
     assert plate.keep_out.bottom() > 1.56

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from config.scenario import load_scenario
-from controller.sight.decide import Situation, decide
+from controller.navigator import Look
+from controller.route import gentled
+from controller.sight.decide import decide
+from controller.sight.situation import Situation
 from controller.sight.steps import Posture
 from planning.kinematics import Chain
 from planning.problem import Pace, Problem, Stance
@@ -11,8 +16,12 @@ from vision.sightings import Track
 from vision.tracker import Belief, Map
 
 
-def decided(robot, stance, known_to, belief, looks):
-    climb = Problem.from_scenario(robot, load_scenario("tall", robot))
+def climb_of(robot):
+    return Problem.from_scenario(robot, load_scenario("tall", robot))
+
+
+def decided(robot, stance, known_to, belief, looks, climb=None):
+    climb = climb or climb_of(robot)
     at = Posture(0.0, stance, Chain.of(robot).seated(stance), None)
     seen, half_field = Map(known_to, (belief,)), Lens.of(robot.camera, None).half_field
     return decide(Situation(climb, Pace.FAST, seen, at, half_field, True, belief, looks))
@@ -30,3 +39,19 @@ def test_it_climbs_closer_to_see_behind_a_tall_obstacle(robot):
     decision = decided(robot, Stance(0.475, 0.641), 1.454, tall, looks=3)
     *moves, _ = decision.steps
     assert decision.view == 3 and moves[-1].after.g2 > 0.69
+
+
+def test_a_weak_grip_still_gets_a_side_view(robot):
+    wall = Belief(Track(0.0, 0.889, 0.003, 0.0, 0.001), None, 0.0)
+    iron = gentled(replace(climb_of(robot), grip_margin=robot.grip_margin_n["iron"]))
+    decision = decided(robot, Stance(0.6, 0.755), 0.882, wall, looks=0, climb=iron)
+    assert decision.view == 0 and [type(step) for step in decision.steps] == [Look]
+
+
+def test_astride_a_sliding_obstacle_it_gives_up_its_margin_rather_than_stay(robot):
+    fence = (0.09, 0.0), (0.04, 0.13), (0.0, 0.13), (0.0, 0.0)
+    track = Track(0.0, 0.505, 0.002, -0.02, 0.004)
+    sliding = Belief(track, Shape(0.04, 0.13, 0.002, 0.002, fence), 0.0)
+    decision = decided(robot, Stance(0.677, 0.449), 1.47, sliding, looks=2)
+    assert sliding.margin > 0.03
+    assert decision.steps[0].gripper == 1 and decision.steps[0].target > 0.75

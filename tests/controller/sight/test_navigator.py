@@ -1,4 +1,6 @@
+import json
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,14 +8,15 @@ import pytest
 
 from config.scenario import load_scenario
 from controller.jobs import LockstepJobs
+from controller.log.briefing import Briefing
 from controller.navigator import State
 from controller.sight import navigator
 from controller.sight.decide import decide
 from planning.kinematics import Chain
-from planning.problem import Pace, Problem
+from planning.problem import Pace, Problem, Stance
 from vision.expected import Setup
 from vision.lens import Lens
-from vision.tracker import Map
+from vision.tracker import Map, update
 
 GREY = np.full((480, 640, 3), 128, np.uint8)
 
@@ -54,3 +57,11 @@ def test_queued_moves_are_planned_again_for_less_torque_once_a_servo_proves_weak
     assert step_from(first.after, np.array(first.swing.end_angles), strength).swing
     shares = [1.0] if strength == 1 else [1.0, strength]
     assert limits == pytest.approx([share * climb.load_limit for share in shares])
+
+
+def test_what_the_first_release_remembered_is_taken_up():
+    stored = json.loads(Path(__file__).with_name("memory-1.json").read_text())
+    seen, scans = Briefing.remembered.fget(SimpleNamespace(memory=stored))
+    (before,), (after,) = seen.ahead, update(seen, scans, Stance(0.79, 0.944)).ahead
+    assert len(scans) == 4 and before.is_sure
+    assert after.keep_out == before.keep_out
