@@ -11,7 +11,7 @@ import numpy as np
 from controller.leeway import safe_timing
 from controller.links.messages import TICK_S
 from planning.clearance import swing_clearance
-from planning.motion import Move, NoPlan, Plan
+from planning.motion import Move, NoPlan, Plan, Swing
 from planning.planner import plan, plan_swing
 from planning.problem import Obstacle, Pace, Problem
 from planning.scene import SIGHT
@@ -66,17 +66,32 @@ def _grown(obstacle: Obstacle, metres: float, late_s: float) -> list[Obstacle]:
 
 
 def _untucked(problem: Problem, move: Move) -> Move:
-    """The quickest flip passes so near the robot's own parts that it must be slowed, in case a
-    joint jams. In the open, a wider one may be over sooner."""
     if not move.is_flip or move.clearance < OPEN_M:
         return move
-    tight, bare = move.swing, replace(problem, obstacles=(), own_room=OWN_ROOM_M)
-    if (ticks := len(safe_timing(problem, tight))) * TICK_S < WORTH_TRYING * tight.duration:
+    return _sooner(problem, move, replace(problem, obstacles=()), OPEN_M)
+
+
+def widened_move(problem: Problem, move: Move) -> Move:
+    """`move` by a swing with more room all round, if that is over sooner. No obstacle may move."""
+    grown = (shape for obstacle in problem.obstacles for shape in _grown(obstacle, *ROOMS[0]))
+    return _sooner(problem, move, replace(problem, obstacles=tuple(grown)), problem.clearance)
+
+
+def played_s(problem: Problem, swing: Swing) -> float:
+    """How long a swing takes once it has been slowed for safety."""
+    return len(safe_timing(problem, swing)) * TICK_S
+
+
+def _sooner(problem: Problem, move: Move, planned_in: Problem, least_gap: float) -> Move:
+    """The quickest swing passes so near to things that it must be slowed, in case a joint jams.
+
+    A wider one between the same poses may be over sooner.
+    """
+    tight, roomy = move.swing, replace(planned_in, own_room=OWN_ROOM_M)
+    if (tight_s := played_s(problem, tight)) < WORTH_TRYING * tight.duration:
         return move
     ends = tight.start_angles, tight.end_angles
-    wide = plan_swing(bare, tight.holder, tight.holder_at, *ends, Pace.FAST)
-    if isinstance(wide, NoPlan) or (gap := swing_clearance(problem, wide).obstacle) < OPEN_M:
+    wide = plan_swing(roomy, tight.holder, tight.holder_at, *ends, Pace.FAST)
+    if isinstance(wide, NoPlan) or (gap := swing_clearance(problem, wide).obstacle) < least_gap:
         return move
-    if len(safe_timing(problem, wide)) >= ticks:
-        return move
-    return replace(move, swing=wide, clearance=gap)
+    return replace(move, swing=wide, clearance=gap) if played_s(problem, wide) < tight_s else move

@@ -12,6 +12,7 @@ from planning.problem import Pace, Problem, Stance
 
 REGRIP_STEP_M = 0.02
 SEAT_ROOM_M = 0.015
+ELBOW_ROOM_M = 0.03  # over the shortest stride, at which a gripper that sags would hit the other
 SEAT_WANTED_S = 10.0  # to land, think again and let go, before anything slides onto the seat
 
 
@@ -66,7 +67,8 @@ def _regrip(problem: Problem, pace: Pace, free: int) -> Plan | NoPlan:
         """A gripper sags as it lets go again, so a seat needs more room than a swing."""
         seat = chain.seated(Stance(holder_at, holder_at).moved(free, place))
         times = lift_s + np.linspace(0, SEAT_WANTED_S, 11)
-        return pose_clearance(problem, seat, holder, holder_at, times).obstacle < SEAT_ROOM_M
+        gap = pose_clearance(problem, seat, holder, holder_at, times).obstacle
+        return gap < SEAT_ROOM_M or abs(place - holder_at) < problem.strides[0] + ELBOW_ROOM_M
 
     for place, speed in product(sorted(on_pole, key=is_cramped), paces):
         swing = plan_swing(problem, holder, holder_at, angles, place, speed, lift_s)

@@ -6,22 +6,38 @@ from dataclasses import replace
 from itertools import product
 
 from controller.navigator import Blocked
+from controller.room import widened_move
 from controller.route import overshoot
 from controller.sight import poses, steps
 from controller.sight.situation import Decision, Situation
 from controller.sight.views import LOOK_S, look_at
 from planning.motion import Move, NoPlan
 from planning.planner import plan
+from planning.problem import Pace
 from vision.sightings import Track
 from vision.tracker import SAME_OBSTACLE_M, Belief
 
 HORIZON_M = 1.5  # how far past the known stretch a route is planned
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 LOOKOUT_M = 0.14  # how far below the next obstacle a crossing should end, to leave room for a look
+WIDENED_STEPS = 4  # the map will have changed before any more are made
 PRESSED_MARGINS_M = 0.005, 0.0, -0.003
 
 
 def decide(now: Situation) -> Decision | Blocked:
+    decision, problem = _choose(now), now.problem
+    timed = any(obstacle.speed for obstacle in problem.obstacles)
+    if isinstance(decision, Blocked) or timed or now.pace == Pace.PAPER:
+        return decision
+    chosen = list(decision.steps)
+    for index, step in enumerate(chosen[:WIDENED_STEPS]):
+        if isinstance(step, Move):
+            chosen[index] = widened_move(problem, step)
+        problem = replace(problem, ceiling=math.inf)  # later steps count on seeing farther
+    return replace(decision, steps=tuple(chosen))
+
+
+def _choose(now: Situation) -> Decision | Blocked:
     at, goal = now.at, now.climb.goal + overshoot(now.climb)
     ahead = [
         belief

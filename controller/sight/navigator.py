@@ -187,8 +187,8 @@ class SightedNavigator:
             return patient and (state.swinging or not state.stance.upright)
         if state.holder == 0 or not state.swinging:
             self._viewed_from = state.stance.g1
-        # Once g2 is back, nothing more is seen for a while, so the speed had better be known.
-        return patient and state.swinging and state.holder == 0 and self._watch.doubts_speed
+        # The next step may hide the obstacle for a while, so its speed had better be known.
+        return patient and self._watch.is_timing
 
     def _think(
         self, state: State, ponder: Callable[[Situation], Decision | Blocked] | None = None

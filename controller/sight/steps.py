@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from controller.leeway import safe_timing
-from controller.links.messages import TICK_S
 from controller.navigator import Look
+from controller.room import played_s
+from controller.route_jobs import ELBOW_ROOM_M
 from planning.clearance import pose_clearance
 from planning.kernels.layout import POLE
 from planning.kinematics import Chain
@@ -22,13 +22,13 @@ from planning.scene import Scene
 from planning.stances import GRIPPER_BITS
 
 POSES_TRIED = 3
-ELBOW_ROOM_M = 0.025  # at the shortest stride the two grippers all but touch
 LOOK_SLOWING, SHORTEST_LOOK_S = 1.08, 0.45
 ROOMY_M, ROOM_COSTS = 0.012, 1.3  # a margin worth keeping, if it takes at most this much longer
 PROVING_AGAIN_S, LONGEST_WAIT_S = 3.0, 10.0
-SLUGGISH_S = 2.2  # a look this much over the shortest is scraping past something
+SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past something
 WORTH_SAVING_S = 0.25  # by looking from a worse pose
 OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
+LOOK_ROOM_M = 0.045  # between the robot's own parts
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -50,18 +50,17 @@ def look(
 ) -> Look | None:
     """Swing `gripper` to the first of `poses` that it can reach in good time."""
     lift_off = at.time_s + (problem.jaw_times(pace)[0] if at.aloft is None else 0)
-    holder, wider = 1 - gripper, replace(problem, pole_room=2 * OFF_POLE_M)
+    # The quickest swings fold in close to the pole and the robot, and must then be slowed.
+    wide = replace(problem, own_room=LOOK_ROOM_M, pole_room=2 * OFF_POLE_M)
     best: Swing | None = None
     best_s = math.inf
     for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
-        swing = _swing(problem, pace, at, holder, pose, lift_off)
-        if isinstance(swing, Swing) and not _keeps_off_pole(problem, swing):
-            # To spare a weak grip, swings fold in as near to the pole as they are let.
-            swing = _swing(wider, pace, at, holder, pose, lift_off)
-        if isinstance(swing, Swing) and _keeps_off_pole(problem, swing):
-            played_s = len(safe_timing(replace(problem, obstacles=()), swing)) * TICK_S
-            if played_s < best_s - WORTH_SAVING_S:
-                best, best_s = swing, played_s
+        swings = (_swing(each, pace, at, 1 - gripper, pose, lift_off) for each in (wide, problem))
+        sound = (each for each in swings if isinstance(each, Swing))
+        if swing := next((each for each in sound if _keeps_off_pole(problem, each)), None):
+            swing_s = played_s(replace(problem, obstacles=()), swing)
+            if swing_s < best_s - WORTH_SAVING_S:
+                best, best_s = swing, swing_s
             if best_s < shortest_swing(pace) + SLUGGISH_S:
                 break
     return Look(_gentler(best, pace), dwell_s) if best else None
@@ -192,7 +191,7 @@ def land(problem: Problem, pace: Pace, at: Posture) -> Move | None:
     """Put the open gripper on the pole, near where it hovers or away from what slides down."""
     assert at.aloft is not None
     holder_at, (shortest, longest) = at.stance[1 - at.aloft], problem.strides
-    strides = np.linspace(shortest + ELBOW_ROOM_M / 2, longest, 5).tolist()
+    strides = np.linspace(shortest + ELBOW_ROOM_M, longest, 5).tolist()
     others = (holder_at + side * stride for side in (-1, 1) for stride in strides)
     hovering = Chain.of(problem.robot).free_grip(at.angles, 1 - at.aloft, holder_at)[0]
     if any(obstacle.speed < 0 for obstacle in problem.obstacles):

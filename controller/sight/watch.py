@@ -23,6 +23,7 @@ STEADY_S, STEADY = 0.12, math.radians(0.7)  # a robot whose bodies turn less tha
 FASTEST_TURN = math.radians(15)  # a second; frames are blurred and badly placed beyond it
 EAGER_SCANS = 5  # from one pose, after which the camera is only checked on now and then
 EAGER_SCANS_TO_TIME = 20  # while a speed is in doubt
+TIMED_RANGE_M = 0.65  # from farther off, a second's sliding is lost in a pixel or two
 IDLE_PERIOD_S, TRACKING_PERIOD_S = 1.0, 0.4  # the second while an obstacle moves
 
 Witness = Callable[[Image, Scan], None]
@@ -97,8 +98,17 @@ class Watch:
         self.map, self._scans = memory
 
     @property
-    def doubts_speed(self) -> bool:
+    def _doubts_speed(self) -> bool:
         return any(nearest.track.speed_error > SURE_SPEED for nearest in self.map.ahead[:1])
+
+    @property
+    def is_timing(self) -> bool:
+        """Whether more frames from here would settle the nearest obstacle's speed."""
+        if not (self._doubts_speed and self._scans and self._scans[-1].time_s > self._moved_s):
+            return False
+        scan = self._scans[-1]
+        feet = (each.foot.bearing for each in scan.silhouettes if each.foot)
+        return any(scan.viewpoint.pole_at(foot) < scan.viewpoint.x + TIMED_RANGE_M for foot in feet)
 
     def _sees_ahead(self, frames: Array, state: State) -> bool:
         """Whether enough pole is in view, other than what lies between the two grips."""
@@ -125,7 +135,7 @@ class Watch:
         # The estimate lags a little, so a swing that has begun since may show in the frame.
         turned = np.maximum(self._turned(taken_s), self._turned(state.time_s))
         moving = bool(turned.max() > STEADY)
-        wanted = EAGER_SCANS_TO_TIME if self.doubts_speed else EAGER_SCANS
+        wanted = EAGER_SCANS_TO_TIME if self._doubts_speed else EAGER_SCANS
         eager = not moving and self.resting_scans < wanted
         tracking = any(belief.track.speed for belief in self.map.ahead)
         due = eager or taken_s - self._scanned_s >= (

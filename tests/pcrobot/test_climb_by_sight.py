@@ -31,6 +31,12 @@ def test_an_obstacle_is_measured_photographed_and_crossed_despite_a_backlog(pcro
     assert cv2.imread(str(tmp_path / "found" / row["photograph"])).shape == (640, 480, 3)
 
 
+def test_seeing_costs_less_than_half_as_much_time_again(robot):
+    seeing, knowing = (climb(robot, "paper-multistep", known_map=known) for known in (False, True))
+    assert seeing.outcome == knowing.outcome == "reached"
+    assert seeing.duration_s < 1.5 * knowing.duration_s  # simulated seconds
+
+
 def test_a_height_alone_takes_it_up_and_back(pcrobot):
     flags = "--sim --pace fast --height 0.75m --and-back --json"
     result = pcrobot("climb", *flags.split()).json

@@ -29,3 +29,8 @@ def test_g2_is_brought_close_under_a_wall_even_if_g1_must_first_make_way(robot, 
 
 def test_there_are_no_moves_toward_a_berth_that_cannot_be_neared(robot):
     assert moves_from(robot, Stance(0.75, 0.95), Berth(1.2, 1.3, 1.3)) == ()
+
+
+def test_no_stride_is_so_short_that_a_sagging_gripper_would_hit_the_other(robot):
+    moves = moves_from(robot, Stance(0.3, 0.525), Berth(0.64, 0.67, 0.6))
+    assert moves and min(move.after.stride for move in moves) > 0.109
