@@ -17,6 +17,7 @@ USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
 SLOWEST_SPEED = 0.003  # anything slower is taken to be still
 ON_POLE_M = 0.17  # a camera no farther out than this is on a grip, and sees right down to it
 SHORTEST_WATCH_S = 0.5  # for a speed to be believed
+OWN_ERROR_M = 0.05  # the most that the robot's own errors could seem to move an obstacle
 GATE = 4.0  # standard deviations
 SAME_FOOT_M, SAME_VIEW_M = 0.02, 0.025
 SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
@@ -163,7 +164,7 @@ def _settle(sightings: list[Sighting]) -> Track:
     """The final fit: without outliers, and still unless the motion is beyond doubt.
 
     Motion seen from one pose cannot be the robot's own, so stillness seen that way overrules
-    a speed that only sightings from different poses suggest.
+    a small shift that only sightings from different poses suggest.
     """
     track = _fit(sightings)
     while len(sightings) > 2:
@@ -174,8 +175,10 @@ def _settle(sightings: list[Sighting]) -> Track:
         track = _fit(sightings)
     steady = _fit(sightings, bias_scale=30.0)
     denied = abs(steady.speed) < 2 * steady.speed_error < abs(steady.speed - track.speed) / 2
-    watched = sightings[-1].time_s - sightings[0].time_s > SHORTEST_WATCH_S
-    if watched and not denied and abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED):
+    watched_s = sightings[-1].time_s - sightings[0].time_s
+    denied &= abs(track.speed) * watched_s < OWN_ERROR_M
+    plain = abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED)
+    if plain and not denied and watched_s > SHORTEST_WATCH_S:
         return track
     still = _fit(sightings, usual_speed=1e-6)
     # A speed that is not yet believed is a doubt about where the obstacle will be.

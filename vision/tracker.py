@@ -91,13 +91,11 @@ def update(old: Map, scans: Sequence[Scan], grips: Stance) -> Map:
     solids = [belief.likeliest for belief in old.beliefs if belief.is_sure]
     found = find_tracks(stations, solids)
     tracks = [track for track in found if not _is_passed(track, passed, now)]
-    # The known stretch runs past a measured obstacle, so it stays until it is seen not to be there.
     tracks += [
         belief.track
         for belief in old.ahead
-        if belief.shape and belief not in passed
-        if not any(belief.is_at(track) for track in tracks)
-        if support(belief.track, stations, solids) >= 0
+        if belief not in passed and not any(belief.is_at(track) for track in tracks)
+        if _outlasts_its_track(belief, support(belief.track, stations, solids))
     ]
     tracks.sort(key=lambda track: track.at(now))
     ahead: list[Belief] = []
@@ -120,6 +118,15 @@ def remember(scans: Sequence[Scan], new: Scan, lower_grip: float) -> tuple[Scan,
     near = [scan for scan in scans if scan.viewpoint.x > lower_grip - TRUSTED_RANGE_M]
     stations = _thinned(stations_of([*near, new] if new.spans else near))
     return tuple(scan for station in stations for scan in station)
+
+
+def _outlasts_its_track(belief: Belief, borne_out: float) -> bool:
+    """Whether to keep an obstacle that the scans no longer yield.
+
+    The known stretch runs past one that is measured, or that has slid into it, so nothing else
+    would keep the robot out. Views that agree on a shape outweigh any that miss it.
+    """
+    return belief.is_sure or (bool(belief.shape or belief.track.speed) and borne_out >= 0)
 
 
 def _is_passed(track: Track, passed: Sequence[Belief], now: float) -> bool:

@@ -29,10 +29,11 @@ def decide(now: Situation) -> Decision | Blocked:
     timed = any(obstacle.speed for obstacle in problem.obstacles)
     if isinstance(decision, Blocked) or timed or now.pace == Pace.PAPER:
         return decision
-    chosen = list(decision.steps)
+    chosen, at = list(decision.steps), now.at
     for index, step in enumerate(chosen[:WIDENED_STEPS]):
         if isinstance(step, Move):
-            chosen[index] = widened_move(problem, step)
+            chosen[index] = widened_move(steps.spared(problem, at, step.target), step)
+            at = at.after(step)
         problem = replace(problem, ceiling=math.inf)  # later steps count on seeing farther
     return replace(decision, steps=tuple(chosen))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,7 @@ SLUGGISH_S = 2.5  # a look this much over the shortest is scraping past somethin
 WORTH_SAVING_S = 0.25  # by looking from a worse pose
 OFF_POLE_M = 0.015  # g2 tips under the load of a look, which moves g1 by nearly this much
 LOOK_ROOM_M = 0.045  # between the robot's own parts
+RETURN_LOAD = 0.62
 HEAD_START_S = 0.8  # a gripper in the air is about this far into a flip at the fast pace
 
 
@@ -54,10 +55,10 @@ def look(
     wide = replace(problem, own_room=LOOK_ROOM_M, pole_room=2 * OFF_POLE_M)
     best: Swing | None = None
     best_s = math.inf
-    for pose in islice(poses, 0, 8 * POSES_TRIED, 8):  # neighbours in the list fail alike
-        swings = (_swing(each, pace, at, 1 - gripper, pose, lift_off) for each in (wide, problem))
-        sound = (each for each in swings if isinstance(each, Swing))
-        if swing := next((each for each in sound if _keeps_off_pole(problem, each)), None):
+    # Neighbours in the list fail alike.
+    for pose, limits in product(islice(poses, 0, 8 * POSES_TRIED, 8), (wide, problem)):
+        swing = _swing(limits, pace, at, 1 - gripper, pose, lift_off)
+        if isinstance(swing, Swing) and _keeps_off_pole(problem, swing):
             swing_s = played_s(replace(problem, obstacles=()), swing)
             if swing_s < best_s - WORTH_SAVING_S:
                 best, best_s = swing, swing_s
@@ -87,7 +88,9 @@ def move(
         times = np.linspace(at.time_s, lift_off, 20)
         if pose_clearance(problem, at.angles, holder, holder_at, times).obstacle < 0:
             return None
-    swing = _swing(problem, pace, at, holder, target, lift_off)
+    swing = _swing(spared(problem, at, target), pace, at, holder, target, lift_off)
+    if isinstance(swing, NoPlan) and spared(problem, at, target) != problem:
+        swing = _swing(problem, pace, at, holder, target, lift_off)
     if isinstance(swing, NoPlan):
         return None
     angles = swing.at(np.linspace(0.0, swing.duration, 40))[0]
@@ -101,6 +104,17 @@ def move(
             start += duration
     gap = least_gap(problem, swing, lift_off)
     return Move(gripper, at.stance[gripper], target, tuple(phases), swing, gap)
+
+
+def spared(problem: Problem, at: Posture, target: float) -> Problem:
+    """The limits for a move to `target`, which are lower on the way back down from a side view.
+
+    That swing starts with the arm at full stretch. Any faster, and it pries the holder's jaws.
+    """
+    returning = at.aloft == 0 and target < at.stance.g2
+    return (
+        replace(problem, load_limit=min(problem.load_limit, RETURN_LOAD)) if returning else problem
+    )
 
 
 def route(problem: Problem, pace: Pace, at: Posture) -> tuple[Move, ...] | NoPlan:

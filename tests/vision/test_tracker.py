@@ -170,3 +170,19 @@ def test_the_scans_that_are_kept_are_bounded():
     for n in range(300):
         scans = remember(scans, replace(scan, time_s=0.1 * n), 0.3)
     assert len(scans) < 20 and (scans[0].time_s, scans[-1].time_s) == (0, pytest.approx(29.9))
+
+
+def test_a_long_slide_is_not_denied_by_a_moment_of_seeming_stillness():
+    def seen(time_s, x, foot):
+        return made_up(time_s, x, 0.135, (foot, foot + 0.2))
+
+    scans = [seen(4 * n, 0.6 + 0.1 * n, 1.5 - 0.048 * n) for n in range(5)]
+    scans += [seen(20 + 0.07 * n, 1.05, 1.26) for n in range(9)]
+    (belief,) = update(Map(0.7), scans, Stance(1.05, 0.85)).ahead
+    assert belief.track.speed < -0.005
+
+
+def test_a_measured_obstacle_stays_though_later_views_miss_it(studio):
+    seen = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR)
+    missing = [made_up(9 + 0.1 * n, 0.85, 0.2) for n in range(4)]
+    assert update(seen, missing, Stance(0.6, 0.8)).ahead[0].shape == seen.ahead[0].shape
