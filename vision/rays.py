@@ -100,6 +100,8 @@ def _rays_in(track: Track, scan: Scan) -> dict[str, Ray]:
     if silhouette:
         edges = {"feet": silhouette.foot, "lips": silhouette.lip, "tops": silhouette.top}
         found |= {kind: ray(edge) for kind, edge in edges.items() if edge}
+    if "over" in found and "tops" in found and found["tops"].lands < found["over"].lands - slack:
+        del found["tops"]  # what seemed to be pole beyond it was too short to be believed
     return found
 
 

@@ -6,7 +6,7 @@ several poses fence an obstacle in. Those that graze it give the box that it mos
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, compress
 
 import cv2
@@ -25,7 +25,8 @@ SURE_M = 0.006  # a shape known this well needs no more looks for its own sake
 AGREEMENT = 2.5  # standard deviations
 LIP_WEIGHT = 0.6  # a stripe on an underside can pass for its lip
 SIDE_VIEW_M, BELIED_M, TAPER_M = 0.2, 0.025, 0.015
-STEEP, ASLANT, SHALLOW = np.radians([-45, -25, -14]).tolist()
+TALLEST_M = 0.2  # a corner any farther up is some other obstacle's
+STEEP, ASLANT, SHALLOW, GLANCING = np.radians([-45, -25, -14, -9]).tolist()
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,31 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
     rays = rays_past(track, stations)
     over = [ray for ray in rays.over if not _is_belied(ray, rays.tops)]
     tops = [ray for ray in rays.tops if not _is_belied(ray, rays.tops)]
+    shape = _shape(replace(rays, over=over, tops=tops), room)
+    corner = shape and _overlooked_corner(shape, [ray for ray in tops if ray.lands <= room])
+    if corner is None:
+        return shape
+    over, tops = ([r for r in some if r.beyond(corner) < TAPER_M] for some in (over, tops))
+    return _shape(replace(rays, over=over, tops=tops), room)
+
+
+def _overlooked_corner(shape: Shape, tops: Sequence[Ray]) -> Array | None:
+    """Where the obstacle must reach, if a ray grazed it well outside the fence.
+
+    A pattern on its face can pass for the pole in one view, and then cuts the fence short.
+    """
+    fence, heights = np.array(shape.fence), []
+    for ray in tops:
+        if ray.error < MOVING_ERROR and ray.bearing < GLANCING:
+            height = ray.x + (shape.width - ray.y) / math.tan(ray.bearing)
+            doubt = TAPER_M + 2 * ray.spread_at(np.array([height, shape.width]))
+            if ray.beyond(fence).max() < -doubt and height < TALLEST_M:
+                heights.append(height)
+    return np.array([max(heights), shape.width]) if heights else None
+
+
+def _shape(rays: Rays, room: float) -> Shape | None:
+    over, tops = rays.over, rays.tops
     # A ray that ends on the next obstacle may have grazed that one instead.
     touches = [Touch(ray, ray.bearing < 0) for ray in tops if ray.lands <= room]
     agreeing = _consensus(touches + [Touch(ray, False) for ray in rays.lips])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,9 +18,11 @@ SLOWEST_SPEED = 0.003  # anything slower is taken to be still
 ON_POLE_M = 0.17  # a camera no farther out than this is on a grip, and sees right down to it
 SHORTEST_WATCH_S = 0.5  # for a speed to be believed
 OWN_ERROR_M = 0.05  # the most that the robot's own errors could seem to move an obstacle
+CUT_OFF_M, LONGEST_SHADOW_M = 0.03, 0.35  # a foot that is out of view is this far below the picture
 GATE = 4.0  # standard deviations
 SAME_FOOT_M, SAME_VIEW_M = 0.02, 0.025
-SAME_PLACE_M, SAME_AXIS = 0.006, math.radians(1.5)
+# A gripper settles as its load changes, and the error of its pose changes too.
+SAME_PLACE_M, SAME_AXIS = 0.002, math.radians(0.3)
 
 Station = tuple[Scan, ...]  # frames taken one after another from one pose
 
@@ -34,6 +36,7 @@ class Sighting:
     place: float
     bias: float  # the error shared with the station's other sightings
     jitter: float
+    sway: float = 0.0  # how much of `place` comes of the pose having changed within the station
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,10 @@ def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list
         rivalled = any(abs(track.at(now) - other.at(now)) < SAME_FOOT_M for other in kept)
         if not rivalled and support(track, stations, solids) > 0:
             kept.append(track)
+    if len(strays := _strays(stations, kept, solids)) > 2:
+        track = _fit(strays, usual_speed=1e-6)
+        if support(track, stations, solids) > 0:
+            kept.append(replace(track, speed=0.0))
     return sorted(kept, key=lambda track: track.at(now))
 
 
@@ -133,8 +140,28 @@ def _sightings(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[
                 lever = leverage(scan, place)
                 bias = math.hypot(lever * bearing_error(scan), lever * foot.doubt, PLACE_ERROR_M)
                 jitter = bias if scan.moving else lever * math.hypot(JITTER, foot.doubt / 2)
-                found.append(Sighting(number, scan.time_s, place, bias, jitter))
+                first = station[0].viewpoint
+                sway = place - float(first.pole_at(foot.bearing - scan.viewpoint.axis + first.axis))
+                found.append(Sighting(number, scan.time_s, place, bias, jitter, sway))
     return found
+
+
+def _strays(
+    stations: Sequence[Station], tracks: Sequence[Track], solids: Sequence[Obstacle]
+) -> list[Sighting]:
+    """Vague sightings of what runs out of the picture's lower end, and is nothing that is known."""
+    found = []
+    for number, station in enumerate(stations):
+        for scan in station:
+            if scan.moving or not (scan.silhouettes and scan.spans) or scan.spans[0].bare:
+                continue
+            nearest, time_s = scan.silhouettes[0], scan.time_s
+            place = float(scan.viewpoint.pole_at(nearest.low))
+            feet = [each.at(time_s) for each in tracks] + [each.bottom(time_s) for each in solids]
+            known = any(-CUT_OFF_M < place - foot < LONGEST_SHADOW_M for foot in feet)
+            if nearest.top and nearest.low < scan.spans[0].high and not known:
+                found.append(Sighting(number, time_s, place - CUT_OFF_M, CUT_OFF_M, CUT_OFF_M))
+    return [each for each in found if abs(each.place - found[-1].place) < LONGEST_SHADOW_M]
 
 
 def _misfit(track: Track, sighting: Sighting) -> float:
@@ -145,9 +172,15 @@ def _misfit(track: Track, sighting: Sighting) -> float:
 def _fit(
     sightings: Sequence[Sighting], usual_speed: float = USUAL_SPEED, bias_scale: float = 1.0
 ) -> Track:
-    """Generalised least squares, in which a station's sightings share its bias."""
-    station, time, place, bias, jitter = np.array([list(vars(s).values()) for s in sightings]).T
-    shared = (station[:, None] == station) * np.outer(bias, bias) * bias_scale**2
+    """Generalised least squares, in which a station's sightings share its bias.
+
+    The pose's estimate settles for a second after a landing, while the camera is already still,
+    so any share of their sway may be false too.
+    """
+    columns = np.array([list(vars(each).values()) for each in sightings]).T
+    station, time, place, bias, jitter, sway = columns
+    shared = np.outer(bias, bias) * bias_scale**2 + np.outer(sway, sway)
+    shared *= station[:, None] == station
     design = np.column_stack([np.ones_like(time), time - time[-1]])
     weighted = np.linalg.solve(shared + np.diag(jitter**2), design).T
     covariance = np.linalg.inv(weighted @ design + np.diag([0, usual_speed**-2]))

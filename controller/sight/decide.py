@@ -21,7 +21,7 @@ HORIZON_M = 1.5  # how far past the known stretch a route is planned
 FIRST_DWELL_S = 0.6  # long enough to tell whether what is seen is moving
 LOOKOUT_M = 0.14  # how far below the next obstacle a crossing should end, to leave room for a look
 WIDENED_STEPS = 4  # the map will have changed before any more are made
-PRESSED_MARGINS_M = 0.005, 0.0, -0.003
+PRESSED_S, PRESSED_MARGINS_M = 8.0, (0.012, 0.005, 0.0, -0.003)
 
 
 def decide(now: Situation) -> Decision | Blocked:
@@ -63,7 +63,7 @@ def _choose(now: Situation) -> Decision | Blocked:
     if decision := look_at(now, subject, wanted):
         return decision
     # To stay under an obstacle that is sliding down is to be hit, so any chance is better.
-    pressed = astride and subject.track.speed < 0
+    pressed = subject.track.speed < 0 and subject.track.at(at.time_s + PRESSED_S) < at.stance.upper
     for margin, (nearer, highest) in product(
         (math.inf, *(PRESSED_MARGINS_M if pressed else ())), _stages(now, ahead, goal)
     ):

@@ -75,7 +75,8 @@ def _berth(
     alongs = [along for along, _ in places if not math.isnan(along)]
     if not alongs:
         return None
-    moves_left = {0: 0, None: 1, 1: 2}[now.at.aloft]
+    # g2 may have to move, and g1 has to flip over, before the looks.
+    moves_left = {0: 0, None: 1 if now.at.stance.upright else 2, 1: 2}[now.at.aloft]
     lead_s = LOOK_S[now.pace] * 2 + MOVE_S[now.pace] * moves_left
     foot = subject.track.at(now.at.time_s + lead_s)
     high = foot + min(min(alongs) - CAMERA_AHEAD_M[0] + TOLERATED_M[1], -STANDOFF_M[1])

@@ -186,3 +186,45 @@ def test_a_measured_obstacle_stays_though_later_views_miss_it(studio):
     seen = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR)
     missing = [made_up(9 + 0.1 * n, 0.85, 0.2) for n in range(4)]
     assert update(seen, missing, Stance(0.6, 0.8)).ahead[0].shape == seen.ahead[0].shape
+
+
+def test_a_pattern_that_passes_for_pole_in_the_side_views_does_not_cut_the_fence_short():
+    def seen(time_s, x, y, height):
+        scan = made_up(time_s, x, y, (1.0, x + (1 + height - x) * y / (y - 0.055)))
+        lip = Edge(float(scan.viewpoint.bearing_to(1.0, 0.055)), 0.0)
+        return replace(scan, silhouettes=(replace(scan.silhouettes[0], lip=lip),))
+
+    views = (0.82, 0.135, 0.096), (0.9, 0.275, 0.01), (0.93, 0.257, 0.01)
+    scans = [seen(n + 0.1 * k, *view) for n, view in enumerate(views) for k in range(3)]
+    assert update(Map(0.7), scans, Stance(0.6, 0.8)).ahead[0].keep_out.top() > 1.09
+
+
+def test_an_obstacle_whose_foot_is_below_the_picture_is_not_ignored():
+    scan = made_up(0.0, 1.3, 0.26, (1.42, 1.46))
+    cut_off = {"spans": scan.spans[1:], "silhouettes": (replace(scan.silhouettes[0], foot=None),)}
+    scans = [replace(scan, time_s=0.1 * n, **cut_off) for n in range(4)]
+    (belief,) = update(Map(1.8), scans, Stance(1.05, 1.27)).ahead
+    assert belief.keep_out.bottom() - belief.margin < 1.36
+
+
+def test_a_gripper_that_settles_on_its_seat_does_not_set_an_obstacle_sliding():
+    def seen(n):
+        scan = made_up(0.12 * n, 1.05, 0.135, (1.35 + 0.008 * (n > 5), 1.6))
+        axis = scan.viewpoint.axis + math.radians(0.8) * (n > 5)
+        return replace(scan, viewpoint=replace(scan.viewpoint, axis=axis))
+
+    (belief,) = update(Map(1.1), [seen(n) for n in range(12)], Stance(1.05, 0.83)).ahead
+    assert belief.track.speed == 0
+
+
+def test_an_estimate_that_settles_under_a_still_camera_does_not_set_an_obstacle_sliding():
+    still = made_up(0.0, 0.95, 0.135, (1.35, 1.6))
+
+    def seen(n):
+        turn, (solid,) = math.radians(0.02 * n), still.silhouettes
+        view = replace(still.viewpoint, axis=still.viewpoint.axis + turn)
+        solid = replace(solid, foot=Edge(solid.foot.bearing + turn, 0.0))
+        return replace(still, time_s=0.09 * n, viewpoint=view, silhouettes=(solid,))
+
+    (belief,) = update(Map(1.0), [seen(n) for n in range(15)], Stance(0.95, 0.73)).ahead
+    assert belief.track.speed == 0
