@@ -66,8 +66,8 @@ def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | N
     over = [ray for ray in rays.over if not _is_belied(ray, rays.tops)]
     tops = [ray for ray in rays.tops if not _is_belied(ray, rays.tops)]
     shape = _shape(replace(rays, over=over, tops=tops), room)
-    corner = shape and _overlooked_corner(shape, [ray for ray in tops if ray.lands <= room])
-    if corner is None:
+    own = [ray for ray in tops if ray.lands <= room]
+    if shape is None or (corner := _overlooked_corner(shape, own)) is None:
         return shape
     over, tops = ([r for r in some if r.beyond(corner) < TAPER_M] for some in (over, tops))
     return _shape(replace(rays, over=over, tops=tops), room)
