@@ -38,6 +38,11 @@ class Ray:
         """The unit normal on the side that is farther up the pole, or farther out from it."""
         return np.array([-math.sin(self.bearing), math.cos(self.bearing)])
 
+    @property
+    def offset(self) -> float:
+        """How far beyond the foot it passes."""
+        return -float(self.beyond(np.zeros(2)))
+
     def beyond(self, points: Array) -> Array:
         return (points - (self.x, self.y)) @ self.normal
 
@@ -62,14 +67,11 @@ def rays_past(track: Track, stations: Sequence[Station]) -> Rays:
         for _, scans in groupby(station, lambda s: round(track.speed * s.time_s / SAME_OFFSET_M)):
             frames = [_rays_in(track, scan) for scan in scans]
             for kind, rays in vars(gathered).items():
-                seen = sorted((each[kind] for each in frames if kind in each), key=_side)
+                seen = [each[kind] for each in frames if kind in each]
+                seen.sort(key=lambda ray: ray.offset)
                 if 2 * len(seen) > len(frames):
                     rays.append(seen[(len(seen) - (kind == "under")) // 2])  # of two, the warier
     return gathered
-
-
-def _side(ray: Ray) -> float:
-    return -float(ray.beyond(np.zeros(2)))
 
 
 def _rays_in(track: Track, scan: Scan) -> dict[str, Ray]:

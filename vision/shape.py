@@ -49,12 +49,8 @@ class Touch:
 
     @property
     def row(self) -> Array:
-        """Its product with the box's height and width is `offset`."""
+        """Its product with the box's height and width is the ray's offset."""
         return self.ray.normal * (self.upper, 1)
-
-    @property
-    def offset(self) -> float:
-        return -float(self.ray.beyond(np.zeros(2)))
 
 
 def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | None:
@@ -160,7 +156,7 @@ def _consensus(touches: Sequence[Touch]) -> list[Touch]:
     A box is faulted for each ray that went over the obstacle and would have met the box.
     """
     rows = np.array([each.row for each in touches])
-    offsets = np.array([each.offset for each in touches])
+    offsets = np.array([each.ray.offset for each in touches])
     upper = np.array([each.upper for each in touches])
     best: list[Touch] = []
     best_score = -math.inf
@@ -182,7 +178,7 @@ def _box(touches: Sequence[Touch], near: Array) -> tuple[Array, float]:
     spreads = np.array([each.ray.spread_at(near) for each in touches])
     rows = np.array([each.row for each in touches]) / spreads[:, None]
     covariance = np.linalg.inv(rows.T @ rows + np.eye(2) / FENCE_M**2)
-    size = covariance @ rows.T @ ([each.offset for each in touches] / spreads)
+    size = covariance @ rows.T @ ([each.ray.offset for each in touches] / spreads)
     return size, math.sqrt(covariance.diagonal().max())
 
 

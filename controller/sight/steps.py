@@ -88,8 +88,9 @@ def move(
         times = np.linspace(at.time_s, lift_off, 20)
         if pose_clearance(problem, at.angles, holder, holder_at, times).obstacle < 0:
             return None
-    swing = _swing(spared(problem, at, target), pace, at, holder, target, lift_off)
-    if isinstance(swing, NoPlan) and spared(problem, at, target) != problem:
+    limits = spared(problem, at, target)
+    swing = _swing(limits, pace, at, holder, target, lift_off)
+    if isinstance(swing, NoPlan) and limits != problem:
         swing = _swing(problem, pace, at, holder, target, lift_off)
     if isinstance(swing, NoPlan):
         return None
