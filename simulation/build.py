@@ -5,7 +5,7 @@ The classes here are the schema of a build file, so a field's name is a key that
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import tomli_w
@@ -85,6 +85,8 @@ class ServoBuild(Settings):
 class GripperBuild(Settings):
     pad_give_mm: Annotated[Number, _between(0, 2)] = 0.0
     friction_scale: Annotated[Number, _between(0.02, 3)] = 1.0
+    slope_error_deg: Annotated[Number, _between(-10, 10)] = 0.0
+    lever_error_mm: Annotated[Number, _between(-8, 8)] = 0.0
 
 
 class BodyBuild(Settings):
@@ -115,6 +117,12 @@ class SiteBuild(Settings):
     pole_modulus_gpa: Annotated[Number, _between(0.5, 1000)] | None = None  # None is rigid
     tether_n: tuple[Pull, Pull, Pull] = (0.0, 0.0, 0.0)  # up, out, sideways
     slick_friction: Annotated[Number, _between(0.01, 2)] = 0.1
+    survey_error_mm: Annotated[Number, _between(0, 50)] = 0.0  # the seed picks each, within this
+    scenery: Literal["outdoors", "indoors", "clutter"] = "outdoors"
+
+
+class HostBuild(Settings):
+    computer: Literal["pi5", "pi4"] = "pi5"
 
 
 class TrueBuild(Settings):
@@ -127,6 +135,7 @@ class TrueBuild(Settings):
     imu: ImuBuild = ImuBuild()
     camera: CameraBuild = CameraBuild()
     site: SiteBuild = SiteBuild()
+    host: HostBuild = HostBuild()
 
     def as_table(self) -> dict[str, Any]:
         """The tables of its build file."""
@@ -200,6 +209,8 @@ def draw_build(rng: np.random.Generator, pole: Pole | None = None) -> TrueBuild:
     }
     gripper = {"pad_give_mm": draw(0.05, 0.5), "friction_scale": draw(0.75, 1.15)}
     body = {"mass_scale": draw(0.97, 1.12), "link_error_mm": draw(-1, 1, 3)}
+    gripper |= {"slope_error_deg": draw(-3, 3), "lever_error_mm": draw(-2, 2)}
+    site |= {"survey_error_mm": draw(0, 6), "scenery": str(rng.choice(["outdoors", "indoors"]))}
     return TrueBuild.model_validate(
         {
             "servo": servo,
@@ -208,5 +219,6 @@ def draw_build(rng: np.random.Generator, pole: Pole | None = None) -> TrueBuild:
             "imu": imu,
             "camera": camera,
             "site": site,
+            "host": {"computer": str(rng.choice(["pi4", "pi5"]))},
         }
     )
