@@ -125,7 +125,8 @@ def _leave_firmware(port: SerialPort, clock: Clock) -> str | None:
                 raise HardwareError(
                     "The servos are powered, so the robot may be holding on; nothing was changed. "
                     "Take it off the pole with `pcrobot unmount --link serial`, or on the bench "
-                    "run `pcrobot servo release --link serial`, then flash again."
+                    "run `pcrobot servo release --link serial`, then flash again. If those are "
+                    "refused, hold the robot, and switch it and the board off and on."
                 )
             port.write(wire.frame(wire.QUIT, 0, 0))
             clock.sleep_until(clock.now() + 0.1)

@@ -25,13 +25,13 @@ class Line:
         text = self._text
         self._read(text, 1)
         if text[0] != wire.ANNOUNCE:
-            return self._unannounced() if text[0] == wire.START else 0
+            return self._skip_line() if text[0] == wire.START else 0
         self._read(text, 3)
         if text[2] != wire.START:
             return 0
         length = 4 * (text[0] - wire.NO_LENGTH)
         if text[0] != text[1] or not 0 < length <= wire.LONGEST_FRAME:
-            return self._unannounced()
+            return self._skip_line()
         self._read(text, length + 1)
         return length if text[length] == wire.END else 0
 
@@ -43,11 +43,7 @@ class Line:
         self._seal(status, wire.STATUS_BYTES, self._status_frame)
         self.write(self._status_frame)
 
-    def _unannounced(self) -> int:
-        """From a host of protocol 1, or after noise. Only this way of reading allocates."""
-        line = self._read_line(wire.LONGEST_FRAME + 1)
-        if line[-1] != wire.END:
-            return 0
-        text = line[line.rfind(b":") + 1 : -1]
-        self._text[: len(text)] = text
-        return len(text)
+    def _skip_line(self) -> int:
+        """After noise. A byte at a time, a long frame would overflow an ESP32's buffer."""
+        self._read_line(wire.LONGEST_FRAME + 1)
+        return 0

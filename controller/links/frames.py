@@ -27,15 +27,9 @@ def header(payload: bytes) -> tuple[int, int, int]:
     return payload[0], wire.get(payload, 1, 3), wire.get(payload, 4, 3)
 
 
-def hello_body(
-    settings_crc: bytes,
-    limits: Sequence[int],
-    recorded_on_pole: bool = False,
-    version: int = wire.VERSION,
-) -> bytes:
-    body = struct.pack(f"<B4s{len(limits)}H", version, settings_crc, *limits)
+def hello_body(settings_crc: bytes, limits: Sequence[int], recorded_on_pole: bool = False) -> bytes:
     flags = wire.RECORDED_ON_POLE if recorded_on_pole else 0
-    return body if version == 1 else body + bytes([flags])
+    return struct.pack(f"<B4s{len(limits)}HB", wire.VERSION, settings_crc, *limits, flags)
 
 
 def sendable(counts: Iterable[int]) -> list[int]:
@@ -72,7 +66,7 @@ def read_welcome(payload: bytes) -> Welcome | None:
 def read_status(payload: bytes, sent_s: float) -> Status | None:
     """`sent_s` is when the command that it answers was sent, which dates it on the host's clock."""
     if (
-        len(payload) not in (wire.S_WORK, wire.STATUS_BYTES)
+        len(payload) != wire.STATUS_BYTES
         or payload[wire.S_MODE] > max(SpineMode)
         or payload[wire.S_STOP] > max(Stop)
     ):
@@ -80,7 +74,6 @@ def read_status(payload: bytes, sent_s: float) -> Status | None:
     counts = [0] * codes.SERVOS
     unpack(ptr8(payload), wire.S_COUNTS, ptr16(counts), 1)
     flags, fresh, samples = payload[wire.S_FLAGS], payload[wire.S_FRESH], payload[wire.S_IMUS :]
-    timed = len(payload) == wire.STATUS_BYTES
     return Status(
         time_s=sent_s + _seconds(payload, wire.S_AGE),
         mode=SpineMode(payload[wire.S_MODE]),
@@ -98,7 +91,7 @@ def read_status(payload: bytes, sent_s: float) -> Status | None:
         pwm_restores=wire.get(payload, wire.S_RESTORES, 2),
         button=bool(flags & wire.BUTTON),
         battery_v=wire.get(payload, wire.S_BATTERY, 2) / 1000 or None,
-        work_s=_seconds(payload, wire.S_WORK) if timed else None,
+        work_s=_seconds(payload, wire.S_WORK),
     )
 
 

@@ -1,6 +1,5 @@
 """The link to a spine that runs on a MicroPython board."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,7 +9,6 @@ from config.robot import Robot
 from controller.links import frames
 from controller.links.counts import CountMap
 from controller.links.messages import TICK_S, Command, Status, Survey
-from controller.links.rationing import RowRation
 from controller.links.settings import settings_crc
 from drivers.clock import Clock
 from drivers.serial_port import SerialPort
@@ -22,7 +20,6 @@ ASK_AGAIN_S = 0.5
 SILENCE_S = 0.3  # after which the board may have restarted, and is greeted again
 RETRY_S = 0.1
 COMMANDS_REMEMBERED = 64
-VERSIONS = (1, wire.VERSION)
 
 
 class SerialLink:
@@ -39,7 +36,6 @@ class SerialLink:
         clock: Clock,
         recorded_on_pole: bool = False,
     ) -> None:
-        self.version = wire.VERSION  # of the protocol, which follows the board's
         self._port = port
         self._clock = clock
         self._settings_crc = settings_crc(robot)
@@ -53,7 +49,6 @@ class SerialLink:
         self._sent_s: dict[int, float] = {}
         self._status_s = self._welcome_s = self._retry_s = float("-inf")
         self._restart_unseen = False
-        self._ration = RowRation()
         port.open()
         try:
             self.firmware = self._shake_hands()
@@ -71,8 +66,6 @@ class SerialLink:
             self._restart_unseen = status is None
         if self._clock.now() - self._status_s > SILENCE_S or not self._port.is_open:
             self._reconnect()
-        if self.version == 1:
-            command = self._ration.trim(command, self._sequence + 1)
         self._send(wire.COMMAND, self._session, frames.command_body(command))
         return status
 
@@ -98,21 +91,15 @@ class SerialLink:
                 f"{name}: the PCRobot firmware does not answer. Press the board's reset button; "
                 "if it has never been flashed, run `pcrobot flash`."
             )
-        if welcome.version not in VERSIONS:
+        if welcome.version != wire.VERSION:
             raise HardwareError(
                 f"{name}: the firmware speaks protocol {welcome.version}, and this program "
-                f"{wire.VERSION}. Run `pcrobot flash`."
+                f"{wire.VERSION}. With the robot off the pole, run `pcrobot flash`."
             )
         if not welcome.session:
             raise HardwareError(
                 f"{name}: the board was flashed for other wiring than the robot file describes. "
                 "Give the --robot file it was flashed with, or run `pcrobot flash` with this one."
-            )
-        if welcome.version != wire.VERSION:
-            logging.getLogger("pcrobot").warning(
-                "The board's firmware speaks protocol %d, and leaves a Pico no time to spare in "
-                "a climb. With the robot off the pole, run `pcrobot flash`.",
-                welcome.version,
             )
         return welcome.firmware
 
@@ -124,9 +111,7 @@ class SerialLink:
         if not self._port.is_open:
             with suppress(HardwareError):
                 self._port.open()
-        hello = frames.hello_body(
-            self._settings_crc, self._limits, self._recorded_on_pole, self.version
-        )
+        hello = frames.hello_body(self._settings_crc, self._limits, self._recorded_on_pole)
         self._send(wire.HELLO, self._host, hello)
 
     def _send(self, kind: int, session: int, body: bytes = b"") -> None:
@@ -146,9 +131,6 @@ class SerialLink:
             if welcome is None:
                 if session == self._session:
                     payloads.append(payload)
-            elif welcome.version != self.version and welcome.version in VERSIONS:
-                self.version = welcome.version
-                self._retry_s = float("-inf")
             elif self._sent_s[sequence] > self._welcome_s:
                 if self._welcome is not None and session != self._session:
                     self._restart_unseen = True
@@ -163,7 +145,6 @@ class SerialLink:
         if kind != wire.STATUS or status is None or status.time_s <= self._status_s:
             return None
         self._status_s = status.time_s
-        self._ration.note(status, sequence)
         return status
 
     def _ask(self, question: int, answer: int) -> bytes:

@@ -61,9 +61,7 @@ def tick_check(statuses: Sequence[Status]) -> Check:
     missed = LOADED_TICKS - len(statuses)
     # The first status tells of the tick before the load, which may have been a scan of the bus.
     worst_s = max((status.work_s or 0.0 for status in statuses[1:]), default=0.0)
-    found = f"{missed} of {LOADED_TICKS} statuses missed"
-    if worst_s:
-        found = f"at worst {worst_s * 1e3:.1f} ms, {found}"
+    found = f"at worst {worst_s * 1e3:.1f} ms, {missed} of {LOADED_TICKS} statuses missed"
     fix = (
         "It would stall in a climb. Put MicroPython 1.23 or later on a Pico and run pcrobot flash; "
         "then check its cable, and for IMUs that fail."

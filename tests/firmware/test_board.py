@@ -129,8 +129,7 @@ def test_the_handshake_names_what_does_not_match(wire_up, robot, tmp_path, monke
     with pytest.raises(HardwareError, match="other wiring"):
         connect(load_robot(tmp_path / "r.toml"))
     monkeypatch.setattr(wire, "VERSION", 3)
-    monkeypatch.setattr("controller.links.serial.VERSIONS", (1, 3))
-    with pytest.raises(HardwareError, match="protocol 2, and this program 3"):
+    with pytest.raises(HardwareError, match=r"protocol 2, and this program 3.*pcrobot flash"):
         connect(robot)
 
 

@@ -107,7 +107,7 @@ def test_sound_frames_full_of_nonsense_crash_nothing_and_break_no_rule(wire_up):
     line.shake_hands(host=1)
     pulses = wired.watch_pulses()
     for _ in range(150):
-        data = b":" + draw.randbytes(300)
+        data = b":" + draw.randbytes(300) + b"\n"
         for _ in range(10):
             line.sequence += 1
             order = draw.choice([0, 1, 3, 4, 5, 6, 255])  # 2 would say that it is off the pole

@@ -1,21 +1,14 @@
 """The firmware's running time, at the prices that the simulated board charges for it."""
 
-import zipfile
-from contextlib import closing
-from pathlib import Path
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
 from controller.links import frames
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Stop
-from controller.links.serial import SerialLink
 from controller.loop import run
-from drivers.serial_port import SerialPort
 from firmware import wire
 from runtime.doctor.chips import tick_check, under_load
-from simulation.board.board import SimulatedBoard
-from simulation.hardware import SimulatedHardware
 
 ROWS = tuple((0, 0, 0, 201 + row, 0, 0) for row in range(200))
 
@@ -85,31 +78,11 @@ def test_a_host_that_asks_and_does_not_read_stalls_the_board_but_drops_nothing(w
     assert wired.board.boots == 1 and all(seen == pulses[0] for seen in pulses)
 
 
-@pytest.fixture
-def old_board(robot, micropython, tmp_path):
-    """The hardware, and a link to the compiled firmware of release 0.1.0."""
-    zipfile.ZipFile(Path(__file__).with_name("protocol-1.zip")).extractall(tmp_path / "flash")
-    hardware = SimulatedHardware(robot, None, two_buses=True)
-    board = SimulatedBoard(hardware, tmp_path / "flash", tmp_path / "port", micropython)
-    port = SerialPort(str(tmp_path / "port"))
-    try:
-        with closing(SerialLink(robot, hardware.calibration(), port, hardware)) as link:
-            yield hardware, link
-    finally:
-        board.power_off()
-
-
-def test_a_board_of_protocol_1_still_plays_a_path_and_is_to_be_flashed(old_board, caplog):
-    hardware, link = old_board
-    status = list(filter(None, sweep(link, hardware, 150)))[-1]
-    assert status.played > 100 and not status.stop and all(status.imus)
-    assert status.counts[3] == 200 + status.played and status.work_s is None
-    (advice,) = [record.getMessage() for record in caplog.get_records("setup")]
-    assert "protocol 1" in advice and "pcrobot flash" in advice
-
-
-def test_the_doctor_sees_a_board_of_protocol_1_overrun(old_board):
-    hardware, link = old_board
-    at_rest = SimpleNamespace(counts=(0,) * 6)
-    check = tick_check(run(under_load(at_rest), link, hardware))
-    assert check.verdict == "fail" and "pcrobot flash" in check.fix
+def test_the_doctor_sees_a_board_overrun(wire_up):
+    wired = wire_up("micropython", on_pole=False)
+    statuses = run(under_load(wired.run(8)[-1]), wired.link, wired.hardware)
+    assert tick_check(statuses).verdict == "ok"
+    slow = [replace(status, work_s=0.017) for status in statuses]
+    for overrun in (slow, statuses[::2]):
+        check = tick_check(overrun)
+        assert check.verdict == "fail" and "pcrobot flash" in check.fix

@@ -116,21 +116,6 @@ class Time:
         clock.wait(1000 * milliseconds, False)
 
 
-class Select:
-    """For the firmware of protocol 1, which polls its input before each byte."""
-
-    POLLIN = select.POLLIN
-
-    class poll:
-        def register(self, stream: object, events: int) -> None:
-            self._ready = ((stream, events),)
-
-        def ipoll(self, timeout_ms: int) -> "tuple[object, ...]":
-            if not has_input():
-                clock.wait(1000 * timeout_ms or 250, True)
-            return self._ready if has_input() else ()
-
-
 class MicroPython:
     @staticmethod
     def kbd_intr(character: int) -> None:
@@ -254,7 +239,6 @@ MODULES: "dict[str, Any]" = {
     "gc": Collector,
     "machine": Machine,
     "micropython": MicroPython,
-    "select": Select,
     "sys": System(),
     "time": Time,
 }
