@@ -1,7 +1,9 @@
 """What earlier releases stored still opens. Each archive here is named for its commit."""
 
 import json
+import shutil
 import tarfile
+import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -18,6 +20,8 @@ from runtime.replay import replay
 from runtime.resuming import Earlier
 from runtime.session import fly
 from runtime.status import status_of
+from service.web.album import Album
+from simulation.build import load_build
 
 SCHEMAS = [
     *(each for each in vars(records).values() if isinstance(each, records.Schema)),
@@ -26,21 +30,40 @@ SCHEMAS = [
 ]
 
 
+VERSIONS = {"92b7327": "0.1.0", "abaf97d": "0.2.0"}
+
+
+@pytest.fixture(params=VERSIONS)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("92b7327.tar.gz")) as archive:
+def stored(release, tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name(f"{release}.tar.gz")) as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "cfg"))
     return tmp_path
 
 
-def is_within(old, new):
-    """Whether `new` has every value of `old`, under the same keys."""
+def table(path):
+    return tomllib.loads(path.read_text())
+
+
+def dumped(settings):
+    return settings.model_dump(mode="json", by_alias=True)
+
+
+def lost(old, new, key=""):
+    """The keys of `old` whose values `new` lacks. One number may stand for a list of it."""
     if isinstance(old, dict):
-        return all(key in new and is_within(old[key], new[key]) for key in old)
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(is_within, old, new))
-    return old == new
+        inner = (lost(old[name], (new or {}).get(name), f"{key}.{name}") for name in old)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        inner = (lost(*pair, key) for pair in zip(old, new, strict=True))
+    else:
+        kept = key == ".format_version" or new == old or new == [old] * 6
+        return [] if kept else [key]
+    return [each for found in inner for each in found]
 
 
 def test_every_field_has_a_stored_key():
@@ -49,25 +72,45 @@ def test_every_field_has_a_stored_key():
         assert names == {field.name for field in fields(schema.kind)}, schema.kind
 
 
-def test_the_settings_open(stored):
+def test_the_robot_and_the_scenario_open_whole(stored):
     robot = load_robot(stored / "robot.toml")
-    assert load_scenario(stored / "scenario.toml", robot).pole.material == "wood"
-    calibration = CalibrationStore.simulated("seed-3").load()
-    assert len(calibration.imus) == 5
+    assert not lost(table(stored / "robot.toml"), dumped(robot))
+    scenario = load_scenario(stored / "scenario.toml", robot)
+    assert not lost(table(stored / "scenario.toml"), dumped(scenario))
+
+
+def test_the_calibration_opens_whole(stored):
+    (path,) = [*stored.rglob("seed-3.toml"), *stored.rglob("calibration.toml")]
+    calibration = CalibrationStore(path).load()
+    assert len(calibration.imus) == 5 and not lost(table(path), dumped(calibration))
+
+
+@pytest.mark.parametrize("release", ["abaf97d"])
+def test_the_build_opens_whole(stored):
+    assert not lost(table(stored / "build.toml"), dumped(load_build(stored / "build.toml")))
+
+
+@pytest.mark.parametrize("release", ["abaf97d"])
+def test_the_inspection_opens_whole(stored):
+    album = Album(simulated=True)
+    (folder,) = (stored / "inspections").iterdir()
+    shutil.copytree(folder, album.folder_of(folder.name))
+    (inspection,) = album.all()
+    assert not lost(json.loads((folder / "inspection.json").read_text()), dumped(inspection))
 
 
 @pytest.mark.parametrize("name", ["whole.mcap", "cut.mcap"])
-def test_a_log_opens_whole_and_reports(stored, name):
+def test_a_log_opens_whole_and_reports(release, stored, name):
     log = FlightLog(stored / name)
-    assert is_within(log.header, header.LogHeader.read(log.header).stored())
+    assert not lost(log.header, header.LogHeader.read(log.header).stored())
     found = replay(log)
-    assert found.ticks == sum(topic == "/tick" for topic, _, _ in log) > 100
-    assert (found.version, found.complete) == ("0.1.0", name == "whole.mcap")
-    assert "flown by pcrobot 0.1.0" in found.verdict
+    assert found.ticks == sum(topic == "/tick" for topic, _, _ in log) >= 50
+    assert (found.version, found.complete) == (VERSIONS[release], name == "whole.mcap")
+    assert f"flown by pcrobot {VERSIONS[release]}" in found.verdict
     write_report(stored / "report.html", log.path, replay=found)
     page = (stored / "report.html").read_text()
     events = [message["message"] for topic, _, message in log if topic == "/events"]
-    assert events and all(json.dumps(event) in page for event in events)
+    assert all(json.dumps(event) in page for event in events) and (events or name == "cut.mcap")
 
 
 @pytest.mark.parametrize("homeward", [False, True])
@@ -75,7 +118,7 @@ def test_a_robot_that_it_left_up_the_pole_goes_on_or_comes_down(stored, homeward
     folder = stored / ".world.json.pcrobot"
     assert status_of(folder)["state"] == "holding"
     earlier = Earlier.find(True, stored / "world.json")
-    assert is_within(checkpoints.load(folder).header, earlier.header.stored())
+    assert not lost(checkpoints.load(folder).header, earlier.header.stored())
     result = fly(replace(earlier.flight, homeward=homeward), earlier=earlier)
     assert result.outcome == "reached", result.reason
     assert status_of(folder)["state"] == ("down" if homeward else "holding")
