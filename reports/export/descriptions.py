@@ -16,6 +16,7 @@ from planning.problem import Stance
 from reports.plans.pictures import BODY_COLOURS
 from runtime.starter_files import start_stride_mm
 
+BASE = "base_link"
 THICKNESS_M = 0.054  # paper: across the plane of motion
 # Assumed, as in the simulator: the moments about u and v, as shares of that about the joints' axis.
 MOMENT_SHARES = 0.3, 1.0, 1.0
@@ -41,6 +42,8 @@ class _Frame:
 
 def urdf(robot: Robot) -> str:
     root = Element("robot", name="pcrobot")
+    _add(root, "link", name=BASE)  # KDL drops the mass of a root link
+    _add_joint(root, _Frame(f"{BASE}_mount", 0.0), "fixed", BASE, BODIES[0])
     for index, body in enumerate(robot.bodies):
         _add_link(root, body, _rgba(index))
         if index:
@@ -180,4 +183,5 @@ def _words(value: object) -> str:
 
 def _text(root: Element) -> str:
     indent(root)
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+    # Some of ROS's readers refuse a declaration of the encoding, so this is ASCII without one.
+    return tostring(root).decode() + "\n"
