@@ -46,7 +46,7 @@ def check_files(arguments: Mapping[str, Any]) -> list[Use]:
         return []
     inputs = [(INPUTS[name], path) for name, path in named if name in INPUTS]
     inputs += _camera_video(arguments.get("robot_file"))
-    check_outputs(outputs, [*inputs, *_kept_files(arguments.get("world"))])
+    check_outputs(outputs, inputs)
     return inputs
 
 
@@ -86,16 +86,3 @@ def _camera_video(robot_file: Path | None) -> Iterator[Use]:
             kind, _, place = load_robot(robot_file).camera.source.partition(":")
             if kind.strip().lower() == "file":
                 yield "the camera's video", Path(os.path.expanduser(place.strip()))
-
-
-def _kept_files(world: Path | None) -> Iterator[Use]:
-    """What commands read without being told to."""
-    from config.calibration_store import CalibrationStore
-    from runtime.lock import robot_folder
-
-    yield "the robot's calibration", CalibrationStore.real().path
-    for path in CalibrationStore.simulated("*").path.parent.glob("*.toml"):
-        yield "a simulated robot's calibration", path
-    for folder in (robot_folder(sim=False, world=None), robot_folder(sim=True, world=world)):
-        for path in folder.glob("*") if folder else ():
-            yield f"the robot's own {path.name}", path

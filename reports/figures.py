@@ -1,13 +1,12 @@
 """Draw a figure into the user's file, with no display."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from config.errors import InputError
-from config.saving import writing
+from config.saving import Kind, check_output, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,22 +14,17 @@ if TYPE_CHECKING:
 FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
 
-def check_plot(path: Path) -> None:
+def check_plot(path: Path, formats: tuple[str, ...] = FORMATS) -> None:
     """Refuse a figure that could not be saved, before the work that it would show."""
-    _check_format(path)
-    with writing(path), tempfile.TemporaryFile(dir=path.parent):
-        pass
-
-
-def _check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path}: cannot draw this kind of file; use {', '.join(FORMATS)}.")
+    if path.suffix.lower() not in formats:
+        raise InputError(f"{path}: cannot draw this kind of file; use {', '.join(formats)}.")
+    check_output(path, Kind.PICTURE)
 
 
 @contextmanager
 def drawing(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
     """A figure of `size` inches, saved to `path` when the block ends."""
-    _check_format(path)
+    check_plot(path)
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -38,8 +32,8 @@ def drawing(path: Path, size: tuple[float, float]) -> Iterator["Figure"]:
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.titley": 1.0}):
         figure = Figure(figsize=size, layout="constrained")
         yield figure
-        with writing(path):
-            figure.savefig(path)
+        with replacing(path) as draft:
+            figure.savefig(draft)
 
 
 def panels(figure: "Figure", rows: int, columns: int) -> Any:

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
+from config.saving import state_folder
 
 # On a Pi this is in memory, and unlike /run/user it is there at boot and outlives a login.
 IN_MEMORY = Path("/run/lock")
@@ -18,7 +18,7 @@ LINK = "records"
 
 
 def real_folder() -> Path:
-    return user_state_path("pcrobot") / "robot"
+    return state_folder() / "robot"
 
 
 def scratch_of(folder: Path) -> Path:

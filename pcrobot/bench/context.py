@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
-from platformdirs import user_state_path
 
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.robot import Robot, load_robot
-from config.saving import save_text
+from config.saving import save_text, state_folder
 from config.scenario import Scenario
 from controller.bench.bench import Bench, Interrupted
 from controller.bench.station import Station
@@ -41,7 +40,7 @@ class BenchNote:
     def __init__(self, flags: SessionFlags) -> None:
         world = flags.world and hashlib.sha256(bytes(flags.world.resolve())).hexdigest()[:16]
         name = f"simulated/bench-{world}.json" if flags.sim else "bench.json"
-        self._path: Path = user_state_path("pcrobot") / name
+        self._path: Path = state_folder() / name
         self._kept = not flags.sim or flags.world is not None
 
     def covers(self, counts: Row) -> bool:

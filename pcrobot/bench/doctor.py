@@ -13,6 +13,7 @@ from config.calibration import Calibration
 from config.calibration_store import CalibrationStore
 from config.errors import HardwareError
 from config.robot import Robot, load_robot
+from config.saving import Kind, check_output
 from controller.bench.bench import Bench
 from controller.links.counts import oscillator_hz
 from controller.links.messages import TICK_S, SpineMode
@@ -24,7 +25,7 @@ from pcrobot.bench.flags import SessionFlags
 from pcrobot.options import LinkName
 from pcrobot.output import results
 from runtime.doctor import chips
-from runtime.doctor.bundle import check_bundle, last_log, save_bundle
+from runtime.doctor.bundle import last_log, save_bundle
 from runtime.doctor.chips import Check, Verdict, judged
 from runtime.doctor.host import bus_speed_check, supply_check
 from runtime.lock import robot_folder
@@ -37,7 +38,7 @@ COLOURS = {Verdict.OK: "green", Verdict.WARN: "yellow", Verdict.FAIL: "red", Ver
 
 def examine(flags: SessionFlags, camera: bool, bundle: Path | None = None) -> list[Check]:
     if bundle:
-        check_bundle(bundle)
+        check_output(bundle, Kind.BUNDLE)
     robot = load_robot(flags.robot_file)
     serial = flags.link == LinkName.SERIAL
     wanted = "a board that answers" if serial else f"/dev/i2c-{robot.wiring.i2c_bus}"

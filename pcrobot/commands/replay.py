@@ -24,13 +24,13 @@ def replay(
 
     Example: pcrobot replay climb.mcap --report climb.html
     """
-    from runtime.log import files
+    from config.saving import Kind, check_output
     from runtime.log.reader import FlightLog
     from runtime.replay import replay as run_replay
 
     flight = FlightLog(log)
     if report:
-        files.check_report(report)
+        check_output(report, Kind.REPORT)
     found = run_replay(flight)
     if report:
         from reports.flight.page import write_report

@@ -6,12 +6,14 @@ from typing import Any
 
 from config.errors import InputError
 from config.robot import Robot, load_robot
-from config.saving import check_writable, drafting
+from config.saving import Kind, check_output, replacing
 from reports.export import descriptions
 from reports.export.moments import header_of
 from reports.export.table import write_csv
 from reports.export.video import check_video, write_video
 from runtime.log.reader import FlightLog
+
+KINDS = {"csv": Kind.TABLE, "video": Kind.VIDEO, "urdf": Kind.URDF, "mjcf": Kind.MJCF}
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def export(
         result["complete"] = log.whole
     for path, describe in ((outputs.urdf, descriptions.urdf), (outputs.mjcf, descriptions.mjcf)):
         if path:
-            with drafting(path) as draft:
+            with replacing(path) as draft:
                 draft.write_text(describe(robot), encoding="utf-8")
     return result
 
@@ -58,5 +60,5 @@ def _check(log_path: Path | None, outputs: Outputs, speed: float) -> None:
         )
     if outputs.video:
         check_video(outputs.video, speed)
-    for path in outputs.wanted.values():
-        check_writable(path)
+    for name, path in outputs.wanted.items():
+        check_output(path, KINDS[name])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from config.parts import GRIPPERS, JOINTS
-from config.saving import drafting
+from config.saving import replacing
 from reports.export.moments import Moment, header_of, moments
 from runtime.formats.topics import Message, grip_points_mm
 from runtime.log.reader import FlightLog
@@ -36,7 +36,7 @@ def write_csv(log: FlightLog, path: Path) -> tuple[int, bool]:
     columns += TRUE if first.truth else []
     columns += [*LOADS, "battery_v", "events"]
     count = 0
-    with drafting(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
         with log.understanding():

@@ -1,18 +1,21 @@
-"""A flight as a video. OpenCV's wheel brings its own encoders, so the system needs none."""
+"""A flight as a video. imageio-ffmpeg brings the encoders, so the system needs none."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 
-import cv2
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from config.errors import InputError
-from config.saving import drafting
+from config.saving import replacing
 from drivers.cameras.camera import Image
 from reports.export.frames import HEIGHT, WIDTH, Painter
 from reports.export.moments import header_of, moments
 from runtime.log.reader import FlightLog
 
-CODECS = {".mp4": "mp4v", ".webm": "VP80", ".avi": "MJPG"}
+# Browsers and phones play H.264, which OpenCV's wheel cannot write.
+CODECS = {".mp4": "libx264", ".webm": "libvpx", ".avi": "mpeg4"}
 FRAMES_PER_S = 25
 GIF_FRAMES_PER_S = 10
 MOST_GIF_FRAMES = 400  # Pillow keeps them all in memory
@@ -30,7 +33,7 @@ def check_video(path: Path, speed: float) -> None:
 
 def write_video(log: FlightLog, path: Path, speed: float) -> float:
     """Returns the speed at which it plays, which for a long GIF is more than was asked."""
-    with drafting(path) as draft, log.understanding():
+    with replacing(path) as draft, log.understanding():
         if path.suffix.lower() == ".gif":
             duration_s = max(moment.time_s for moment in moments(log))
             speed = max(speed, duration_s * GIF_FRAMES_PER_S / MOST_GIF_FRAMES)
@@ -53,23 +56,14 @@ def _frames(log: FlightLog, every_s: float) -> Iterator[Image]:
 
 
 def _encode(frames: Iterator[Image], draft: Path, path: Path) -> None:
-    suffix = path.suffix.lower()
-    named = draft.with_suffix(suffix)  # a link's target may end otherwise
-    codec = cv2.VideoWriter.fourcc(*CODECS[suffix])
-    writer = cv2.VideoWriter(str(named), cv2.CAP_FFMPEG, codec, FRAMES_PER_S, (WIDTH, HEIGHT))
-    if not writer.isOpened():
-        raise InputError(f"{path}: OpenCV cannot write this video here; use a .gif.")
-    count = 0
-    try:
-        for frame in frames:
-            writer.write(frame)
-            count += 1
-    finally:
-        writer.release()
-    # The writer says nothing when the disk fills.
-    if cv2.VideoCapture(str(named)).get(cv2.CAP_PROP_FRAME_COUNT) < count:
+    source = f"-f rawvideo -pix_fmt bgr24 -s {WIDTH}x{HEIGHT} -r {FRAMES_PER_S} -i -"
+    coding = f"-vcodec {CODECS[path.suffix.lower()]} -pix_fmt yuv420p -b:v 1M"
+    command = [get_ffmpeg_exe(), "-v", "quiet", *source.split(), *coding.split(), draft]
+    with suppress(BrokenPipeError), Popen(command, stdin=PIPE) as encoder:
+        assert encoder.stdin
+        encoder.stdin.writelines(frame.tobytes() for frame in frames)
+    if encoder.returncode:
         raise InputError(f"{path}: the video was cut short; check that the disk has room.")
-    named.replace(draft)
 
 
 def _write_gif(frames: Iterator[Image], draft: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from config.saving import writing
+from config.saving import Kind, replacing
 from reports.flight.contents import gather
 from runtime.log.reader import FlightLog
 from runtime.replay import Replay
@@ -33,8 +33,8 @@ def write_report(
     page = Template(_asset("page.html")).substitute(
         style=_asset("page.css"), script="\n".join(map(_asset, SCRIPTS)), data=data
     )
-    with writing(path):
-        path.write_text(page, encoding="utf-8")
+    with replacing(path, Kind.REPORT) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
 def _asset(name: str) -> str:

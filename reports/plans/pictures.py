@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from config.errors import InputError
 from config.robot import GRIPPERS
-from config.saving import writing
+from config.saving import Kind, replacing
 from planning.kinematics import Chain
 from planning.motion import Array, Move, Plan
 from planning.outline import Outline
 from planning.problem import Problem
-from reports.figures import FORMATS, drawing
+from reports.figures import FORMATS, check_plot, drawing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,8 +24,7 @@ FRAME_S, MOST_FRAMES, FRAME_PIXELS = 0.05, 300, (420, 560)
 
 
 def check_format(path: Path) -> None:
-    if path.suffix.lower() not in (*FORMATS, ".gif"):
-        raise InputError(f"{path}: cannot draw this kind of file; use {', '.join(FORMATS)}, .gif.")
+    check_plot(path, (*FORMATS, ".gif"))
 
 
 def draw(problem: Problem, plan: Plan, path: Path) -> None:
@@ -114,9 +112,9 @@ def _animate(problem: Problem, plan: Plan, path: Path) -> None:
             pen.polygon(pixels.ravel().tolist(), fill=colour)
         pen.text((width - 110, 8), f"{time:.1f} s, {centre * 1e3:.0f} mm", fill="black")
         frames.append(frame)
-    with writing(path):
+    with replacing(path, Kind.PICTURE) as draft:
         frames[0].save(
-            path, "GIF", save_all=True, append_images=frames[1:], duration=FRAME_S * 1e3, loop=0
+            draft, "GIF", save_all=True, append_images=frames[1:], duration=FRAME_S * 1e3, loop=0
         )
 
 

@@ -12,38 +12,28 @@ from pathlib import Path
 import tomli_w
 
 from config.calibration import Calibration
-from config.errors import InputError
 from config.robot import Robot
-from config.saving import writing
+from config.saving import Kind, replacing
 from runtime import checkpoints
 from runtime.doctor.chips import Check
 from runtime.log.files import newest_log
 
-FINDINGS = "findings.json"
 MODEL_FILE = Path("/proc/device-tree/model")
-
-
-def check_bundle(path: Path) -> None:
-    """Refuse to replace any file but an earlier bundle."""
-    with writing(path):
-        if not path.exists():
-            return
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-            if FINDINGS in archive.namelist():
-                return
-    raise InputError(f"{path}: it exists and is not a doctor's bundle; choose another name.")
 
 
 def save_bundle(
     path: Path, checks: Sequence[Check], robot: Robot, calibration: Calibration, log: Path | None
 ) -> None:
     texts = {
-        FINDINGS: json.dumps([asdict(check) for check in checks], indent=1),
+        "findings.json": json.dumps([asdict(check) for check in checks], indent=1),
         "versions.json": json.dumps(_versions(), indent=1),
         "settings.json": robot.model_dump_json(indent=1, exclude_none=True),
         "calibration.toml": tomli_w.dumps(calibration.model_dump(exclude_none=True)),
     }
-    with writing(path), zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        replacing(path, Kind.BUNDLE) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         for name, text in texts.items():
             archive.writestr(name, text)
         if log:

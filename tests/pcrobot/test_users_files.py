@@ -2,14 +2,17 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
+import tarfile
 import tomllib
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from platformdirs import user_state_path
 from typer.testing import CliRunner
 
 import pcrobot
@@ -34,11 +37,16 @@ def folder(tmp_path, monkeypatch):
     Path("soft.png").symlink_to("r.toml")
     os.link("s.toml", "hard.png")
     Path("here").symlink_to(".")
-    CalibrationStore.real().add(Calibration(clock_hz=25e6))
-    Path("calibration.html").symlink_to(CalibrationStore.real().path)
     Path(".w.json.pcrobot").mkdir()
     Path(".w.json.pcrobot/bookmark-a").write_text("up the pole")
     return tmp_path
+
+
+@pytest.fixture
+def logged(folder):
+    with tarfile.open(ROOT / "tests/released/92b7327.tar.gz") as archive:
+        archive.extract("whole.mcap", folder, filter="data")
+    return folder
 
 
 def run(line):
@@ -60,9 +68,7 @@ def contents(folder):
         ("climb s.toml --sim --robot empty.toml --log empty.toml", "the robot file"),
         ("climb s.toml --sim --build empty.toml --report empty.toml", "the build file"),
         ("climb s.toml --sim --robot r.toml --report video.mp4", "the camera's video"),
-        ("climb s.toml --sim --report calibration.html", "the robot's calibration"),
         ("climb s.toml --sim --log new --report here/new", "the log"),
-        ("down --sim --world w.json --report .w.json.pcrobot/bookmark-a", "the robot's own"),
         ("plan s.toml --plot hard.png", "the scenario"),
         ("envelope --robot r.toml --plot soft.png", "the robot file"),
         ("analyze wall --robot r.toml --plot soft.png", "the robot file"),
@@ -76,6 +82,71 @@ def test_no_output_replaces_an_input(folder, line, victim):
     with pytest.raises(InputError, match=f"it is both {victim}"):
         run(line)
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize("victim", ["b.mcap", "r.toml", ".w.json.pcrobot/bookmark-a", "own.csv"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "export whole.mcap --csv out",
+        "export whole.mcap --video out.mp4",
+        "export --urdf out",
+        "export --mjcf out",
+        "replay whole.mcap --report out",
+        "plan s.toml --plot out.png",
+        "plan s.toml --plot out.gif",
+        "envelope --plot out.png",
+        "analyze pole --plot out.svg",
+        "doctor --sim --bundle out",
+    ],
+)
+def test_an_output_replaces_no_file_of_another_kind(logged, line, victim):
+    Path("b.mcap").write_bytes(Path("whole.mcap").read_bytes())
+    Path("own.csv").write_text("time_s,my notes\n")
+    Path(line.split()[-1]).symlink_to(victim)
+    before = contents(logged)
+    with pytest.raises(InputError, match="it exists and is not"):
+        run(line)
+    assert contents(logged) == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "export whole.mcap --csv out",
+        "export whole.mcap --speed 50 --video out.mp4",
+        "export whole.mcap --speed 50 --video out.avi",
+        "export whole.mcap --speed 50 --video out.webm",
+        "export --urdf out",
+        "export --mjcf out",
+        "replay whole.mcap --report out",
+        "analyze caster --right 10 --left 6 --plot out.svg",
+    ],
+)
+def test_it_replaces_its_own_kind_whole_or_not_at_all(logged, line):
+    out = Path(line.split()[-1])
+    run(line)
+    first = out.read_bytes()
+    out.write_bytes(old := first + b" ")
+    out.chmod(0o640)
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(first) // 2, unlimited[1]))  # the disk fills
+    try:
+        with pytest.raises(InputError, match=out.name):
+            run(line)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
+    assert out.read_bytes() == old and not list(logged.glob(".saving*"))
+    run(line)
+    assert out.read_bytes() != old and out.stat().st_mode & 0o777 == 0o640
+
+
+def test_the_state_folder_of_an_earlier_release_is_closed_to_other_users(folder):
+    state = user_state_path("pcrobot")
+    state.mkdir(exist_ok=True)
+    state.chmod(0o755)
+    run("servo list --sim")
+    assert state.stat().st_mode & 0o777 == 0o700
 
 
 def test_nor_does_the_python_api_or_init(folder):

@@ -1,6 +1,7 @@
 import csv
 import tarfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cv2
 import mujoco
@@ -67,6 +68,8 @@ def test_mujoco_agrees_with_our_kinematics_masses_and_torques(changes):
 def test_pinocchio_agrees_with_our_kinematics_masses_and_torques(changes):
     robot = robot_with(changes, "test")
     chain, text = Chain.of(robot), descriptions.urdf(robot)
+    links = ElementTree.fromstring(text).findall("link")
+    assert text.startswith("<robot") and links[0].find("inertial") is None  # as ROS needs
     floating = pinocchio.buildModelFromXML(text, pinocchio.JointModelFreeFlyer())
     assert pinocchio.computeTotalMass(floating) == pytest.approx(robot.mass_kg)
     assert mujoco.MjModel.from_xml_string(text).njnt == 4
@@ -99,6 +102,7 @@ def test_a_simulated_flight_exports_with_its_truth(tmp_path):
         errors = abs(column(f"estimated_{name}") - column(f"true_{name}"))
         assert 0 < np.median(errors) < within < np.ptp(column(f"true_{name}")) / 10
     film = cv2.VideoCapture(str(video))
+    assert b"avc1" in video.read_bytes()  # H.264, which browsers play
     assert film.get(cv2.CAP_PROP_FRAME_COUNT) == pytest.approx(len(rows) / 8, abs=2)
     is_g1 = abs(film.read()[1].astype(int) - BODIES[0]).max(axis=2) < 25
     assert is_g1.sum() > 2000
@@ -134,7 +138,7 @@ def test_a_log_of_the_first_release_exports(released, name):
         ("whole.mcap --video a.mp4 --speed nan", "speed is nan"),
         ("whole.mcap --csv a.csv --urdf nowhere/a.urdf", "No such file"),
         ("whole.mcap --csv cfg", "a folder"),
-        ("robot.toml --csv scenario.toml", "not an MCAP file"),
+        ("robot.toml --csv a.csv", "not an MCAP file"),
     ],
 )
 def test_a_refused_export_writes_nothing(released, line, complaint):

@@ -76,7 +76,7 @@ def test_a_climb_that_cannot_be_recorded_does_not_start(world):
 
 
 def test_a_read_only_disk_neither_keeps_it_up_nor_fools_status(up):
-    user_state_path("pcrobot").mkdir()
+    user_state_path("pcrobot").mkdir(exist_ok=True)
     with read_only(up.folder), read_only(user_state_path("pcrobot")):
         assert up.state == "unknown"  # a descent might have gone unrecorded before a reboot
         log = up.folder / "down.mcap"
