@@ -32,6 +32,7 @@ SERVO_ATTEMPTS = 8
 IMU_ATTEMPTS = 4
 DEAF_TICKS = 25  # without an answer from the PCA9685, before a bus clear is tried on spec
 SETTLING_ROUNDS = 4
+PRESS_TICKS = 3  # in a row: a finger takes longer, and noise from the servos' leads does not
 
 
 class Spine:
@@ -65,6 +66,7 @@ class Spine:
         self._driving = False
         self._pwm_was_set_up = False
         self._deaf_ticks = 0
+        self._pressed_ticks = 0
         self._drive()
 
     def meet_host(self, recorded_on_pole: bool) -> None:
@@ -87,7 +89,8 @@ class Spine:
 
     def tick(self) -> None:
         if self.pins is not None:
-            self.button = self.pins.button()
+            self._pressed_ticks = self._pressed_ticks + 1 if self.pins.button() else 0
+            self.button = self._pressed_ticks >= PRESS_TICKS
             self.battery_mv = self.pins.battery_mv()
             if self.button:
                 self.motion.halt(codes.BUTTON)

@@ -111,6 +111,11 @@ def test_the_button_holds_and_lets_nothing_start(wire_up, kind):
     wired = wire_up(kind)
     start = wired.run(4)[-1].counts
     wired.hardware.pins.pressed = True
+    blip = wired.run(1)
+    wired.hardware.pins.pressed = False
+    assert not any(status.button for status in blip + wired.run(4))
+    wired.hardware.pins.pressed = True
+    wired.run(3)
     status = wired.run(4, Command(path=1, rows=((start[0] + 2, *start[1:]),), complete=True))[-1]
     assert (status.button, status.stop, status.counts) == (True, Stop.BUTTON, start)
 
