@@ -12,9 +12,9 @@ class HardwareError(RuntimeError):
 
 
 class Exit(IntEnum):
-    DONE = 0
+    DONE = 0  # done
     FAILED = 1  # a check failed or hardware is missing
-    BAD_INPUT = 2
-    UNREACHABLE = 3
-    HELD = 4
+    BAD_INPUT = 2  # bad input; nothing has moved
+    UNREACHABLE = 3  # the goal cannot be reached
+    HELD = 4  # stopped and holding, after a fault or a request
     CRASHED = 5  # the simulated robot fell or hit something

@@ -5,16 +5,31 @@ import io
 import pkgutil
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from config.errors import HardwareError, InputError
 from pcrobot import commands
 from pcrobot.file_arguments import guard_commands
 from pcrobot.output import Exit
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+class PlainSwitches(TyperGroup):
+    """Help shows no type beside a flag that takes no value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pending: list[Any] = [self]
+        for command in pending:
+            pending += getattr(command, "commands", {}).values()
+            for parameter in command.get_params(ctx):
+                if getattr(parameter, "is_flag", False):
+                    parameter.metavar = ""
+        return super().parse_args(ctx, args)
+
+
+app = typer.Typer(cls=PlainSwitches, no_args_is_help=True, pretty_exceptions_enable=False)
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 guard_commands(app)
@@ -34,6 +49,8 @@ def pcrobot(
     ] = False,
 ) -> None:
     """Plan, simulate and run climbs with a pole-climbing robot.
+
+    A LENGTH needs its unit, as in 1.5m or 150cm. No error, signal or exit turns a servo off.
 
     Example: pcrobot climb paper-multistep --sim
     """

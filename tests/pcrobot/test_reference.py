@@ -1,26 +1,17 @@
 """The reference pages, against the commands and settings that they describe."""
 
 import re
+import runpy
 from pathlib import Path
 
-import pytest
 import typer
+from typer.testing import CliRunner
 
-from config.calibration import Calibration
-from config.calibration_store import CalibrationStore
-from config.robot import Robot, load_robot
-from config.scenario import Scenario, bundled_names, load_scenario
+from config.robot import load_robot
 from pcrobot.cli import app
 
 DOCS = Path(__file__).parents[2] / "docs"
-COMMANDS, FORMATS = (
-    (DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("commands", "file-formats")
-)
 ROOT = typer.main.get_command(app)
-
-
-def section(page, heading):
-    return page.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
 
 
 def walk(command, path):
@@ -45,41 +36,15 @@ def test_every_commands_help_has_an_example_that_uses_its_own_flags():
         assert found and flags_in(example) <= known, path
 
 
-@pytest.mark.parametrize("name", ROOT.commands)
-def test_the_page_has_every_command_and_flag(name):
-    text, shared = section(COMMANDS, name), flags_in(section(COMMANDS, "Shared flags"))
-    for path, command in walk(ROOT.commands[name], f"pcrobot {name}"):
-        assert f"`{path}" in text
-        assert flags(command) <= flags_in(text) | shared, path
+def test_no_help_page_shows_a_switchs_type():
+    for path, _ in walk(ROOT, ""):
+        page = CliRunner().invoke(app, [*path.split(), "--help"]).stdout
+        assert "--help" in page and "bool" not in page.lower(), path
 
 
-def test_the_page_has_no_flag_or_scenario_that_does_not_exist():
-    real = set().union(*(flags(command) for _, command in walk(ROOT, "")), {"--help"})
-    assert flags_in(COMMANDS) == real
-    listed = COMMANDS.partition("SCENARIO is a file")[2].partition(".")[0]
-    assert re.findall(r"`(.+?)`", listed) == bundled_names()
-
-
-@pytest.mark.parametrize("model", [Scenario, Robot, Calibration])
-def test_every_setting_is_described(model):
-    schema = model.model_json_schema()
-    tables = [schema, *schema["$defs"].values()]
-    if model is Robot:
-        tables.remove(schema["$defs"]["Pole"])  # described with the scenario
-    keys = {key for table in tables for key in table["properties"]}
-    assert keys <= set(re.findall(r"\w+", section(FORMATS, model.__name__)))
-
-
-def test_the_example_files_load(tmp_path):
-    def example(heading):
-        path = tmp_path / f"{heading}.toml"
-        path.write_text(section(FORMATS, heading).split("```")[1].removeprefix("toml"))
-        return path
-
-    robot = load_robot(example("Robot"))
-    assert robot.servo.channels[0] == 9 and robot.bodies[2].length_mm == 90
-    assert len(load_scenario(example("Scenario"), robot).obstacles) == 2
-    assert CalibrationStore(example("Calibration")).load().joints["j0"].us_per_deg == -7.79
+def test_the_generated_pages_are_fresh():
+    for path, text in runpy.run_path(DOCS / "reference.py")["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run python docs/reference.py"
 
 
 def test_the_drawing_has_every_dimension_at_its_default():
