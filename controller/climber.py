@@ -112,6 +112,7 @@ class Climber:
 
         self._status: Status | None = None
         self._state: State | None = None
+        self._commanded = self._counts.pose((0,) * 6)
         self._ticks = 0
         self._holding_ticks = 0
         self._activity: Activity[Event] | None = None  # None until the mode's first step
@@ -172,14 +173,10 @@ class Climber:
         orders = self.orders
         return orders.resuming and (self.mission.homeward or orders.problem.direction < 0)
 
-    @property
-    def _commanded(self) -> tuple[float, ...]:
-        return self._counts.pose(self._status.counts if self._status else (0,) * 6)
-
     def _sense(self, status: Status) -> None:
         estimator, player = self.estimator, self._player
         self._status = player.status = status
-        commanded = self._commanded
+        self._commanded = commanded = self._counts.pose(status.counts)
         if not self.armed:
             player.setpoint[:6] = np.nan_to_num(commanded)
             if self._resumed:

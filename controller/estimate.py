@@ -1,20 +1,37 @@
 """Where the robot is: body headings from the IMUs, and grips counted off along the pole."""
 
 import cmath
+import math
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from config.tuning.control import Estimation
 from controller.headings import HeadingFilter
-from controller.imu import Samples, joint_angles, resting_headings
+from controller.imu import Samples, resting_headings
 from controller.links.messages import TICK_S
 from controller.navigator import State
 from controller.odometry import Odometry
 from controller.pole_attitude import PoleAttitude
+from native.kernel import FLAG, kernel, record
+from native.library import bind
 from planning.kinematics import GRIPPER_BODIES, Chain, wrapped
 from planning.model import RobotModel
 from planning.motion import Array
 from planning.problem import Stance
+
+# The bodies in the pole's frame.
+POSE = record(
+    missed=(int, 5),  # ticks in a row with no reading
+    headings=(float, 5),
+    axes=(complex, 5),
+    rates=(float, 5),
+    angles=(float, 4),
+    doubts=(float, 4),
+    measured=(FLAG, 4),
+    frames=(float, (5, 3)),
+)
 
 
 class Estimator:
@@ -34,16 +51,24 @@ class Estimator:
         self.time_s = 0.0
         self._started = False
         self._resting_gyros: list[Array] = []
-        self._filter: HeadingFilter | None = None
-        self._missed = np.full(5, Estimation.BRIDGED_TICKS)
+        self.pose = pose = np.zeros((), POSE)
+        self._missed, self._headings, self._axes = pose["missed"], pose["headings"], pose["axes"]
+        self._missed[:] = Estimation.BRIDGED_TICKS
+        self._angles, self._frames = pose["angles"], pose["frames"]
+        # Each tick overwrites these three.
+        self.rates, self.angle_doubts = pose["rates"], pose["doubts"]
+        self.measured_joints = pose["measured"].view(bool)  # with a working IMU on both sides
         # Under load a gripper's jaws give a little, and it tips about the heel of its support.
         heels = [complex(*robot.bodies[b].parts["support"][1:3]) / 1e3 for b in GRIPPER_BODIES]
         seated = cmath.exp(1j * self.chain.seated_heading)
         self._pivots = [seated * (heel - self.chain.reach) for heel in heels]
         self._heels = heels
-        self._origins = [_origins(self.chain, holder, heels[holder]) for holder in (0, 1)]
+        self._origins = np.array([_origins(self.chain, side, heels[side]) for side in (0, 1)])
+        self._heel_to_heel = self._origins[0, 4] + heels[1] * np.eye(5)[4]
         imus = np.diag(np.array(robot.imu.position_mm) @ (1e-3, 1e-3j))
-        self._arms = [origins + imus for origins in self._origins]
+        self._filter = kalman = HeadingFilter(self._origins + imus)
+        self._turn = bind(_turn, pose, kalman.headings, kalman.rates, kalman.covariance)
+        self._place = bind(_place, pose, self._origins)
 
     def update(
         self, time_s: float, samples: Samples, valid: np.ndarray, expected: Array, resting: bool
@@ -52,45 +77,41 @@ class Estimator:
 
         The robot is `resting` while no servo's pulses are changing.
         """
-        self._missed = (self._missed + 1) * ~valid
-        if self._filter is None or not self._started:
+        kalman, pole, seen = self._filter, self.pole, valid.tolist()
+        missed = [0 if seen[body] else n + 1 for body, n in enumerate(self._missed.tolist())]
+        self._missed[:] = missed
+        if not self._started:
             by_gravity = resting_headings(samples.accel)
-            inferred = self._infer(
-                by_gravity, ~valid, expected
-            )  # a later jump would look like a spin
-            self._filter = HeadingFilter(np.where(valid, by_gravity, inferred))
-            self.time_s, self._started = time_s - TICK_S, bool(valid.any())
+            inferred = self._infer(by_gravity, ~valid, expected)
+            kalman.start(np.where(valid, by_gravity, inferred))  # a later jump would seem a spin
+            self.time_s, self._started = time_s - TICK_S, any(seen)
         seconds = max(time_s - self.time_s, 1e-3)
         self.time_s = time_s
         # The rates from before a long gap could put a heading half a turn out.
         if seconds > Estimation.LONGEST_GAP_S:
-            self._filter.restart(samples, valid)
+            kalman.restart(samples, valid)
             seconds = TICK_S
-        kalman, pole, height = self._filter, self.pole, self.stance[self.holder]
-        sway = pole.possible_speed(height)
-        kalman.update(samples, valid, seconds, self._arms[self.holder], sway)
-        self._follow_biases(kalman, samples.gyro[:, 2], valid, resting)
+        sway = pole.possible_speed(self.stance[self.holder])
+        kalman.update(samples, valid, seconds, self.holder, sway)
+        self._follow_biases(samples.gyro[:, 2], valid, resting)
         holding = GRIPPER_BODIES[self.holder]
-        telling = valid[holding] and not self.rocking
-        holder_rate = float(kalman.rates[holding]) if telling else None
+        telling = seen[holding] and not self.rocking
+        holder_rate = kalman.rates.item(holding) if telling else None
         pole.note_motion(holder_rate, kalman.pole_speed, seconds)
-        pole.note_sideways(samples.accel[valid, 2])
-        self._follow_lean(kalman.headings, valid)
-        lost = self._missed > Estimation.BRIDGED_TICKS
-        if lost.any():
+        pole.note_sideways(list(compress(samples.accel[:, 2].tolist(), seen)))
+        self._follow_lean(kalman.headings, seen)
+        if max(missed) > Estimation.BRIDGED_TICKS:
+            lost = self._missed > Estimation.BRIDGED_TICKS
             kalman.guess(lost, self._infer(kalman.headings, lost, expected), seconds)
-        self._headings = kalman.headings - pole.heading
-        self.rates = kalman.rates - pole.sway_rate
-        self.angles = joint_angles(self._headings)
-        self.angle_doubts = np.sqrt(kalman.joint_variances * ~(lost[1:] | lost[:-1]))
+        self._turn(pole.heading, pole.sway_rate)
+        self.angles = self._angles.copy()
         return self.state()
 
     def note_grip(self, gripper: int) -> None:
         """Both grippers have just been seen to hold, so the line through them is the pole."""
-        assert self._filter
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
-            self._headings = self._filter.headings - self.pole.heading
+            self._turn(self.pole.heading, self.pole.sway_rate)
         self.seat_tilt = self.tilt(gripper)
         self.note_lean()
 
@@ -114,27 +135,19 @@ class Estimator:
         self.model = self.model.having_learnt(lean=lean, sideways=sideways)
 
     def state(self) -> State:
-        origins = self._pivot + self._origins[self.holder] @ np.exp(1j * self._headings)
-        frames = np.empty((5, 3))
-        frames[:, 0], frames[:, 1] = origins.real, origins.imag
-        frames[:, 2] = self._headings
-        at_rest = bool(abs(self.rates).max() < Estimation.AT_REST_RAD_S)
+        pivot = self._pivot
+        fastest = self._place(self.holder, pivot.real, pivot.imag)
         return State(
             self.time_s,
-            frames,
+            self._frames.copy(),
             self.angles,
             self.holder,
             self.stance,
             self.swinging,
-            at_rest,
+            fastest < Estimation.AT_REST_RAD_S,
             self.model.experience,
             self.odometry,
         )
-
-    @property
-    def measured_joints(self) -> np.ndarray:
-        """Which joints have a working IMU on both sides."""
-        return self._missed[1:] + self._missed[:-1] == 0
 
     @property
     def sees_enough(self) -> bool:
@@ -146,12 +159,13 @@ class Estimator:
 
     def tilt(self, gripper: int) -> float:
         """How far a gripper is from its seated heading."""
-        return float(wrapped(self._headings[GRIPPER_BODIES[gripper]] - self.chain.seated_heading))
+        heading = self._headings.item(GRIPPER_BODIES[gripper])
+        return math.remainder(heading - self.chain.seated_heading, math.tau)
 
     def free_grip(self) -> Array:
         """The grip point and tilt of the gripper that is not the holder. Seated, (x, 0, 0)."""
         free = 1 - self.holder
-        axes, body = np.exp(1j * self._headings), GRIPPER_BODIES[free]
+        axes, body = self._axes, GRIPPER_BODIES[free]
         grip = self._pivot + self._origins[self.holder][body] @ axes + self.chain.reach * axes[body]
         return np.array([grip.real, grip.imag, self.tilt(free)])
 
@@ -161,7 +175,7 @@ class Estimator:
         A link with no IMU is taken to turn so as to keep the heel as still as it can.
         """
         free = 1 - self.holder
-        body, axes = GRIPPER_BODIES[free], 1j * np.exp(1j * self._headings)
+        body, axes = GRIPPER_BODIES[free], 1j * self._axes
         per_rate = self._origins[self.holder][body] * axes
         per_rate[body] += self._heels[free] * axes[body]
         measured = self._missed == 0
@@ -178,9 +192,7 @@ class Estimator:
     def _pivot(self) -> complex:
         return self.stance[self.holder] + self._pivots[self.holder]
 
-    def _follow_biases(
-        self, kalman: HeadingFilter, gyros: Array, valid: np.ndarray, resting: bool
-    ) -> None:
+    def _follow_biases(self, gyros: Array, valid: np.ndarray, resting: bool) -> None:
         """A pole that sways slowly would pass for a bias, so any trend counts as doubt."""
         if not resting:
             self._resting_gyros.clear()
@@ -189,23 +201,22 @@ class Estimator:
         if len(self._resting_gyros) == Estimation.RESTING_TICKS:
             quarters = np.reshape(self._resting_gyros, (4, -1, 5)).mean(1)
             doubt = 2 * np.ptp(quarters, axis=0) + Estimation.RESTING_DOUBT_RAD_S
-            kalman.note_rest(quarters.mean(0), doubt**2, np.isfinite(doubt))
+            self._filter.note_rest(quarters.mean(0), doubt**2, np.isfinite(doubt))
             self._resting_gyros.clear()
 
-    def _follow_lean(self, headings: Array, valid: np.ndarray) -> None:
+    def _follow_lean(self, headings: Array, valid: list[bool]) -> None:
         """One gripper alone tips under its load, so it serves only for a first guess."""
         body = GRIPPER_BODIES[self.holder]
         if not (valid[body] or self.swinging):
             body = GRIPPER_BODIES[1 - self.holder]
-        if not self.swinging and valid.all():
+        if not self.swinging and all(valid):
             self.pole.note_heading(self._chord(headings), 1)
         elif not self.pole.is_known and valid[body]:
             self.pole.note_heading(headings[body] - self.chain.seated_heading, 1)
 
     def _chord(self, headings: Array) -> float:
         """The heading of the line through both heels, which stay on the pole as grippers tip."""
-        axes = np.exp(1j * headings)
-        chord = self._origins[0][4] @ axes + self._heels[1] * axes[4]
+        chord = complex(self._heel_to_heel.dot(np.exp(1j * headings)))
         return cmath.phase(chord if chord.real > 0 else -chord)
 
     def _infer(self, headings: Array, lost: np.ndarray, expected: Array) -> Array:
@@ -215,6 +226,37 @@ class Estimator:
         known = ~lost
         known[GRIPPER_BODIES[self.holder]] = True
         return modelled + np.interp(np.arange(5), np.flatnonzero(known), strayed[known])
+
+
+@kernel
+def _turn(
+    pose: Any, headings: Any, rates: Any, covariance: Any, pole_heading: float, pole_rate: float
+) -> None:
+    """Take the filter's figures into the pole's frame."""
+    for body in range(5):
+        pose.headings[body] = headings[body] - pole_heading
+        pose.axes[body] = cmath.rect(1.0, pose.headings[body])
+        pose.rates[body] = rates[body] - pole_rate
+    for k in range(4):
+        turn = headings[k + 1] - headings[k] + (math.pi if k == 0 else 0.0)  # g1 points away
+        pose.angles[k] = (turn + math.pi) % (2 * math.pi) - math.pi
+        variance = covariance[k, k] + covariance[k + 1, k + 1] - 2 * covariance[k, k + 1]
+        missed = max(pose.missed[k], pose.missed[k + 1])
+        pose.doubts[k] = 0.0 if missed > Estimation.BRIDGED_TICKS else math.sqrt(variance)
+        pose.measured[k] = missed == 0
+
+
+@kernel
+def _place(pose: Any, origins: Any, holder: int, x: float, y: float) -> float:
+    """Fill `frames`, for a holder that pivots at (x, y). Returns the fastest body's rate."""
+    fastest = 0.0
+    for body in range(5):
+        origin, frame = complex(x, y), pose.frames[body]
+        for other in range(5):
+            origin += origins[holder, body, other] * pose.axes[other]
+        frame[0], frame[1], frame[2] = origin.real, origin.imag, pose.headings[body]
+        fastest = max(fastest, abs(pose.rates[body]))
+    return fastest
 
 
 def _origins(chain: Chain, holder: int, heel: complex) -> np.ndarray:

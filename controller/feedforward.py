@@ -1,8 +1,12 @@
 """How far past its goal a servo must be told to go, to get there under load."""
 
+from typing import Any
+
 import numpy as np
 
 from config.tuning.control import Learning
+from native.kernel import kernel
+from native.library import bind
 from planning.model import RobotModel
 from planning.motion import Array
 
@@ -27,6 +31,7 @@ class Feedforward:
         self._fit = np.zeros((4, len(PRIOR)))
         self._covariance = np.tile(PRIOR, (4, 1, 1))
         self._covariance[:, 1, 1] += [joint.compliance_doubt**2 for joint in model.joints]
+        self._learn = bind(_learn, self._fit, self._covariance, np.zeros(len(PRIOR)))
 
     @property
     def trims(self) -> tuple[tuple[float, ...], ...]:
@@ -35,7 +40,7 @@ class Feedforward:
     def recall(self, trims: tuple[tuple[float, ...], ...]) -> None:
         """Start from what an earlier climb learnt."""
         if np.shape(trims) == self._fit.shape:
-            self._fit = np.array(trims)
+            self._fit[:] = trims
 
     def doubt(self, torques: Array, speeds: Array) -> Array:
         """How far from its path the model's own errors may leave a sound joint."""
@@ -50,9 +55,8 @@ class Feedforward:
     def relearn(self, joint: int, error: float, angles: Array, torques: Array) -> None:
         """A joint has come to rest this far from its goal, despite its trim."""
         self._covariance[joint] += Learning.SURPRISE * PRIOR
-        untrimmed = error - self.trim(angles, torques)
-        doubts = np.where(np.arange(4) == joint, 0.0, np.inf)
-        self.learn(untrimmed, angles, torques, np.zeros(4), doubts)
+        untrimmed = error - self.trim(angles, torques)[joint]
+        self.learn(joint, untrimmed, angles[joint], torques[joint], 0.0, 0.0)
 
     def lead(self, torques: Array, speeds: Array) -> Array:
         """The error at which the model's servos give these torques at these speeds."""
@@ -66,18 +70,43 @@ class Feedforward:
         shares = torques / self._stall_torque
         return np.maximum(abs(shares), abs(shares + speeds / self._free_speed))
 
-    def trim(self, angles: Array, torques: Array) -> Array:
-        error = self._fit[:, 0] + self._fit[:, 1] * torques + self._fit[:, 2] * angles
-        largest = Learning.LARGEST_TRIM_RAD
-        return -np.minimum(np.maximum(error, -largest), largest)
+    def trim(self, angles: Array, torques: Array) -> list[float]:
+        largest, trims = Learning.LARGEST_TRIM_RAD, []
+        rows = zip(self._fit.tolist(), angles.tolist(), torques.tolist(), strict=True)
+        for (offset, per_torque, per_angle, _), angle, torque in rows:
+            error = offset + per_torque * torque + per_angle * angle
+            trims.append(-min(max(error, -largest), largest))
+        return trims
 
     def learn(
-        self, error: Array, angles: Array, torques: Array, speeds: Array, doubts: Array
+        self, joint: int, error: float, angle: float, torque: float, speed: float, doubt: float
     ) -> None:
-        """`error` is how far each joint would have been from `angles` with no trim."""
-        terms = np.array([np.ones(4), torques, angles, speeds]).T
-        spread = (self._covariance @ terms[:, :, None])[:, :, 0]
-        noise = Learning.MEASUREMENT_RAD**2 + (Learning.SHARED_ERROR * doubts) ** 2
-        gain = spread / ((spread * terms).sum(1) + noise)[:, None]
-        self._fit += gain * (error - (self._fit * terms).sum(1))[:, None]
-        self._covariance += PRIOR * Learning.FORGETTING - gain[:, :, None] * spread[:, None, :]
+        """`error` is how far the joint would have been from `angle` with no trim."""
+        noise = Learning.MEASUREMENT_RAD**2 + (Learning.SHARED_ERROR * doubt) ** 2
+        self._learn(joint, error, noise, torque, angle, speed)
+
+
+@kernel
+def _learn(
+    fits: Any,
+    covariances: Any,
+    spread: Any,
+    joint: int,
+    error: float,
+    noise: float,
+    torque: float,
+    angle: float,
+    speed: float,
+) -> None:
+    """One step of recursive least squares."""
+    fit, covariance, terms = fits[joint], covariances[joint], (1.0, torque, angle, speed)
+    for i in range(4):
+        spread[i] = 0.0
+        for k in range(4):
+            spread[i] += covariance[i, k] * terms[k]
+        noise += spread[i] * terms[i]
+        error -= fit[i] * terms[i]
+    for i in range(4):
+        fit[i] += spread[i] / noise * error
+        for k in range(4):
+            covariance[i, k] += PRIOR[i, k] * Learning.FORGETTING - spread[i] * spread[k] / noise

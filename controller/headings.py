@@ -7,123 +7,165 @@ carries all five bodies alike, so its speed is one more state. Vectors in the pl
 complex numbers, with the real axis pointing up.
 """
 
+import cmath
 import math
+from typing import Any
 
 import numpy as np
 
 from config.tuning.control import Headings
 from controller.imu import GRAVITY, Samples, resting_headings
+from native.kernel import FLAG, kernel, record
+from native.library import bind
 from planning.motion import Array
 
-# Each body has a heading, its gyro's gain error and bias, and a horizontal speed.
-HEADING, GAIN, BIAS, SPEED = np.arange(20).reshape(4, 5)
-POLE_SPEED, STATES = 20, 21
-DIAGONAL = np.arange(STATES)
-DRIFT_PER_TICK = np.append(np.repeat(Headings.DRIFT_PER_TICK, 5), 0.0) ** 2
+# Where each block of the state begins. A body has a heading, its gyro's gain error and bias, and
+# a horizontal speed.
+HEADING, GAIN, BIAS, SPEED, POLE_SPEED, STATES = 0, 5, 10, 15, 20, 21
 
-SEES_SPEED = np.eye(STATES)[SPEED] - np.eye(STATES)[POLE_SPEED]
-SEES_BIAS = np.eye(STATES)[BIAS]
+FILTER = record(
+    state=(float, STATES),
+    covariance=(float, (STATES, STATES)),
+    spread=(float, STATES),
+    valid=(FLAG, 5),
+    accel=(float, (5, 3)),
+    gyro=(float, (5, 3)),
+    last_gyro=(float, 5),
+    last_force=(complex, 5),
+    predicted=(float, 5),
+    turning=(complex, 5),  # how fast each body's u axis moves
+    rates=(float, 5),
+)
 
 
 class HeadingFilter:
-    def __init__(self, headings: Array) -> None:
-        self._state = np.append(headings, np.zeros(STATES - 5))
-        doubts = Headings.UNKNOWN[0], *Headings.GYRO_DOUBTS, Headings.UNKNOWN[1]
-        self._covariance = np.diag(np.append(np.repeat(doubts, 5), 0.0) ** 2)
-        self._transition = np.eye(STATES)
-        self._gyro = np.zeros(5)
-        self._force = np.full(5, complex(GRAVITY))
-        self.rates = np.zeros(5)
+    """`arms[holder] @ exp(1j * headings)` gives the IMUs' positions from where a holder pivots."""
 
-    @property
-    def headings(self) -> Array:
-        return self._state[:5]
+    def __init__(self, arms: np.ndarray) -> None:
+        self._kalman = kalman = np.zeros((), FILTER)
+        self._state, self.covariance = kalman["state"], kalman["covariance"]
+        self._valid, self._accel, self._gyro = kalman["valid"], kalman["accel"], kalman["gyro"]
+        self.headings, self.rates = self._state[:5], kalman["rates"]
+        self._update, self._observe = bind(_update, kalman, arms), bind(_observe, kalman)
 
     @property
     def pole_speed(self) -> float:
         """Horizontally, where the holder grips it."""
-        return float(self._state[POLE_SPEED])
+        return self._state.item(POLE_SPEED)
 
-    @property
-    def joint_variances(self) -> Array:
-        """Of the four angles between the bodies."""
-        covariance = self._covariance[:5, :5]
-        own = covariance.diagonal()
-        return own[1:] + own[:-1] - 2 * covariance.diagonal(1)
+    def start(self, headings: Array) -> None:
+        self._kalman[()] = 0
+        self.headings[:], self._kalman["last_force"] = headings, GRAVITY
+        doubts = Headings.UNKNOWN[0], *Headings.GYRO_DOUBTS, Headings.UNKNOWN[1]
+        np.fill_diagonal(self.covariance, np.append(np.repeat(doubts, 5), 0.0) ** 2)
 
     def update(
-        self, samples: Samples, valid: np.ndarray, seconds: float, arms: np.ndarray, sway: float
+        self, samples: Samples, valid: np.ndarray, seconds: float, holder: int, sway: float
     ) -> None:
-        """`arms @ exp(1j * headings)` gives the IMUs' positions from where the holder pivots.
-
-        `sway` is about how fast the pole may be moving there.
-        """
-        gyro = np.where(valid, samples.gyro[:, 2], self._gyro)
-        state, transition = self._state, self._transition
-        gain, bias = 1 + state[GAIN], state[BIAS]
-        turn = (gyro + self._gyro) / 2 * seconds
-        state[HEADING] += turn * gain - bias * seconds
-        self.rates = gyro * gain - bias
-        axes = np.exp(1j * self.headings)
-        force = np.where(valid, axes * (samples.accel[:, :2] @ (1, 1j)), self._force)
-        push = (force + self._force) / 2 * seconds
-        state[SPEED] += push.imag
-        kept = math.exp(-seconds / Headings.SWAY_MEMORY_S)
-        state[POLE_SPEED] *= kept
-
-        transition[HEADING, GAIN] = turn
-        transition[HEADING, BIAS] = -seconds
-        transition[SPEED, HEADING] = push.real
-        transition[POLE_SPEED, POLE_SPEED] = kept
-        drift = self._drift(gyro, force, valid, seconds)
-        drift[POLE_SPEED] = sway**2 * (1 - kept**2)
-        self._covariance = transition @ self._covariance @ transition.T
-        self._covariance[DIAGONAL, DIAGONAL] += drift
-
-        velocity = arms @ (1j * self.rates * axes)
-        noise = Headings.SPEED_NOISE**2 + (Headings.ARM_DOUBT * abs(velocity)) ** 2
-        change = self._observe(SEES_SPEED[valid], velocity.imag[valid], noise[valid])
-        self._gyro = gyro
-        self._force = force * np.exp(1j * change[:5])
+        """`sway` is about how fast the pole may be moving at the holder."""
+        self._accel[:], self._gyro[:], self._valid[:] = samples.accel, samples.gyro, valid
+        self._update(seconds, holder, sway)
 
     def note_rest(self, mean_gyro: Array, variance: Array, valid: np.ndarray) -> None:
         """What the gyros read while the robot keeps still is their bias."""
-        self._observe(SEES_BIAS[valid], mean_gyro[valid], variance[valid])
+        for body in np.flatnonzero(valid).tolist():
+            self._observe(BIAS + body, 0.0, mean_gyro[body], variance[body])
 
     def restart(self, samples: Samples, valid: np.ndarray) -> None:
         """After a long gap, by when the robot has stopped, take the headings from gravity."""
         self.guess(valid, resting_headings(samples.accel), math.inf)
-        self._state[SPEED] = 0
-        self._gyro = samples.gyro[:, 2] * valid
-        self._force = np.full(5, complex(GRAVITY))
+        self._state[SPEED:POLE_SPEED] = 0
+        self._kalman["last_gyro"] = samples.gyro[:, 2] * valid
+        self._kalman["last_force"] = GRAVITY
 
     def guess(self, bodies: np.ndarray, headings: Array, seconds: float) -> None:
         """Take these bodies' headings from elsewhere, until their own IMUs speak again."""
         step = np.angle(np.exp(1j * (headings - self.headings)))[bodies]
-        self._state[HEADING[bodies]] += step
-        self._gyro[bodies] += step / seconds / 2
-        for entries, doubt in zip((HEADING[bodies], SPEED[bodies]), Headings.UNKNOWN, strict=True):
-            self._covariance[entries, :] = self._covariance[:, entries] = 0
-            self._covariance[entries, entries] = doubt**2
+        self.headings[bodies] += step
+        self._kalman["last_gyro"][bodies] += step / seconds / 2
+        for block, doubt in zip((HEADING, SPEED), Headings.UNKNOWN, strict=True):
+            entries = block + np.flatnonzero(bodies)
+            self.covariance[entries, :] = self.covariance[:, entries] = 0
+            self.covariance[entries, entries] = doubt**2
 
-    def _drift(self, gyro: Array, force: np.ndarray, valid: np.ndarray, seconds: float) -> Array:
-        """What happened between two samples is unknown, the more so if one of them is missing."""
-        gap = max(0.0, seconds - 0.03) + seconds * ~valid
-        ripple = abs(gyro[1:] - gyro[:-1]).max()
-        jerk = 0.1 * (gyro - self._gyro) * seconds
-        jolt = 0.35 * abs(force - self._force) * seconds + 3 * gap
-        turning = Headings.RIPPLE_SHARE * np.minimum(ripple, abs(gyro))
-        drift = DRIFT_PER_TICK.copy()
-        drift[HEADING] += jerk**2 + (10 * gap**2) ** 2 + turning**2
-        drift[SPEED] += jolt**2 + (Headings.RIPPLE_M_PER_RAD * ripple) ** 2
-        return drift
 
-    def _observe(self, sees: Array, measured: Array, variances: Array) -> Array:
-        """Take in measurements of `sees @ state`. Returns how the state has changed."""
-        spread = sees @ self._covariance
-        gain = np.linalg.solve(spread @ sees.T + np.diag(variances), spread).T
-        change = gain @ (measured - sees @ self._state)
-        self._state += change
-        covariance = self._covariance - gain @ spread
-        self._covariance = (covariance + covariance.T) / 2
-        return change
+@kernel
+def _update(kalman: Any, arms: Any, seconds: float, holder: int, sway: float) -> None:
+    ripple = 0.0
+    for body in range(5):
+        if not kalman.valid[body]:
+            kalman.gyro[body, 2] = kalman.last_gyro[body]
+        if body:
+            ripple = max(ripple, abs(kalman.gyro[body, 2] - kalman.gyro[body - 1, 2]))
+    for body in range(5):
+        _predict(kalman, body, seconds, ripple)
+    kept = math.exp(-seconds / Headings.SWAY_MEMORY_S)
+    kalman.state[POLE_SPEED] *= kept
+    _mix(kalman.covariance, POLE_SPEED, POLE_SPEED, kept - 1)
+    kalman.covariance[POLE_SPEED, POLE_SPEED] += sway**2 * (1 - kept**2)
+
+    for body in range(5):
+        velocity = 0j
+        for other in range(5):
+            velocity += arms[holder, body, other] * kalman.turning[other]
+        noise = Headings.SPEED_NOISE**2 + (Headings.ARM_DOUBT * abs(velocity)) ** 2
+        if kalman.valid[body]:
+            _observe(kalman, SPEED + body, 1.0, velocity.imag, noise)
+    for body in range(5):
+        correction = kalman.state[HEADING + body] - kalman.predicted[body]
+        kalman.last_force[body] *= cmath.rect(1.0, correction)
+
+
+@kernel
+def _predict(kalman: Any, body: int, seconds: float, ripple: float) -> None:
+    state, covariance, valid = kalman.state, kalman.covariance, kalman.valid[body]
+    heading, speed = HEADING + body, SPEED + body
+    gain, bias = 1 + state[GAIN + body], state[BIAS + body]
+    gyro, last_gyro = kalman.gyro[body, 2], kalman.last_gyro[body]
+    turn = (gyro + last_gyro) / 2 * seconds
+    state[heading] += turn * gain - bias * seconds
+    axis = cmath.rect(1.0, state[heading])
+    last_force = kalman.last_force[body]
+    force = axis * complex(kalman.accel[body, 0], kalman.accel[body, 1]) if valid else last_force
+    push = (force + last_force) * (seconds / 2)
+    state[speed] += push.imag
+    kalman.rates[body] = gyro * gain - bias
+    kalman.turning[body] = 1j * kalman.rates[body] * axis
+    kalman.predicted[body] = state[heading]
+    kalman.last_gyro[body], kalman.last_force[body] = gyro, force
+
+    _mix(covariance, speed, heading, push.real)
+    _mix(covariance, heading, GAIN + body, turn)
+    _mix(covariance, heading, BIAS + body, -seconds)
+    for block in range(4):
+        covariance[5 * block + body, 5 * block + body] += Headings.DRIFT_PER_TICK[block] ** 2
+    # What happened between two samples is unknown, the more so if one of them is missing.
+    gap = max(0.0, seconds - 0.03) + (0.0 if valid else seconds)
+    jerk = 0.1 * (gyro - last_gyro) * seconds
+    jolt = 0.35 * abs(force - last_force) * seconds + 3 * gap
+    rippled = Headings.RIPPLE_SHARE * min(ripple, abs(gyro))
+    covariance[heading, heading] += jerk**2 + (10 * gap**2) ** 2 + rippled**2
+    covariance[speed, speed] += jolt**2 + (Headings.RIPPLE_M_PER_RAD * ripple) ** 2
+
+
+@kernel
+def _mix(covariance: Any, into: int, source: int, share: float) -> None:
+    """What adding a share of one state to another does to the covariance."""
+    for i in range(STATES):
+        covariance[into, i] += share * covariance[source, i]
+    for i in range(STATES):
+        covariance[i, into] += share * covariance[i, source]
+
+
+@kernel
+def _observe(kalman: Any, seen: int, pole: float, measured: float, variance: float) -> None:
+    """Take in a measurement of one state, less `pole` times the pole's speed."""
+    state, covariance, spread = kalman.state, kalman.covariance, kalman.spread
+    for i in range(STATES):
+        spread[i] = covariance[seen, i] - pole * covariance[POLE_SPEED, i]
+    weight = 1 / (spread[seen] - pole * spread[POLE_SPEED] + variance)
+    surprise = measured - state[seen] + pole * state[POLE_SPEED]
+    for i in range(STATES):
+        state[i] += spread[i] * weight * surprise
+        for k in range(i + 1):
+            covariance[i, k] = covariance[k, i] = covariance[i, k] - spread[i] * spread[k] * weight

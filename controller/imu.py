@@ -14,7 +14,7 @@ from planning.motion import Array
 GRAVITY = 9.81
 COUNTS_PER_DEG_S = {250: 131.0, 500: 65.5, 1000: 32.8, 2000: 16.4}
 FILTER_DELAY_S = (0.0, 0.002, 0.003, 0.0049, 0.0085, 0.0138, 0.019)
-_MISSING = bytes(14)
+_MISSING, _WORD = bytes(14), np.dtype(">i2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,25 +30,24 @@ class ImuScale:
     """Applies the ranges in the robot file and whatever calibration there is."""
 
     def __init__(self, robot: Robot, calibration: Calibration) -> None:
-        self._scale, self._offset = np.zeros((5, 7)), np.zeros((5, 7))  # column 3 is temperature
-        self._scale[:, :3] = GRAVITY * robot.imu.accel_range_g / 32768
-        self._scale[:, 4:] = math.radians(1) / COUNTS_PER_DEG_S[robot.imu.gyro_range_deg_s]
-        self._axes = np.tile(np.eye(3), (5, 1, 1))
-        self._gyro_axes = self._axes.copy()
+        per_accel = GRAVITY * robot.imu.accel_range_g / 32768
+        per_gyro = math.radians(1) / COUNTS_PER_DEG_S[robot.imu.gyro_range_deg_s]
+        # From each body's seven counts, of which the fourth is temperature, to the two vectors.
+        matrix, offset = np.zeros((2, 5, 3, 5, 7)), np.zeros((2, 5, 3))
         for body, name in enumerate(BODIES):
+            accel, gyro = np.eye(3), np.eye(3)
             if imu := calibration.imus.get(name):
-                self._scale[body, :3] /= imu.accel_gain
-                self._offset[body, :3] = GRAVITY * np.divide(imu.accel_offset_g, imu.accel_gain)
-                self._axes[body] = imu.accel_axes
-                self._gyro_axes[body] = imu.gyro_axes
-                self._offset[body, 4:] = np.radians(imu.gyro_bias_deg_s)
+                accel, gyro = np.divide(imu.accel_axes, imu.accel_gain), np.array(imu.gyro_axes)
+                offset[0, body] = accel @ imu.accel_offset_g * GRAVITY
+                offset[1, body] = gyro @ np.radians(imu.gyro_bias_deg_s)
+            matrix[0, body, :, body, :3] = accel * per_accel
+            matrix[1, body, :, body, 4:] = gyro * per_gyro
+        self._matrix, self._offset = matrix.reshape(30, 35), offset.ravel()
 
     def samples(self, readings: Sequence[bytes | None]) -> Samples:
-        counts = np.frombuffer(b"".join([r or _MISSING for r in readings]), ">i2").reshape(5, 7)
-        values = counts * self._scale - self._offset
-        accel = (self._axes @ values[:, :3, None])[:, :, 0]
-        gyro = (self._gyro_axes @ values[:, 4:, None])[:, :, 0]
-        return Samples(accel, gyro, np.array([r is not None for r in readings]))
+        counts = np.frombuffer(b"".join([r or _MISSING for r in readings]), _WORD)
+        values = (self._matrix.dot(counts.astype(float)) - self._offset).reshape(2, 5, 3)
+        return Samples(values[0], values[1], np.array([r is not None for r in readings]))
 
 
 def resting_headings(accel: Array) -> Array:

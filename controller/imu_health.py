@@ -42,15 +42,16 @@ class ImuHealth:
         voters = [not (fault or r.convicted) for fault, r in zip(faults, records, strict=True)]
         verdict = self._vote.count(status.time_s, samples, voters, sent, holder, pulling)
         for body, (name, record) in enumerate(self._records.items()):
-            wild = body in verdict.wild
-            refuted = wild or body in verdict.drifting
+            wild, doubted = verdict.wild >> body & 1, verdict.doubted >> body & 1
+            refuted = bool(wild or verdict.drifting >> body & 1)
             _weigh(record, refuted)
             suspected = record.evidence > ImuChecks.SUSPECTING_TICKS
-            if refuted or suspected or record.convicted or body in verdict.doubted:
+            if refuted or suspected or record.convicted or doubted:
                 faults[body] = faults[body] or OUTVOTED
             if wild and not record.bad_ticks:
                 self._note_wild_sample(name, record)
-            self._note(name, record, faults[body])
+            if faults[body] or record.fault:
+                self._note(name, record, faults[body])
         return np.array([not fault for fault in faults])
 
     def lost(self, ticks: int = ImuChecks.LOST_TICKS) -> list[str]:

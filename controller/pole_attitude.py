@@ -2,11 +2,8 @@
 
 import math
 
-import numpy as np
-
 from config.tuning.control import Estimation
 from controller.imu import GRAVITY
-from planning.motion import Array
 
 
 class PoleAttitude:
@@ -95,11 +92,11 @@ class PoleAttitude:
         sways = min(1.0, (agreement - low) / (high - low))
         self._sways = max(sways, self._sways * fading**Estimation.SWAY_FORGOTTEN)
 
-    def note_sideways(self, accelerations: Array) -> None:
+    def note_sideways(self, accelerations: list[float]) -> None:
         """The robot moves in a plane, so any force across that plane is gravity's."""
-        if len(accelerations):
+        if accelerations:
             self._sideways_weight = min(self._sideways_weight + 1, Estimation.LEAN_MEMORY_TICKS)
-            share = -float(np.add.reduce(accelerations)) / len(accelerations) / GRAVITY
+            share = -sum(accelerations) / len(accelerations) / GRAVITY
             sideways = math.asin(max(-1.0, min(1.0, share)))
             self.sideways += (sideways - self.sideways) / self._sideways_weight
 

@@ -1,6 +1,8 @@
 """Watches that each joint keeps to its path, and learns from how it does."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +11,15 @@ from controller.estimate import Estimator
 from controller.feedforward import Feedforward
 from controller.links.messages import TICK_S
 from controller.setpoints import JOINTS
+from native.kernel import kernel, record
+from native.library import bind
 from planning.motion import Array
 
-BETWEEN_ROWS = np.arange(3)[:, None] / 3
+BETWEEN_ROWS = 3  # times at which the path is compared, from one row to the next
+
+# What one row of a path asks of the joints, and how far they may fall short of it.
+ROW = record(angles=(float, 4), speeds=(float, 4), allowed=(float, 4), stalled_after=(float, 4))
+WATCH = record(compliance=(float, 4), nudge=(float, 4), owed=(float, 4), ahead=(float, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +29,7 @@ class Trajectory:
     path: Array
     speeds: Array
     torques: Array
+    loads: Array  # the share of each servo's torque-speed line
     trims: Array  # filled in as each row is sent
     lag_rows: int  # from sending a row to the joints reaching it
 
@@ -35,19 +44,25 @@ class Tracker:
         self._estimator = estimator
         self._feedforward = feedforward
         doubts = feedforward.doubt(trajectory.torques, trajectory.speeds)
-        self._allowed = Tracking.OFF_PATH_RAD + _recent_peak(doubts, Tracking.RINGING_ROWS)
+        doubts = _recent_peak(doubts, Tracking.RINGING_ROWS)
         # Near the end of its travel, a servo cannot be sent as far ahead as its load needs.
         leads = feedforward.lead(trajectory.torques, trajectory.speeds)
         clipped = abs(trajectory.path[:, JOINTS] + leads) - estimator.model.command_limit
         clipped = _recent_peak(clipped.clip(0), Tracking.CLIPPED_ROWS)
-        self._allowed += clipped
         self._is_free = clipped == 0
         lost = feedforward.lost_motion(trajectory.torques) - Tracking.USUAL_LOST_MOTION_RAD
-        self._stalled_after = (
-            Tracking.STALLED_RAD + Tracking.LOST_MOTION_SHARE * lost.clip(0) + clipped
-        )
-        self._owed = np.zeros(4)
-        self._ahead = np.zeros(4)
+        lost = Tracking.LOST_MOTION_SHARE * lost.clip(0)
+        rows, watch = np.zeros(len(doubts), ROW), np.zeros((), WATCH)
+        rows["angles"], rows["speeds"] = trajectory.path[:, JOINTS], trajectory.speeds
+        rows["allowed"] = Tracking.OFF_PATH_RAD + doubts + clipped
+        rows["stalled_after"] = Tracking.STALLED_RAD + lost + clipped
+        watch["compliance"], self._nudge = feedforward.compliance, watch["nudge"]
+        self._laggard = bind(_laggard, watch, rows, estimator.pose)
+
+    @staticmethod
+    def load_kernel(estimator: Estimator) -> None:
+        """Do it before the loop starts, since the first time it may have to be compiled."""
+        bind(_laggard, np.zeros((), WATCH), np.zeros(0, ROW), estimator.pose)
 
     def laggard(self, played: int, nudge: Array, braking: bool, lenient: bool) -> int | None:
         """The joint that is not following, if any. Call it once for each tick.
@@ -57,55 +72,15 @@ class Tracker:
         row = played - self._trajectory.lag_rows
         if row < Tracking.TIMING_ROWS:
             return None
-        window = slice(row - Tracking.TIMING_ROWS, row + Tracking.TIMING_ROWS)
         landing = played >= len(self._trajectory.path) - 1  # the bump throws the estimate
-        if not landing and (joint := self._off_path(row, window, nudge, lenient)) is not None:
+        slack = math.inf if landing else 1 + lenient
+        shaking = Tracking.SWAYING_NM_S_PER_M * self._estimator.pole.sway_speed
+        self._nudge[:] = nudge
+        if (joint := self._laggard(row, slack, shaking, braking)) >= 0:
             return joint
-        if braking:  # at a speed of the spine's choosing
-            return None
-        if (joint := self._stalled(row, window)) is not None:
-            return joint
-        self._learn(row, nudge)
+        if not braking:
+            self._learn(row, nudge)
         return None
-
-    @property
-    def _shaken(self) -> Array:
-        """How far a swaying pole throws each joint."""
-        torque = Tracking.SWAYING_NM_S_PER_M * self._estimator.pole.sway_speed
-        return self._feedforward.compliance * torque
-
-    def _off_path(self, row: int, window: slice, nudge: Array, lenient: bool) -> int | None:
-        """All four joints are late or early together, so they are compared at the best time."""
-        estimator = self._estimator
-        asked = self._trajectory.path[window, JOINTS]
-        asked = asked[:-1, None] + BETWEEN_ROWS * np.diff(asked, axis=0)[:, None]
-        doubts = 1.5 * estimator.angle_doubts
-        weights = estimator.measured_joints / (doubts**2 + Tracking.STALLED_RAD**2)
-        strays = abs(estimator.angles - asked.reshape(-1, 4) - nudge)
-        stray = strays[(strays**2 @ weights).argmin()] - doubts
-        allowed = (
-            (self._allowed[row] + self._shaken)
-            * np.where(estimator.measured_joints, 1, 2)
-            * (1 + lenient)
-        )
-        if (stray <= allowed).all():
-            return None
-        return int((strays[len(strays) // 2] - doubts - allowed).argmax())
-
-    def _stalled(self, row: int, window: slice) -> int | None:
-        estimator, speeds = self._estimator, self._trajectory.speeds
-        rates, way = estimator.rates, np.sign(speeds[row])
-        joint_rates = rates[1:] - rates[:-1]
-        # A joint that is only jolted backward is not stalled, so either direction counts.
-        turning = abs(joint_rates) + Tracking.GYRO_MISMATCH * abs(rates[1:])
-        least = (speeds[window] * way).min(0).clip(0)
-        shortfall = (Tracking.SLOWEST_SHARE * least - turning) * TICK_S
-        self._owed = np.maximum(0, self._owed + shortfall * estimator.measured_joints)
-        # A joint that was jolted ahead waits for its servo to catch up.
-        gained = joint_rates * way - abs(speeds[row])
-        self._ahead = np.clip(self._ahead + gained * TICK_S, 0, Tracking.AHEAD_RAD)
-        stalled = self._owed - self._ahead - self._stalled_after[row] - self._shaken / 2
-        return int(stalled.argmax()) if stalled.max() > 0 else None
 
     def _learn(self, row: int, nudge: Array) -> None:
         estimator, trajectory = self._estimator, self._trajectory
@@ -115,8 +90,77 @@ class Tracker:
         error = estimator.angles - wanted - trajectory.trims[row] - nudge
         telling = estimator.measured_joints & self._is_free[row]
         doubts = np.where(telling, estimator.angle_doubts, np.inf)
-        torques, speeds = trajectory.torques[row], trajectory.speeds[row]
-        self._feedforward.learn(error, wanted, torques, speeds, doubts)
+        seen = np.array([error, wanted, trajectory.torques[row], trajectory.speeds[row], doubts])
+        for joint, figures in enumerate(seen.T.tolist()):
+            self._feedforward.learn(joint, *figures)
+
+
+@kernel
+def _laggard(
+    watch: Any, rows: Any, pose: Any, row: int, slack: float, shaking: float, braking: bool
+) -> int:
+    """-1 for none. `shaking` is the torque that a swaying pole puts on a joint."""
+    first, end = row - Tracking.TIMING_ROWS, min(row + Tracking.TIMING_ROWS, len(rows))
+    joint = _off_path(watch, rows, pose, row, first, end, slack, shaking)
+    if joint < 0 and not braking:  # which is at a speed of the spine's choosing
+        return _stalled(watch, rows, pose, row, first, end, shaking)
+    return joint
+
+
+@kernel
+def _off_path(
+    watch: Any, rows: Any, pose: Any, row: int, first: int, end: int, slack: float, shaking: float
+) -> int:
+    """All four joints are late or early together, so they are compared at the best time."""
+    times = range(first * BETWEEN_ROWS, (end - 1) * BETWEEN_ROWS)
+    best, least = times.start, math.inf
+    for time in times:
+        misfit = 0.0
+        for k in range(4):
+            variance = (1.5 * pose.doubts[k]) ** 2 + Tracking.STALLED_RAD**2
+            misfit += pose.measured[k] * _stray(watch, rows, pose, time, k) ** 2 / variance
+        if misfit < least:
+            best, least = time, misfit
+    is_off, worst, most = False, 0, -math.inf
+    for k in range(4):
+        allowed = rows[row].allowed[k] + watch.compliance[k] * shaking
+        allowed = allowed * (1 if pose.measured[k] else 2) * slack + 1.5 * pose.doubts[k]
+        is_off |= _stray(watch, rows, pose, best, k) > allowed
+        excess = _stray(watch, rows, pose, (times.start + times.stop) // 2, k) - allowed
+        if excess > most:
+            worst, most = k, excess
+    return worst if is_off else -1
+
+
+@kernel
+def _stray(watch: Any, rows: Any, pose: Any, time: int, joint: int) -> float:
+    row, share = time // BETWEEN_ROWS, time % BETWEEN_ROWS / BETWEEN_ROWS
+    before, after = rows[row].angles[joint], rows[row + 1].angles[joint]
+    return abs(pose.angles[joint] - before - share * (after - before) - watch.nudge[joint])
+
+
+@kernel
+def _stalled(
+    watch: Any, rows: Any, pose: Any, row: int, first: int, end: int, shaking: float
+) -> int:
+    worst, most = -1, 0.0
+    for k in range(4):
+        speed, rate = rows[row].speeds[k], pose.rates[k + 1] - pose.rates[k]
+        way, least = (speed > 0) - (speed < 0), math.inf
+        for near in range(first, end):
+            least = min(least, max(rows[near].speeds[k] * way, 0.0))
+        # A joint that is only jolted backward is not stalled, so either direction counts.
+        turning = abs(rate) + Tracking.GYRO_MISMATCH * abs(pose.rates[k + 1])
+        shortfall = (Tracking.SLOWEST_SHARE * least - turning) * TICK_S
+        watch.owed[k] = max(0.0, watch.owed[k] + shortfall * pose.measured[k])
+        # A joint that was jolted ahead waits for its servo to catch up.
+        ahead = watch.ahead[k] + (rate * way - abs(speed)) * TICK_S
+        watch.ahead[k] = min(max(ahead, 0.0), Tracking.AHEAD_RAD)
+        allowed = rows[row].stalled_after[k] + watch.compliance[k] * shaking / 2
+        excess = watch.owed[k] - watch.ahead[k] - allowed
+        if excess > most:
+            worst, most = k, excess
+    return worst
 
 
 def _recent_peak(values: Array, rows: int) -> Array:

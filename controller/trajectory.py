@@ -68,6 +68,7 @@ class TrajectoryPlayer:
         self._supervisor = supervisor
         self._tell = tell
         self.feedforward = Feedforward(estimator.model)
+        Tracker.load_kernel(estimator)
         self._playing: Trajectory | None = None
         self._number = -1  # that the spine knows the latest path by
         self.lags = 0.0  # counted up as joints lag, and down as moves go well
@@ -171,7 +172,8 @@ class TrajectoryPlayer:
             if weight.any():
                 torques += weight * joint_torques(model.robot, holder, *motion, lean)
         lag_rows = Tracking.LAG_ROWS + round(model.lag / TICK_S)
-        return Trajectory(path, speeds, torques, np.zeros_like(speeds), lag_rows)
+        loads = self.feedforward.load(torques, speeds)
+        return Trajectory(path, speeds, torques, loads, np.zeros_like(speeds), lag_rows)
 
     def _stream(
         self, trajectory: Trajectory, order: Order, blended: bool
@@ -190,16 +192,15 @@ class TrajectoryPlayer:
 
         def row_at(index: int) -> Row:
             trim = trajectory.trims[index] = feedforward.trim(angles[index], torques[index])
-            wanted = commands[index] + trim + self.nudge
-            joints = [max(-limit, min(limit, angle)) for angle in wanted.tolist()]
+            parts = zip(commands[index].tolist(), trim, self.nudge.tolist(), strict=True)
+            joints = [max(-limit, min(limit, sum(each))) for each in parts]
             return self._counts.row([*joints, *path[index, JAWS].tolist()])
 
         return stream(self.status, len(path), row_at, order)
 
     def _note_progress(self, trajectory: Trajectory, status: Status) -> None:
         self.played = status.played
-        row = max(0, self.played - 1)
-        self.load = self.feedforward.load(trajectory.torques[row], trajectory.speeds[row])
+        self.load = trajectory.loads[max(0, self.played - 1)]
 
     def _lagging(self, tracker: Tracker, status: Status) -> Lagging | None:
         if not self._estimator.swinging or not status.pwm_ok:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
 
 from config.calibration import Calibration
 from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
@@ -42,6 +43,7 @@ class CountMap:
             for name, joint in calibration.joints.items()
             if joint.curve_deg
         }
+        self._values = [cache(partial(self._value, servo)) for servo in range(len(SERVOS))]
 
     def row(self, pose: Sequence[float | None]) -> Row:
         """The nearest counts. None switches a servo off."""
@@ -52,14 +54,7 @@ class CountMap:
 
     def pose(self, row: Row) -> tuple[float, ...]:
         """What `row` asks for, with NaN for a servo that is off."""
-        pose = [
-            (count - zero) / slope if count else math.nan
-            for count, (zero, slope) in zip(row, self._lines, strict=True)
-        ]
-        for servo, joint in self._curved.items():
-            if row[servo]:
-                pose[servo] = math.radians(joint.angle_deg(row[servo] * self.count_us))
-        return tuple(pose)
+        return tuple([value(count) for value, count in zip(self._values, row, strict=True)])
 
     def count(self, pulse_us: float) -> int:
         """The count nearest to a true pulse width."""
@@ -92,6 +87,14 @@ class CountMap:
             for zero, travel in jaws
         ]
         return [*low, *high, *steps, *opened, *closed]
+
+    def _value(self, servo: int, count: int) -> float:
+        if not count:
+            return math.nan
+        if joint := self._curved.get(servo):
+            return math.radians(joint.angle_deg(count * self.count_us))
+        zero, slope = self._lines[servo]
+        return (count - zero) / slope
 
     def _exact_count(self, servo: int, value: float) -> float:
         if joint := self._curved.get(servo):

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from planning.kernels.build import kernel
+from native.kernel import kernel
 from planning.kernels.layout import MAX_CONTACTS, OBSTACLE, OWN, POLE
 from planning.kernels.mechanics import carry, place, turns_with
 

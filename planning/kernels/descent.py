@@ -7,7 +7,7 @@ few rounds. Three control points at each end are fixed; the last unknown is the 
 import math
 from typing import Any
 
-from planning.kernels.build import kernel
+from native.kernel import kernel
 
 FIXED = 3
 BAND = 15  # a sample touches four control points of four joints

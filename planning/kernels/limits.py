@@ -7,7 +7,7 @@ A limit's weight says what its excess is worth: 0.01 of cost is 1% of the durati
 import math
 from typing import Any
 
-from planning.kernels.build import kernel
+from native.kernel import kernel
 from planning.kernels.contacts import find_contacts, leverage, note
 from planning.kernels.layout import FUNNEL, OWN, POLE
 from planning.kernels.mechanics import carry, place

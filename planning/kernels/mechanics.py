@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from planning.kernels.build import kernel
+from native.kernel import kernel
 
 
 @kernel

@@ -8,7 +8,7 @@ many of those are below.
 import math
 from typing import Any
 
-from planning.kernels.build import kernel
+from native.kernel import kernel
 from planning.kernels.layout import GAP_FAR, GAP_UNIT
 
 LINGER = 0.08  # the share of a swing for which the gripper is still about its seat

@@ -1,0 +1,1 @@
+"""Inner loops as machine code, and the count of their work."""

@@ -1,0 +1,57 @@
+"""A count of the work done, by which a simulation charges for plans and pictures.
+
+Work is counted and never timed, so that a seed repeats. Its unit is a second of one core of the
+test machine, as `benchmarks/work.py` measures it.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Bill:
+    seconds: float = 0.0
+    shared: list["Bill"] = field(default_factory=list)  # of the remembered results that were used
+
+    def total_s(self, paid: set["Bill"]) -> float:
+        """A bill is paid once, as one computer would work each remembered result out once."""
+        if self in paid:
+            return 0.0
+        paid.add(self)
+        return self.seconds + sum(bill.total_s(paid) for bill in self.shared)
+
+
+_open: ContextVar[Bill | None] = ContextVar("bill", default=None)
+
+
+def count(seconds: float) -> None:
+    if bill := _open.get():
+        bill.seconds += seconds
+
+
+def billed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple[T, Bill]:
+    token = _open.set(bill := Bill())
+    try:
+        return function(*arguments, **keywords), bill
+    finally:
+        _open.reset(token)
+
+
+def remembered(function: Callable[P, T]) -> Callable[P, T]:
+    """A cache whose results cost the same, whatever else this process has done before."""
+    cached = lru_cache(maxsize=1024)(billed)
+
+    @wraps(function)
+    def recall(*arguments: P.args, **keywords: P.kwargs) -> T:
+        result, its_bill = cached(function, *arguments, **keywords)
+        if bill := _open.get():
+            bill.shared.append(its_bill)
+        return result
+
+    return recall
