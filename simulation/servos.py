@@ -40,6 +40,7 @@ class Servo:
         self.supply = 1.0  # the share of its rated voltage that the pack is giving
         self.jammed = False
         self.tied = False
+        self.skipped = 0.0  # how far its horn has slipped round the shaft
         self.error = 0.0  # what the amplifier sees, less its dead band
         self.heat = 0.0  # a jaw's, from 0 when cold to 1 when its protection trips
         self.overheated = False
@@ -87,6 +88,13 @@ class Servo:
             return JAMMED_NM
         return min(max((self.error + FORCED_RAD) * self.stiffness, 0.0), self.most_torque)
 
+    def skip(self, angle: float) -> None:
+        """Let the horn slip round the shaft, the way that its load is pushing it."""
+        angle = math.copysign(angle, -self.error)
+        self.skipped += angle
+        self.goal += angle
+        self.coming = deque((due_s, goal + angle) for due_s, goal in self.coming)
+
     def snapshot(self) -> ServoState:
         return ServoState(
             goal_rad=self.coming[-1][1] if self.coming else self.goal,
@@ -98,6 +106,7 @@ class Servo:
             overheated=self.overheated,
             straining_s=self.straining_s,
             supply=self.supply,
+            skipped_rad=self.skipped,
         )
 
     def restore(self, state: ServoState) -> None:
@@ -108,6 +117,7 @@ class Servo:
         self.heat, self.overheated = state.heat, state.overheated
         self.straining_s, self.supply = state.straining_s, state.supply
         self.cut_out = state.straining_s > self.law.cutout_s
+        self.skipped = state.skipped_rad
         self.refit()
 
 
@@ -204,7 +214,7 @@ class Servos:
     def _listen(self, pulses_us: Sequence[float | None], seconds: float) -> None:
         for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
             if pulse is not None and pulse != before:
-                goal = servo.law.goal(pulse)
+                goal = servo.law.goal(pulse) + servo.skipped
                 servo.coming.append((self._clock_s + servo.law.latency_s, goal))
                 if servo.limp:  # it has no earlier goal to head for meanwhile
                     servo.goal = self._qpos[servo.motor_qpos]

@@ -38,6 +38,7 @@ class ServoState(Stored):
     overheated: bool
     straining_s: float = 0.0
     supply: float = Field(default=1.0, gt=0, le=1)
+    skipped_rad: float = 0.0
 
 
 class GripState(Stored):
