@@ -87,7 +87,7 @@ class HostI2c:
     def readfrom_into(self, address: int, into: bytearray) -> None:
         reply = i2c_msg.read(address, len(into))
         self._smbus.i2c_rdwr(reply)
-        into[:] = bytes(reply)
+        into[:] = reply.buf[: len(into)]
 
     def readfrom_mem_into(self, address: int, register: int, into: bytearray) -> None:
         key = address, register, len(into)
@@ -95,7 +95,7 @@ class HostI2c:
             self._reads[key] = i2c_msg.write(address, [register]), i2c_msg.read(address, len(into))
         request, reply = self._reads[key]
         self._smbus.i2c_rdwr(request, reply)
-        into[:] = bytes(reply)
+        into[:] = reply.buf[: len(into)]
 
     def clear(self) -> None:
         self._smbus.clear()

@@ -113,7 +113,6 @@ class Recorder:
         climber, sight = self._climber, self._assembly.sight
         if checkpoint is None or not climber.armed:
             return None
-        self._backend.save()
         at_home = checkpoint.stance.upper < climber.orders.home + DOWN_WITHIN_M
         header = {"checkpoint": CHECKPOINT.store(checkpoint)}
         if sight:

@@ -5,6 +5,8 @@ import os
 import queue
 import signal
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,13 +14,14 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Protocol
 
-from runtime.checkpoints import CheckpointWriter
+from runtime.checkpoints import SLOTS, CheckpointWriter
 from runtime.formats.topics import Entry, Message
 from runtime.log.writer import LogWriter
 
 BACKLOG = 6000  # ticks that may wait for a stalled disk; later ones are dropped
 FRAME_WEIGHT = 100  # a camera frame counts as this many
 STARTING_S, CLOSING_S = 60.0, 10.0
+SAVE_EVERY_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,44 @@ class LogSink:
         return [trouble for trouble in (self._log.trouble, self._checkpoints.trouble) if trouble]
 
 
+class SimulatedSink(LogSink):
+    """A real robot outlives a killed process, so a simulated one is saved as it goes.
+
+    A kill comes by the wall's clock, and so do the saves. Each has the world and its checkpoint.
+    """
+
+    def __init__(
+        self,
+        log: Path | None,
+        header: Message,
+        folder: Path,
+        is_full: Callable[[], bool],
+        save_world: Callable[[], None],
+    ) -> None:
+        super().__init__(log, header, folder, is_full)
+        self._save_world = save_world
+        self._unsaved: deque[Message] = deque(maxlen=len(SLOTS))
+        self._due_s = 0.0
+
+    def write(self, batch: Batch) -> None:
+        self._log.write(batch.entries)
+        if batch.checkpoint:
+            self._unsaved.append(batch.checkpoint)
+        if self._unsaved and time.monotonic() >= self._due_s:
+            self._save_world()
+            self._save_checkpoints()
+            self._due_s = time.monotonic() + SAVE_EVERY_S
+
+    def close(self, killed: bool = False) -> list[str]:
+        self._save_world()
+        self._save_checkpoints()
+        return super().close(killed)
+
+    def _save_checkpoints(self) -> None:
+        while self._unsaved:
+            super().write(Batch([], self._unsaved.popleft()))
+
+
 class ProcessLogSink:
     """A sink in a process of its own, which finishes the log even if this one is killed."""
 
@@ -87,9 +128,8 @@ class ProcessLogSink:
 
     def write(self, batch: Batch) -> None:
         """Never waits."""
-        self._checkpoint = (
-            batch.checkpoint or self._checkpoint
-        )  # it jumps the queue, and is not dropped
+        # A checkpoint jumps the queue, and is never dropped.
+        self._checkpoint = batch.checkpoint or self._checkpoint
         if self._queued - self._sent > BACKLOG:
             self._dropped += 1
         else:

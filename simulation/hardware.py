@@ -13,7 +13,7 @@ from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.calibrated import sound_calibration
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
-from simulation.chips.pca9685 import SILENT, Pca9685
+from simulation.chips.pca9685 import SILENT, Pca9685, Pulses
 from simulation.chips.sensing import Sensing
 from simulation.chips.tca9548a import Tca9548a
 from simulation.fault_injection import FaultInjector
@@ -68,6 +68,7 @@ class SimulatedHardware:
         mistakes = [fault for fault in parsed if fault.at_s is None]
         self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
         self.servos_powered = True
+        self._pins: Pulses = ()
 
         self.pca = Pca9685(robot.wiring.pca9685_address, assembly.oscillator_hz)
         self.imus = [Mpu6050(b, robot.imu.address, i) for b, i in enumerate(assembly.identities)]
@@ -105,7 +106,9 @@ class SimulatedHardware:
             self._step()
             for run, wake_s in attached.items():
                 if wake_s <= self._now + 1e-9:
+                    self._sensing.update_chips(self.world.servos_working)
                     attached[run] = run(self._now)
+        self._sensing.update_chips(self.world.servos_working)
         self._now = max(self._now, deadline_s)
 
     def attach(self, run: Callable[[float], float]) -> None:
@@ -123,7 +126,10 @@ class SimulatedHardware:
     def servo_pulses_us(self) -> list[float | None]:
         """What reaches each servo, by way of the channel that it is really plugged into."""
         pins = self.pca.pulses_us if self.servos_powered else SILENT
-        return [None if channel is None else pins[channel] for channel in self.assembly.channels]
+        if pins is not self._pins:
+            self._pins, channels = pins, self.assembly.channels
+            self._pulses = [None if channel is None else pins[channel] for channel in channels]
+        return self._pulses
 
     def carry_to(self, scenario: Scenario | None) -> None:
         """Put the robot at the start of `scenario`, or hang it in a vice.
@@ -173,7 +179,7 @@ class SimulatedHardware:
             self._injector.step()
         self.pca.advance(STEP_S)
         self.world.advance(STEP_S, self.servo_pulses_us())
-        self._sensing.step(self.world.imu_truth(), self.world.servos_working)
+        self._sensing.step(self.world.imu_truth())
         self._steps += 1
         self._now = self._stepped_s = self._started_s + self._steps * STEP_S
 

@@ -3,11 +3,15 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import mujoco
+import numpy as np
 
 from config.parts import GRIPPERS, JOINTS, SERVOS
 from config.robot import Robot
+from native.kernel import kernel, record
+from native.library import bind
 from simulation.pack import Pack
 from simulation.servo_law import ServoLaw
 from simulation.world_format import ServoState
@@ -19,6 +23,23 @@ CUTOUT_ABOVE, CUTOUT_TO = 0.8, 0.2  # shares of stall torque
 # A third of the load's friction fades as the gears get going. The curve is BAM's fit to an MX-64.
 STRIBECK_SHARE, STRIBECK_RAD_S, STRIBECK_POWER = 1 / 3, 1.5, 1.33
 
+MOTOR = record(
+    goal=float,
+    error=float,
+    actuator=int,
+    qpos=int,
+    dof=int,
+    joint_qpos=int,
+    seen_play=float,  # half of it, if the potentiometer is beyond the play
+    half_deadband=float,
+    gear_friction=float,
+    load_friction=float,
+    stiffness=float,
+    back_emf=float,
+    most_torque=float,
+    stalls_per_nm=float,  # its current, as a share of that at stall
+)
+
 
 class Servo:
     """The amplifier saturates at the law's `stall_error`, so a loaded horn sags.
@@ -26,13 +47,17 @@ class Servo:
     Back-EMF, as damping, makes the output fall along a line from stall to nothing at free speed.
     """
 
-    def __init__(self, model: mujoco.MjModel, name: str, law: ServoLaw) -> None:
-        self.law, self._model = law, model
+    def __init__(self, model: mujoco.MjModel, name: str, law: ServoLaw, motor: np.ndarray) -> None:
+        self.law, self._model, self._motor = law, model, motor
+        self._live = motor.view(float).data  # plain floats, far quicker than an array's
         self.actuator = model.actuator(name).id
-        joint, motor = model.joint(name), model.joint(model.actuator_trnid[self.actuator, 0])
+        joint, rotor = model.joint(name), model.joint(model.actuator_trnid[self.actuator, 0])
         self.joint_qpos, self._joint_dof = int(joint.qposadr[0]), int(joint.dofadr[0])
-        self.motor_qpos, self.motor_dof = int(motor.qposadr[0]), int(motor.dofadr[0])
-        self.goal = 0.0
+        self.motor_qpos, self.motor_dof = int(rotor.qposadr[0]), int(rotor.dofadr[0])
+        motor["actuator"], motor["joint_qpos"] = self.actuator, self.joint_qpos
+        motor["qpos"], motor["dof"] = self.motor_qpos, self.motor_dof
+        motor["seen_play"] = law.half_play * law.play_inside_loop
+        motor["half_deadband"], motor["gear_friction"] = law.half_deadband, law.gear_friction
         self.coming: deque[tuple[float, float]] = deque()  # goals on their way: (due, angle)
         self.silent_s = math.inf
         self.limp = True
@@ -41,12 +66,24 @@ class Servo:
         self.jammed = False
         self.tied = False
         self.skipped = 0.0  # how far its horn has slipped round the shaft
-        self.error = 0.0  # what the amplifier sees, less its dead band
         self.heat = 0.0  # a jaw's, from 0 when cold to 1 when its protection trips
         self.overheated = False
         self.straining_s = 0.0
         self.cut_out = False
         self.refit()
+
+    @property
+    def goal(self) -> float:
+        return self._live[0]
+
+    @goal.setter
+    def goal(self, angle: float) -> None:
+        self._live[0] = angle
+
+    @property
+    def error(self) -> float:
+        """What the amplifier sees, less its dead band."""
+        return self._live[1]
 
     @property
     def duty_limit(self) -> float:
@@ -58,29 +95,25 @@ class Servo:
         """Write its strength, limpness and jamming into the model."""
         law, model, actuator = self.law, self._model, self.actuator
         stall = law.stall_torque * self.health * self.supply * (self.duty_limit > 0)
-        self.full_torque = stall + law.gear_friction * (stall > 0)  # ratings are after the gears
-        self.most_torque = self.full_torque * self.duty_limit
+        full_torque = stall + law.gear_friction * (stall > 0)  # ratings are after the gears
+        self.most_torque = full_torque * self.duty_limit
         running_share = law.load_friction * (1 - STRIBECK_SHARE)
         spent_running_free = law.gear_friction / (1 - running_share)
         free_speed = law.free_speed * self.supply
-        self.back_emf = max(self.full_torque - spent_running_free, stall / 2) / free_speed
-        self.stiffness = self.full_torque / law.band
+        back_emf = max(full_torque - spent_running_free, stall / 2) / free_speed
+        self.stiffness = full_torque / law.band
         model.actuator_gainprm[actuator, 0] = self.stiffness
         model.actuator_biasprm[actuator, 1] = -self.stiffness
         model.actuator_forcerange[actuator] = -self.most_torque, self.most_torque
-        model.dof_damping[self.motor_dof] = self.back_emf
+        model.dof_damping[self.motor_dof] = back_emf
         held = self.jammed or self.tied
         self.load_friction = 0.0 if held else law.load_friction
         model.dof_frictionloss[self._joint_dof] = JAMMED_NM * self.tied
         model.dof_frictionloss[self.motor_dof] = JAMMED_NM if held else law.gear_friction
-
-    def friction(self, speed: float) -> float:
-        """The most that its gears resist with, at the motor's present torque and this speed."""
-        driving, most = self.error * self.stiffness, self.most_torque
-        driving = most if driving > most else -most if driving < -most else driving
-        torque = abs(driving - self.back_emf * speed)
-        running = -math.expm1(-((abs(speed) / STRIBECK_RAD_S) ** STRIBECK_POWER))
-        return self.law.gear_friction + self.load_friction * (1 - STRIBECK_SHARE * running) * torque
+        motor = self._motor
+        motor["stiffness"], motor["most_torque"] = self.stiffness, self.most_torque
+        motor["back_emf"], motor["load_friction"] = back_emf, self.load_friction
+        motor["stalls_per_nm"] = self.supply / full_torque if self.most_torque else 0.0
 
     def holding_torque(self) -> float:
         """What a jaw's motor puts up against being forced open a little."""
@@ -125,15 +158,17 @@ class Servos:
     def __init__(
         self, model: mujoco.MjModel, data: mujoco.MjData, robot: Robot, laws: Sequence[ServoLaw]
     ) -> None:
+        motors = np.zeros((len(SERVOS), 1), MOTOR)
         self.by_name = {
-            name: Servo(model, name, law) for name, law in zip(SERVOS, laws, strict=True)
+            name: Servo(model, name, law, motor)
+            for name, law, motor in zip(SERVOS, laws, motors, strict=True)
         }
         self.all = list(self.by_name.values())
         self.joints = [self.by_name[name] for name in JOINTS]
         self.jaws = [self.by_name[name] for name in GRIPPERS]
-        # Memory views give plain floats, several times faster than indexing an array.
-        self._qpos, self._qvel, self._ctrl = data.qpos.data, data.qvel.data, data.ctrl.data
-        self._friction = model.dof_frictionloss.data
+        self._qpos = data.qpos
+        state = data.qpos, data.qvel, data.ctrl, model.dof_frictionloss
+        self._drive = bind(_drive, motors.ravel(), *state)
         self._cooling_s = robot.endurance.jaw_cooling_s
         rated_heat = 1 / -math.expm1(-robot.endurance.jaw_squeeze_s / self._cooling_s)
         self._heats_at_stall = [
@@ -142,7 +177,8 @@ class Servos:
         ]
         self._pulses: Sequence[float | None] = (None,) * len(SERVOS)
         self._some_silent = True
-        self._clock_s = 0.0
+        self._clock_s = self._due_s = 0.0  # the second is when the next goal arrives
+        self._stalls = 0.0
         self.pack = Pack(robot.endurance)
         self.any_working = False
 
@@ -152,28 +188,14 @@ class Servos:
             self._listen(pulses_us, seconds)
         midway_s = self._clock_s + seconds / 2
         self._clock_s += seconds
-        qpos = self._qpos
-        for servo in self.all:
-            law, coming = servo.law, servo.coming
-            while coming and coming[0][0] <= midway_s:
-                servo.goal = coming.popleft()[1]
-            motor = qpos[servo.motor_qpos]
-            error = servo.goal - motor
-            if law.play_inside_loop:
-                error -= min(max(qpos[servo.joint_qpos] - motor, -law.half_play), law.half_play)
-            slack = law.half_deadband
-            error = error - slack if error > slack else error + slack if error < -slack else 0.0
-            self._ctrl[servo.actuator] = motor + error
-            servo.error = error
-            if servo.load_friction:
-                self._friction[servo.motor_dof] = servo.friction(self._qvel[servo.motor_dof])
+        if self._due_s <= midway_s:
+            self._deliver(midway_s)
+        self._stalls = self._drive()
 
     def obey_at_once(self, pulses_us: Sequence[float | None]) -> None:
         """As if these pulses had been arriving for longer than any servo's latency."""
         self._listen(pulses_us, 0.0)
-        for servo in self.all:
-            while servo.coming:
-                servo.goal = servo.coming.popleft()[1]
+        self._deliver(math.inf)
 
     def watch_jaws(self, seconds: float) -> None:
         """A squeezing jaw is a stalled motor: it heats with the square of its current."""
@@ -191,13 +213,7 @@ class Servos:
 
     def draw_on_pack(self) -> None:
         """A motor's current goes with its torque, and a sag weakens and slows all six."""
-        stalls = 0.0
-        for servo in self.all:
-            if most := servo.most_torque:
-                driving = min(max(servo.error * servo.stiffness, -most), most)
-                torque = driving - servo.back_emf * self._qvel[servo.motor_dof]
-                stalls += servo.supply * abs(torque) / servo.full_torque
-        if self.pack.supply(stalls):
+        if self.pack.supply(self._stalls):
             for servo in self.all:
                 servo.supply = self.pack.share
                 servo.refit()
@@ -211,11 +227,22 @@ class Servos:
         self.pack.share = self.all[0].supply
         self._pulses, self._some_silent = (None,) * len(SERVOS), True
 
+    def _deliver(self, until_s: float) -> None:
+        self._due_s = math.inf
+        for servo in self.all:
+            coming = servo.coming
+            while coming and coming[0][0] <= until_s:
+                servo.goal = coming.popleft()[1]
+            if coming and coming[0][0] < self._due_s:
+                self._due_s = coming[0][0]
+
     def _listen(self, pulses_us: Sequence[float | None], seconds: float) -> None:
         for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
             if pulse is not None and pulse != before:
                 goal = servo.law.goal(pulse) + servo.skipped
-                servo.coming.append((self._clock_s + servo.law.latency_s, goal))
+                due_s = self._clock_s + servo.law.latency_s
+                servo.coming.append((due_s, goal))
+                self._due_s = min(self._due_s, due_s)
                 if servo.limp:  # it has no earlier goal to head for meanwhile
                     servo.goal = self._qpos[servo.motor_qpos]
             servo.silent_s = servo.silent_s + seconds if pulse is None else 0.0
@@ -224,4 +251,28 @@ class Servos:
                 servo.refit()
         self._pulses = tuple(pulses_us)
         self._some_silent = None in self._pulses
-        self.any_working = not all(servo.limp for servo in self.all)
+        self.any_working = not (self._some_silent and all(servo.limp for servo in self.all))
+
+
+@kernel
+def _drive(motors: Any, qpos: Any, qvel: Any, ctrl: Any, frictionloss: Any) -> float:
+    """Set each motor's error and its gears' friction. Returns their current, in stalled servos."""
+    stalls = 0.0
+    for motor in motors:
+        angle, speed = qpos[motor.qpos], qvel[motor.dof]
+        error = motor.goal - angle - _within(qpos[motor.joint_qpos] - angle, motor.seen_play)
+        motor.error = error - _within(error, motor.half_deadband)
+        ctrl[motor.actuator] = angle + motor.error
+        driving = _within(motor.error * motor.stiffness, motor.most_torque)
+        torque = abs(driving - motor.back_emf * speed)
+        if motor.load_friction:
+            running = -math.expm1(-((abs(speed) / STRIBECK_RAD_S) ** STRIBECK_POWER))
+            share = motor.load_friction * (1 - STRIBECK_SHARE * running)
+            frictionloss[motor.dof] = motor.gear_friction + share * torque
+        stalls += motor.stalls_per_nm * torque
+    return stalls
+
+
+@kernel
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

@@ -34,9 +34,6 @@ class Backend(Protocol):
     def time_of_day(self) -> float:
         """Unix time, for labels alone. A Pi has no clock battery, so it can jump either way."""
 
-    def save(self) -> None:
-        """A real robot outlives a killed process, so a simulated one must be saved as it goes."""
-
     def cuts_off(self) -> bool:
         """Whether the flight ends here and now, with no word to the spine."""
 

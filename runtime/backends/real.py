@@ -54,9 +54,6 @@ class RealBackend:
     def time_of_day(self) -> float:
         return time.time()
 
-    def save(self) -> None:
-        """The chips keep their own state."""
-
     def cuts_off(self) -> bool:
         return False
 

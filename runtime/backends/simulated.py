@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ from drivers.clock import Clock
 from runtime import checkpoints, pole_record
 from runtime.formats.topics import Message, pose_message
 from runtime.lock import robot_folder
-from runtime.sinks import LogSink, Sink
+from runtime.sinks import SimulatedSink, Sink
 from simulation.board.interpreter import HOW_TO_INSTALL, find_micropython, mpy_number
 from simulation.faults import CLOCK_STEP_S, InjectedFault, Need, parse_faults, refuse_idle
 
@@ -88,15 +89,11 @@ class SimBackend:
         return camera, self.calibration.camera or camera.calibration
 
     def open_sink(self, log: Path | None, header: Message, folder: Path) -> Sink:
-        return LogSink(log, header, folder, lambda: self.hardware.faults.active("disk-full"))
+        is_full = partial(self.hardware.faults.active, "disk-full")
+        return SimulatedSink(log, header, folder, is_full, self._keep_world)
 
     def time_of_day(self) -> float:
         return time.time() + CLOCK_STEP_S * self.hardware.faults.active("clock-step")
-
-    def save(self) -> None:
-        if self._which.world:
-            with suppress(InputError):
-                self._save_world()
 
     def cuts_off(self) -> bool:
         return self.hardware.world.fell or self.has_collided or self.host_has_crashed
@@ -104,8 +101,8 @@ class SimBackend:
     def true_pose(self) -> Message:
         world = self.hardware.world
         poses = world.body_poses()
-        headings = np.arctan2(poses[:, 1, 0], poses[:, 0, 0])
-        frames = np.column_stack([poses[:, :2, 3], headings])
+        frames = poses[:, :3, 3].copy()
+        frames[:, 2] = np.arctan2(poses[:, 1, 0], poses[:, 0, 0])
         return pose_message(world.angles()[:4], frames)
 
     def truth(self) -> "Truth":
@@ -120,6 +117,11 @@ class SimBackend:
     @property
     def host_has_crashed(self) -> bool:
         return self.hardware.faults.active("host-crash")
+
+    def _keep_world(self) -> None:
+        if self._which.world:
+            with suppress(InputError):
+                self._save_world()
 
     def _save_world(self) -> None:
         from simulation.world_file import save_world

@@ -5,7 +5,9 @@ Foxglove reads: no nulls, no references and no lists of lists. An absent value i
 """
 
 import base64
+import math
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,6 +118,7 @@ TOPICS: dict[str, tuple[str, Message]] = {
 }
 _TYPES = {int: "integer", float: "number", bool: "boolean", str: "string"}
 _IMU = struct.Struct(">7h")
+_DEG = math.degrees(1)
 _INFO = 2  # foxglove.LogLevel
 
 
@@ -138,9 +141,9 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
         "command": command_message(report.command),
         "mode": report.mode.value,
         "phase": report.phase,
-        "commanded_deg": _short(np.degrees(report.expected_angles)),
-        "jaws": _short(report.jaws),
-        "load": _short(report.load),
+        "commanded_deg": _short(report.expected_angles.tolist(), _DEG),
+        "jaws": _short(report.jaws.tolist()),
+        "load": _short(report.load.tolist()),
     }
     if tick.status:
         message["status"] = _status_message(tick.status)
@@ -159,9 +162,13 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
 
 def pose_message(angles: np.ndarray, frames: np.ndarray) -> Message:
     """The four joints' angles, and the five bodies' places and headings in the pole's plane."""
-    along, out, heading = _short(frames.T * [[1e3], [1e3], [180 / np.pi]])
-    degrees = _short(np.degrees(angles))
-    return {"angles_deg": degrees, "along_mm": along, "out_mm": out, "heading_deg": heading}
+    along, out, heading = frames.T.tolist()
+    return {
+        "angles_deg": _short(angles.tolist(), _DEG),
+        "along_mm": _short(along, 1e3),
+        "out_mm": _short(out, 1e3),
+        "heading_deg": _short(heading, _DEG),
+    }
 
 
 def grip_points_mm(pose: Message, reach_mm: float) -> tuple[list[float], list[float]]:
@@ -183,9 +190,10 @@ def command_message(command: Command) -> Message:
 
 
 def _status_message(status: Status) -> Message:
-    message = {key: value for key in _STATUS if (value := getattr(status, key)) is not None}
-    imus = [{"raw": _IMU.unpack(sample) if sample else ()} for sample in status.imus]
-    return message | {"mode": int(status.mode), "stop": int(status.stop), "imus": imus}
+    message = {key: value for key, value in vars(status).items() if value is not None}
+    message["imus"] = [{"raw": _IMU.unpack(sample) if sample else ()} for sample in status.imus]
+    message["mode"], message["stop"] = int(status.mode), int(status.stop)
+    return message
 
 
 def read_status(message: Message) -> Status:
@@ -229,11 +237,11 @@ def detections_message(frame_s: float, scan: Scan) -> Message:
 
 
 def obstacle_message(obstacle: Obstacle) -> Message:
-    along, out = _short(np.transpose(obstacle.outline) * 1e3)
+    along, out = (_short(each, 1e3) for each in zip(*obstacle.outline, strict=True))
     speed = round(obstacle.speed * 1e3, 2)
     return {"along_mm": along, "out_mm": out, "speed_mm_s": speed, "collar": obstacle.collar}
 
 
-def _short(values: np.ndarray) -> list[Any]:
+def _short(values: Iterable[float], scale: float = 1.0) -> list[float]:
     """For the eye, not for replay. NaN, as from a servo that is off, has no place in JSON."""
-    return np.where(np.isfinite(values), values, 0).round(2).tolist()
+    return [(x * scale * 100 + 0.5) // 1 / 100 if math.isfinite(x) else 0.0 for x in values]

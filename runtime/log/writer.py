@@ -42,12 +42,17 @@ class LogWriter:
     ) -> None:
         self.trouble: str | None = None
         self._start_ns = round(header["started_unix_s"] * 1e9)
-        self._time_s = self._flushed_s = 0.0
+        self._flushed_s = 0.0
+        self._waiting: list[Entry] = []
         self._disk: _Disk | None = None
         self._attempt(lambda: self._begin(path, header, is_full))
 
     def write(self, entries: Iterable[Entry]) -> None:
-        self._attempt(lambda: self._add(entries))
+        """They are encoded together when a flush is due, which is quicker than one by one."""
+        self._waiting += entries
+        if self._waiting and self._waiting[-1][1] - self._flushed_s >= FLUSH_S - 1e-6:
+            self._attempt(self._flush)
+            self._waiting.clear()
 
     def finish(self) -> None:
         """Add the summary and the index."""
@@ -83,9 +88,9 @@ class LogWriter:
             self._channels[topic] = mcap.register_channel(topic, "json", schema)
         self._file.flush()
 
-    def _add(self, entries: Iterable[Entry]) -> None:
-        for topic, self._time_s, message in entries:
-            time_ns = self._start_ns + round(self._time_s * 1e9)
+    def _add_waiting(self) -> None:
+        for topic, time_s, message in self._waiting:
+            time_ns = self._start_ns + round(time_s * 1e9)
             if topic == "/camera":
                 message = camera_message(**message)
             if "timestamp" in TOPICS[topic][1]:
@@ -93,12 +98,15 @@ class LogWriter:
                 message = message | {"timestamp": {"sec": seconds, "nsec": rest_ns}}
             data = to_json(message, fallback=lambda scalar: scalar.tolist())
             self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
-        if self._time_s - self._flushed_s >= FLUSH_S - 1e-6:
-            self._mcap.flush()
-            if self._durable:
-                os.fsync(self._file.fileno())
-            self._flushed_s = self._time_s
+
+    def _flush(self) -> None:
+        self._add_waiting()
+        self._mcap.flush()
+        if self._durable:
+            os.fsync(self._file.fileno())
+        self._flushed_s = self._waiting[-1][1]
 
     def _finish(self) -> None:
+        self._add_waiting()
         self._mcap.finish()
         self._file.flush()

@@ -5,6 +5,7 @@ The boards' controllers are in `simulation.board.inside.chip`.
 
 import ctypes
 import errno
+import operator
 import os
 import random
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ class Chip:
     """What a bus needs of anything wired to it."""
 
     holds_sda = False
+    downstream: Sequence["Chip"] = ()  # the chips that this one connects to the bus at present
 
     def answers(self, address: int) -> bool:
         raise NotImplementedError
@@ -50,10 +52,6 @@ class Chip:
 
     def stop(self) -> None:
         """The transfer that addressed this chip has ended."""
-
-    def downstream(self) -> Sequence["Chip"]:
-        """The chips that this one connects to the bus at present."""
-        return ()
 
 
 class Bus:
@@ -89,18 +87,22 @@ class Bus:
 
     def i2c_rdwr(self, *messages: Any) -> None:
         """As `smbus2.SMBus.i2c_rdwr`: the messages are joined by repeated starts."""
-        *earlier, last = messages
-        if any(message.flags & READ_FLAG for message in earlier):
-            raise _failure(errno.EOPNOTSUPP)  # the BCM controller can only end with a read
-        length = last.len if last.flags & READ_FLAG else 0
-        writes = [(m.addr, bytes(m)) for m in messages if not m.flags & READ_FLAG]
+        writes, length = [], 0
+        for last in messages:
+            if length:
+                raise _failure(errno.EOPNOTSUPP)  # the BCM controller can only end with a read
+            if last.flags & READ_FLAG:
+                length = last.len
+            else:
+                writes.append((last.addr, last.buf[: last.len]))
         try:
             reply = self._transact(writes, last.addr, length)
         except Jam:
             if self.controller == Controller.PI5:
                 raise _failure(errno.EAGAIN) from None
             reply = bytes(length)
-        ctypes.memmove(last.buf, reply, length)
+        if length:
+            ctypes.memmove(last.buf, reply, length)
 
     def close(self) -> None:
         """As `smbus2.SMBus.close`: the chips carry on."""
@@ -112,18 +114,18 @@ class Bus:
         noisy = self.nack_share > 0 and self._random.random() < self.nack_share
         noisy = noisy or number in self.nacked
         flips = self.garbled.get(number)
-        if flips and not length:
-            writes = [(address, _flipped(data, flips)) for address, data in writes]
         addressed: list[Chip] = []
         try:
             for address, data in writes:
+                data = _flipped(data, flips) if flips and not length else data
                 lost_from = self._random.randint(-1, len(data) - 1) if noisy else len(data)
                 chips = self._address(connected, address, lost=lost_from < 0)
                 addressed += chips
                 self.clocks += CLOCKS_PER_BYTE * lost_from
-                # Every chip hears the bytes, and one ACK is enough for the master.
-                acknowledged = [chip.write(address, data[:lost_from]) for chip in chips]
-                if noisy or not any(acknowledged):
+                acknowledged = False
+                for chip in chips:  # every chip hears the bytes, and one ACK is enough
+                    acknowledged |= chip.write(address, data[:lost_from])
+                if noisy or not acknowledged:
                     raise Nack(lost_from if noisy else 0)
             if not length:
                 return b""
@@ -132,7 +134,7 @@ class Bus:
             self.clocks += CLOCKS_PER_BYTE * length
             reply = chips[0].read(length)
             for chip in chips[1:]:  # SDA is open-drain, so any chip's zero wins
-                reply = bytes(a & b for a, b in zip(reply, chip.read(length), strict=True))
+                reply = bytes(map(operator.and_, reply, chip.read(length)))
             self._wait_for_sda(chips)
             return _flipped(reply, flips) if flips else reply
         finally:
@@ -142,13 +144,19 @@ class Bus:
 
     def _address(self, connected: list[Chip], address: int, lost: bool) -> list[Chip]:
         self.clocks += 1 + CLOCKS_PER_BYTE
-        chips = [chip for chip in connected if chip.answers(address)]
+        chips = []
+        for chip in connected:
+            if chip.answers(address):
+                chips.append(chip)
         if lost or not chips:
             raise Nack
         return chips
 
     def _connected(self) -> list[Chip]:
-        return self.chips + [behind for chip in self.chips for behind in chip.downstream()]
+        connected = self.chips[:]
+        for chip in self.chips:
+            connected += chip.downstream
+        return connected
 
     def _wait_for_sda(self, chips: list[Chip]) -> None:
         for chip in chips:

@@ -2,7 +2,7 @@
 
 import random
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from simulation.chips.bus import Chip
@@ -17,18 +17,15 @@ COUNTS_PER_DEG_S = (131, 65.5, 32.8, 16.4)
 GYRO_START_S, ICM20689_GYRO_START_S = 0.03, 0.07
 SPIKING_SHARE = 0.02
 
-# Acceleration in g, temperature in degrees Celsius and rates in deg/s, worked out only if read.
-Reading = Callable[[int], Sequence[float]]
+Reading = Sequence[float]  # acceleration in g, temperature in degrees Celsius and rates in deg/s
 _SAMPLE = struct.Struct(">7h")
 
 
 class Mpu6050(Chip):
-    """`body` says which row of each reading this chip senses."""
-
     def __init__(self, body: int = 0, address: int = 0x68, identity: int = GENUINE) -> None:
-        self.body = body
         self.address = address
         self.identity = identity
+        self._gyro_start_s = ICM20689_GYRO_START_S if identity == ICM20689 else GYRO_START_S
         self.dead = False  # it acknowledges nothing
         self.frozen = False  # it repeats its last sample, even after a reset
         self.will_stick = False  # it loses count of the clock in its next read and holds SDA low
@@ -56,10 +53,6 @@ class Mpu6050(Chip):
         """The accelerometer's and the gyro's low-pass settings."""
         accel = ACCEL_FILTER_6500 if self.identity in MPU6500_FAMILY else FILTER
         return self.registers[accel] & 7, self.registers[FILTER] & 7
-
-    @property
-    def _gyro_start_s(self) -> float:
-        return ICM20689_GYRO_START_S if self.identity == ICM20689 else GYRO_START_S
 
     def advance(self, seconds: float, reading: Reading) -> None:
         registers = self.registers
@@ -98,7 +91,7 @@ class Mpu6050(Chip):
             self.registers[STATUS] = 0
         if self.will_stick:
             self.will_stick, self.holds_sda = False, True
-        return self._spoiled(reply) if start == DATA else reply
+        return self._spoiled(reply) if start == DATA and (self.shifted or self.spiking) else reply
 
     def _spoiled(self, sample: bytes) -> bytes:
         if self.shifted:
@@ -125,13 +118,16 @@ class Mpu6050(Chip):
         if self._unread is None:
             return
         (reading, accel_range, gyro_range, gyro_started), self._unread = self._unread, None
-        ax, ay, az, celsius, gx, gy, gz = reading(self.body)
+        ax, ay, az, celsius, gx, gy, gz = reading
         gz = 0.0 if self.gyro_z_dead else gz
         a = COUNTS_PER_G[accel_range >> 3 & 3]
         g = COUNTS_PER_DEG_S[gyro_range >> 3 & 3] if gyro_started else 0
         counts = (ax * a, ay * a, az * a, (celsius - 36.53) * 340, gx * g, gy * g, gz * g)
-        clipped = [-32768 if c < -32768 else 32767 if c > 32767 else round(c) for c in counts]
-        _SAMPLE.pack_into(self.registers, DATA, *clipped)
+        try:
+            _SAMPLE.pack_into(self.registers, DATA, *map(round, counts))
+        except struct.error:
+            clipped = [min(max(round(count), -32768), 32767) for count in counts]
+            _SAMPLE.pack_into(self.registers, DATA, *clipped)
 
 
 _FLAGS = ("dead", "frozen", "will_stick", "holds_sda", "shifted", "gyro_z_dead", "spiking")

@@ -1,5 +1,7 @@
 """A PCA9685 PWM controller: its registers, and the pulses that they put on its 16 pins."""
 
+import operator
+import struct
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +20,8 @@ WAKE_S = 500e-6
 Pulses = tuple[float | None, ...]
 SILENT: Pulses = (None,) * CHANNELS
 _POWER_ON = bytes([SLEEP | ALLCALL, 0x04, 0xE2, 0xE4, 0xE8, 0xE0, *[0, 0, 0, 0x10] * CHANNELS])
+_KEPT_BITS = b"\xff\x1f" * 2 * CHANNELS  # of each byte of the channels
+_WORDS = struct.Struct("<HH")
 
 
 class Pca9685(Chip):
@@ -72,14 +76,11 @@ class Pca9685(Chip):
     def answers(self, address: int) -> bool:
         if address in (self.address, GENERAL_CALL):
             return True
-        mode = self.registers[MODE1]
-        if not mode & 0x0F:
-            return False
-        enables = (SUB1, SUB1 >> 1, SUB1 >> 2, ALLCALL)
-        return any(
-            mode & bit and self.registers[SUBADR1 + n] >> 1 == address
-            for n, bit in enumerate(enables)
-        )
+        if mode := self.registers[MODE1] & 0x0F:
+            for n, bit in enumerate((SUB1, SUB1 >> 1, SUB1 >> 2, ALLCALL)):
+                if mode & bit and self.registers[SUBADR1 + n] >> 1 == address:
+                    return True
+        return False
 
     def write(self, address: int, data: bytes) -> bool:
         if not data:
@@ -90,7 +91,13 @@ class Pca9685(Chip):
             return data == bytes([SOFTWARE_RESET])
         if LAST_LED < data[0] < ALL_LED or data[0] > PRESCALE:
             return False
-        self._pointer = data[0]
+        self._pointer = first = data[0]
+        end, registers = first + len(data) - 1, self.registers
+        is_plain = registers[MODE1] & AUTO_INCREMENT and not registers[MODE2] & CHANGE_ON_ACK
+        if is_plain and LED0 <= first < end <= LAST_LED:  # each tick's write, all at once
+            registers[first:end] = map(operator.and_, data[1:], _KEPT_BITS[first - LED0 :])
+            self._pointer, self._channel_written = end, True
+            return True
         for value in data[1:]:
             self._store(self._next_register(), value)
         return True
@@ -190,14 +197,16 @@ class Pca9685(Chip):
             self.pulses_us, self._driven = SILENT, None
         elif self._latched != self._driven:
             before, self._driven = self._driven, bytes(self._latched)
-            self.pulses_us = tuple(self._width_us(before, at) for at in range(0, 4 * CHANNELS, 4))
+            pulses = list(self.pulses_us)
+            for channel, words in enumerate(_WORDS.iter_unpack(self._latched)):
+                if before is None or words != _WORDS.unpack_from(before, 4 * channel):
+                    pulses[channel] = self._width_us(*words, changed=before is not None)
+            self.pulses_us = tuple(pulses)
 
-    def _width_us(self, before: bytes | None, at: int) -> float | None:
-        word = self._latched[at : at + 4]
-        if word[3] << 8 & FULL or word[1] << 8 & FULL:
+    def _width_us(self, on: int, off: int, changed: bool) -> float | None:
+        if (on | off) & FULL:
             return None  # a steady level is no pulse
-        on, off = word[0] | word[1] << 8, word[2] | word[3] << 8
-        if off < on and before is not None and before[at : at + 4] != word:
+        if off < on and changed:
             self._driven = None
             return None  # a pulse that wraps round the cycle's end loses a cycle when changed
         steps = (on - off if self.registers[MODE2] & INVERT else off - on) % STEPS

@@ -3,11 +3,15 @@
 The tolerances and noise densities are the data sheet's (PS-MPU-6000A-00, sections 6.1 and 6.2).
 """
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from native.kernel import kernel, record
+from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
 from simulation.chips.mpu6050 import Mpu6050
 
@@ -22,6 +26,18 @@ ROOM_CELSIUS, CELSIUS_NOISE = 25.0, 0.03
 BANDWIDTH_HZ = np.array([260, 184, 94, 44, 21, 10, 5, 260])
 DELAY_S = np.array([0, 2.0, 3.0, 4.9, 8.5, 13.8, 19.0, 0]) / 1000
 _TO_CHIP_UNITS = np.repeat([1 / GRAVITY, 180 / np.pi], 3)
+
+# Each field has a figure for every axis: three of force, and three of turning.
+CHIP = record(
+    truth=(float, 6),
+    share=(float, 6),  # of a change that the filter passes in one step
+    filtered=(float, 6),
+    from_si=(float, (6, 6)),
+    offsets=(float, (2, 6)),  # on the bench, and on the pole
+    noise=(float, 6),
+    shaking_rms=(float, 6),
+    shaking=(float, 6),  # in standard deviations
+)
 
 
 class Sensing:
@@ -41,56 +57,66 @@ class Sensing:
         tolerance = np.kron(np.eye(2), np.where(np.eye(3), GAIN_ERROR, CROSS_AXIS))
         self.response = np.eye(6) + parts.uniform(-1, 1, (count, 6, 6)) * tolerance
         shift = np.repeat([build.accel_shift_mg / 1e3, build.gyro_shift_deg_s], 3)
-        self._offset_on_pole = self.offset + parts.uniform(-1, 1, (count, 6)) * shift
+        on_pole = self.offset + parts.uniform(-1, 1, (count, 6)) * shift
         self.on_pole = False
         self._working_noise = np.repeat([build.accel_noise_g, build.gyro_noise_deg_s], 3)
-        self._shakes = bool(self._working_noise.any())
-        self._shaking = np.zeros((count, 6))  # in standard deviations
-        self._steps = self._shaken_at = 0
-        self._from_si = self.response * _TO_CHIP_UNITS
-        self._filtered: Array | None = None
+        self._state = state = np.zeros(count, CHIP)
+        state["offsets"] = np.stack([self.offset, on_pole], axis=1)
+        state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
+        self._truth, self._draws = state["truth"], np.zeros((count, 13))
+        self._readings = np.zeros((count, 7))
+        self._filter = bind(_filter, state)
+        self._measure = bind(_measure, state, self._draws, self._readings)
+        self._steps = 0
         self._follow_filter_settings()
+
+    def step(self, truth: Array) -> None:
+        """Feel each body's specific force and rate, in SI units, for one step."""
+        self._truth[:] = truth
+        self._filter()
+        self._steps += 1
+
+    def update_chips(self, servos_working: bool = False) -> None:
+        """Bring the chips up to the last step. Do it before anything talks to them."""
+        steps, self._steps = self._steps, 0
+        if not steps:
+            return
+        self._random.standard_normal(out=self._draws)
+        self._measure(steps, self.on_pole, servos_working)
+        for chip, reading in zip(self._chips, self._readings.tolist(), strict=True):
+            chip.advance(steps * self._step_s, reading)
+        if self._settings != [chip.filters for chip in self._chips]:
+            self._follow_filter_settings()
 
     def _follow_filter_settings(self) -> None:
         """Each low-pass filter is one pole, placed to give the data sheet's delay."""
         self._settings = [chip.filters for chip in self._chips]
-        settings = np.repeat(self._settings, 3, axis=1)
-        self._share = self._step_s / (self._step_s + DELAY_S[settings])
-        self._noise = NOISE_PER_ROOT_HZ * np.sqrt(BANDWIDTH_HZ[settings])
-        self._shaking_rms = np.sqrt(np.maximum(self._working_noise**2 - self._noise**2, 0))
+        settings, state = np.repeat(self._settings, 3, axis=1), self._state
+        state["share"] = self._step_s / (self._step_s + DELAY_S[settings])
+        state["noise"] = noise = NOISE_PER_ROOT_HZ * np.sqrt(BANDWIDTH_HZ[settings])
+        state["shaking_rms"] = np.sqrt(np.maximum(self._working_noise**2 - noise**2, 0))
 
-    def step(self, truth: Array, servos_working: bool = False) -> None:
-        """Advance the chips one step, given each body's specific force and rate in SI units."""
-        if self._settings != [chip.filters for chip in self._chips]:
-            self._follow_filter_settings()
-        before = truth if self._filtered is None else self._filtered
-        filtered = self._filtered = before + self._share * (truth - before)
-        self._steps += 1
-        rows: list[list[float]] = []
 
-        def reading(body: int) -> list[float]:
-            if not rows:
-                rows.extend(self._measure(filtered, servos_working))
-            return rows[body]
+@kernel
+def _filter(chips: Any) -> None:
+    for chip in chips:
+        for axis in range(6):
+            truth, before = chip.truth[axis], chip.filtered[axis]
+            after = before + chip.share[axis] * (truth - before)
+            chip.filtered[axis] = truth if math.isnan(before) else after
 
-        for chip in self._chips:
-            chip.advance(self._step_s, reading)
 
-    def _measure(self, filtered: Array, servos_working: bool) -> list[list[float]]:
-        noise = self._random.standard_normal((len(filtered), 7))
-        sensed = (self._from_si @ filtered[:, :, None])[:, :, 0]
-        sensed += self._offset_on_pole if self.on_pole else self.offset
-        if servos_working and self._shakes:
-            sensed += self._shaking_rms * self._shake()
-        rows = (sensed + self._noise * noise[:, :6]).tolist()
-        for row, wobble in zip(rows, noise[:, 6].tolist(), strict=True):
-            row.insert(3, ROOM_CELSIUS + CELSIUS_NOISE * wobble)
-        return rows
-
-    def _shake(self) -> Array:
-        """The servos' vibration has passed through the chip's filter, so readings share it."""
-        kept = (1 - self._share) ** (self._steps - self._shaken_at)
-        fresh = self._random.standard_normal(self._shaking.shape)
-        self._shaking = kept * self._shaking + np.sqrt(1 - kept**2) * fresh
-        self._shaken_at = self._steps
-        return self._shaking
+@kernel
+def _measure(chips: Any, draws: Any, rows: Any, steps: int, on_pole: bool, working: bool) -> None:
+    """The servos' vibration has passed through the chip's filter, so readings share it."""
+    for body, chip in enumerate(chips):
+        for axis in range(6):
+            kept = (1 - chip.share[axis]) ** (1.0 * steps)  # a whole power could raise
+            fresh = math.sqrt(1 - kept**2) * draws[body, 6 + axis]
+            chip.shaking[axis] = kept * chip.shaking[axis] + fresh
+            sensed = chip.offsets[1 if on_pole else 0, axis] + chip.noise[axis] * draws[body, axis]
+            for other in range(6):
+                sensed += chip.from_si[axis, other] * chip.filtered[other]
+            shaking = working * chip.shaking_rms[axis] * chip.shaking[axis]
+            rows[body, axis + axis // 3] = sensed + shaking
+        rows[body, 3] = ROOM_CELSIUS + CELSIUS_NOISE * draws[body, 12]

@@ -1,6 +1,6 @@
 """A TCA9548A I2C switch: one control byte, with one bit for each branch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from simulation.chips.bus import Chip
 
@@ -17,7 +17,7 @@ class Tca9548a(Chip):
 
     def select(self, control: int) -> None:
         self.control = self._written = control
-        self._selected = [chip for bit, chip in self.branches.items() if control >> bit & 1]
+        self.downstream = [chip for bit, chip in self.branches.items() if control >> bit & 1]
 
     def answers(self, address: int) -> bool:
         return address == self.address
@@ -33,6 +33,3 @@ class Tca9548a(Chip):
     def stop(self) -> None:
         if self._written != self.control:
             self.select(self._written)
-
-    def downstream(self) -> Sequence[Chip]:
-        return self._selected
