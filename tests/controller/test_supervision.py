@@ -62,7 +62,7 @@ def test_it_comes_down_when_the_packs_voltage_says_so(climb):
 
 def test_it_comes_down_before_a_jaw_overheats(climb, robot):
     """Field failure 16: a gripper that squeezes for too long slackens."""
-    hasty = with_endurance(robot, jaw_squeeze_s=9, jaw_cooling_s=4.5)
+    hasty = with_endurance(robot, jaw_squeeze_s=16, jaw_cooling_s=8)
     result = climb("free-climb", robot=hasty).result
     assert result.outcome == "held"
     assert "overheating" in result.reason
