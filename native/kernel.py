@@ -28,7 +28,7 @@ def record(**fields: Any) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
-def number_types(function: Callable[..., Any], arrays: int) -> tuple[list[type], type | None]:
+def number_types(function: Callable[..., Any], arrays: int) -> tuple[list[Any], Any]:
     """The annotations of the arguments that follow the arrays, and of the result."""
     *arguments, result = function.__annotations__.values()
     return arguments[arrays:], result
@@ -41,7 +41,7 @@ def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
         value = function.__globals__[name]
         if isinstance(value, type):
             constants = {key: getattr(value, key) for key in names if hasattr(value, key)}
-            value = namedtuple(name, constants)(**constants)  # type: ignore[misc]
+            value = namedtuple(name, constants)(**constants)
         found[name] = value
     return found
 

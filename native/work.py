@@ -45,7 +45,7 @@ def billed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tupl
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """A cache whose results cost the same, whatever else this process has done before."""
-    cached = lru_cache(maxsize=1024)(billed)
+    cached: Any = lru_cache(maxsize=1024)(billed)
 
     @wraps(function)
     def recall(*arguments: P.args, **keywords: P.kwargs) -> T:

@@ -49,7 +49,7 @@ class Servo:
 
     def __init__(self, model: mujoco.MjModel, name: str, law: ServoLaw, motor: np.ndarray) -> None:
         self.law, self._model, self._motor = law, model, motor
-        self._live = motor.view(float).data  # plain floats, far quicker than an array's
+        self._live: Any = motor.view(float).data  # plain floats, far quicker than an array's
         self.actuator = model.actuator(name).id
         joint, rotor = model.joint(name), model.joint(model.actuator_trnid[self.actuator, 0])
         self.joint_qpos, self._joint_dof = int(joint.qposadr[0]), int(joint.dofadr[0])

@@ -198,9 +198,9 @@ class Pca9685(Chip):
         elif self._latched != self._driven:
             before, self._driven = self._driven, bytes(self._latched)
             pulses = list(self.pulses_us)
-            for channel, words in enumerate(_WORDS.iter_unpack(self._latched)):
-                if before is None or words != _WORDS.unpack_from(before, 4 * channel):
-                    pulses[channel] = self._width_us(*words, changed=before is not None)
+            for channel, (on, off) in enumerate(_WORDS.iter_unpack(self._latched)):
+                if before is None or (on, off) != _WORDS.unpack_from(before, 4 * channel):
+                    pulses[channel] = self._width_us(on, off, changed=before is not None)
             self.pulses_us = tuple(pulses)
 
     def _width_us(self, on: int, off: int, changed: bool) -> float | None:
