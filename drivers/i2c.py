@@ -13,6 +13,7 @@ from config.errors import HardwareError
 _I2C_TIMEOUT = 0x0702  # the ioctl, in units of 10 ms; the kernel's default is a whole second
 _TIMEOUT_10_MS = 2
 _HEADER_BUS, _SDA_GPIO, _SCL_GPIO = 1, 2, 3
+_COMPATIBLE = "/proc/device-tree/compatible"  # names the processor; a Pi 5 has a BCM2712
 
 
 class Smbus(Protocol):
@@ -46,7 +47,7 @@ class PiSmbus(SMBus):
         if busy or self._number != _HEADER_BUS or not shutil.which("pinctrl"):
             return
         script = f"""
-            i2c=a0; grep -qs 2712 /proc/device-tree/compatible && i2c=a3
+            i2c=a0; grep -qs 2712 {_COMPATIBLE} && i2c=a3
             for clock in 1 2 3 4 5 6 7 8 9; do
                 pinctrl set {_SCL_GPIO} op dl; pinctrl set {_SCL_GPIO} ip
             done

@@ -10,6 +10,7 @@ from typing import Any
 from config.errors import HardwareError
 from config.wiring import PiPins
 
+DEVICES = Path("/dev")
 EDGES_TIMED = 21
 EDGE_TIMEOUT_S = 0.1
 
@@ -67,7 +68,7 @@ def _header_chip() -> str:
     """Its number differs between models and kernels; its label always starts alike."""
     import gpiod
 
-    for path in sorted(Path("/dev").glob("gpiochip*")):
+    for path in sorted(DEVICES.glob("gpiochip*")):
         with gpiod.Chip(str(path)) as chip:
             if chip.get_info().label.startswith("pinctrl-"):
                 return str(path)

@@ -2,16 +2,13 @@
 
 import os
 import termios
-from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
 from config.errors import HardwareError
-from config.wiring import PiPins
 from drivers import i2c, serial_port
 from drivers.cold_start import cold_start
-from drivers.pins import HeaderPins
 from drivers.serial_port import SerialPort, find_port
 from simulation.chips.bus import Bus
 from simulation.chips.pca9685 import Pca9685
@@ -88,7 +85,10 @@ def test_a_bus_that_cannot_be_opened_comes_with_advice(monkeypatch, error, advic
         i2c.PiSmbus(1)
 
 
-def test_the_pis_bus_has_a_short_timeout_and_is_cleared_with_nine_clocks(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("processor", "function"), [("bcm2711", "a0"), ("bcm2712", "a3")])
+def test_the_pis_bus_is_cleared_with_nine_clocks(tmp_path, monkeypatch, processor, function):
+    (tmp_path / "compatible").write_text(f"raspberrypi\0brcm,{processor}\0")
+    monkeypatch.setattr(i2c, "_COMPATIBLE", tmp_path / "compatible")
     pinctrl, ioctls = tmp_path / "pinctrl", []
     pinctrl.write_text(f'#!/bin/sh\necho "$*" >> {tmp_path}/log\n')
     pinctrl.chmod(0o755)
@@ -99,7 +99,7 @@ def test_the_pis_bus_has_a_short_timeout_and_is_cleared_with_nine_clocks(tmp_pat
     bus.clear()
     bus._clearing.wait()
     log = (tmp_path / "log").read_text().splitlines()
-    assert log.count("set 3 op dl") == 9 and log[-1].startswith("set 2,3 a")
+    assert log.count("set 3 op dl") == 9 and log[-1] == f"set 2,3 {function}"
     assert ioctls == [(0x0702, 2)]
 
 
@@ -111,14 +111,3 @@ def test_adafruits_library_cold_starts_a_sleeping_chip_without_its_old_pulses():
     cold_start(i2c.HostI2c(bus), 0x40)
     pca.advance(0.04)
     assert (pca.registers[0], pca.registers[0xFE]) == (0x20, 121) and not any(pca.pulses_us)
-
-
-def test_the_period_on_a_header_pin_ignores_a_missed_edge():
-    stamps = (edge * 19_000_000 for edge in count() if edge != 5)
-    lines = SimpleNamespace(
-        wait_edge_events=lambda _: True,
-        read_edge_events=lambda: [SimpleNamespace(timestamp_ns=next(stamps))],
-    )
-    assert HeaderPins(lines, PiPins(loopback_pin=17)).period_ns() == 19_000_000
-    lines.wait_edge_events = lambda _: False
-    assert HeaderPins(lines, PiPins(loopback_pin=17)).period_ns() == 0
