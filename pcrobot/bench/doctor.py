@@ -24,10 +24,9 @@ from pcrobot.bench.context import open_flagged_session
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.options import LinkName
 from pcrobot.output import results
-from runtime.doctor import chips
+from runtime.doctor import chips, host
 from runtime.doctor.bundle import last_log, save_bundle
 from runtime.doctor.chips import Check, Verdict, judged
-from runtime.doctor.host import bus_speed_check, supply_check
 from runtime.lock import robot_folder
 from runtime.session import Session
 
@@ -59,8 +58,9 @@ def examine(flags: SessionFlags, camera: bool, bundle: Path | None = None) -> li
         if camera and (session or not flags.sim):
             checks.append(_camera_check(robot, session))
     if not flags.sim:
-        checks += [] if serial else [bus_speed_check(robot.wiring.i2c_bus)]
-        checks.append(supply_check())
+        checks += [] if serial else [host.bus_speed_check(robot.wiring.i2c_bus)]
+        checks.append(host.supply_check())
+    checks += [host.speed_check(), host.memory_check()]
     if bundle:
         log = last_log(robot_folder(flags.sim, flags.world), flags.sim)
         save_bundle(bundle, checks, robot, _calibration(session, flags.sim), log)

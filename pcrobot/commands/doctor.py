@@ -26,7 +26,7 @@ def doctor(
         ),
     ] = None,
 ) -> None:
-    """Check the wiring, chips, camera, firmware and calibration. Moves nothing.
+    """Check the wiring, chips, camera, firmware, calibration and computer. Moves nothing.
 
     Example: pcrobot doctor --sim --fault mux-clash
     """

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from config.robot import load_robot
+from runtime.doctor import host
 from runtime.doctor.host import bus_speed_check, supply_check
 from runtime.session import open_session
 
@@ -101,6 +103,24 @@ def test_undervoltage_is_read_from_the_firmware(tmp_path, monkeypatch, flags, ve
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert supply_check().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("slower", "verdict", "pace"),
+    [(4, "ok", "either"), (10, "warn", "only the paper"), (15, "fail", "neither")],
+)
+def test_the_computer_is_timed_and_told_its_pace(monkeypatch, slower, verdict, pace):
+    clock = itertools.count(step=slower * host.REFERENCE_S)
+    monkeypatch.setattr(host.time, "thread_time", lambda: next(clock))
+    check = host.speed_check()
+    assert check.verdict == verdict and f"keeps {pace} pace" in check.found
+
+
+@pytest.mark.parametrize(("megabytes", "verdict"), [(416, "fail"), (906, "ok")])
+def test_a_zero_2_w_has_too_little_memory(monkeypatch, megabytes, verdict):
+    sizes = {"SC_PAGE_SIZE": 4096, "SC_PHYS_PAGES": megabytes * 256}
+    monkeypatch.setattr(os, "sysconf", sizes.get)
+    assert host.memory_check().verdict == verdict
 
 
 @pytest.mark.parametrize("link", ["", "--link serial --port no-such-port"])
