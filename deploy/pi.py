@@ -21,9 +21,11 @@ _FILES = Path(__file__).with_name("files")
 _THIS_COMPUTER = Path("/")
 _SSH = ("ssh", "-o", "ConnectTimeout=15")
 _RECEIVE = 'bundle=$(mktemp) && cat > "$bundle" && echo "$bundle"'
+# A dozing radio can hold a request to stop for seconds. 2 turns its power saving off.
+_WIFI_AWAKE = b"[connection]\nwifi.powersave=2\n"
 
 
-def bundled_files(link: str, robot_text: str | None) -> dict[str, bytes]:
+def bundled_files(robot_text: str | None) -> dict[str, bytes]:
     """What goes on the Pi, by its path from the root."""
     wheel_name, wheel = build_wheel()
     files = {
@@ -31,10 +33,11 @@ def bundled_files(link: str, robot_text: str | None) -> dict[str, bytes]:
         f"{PREFIX}/install.sh": (_FILES / "install.sh").read_bytes(),
         f"{PREFIX}/requirements.txt": (_FILES / "requirements.txt").read_bytes(),
         "etc/modules-load.d/pcrobot.conf": b"i2c-dev\n",
+        "etc/NetworkManager/conf.d/pcrobot.conf": _WIFI_AWAKE,
         "etc/udev/rules.d/70-pcrobot.rules": _udev_rules().encode(),
     }
     for unit in sorted(_FILES.glob("*.service")):
-        files[f"{UNITS}/{unit.name}"] = unit.read_bytes().replace(b"@LINK@", link.encode())
+        files[f"{UNITS}/{unit.name}"] = unit.read_bytes()
     if robot_text is not None:
         files[ROBOT_FILE] = robot_text.encode()
     return files
@@ -47,11 +50,13 @@ def deploy(
     host: str | None = None,
     root: Path | None = None,
     user: str | None = None,
+    link: str | None = None,
     dry_run: bool = False,
 ) -> None:
     """To `host`, into the folder `root`, or else to this computer. A dry run contacts no host."""
     _check(host, root, user)
-    flags = [*(["--user", user] if user else []), *(["--dry-run"] if dry_run else [])]
+    flags = [f"--{name}={value}" for name, value in (("user", user), ("link", link)) if value]
+    flags += ["--dry-run"] if dry_run else []
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch) / "pcrobot.pyz"
         bundle.write_bytes(zipped({"__main__.py": Path(installer.__file__).read_bytes(), **files}))
@@ -80,6 +85,12 @@ def _check(host: str | None, root: Path | None, user: str | None) -> None:
         nearest = next(folder for folder in (root, *root.absolute().parents) if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise InputError(f"--root {root}: {nearest} is not a folder that you can write to.")
+        is_half_a_card = any((root / name).exists() for name in ("boot", "config.txt"))
+        if is_half_a_card and installer.boot_config(installer.Tree(root, True)) is None:
+            raise InputError(
+                f"--root {root}: it has no boot/firmware/config.txt. Mount the card's root "
+                "partition there, and its boot partition on boot/firmware within that."
+            )
 
 
 def _over_ssh(host: str, bundle: Path, flags: list[str], say: Say) -> None:
@@ -111,7 +122,7 @@ def _relay(command: list[str], say: Say) -> None:
         while chunk := os.read(process.stdout.fileno(), 65536):
             say(chunk.decode(errors="replace"))
     if process.returncode:
-        raise HardwareError("The Pi was not fully set up. It is safe to deploy again.")
+        raise HardwareError("The Pi was not fully set up. Any earlier copy there still works.")
 
 
 def _udev_rules() -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pcrobot.options import Json, Link, LinkName, RobotFile
+from pcrobot.options import Json, LinkName, RobotFile
 from pcrobot.output import print_json
 
 app = typer.Typer()
@@ -21,9 +21,11 @@ def deploy(
         typer.Option("--root", metavar="DIR", help="Write into DIR, such as a mounted SD card."),
     ] = None,
     user: Annotated[
-        str | None, typer.Option("--user", help="Who runs the robot; by default, who logs in.")
+        str | None, typer.Option("--user", help="Who runs the robot; at first, who logs in.")
     ] = None,
-    link: Link = LinkName.I2C,
+    link: Annotated[
+        LinkName | None, typer.Option(case_sensitive=False, help="i2c or serial; at first, i2c.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the steps; change and contact nothing.")
     ] = False,
@@ -32,7 +34,7 @@ def deploy(
 ) -> None:
     """Set up a Raspberry Pi: its own environment, I2C at 400 kHz, and doctor and serve at boot.
 
-    It can be repeated safely, keeps the calibration, and never moves a servo.
+    It keeps the calibration, and the link, user and robot of the last deploy unless given others.
 
     Example: pcrobot deploy pi@robot.local --link serial
     """
@@ -41,14 +43,14 @@ def deploy(
     from deploy import pi
 
     load_robot(robot_file)
-    files = pi.bundled_files(link.value, read_text(robot_file) if robot_file else None)
+    files = pi.bundled_files(read_text(robot_file) if robot_file else None)
     said: list[str] = []
 
     def say(text: str) -> None:
         said.append(text)
         print(text, end="", flush=True, file=sys.stderr if json else sys.stdout)
 
-    pi.deploy(files, say, host=host, root=root, user=user, dry_run=dry_run)
+    pi.deploy(files, say, host=host, root=root, user=user, link=link, dry_run=dry_run)
     if json:
         target = host or str(root or "/")
         print_json({"target": target, "dry_run": dry_run, "steps": "".join(said).splitlines()})

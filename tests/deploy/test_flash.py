@@ -128,6 +128,12 @@ def test_machine_code_goes_only_to_a_board_that_can_run_it(mpy, processor):
     assert native_processor(mpy) == processor
 
 
+def test_the_compiler_emits_the_machine_code_that_those_boards_run(robot, tmp_path):
+    build_image(robot, tmp_path, native="armv6m")
+    _, version, flags = (tmp_path / "pcrobot/firmware/spine.mpy").read_bytes()[:3]
+    assert native_processor(flags << 8 | version) == "armv6m"
+
+
 def test_an_old_micropython_is_refused_before_anything_is_copied(
     boot, robot, monkeypatch, tmp_path
 ):
