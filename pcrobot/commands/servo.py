@@ -160,7 +160,7 @@ def test(
 @group.command()
 @with_session_flags
 def release(flags: SessionFlags) -> None:
-    """Stop all pulses, after asking. The robot goes limp.
+    """Stop all pulses, after asking. A digital servo may stay stiff until its power is cut.
 
     Example: pcrobot servo release --sim --yes
     """
@@ -169,7 +169,8 @@ def release(flags: SessionFlags) -> None:
     from pcrobot.bench.servos import show_servos
 
     with bench_context(flags) as context:
-        context.operator.confirm("Every servo will go limp. Is the robot supported?")
+        context.operator.confirm("Every servo may go limp. Is the robot supported?")
         context.bench.order(Order.RELEASE)
         context.bench.require_pwm()
+        context.operator.tell("If one stays stiff, unplug the servos' supply; never force it.")
         show_servos(context, flags)
