@@ -47,7 +47,7 @@ static int take(struct gpio_v2_line_request *request) {
     return 0;
 }
 
-int ioctl(int fd, unsigned long request, void *argument) {
+int ioctl(int fd, unsigned request, void *argument) {
     if (request == GPIO_V2_GET_LINE_IOCTL) return take(argument);
     if (request == GPIO_V2_GET_LINEINFO_IOCTL) return 0;
     if (request == GPIO_GET_CHIPINFO_IOCTL) {
