@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from config.robot import BODIES, GRIPPERS, SERVOS
+from config.robot import BODIES, GRIPPERS, SERVOS, Robot
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
 from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP, Pca9685
@@ -15,12 +15,19 @@ NACK_SHARE, WEAK_SHARE = 0.5, 0.6
 JAW_MOVED_RAD = 0.02
 _ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-", "clock-")
 MISREAD_PRESCALE_BIT = 0x40
+ADC_FULL_SCALE_MV = 3300
+
+
+class Pins(Protocol):
+    pressed: bool
+    pack_mv: int
 
 
 class Parts(Protocol):
     """The parts of the simulated hardware that a fault can act on."""
 
     faults: Schedule
+    robot: Robot
     world: World
     pca: Pca9685
     mux: Tca9548a
@@ -28,6 +35,9 @@ class Parts(Protocol):
     servo_bus: Bus
     imu_bus: Bus
     servos_powered: bool
+
+    @property
+    def pins(self) -> Pins: ...
 
 
 class FaultInjector:
@@ -43,7 +53,7 @@ class FaultInjector:
         A reset is not, because it leaves nothing by which any program could tell the pulses.
         """
         hardware = self._hardware
-        chips = ("i2c-", "imu-", "pca-misread", "pca-extclk")
+        chips = ("i2c-", "imu-", "pca-misread", "pca-extclk", "battery-")
         self._strike([kind for kind in self.kinds if kind.startswith(chips)])
         for branch, imu in hardware.mux.branches.items():
             if isinstance(imu, Mpu6050) and imu.will_stick:  # the last program died in mid-read
@@ -61,6 +71,8 @@ class FaultInjector:
             if kind == "i2c-nack":
                 share = NACK_SHARE if hardware.faults.active(kind) else 0.0
                 hardware.servo_bus.nack_share = hardware.imu_bus.nack_share = share
+            elif kind == "button-noise":
+                hardware.pins.pressed = hardware.faults.active(kind)
             else:
                 while fault := hardware.faults.take(kind):
                     self._inject(fault)
@@ -93,6 +105,9 @@ class FaultInjector:
                 hardware.world.weaken(target, WEAK_SHARE)
             case "servo-stall":
                 hardware.world.jam(target)
+            case "battery-misread":
+                divider = hardware.robot.wiring.board.battery_divider
+                hardware.pins.pack_mv = round(ADC_FULL_SCALE_MV * divider)
             case "servo-power":
                 hardware.servos_powered = False
             case "grip-miss" | "slick":

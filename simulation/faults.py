@@ -47,6 +47,8 @@ TIMED = {
     "servo-power": Kind("all servos lose power, which no software survives"),
     "grip-miss": Kind("the next jaw to close stays open", _JAWS, need=Need.POLE),
     "slick": Kind("the next jaw to close lands on friction 0.1", _JAWS, need=Need.POLE),
+    "button-noise": Kind("the hold button's pin reads as pressed for one tick", lasts_s=0.02),
+    "battery-misread": Kind("the pack's voltage reads full scale"),
     "serial-noise": Kind("1% of bytes are corrupted for 2 s", lasts_s=2, need=Need.SERIAL),
     "serial-unplug": Kind("the board's cable comes out", need=Need.SERIAL),
     "board-reset": Kind("the firmware restarts", need=Need.SERIAL),
