@@ -1,7 +1,7 @@
 """What `climb` and `down` share: flying with a display, and saying how it ended."""
 
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,15 +16,13 @@ from pcrobot.output import messages, print_json, results
 from pcrobot.progress import live_display
 from pcrobot.stepping import ask_user
 from planning.problem import Pace
-from runtime import checkpoints
 from runtime.flight import Flight
-from runtime.lock import Lock
 from runtime.log import files
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import fly
 from runtime.signals import StopRequest
-from runtime.status import what_next
+from runtime.status import in_words, status_of
 from runtime.strategies import check_flyable
 
 
@@ -89,8 +87,12 @@ def conclude(result: ClimbResult, folder: Path | None, json: bool) -> NoReturn:
         print_json(result.as_json())
     else:
         results.print(describe_ending(result.as_json(), result.armed))
-        if result.armed and (advice := _advice(result, folder)):
-            results.print(advice)
+        if folder:
+            print_account(folder)
+        elif result.armed and result.outcome == "held":
+            results.print(
+                "Given --world FILE, a simulated robot is kept for pcrobot down and climb --resume."
+            )
     messages.print(f"Log: {result.log}")
     raise typer.Exit(result.exit_status)
 
@@ -114,17 +116,5 @@ def describe_ending(result: dict[str, Any], armed: bool) -> str:
     return "\n".join(lines)
 
 
-def _advice(result: ClimbResult, folder: Path | None) -> str | None:
-    held = result.outcome == "held"
-    if folder is None:
-        how = "Given --world FILE, a simulated robot is kept for pcrobot down and climb --resume."
-        return how if held else None
-    last = None
-    with suppress(checkpoints.UnknownPlaceError):
-        last = checkpoints.load(folder)
-    if last is None or result.outcome == "fell":
-        return None
-    if last.is_down and not held:
-        return "Its jaws are still squeezing; take it off with pcrobot unmount."
-    kept = not last.is_down and bool(Lock.on_keeper(folder).holder())
-    return what_next(result.hold_s, kept, held)
+def print_account(folder: Path) -> None:
+    results.print(in_words(status_of(folder)))

@@ -13,7 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from config.errors import HardwareError
-from runtime.formats.checkpoint import FORMAT_VERSION, STORED_CHECKPOINT, StoredCheckpoint
+from runtime.account import unknown_place
+from runtime.formats.checkpoint import (
+    FORMAT_VERSION,
+    STORED_CHECKPOINT,
+    StoredCheckpoint,
+    read_checkpoint,
+)
 from runtime.scratch import scratch_of
 
 SLOTS = ("bookmark-a", "bookmark-b")
@@ -30,10 +36,7 @@ class UnknownPlaceError(HardwareError):
     """There was a record of where the robot is, and it cannot be used."""
 
     def __init__(self, why: str) -> None:
-        super().__init__(
-            f"Nothing has moved. The robot's place is unknown: {why}. If it is within reach, run "
-            "pcrobot unmount and pcrobot mount; otherwise you must fetch it."
-        )
+        super().__init__(f"Nothing has moved. {unknown_place(why)['advice']}")
         self.why = why
 
 
@@ -41,16 +44,17 @@ def load(folder: Path) -> StoredCheckpoint | None:
     """None if the robot has never been on a pole."""
     written = any(_was_written(folder / name) for name in SLOTS)  # first, as a flight may be on
     page = _newest(folder)
-    if page is None:
-        if written:
-            raise UnknownPlaceError(f"its record in {folder} is damaged")
+    if page is None and not written:
         return None
-    if page["format_version"] != FORMAT_VERSION:
+    if page and page["format_version"] != FORMAT_VERSION:
         raise UnknownPlaceError(
             f"its record has format_version {page['format_version']}, and this pcrobot reads "
             f"{FORMAT_VERSION}, so upgrade it"
         )
-    return STORED_CHECKPOINT.read(page)
+    try:
+        return read_checkpoint(page or {})
+    except (ValueError, LookupError, TypeError):
+        raise UnknownPlaceError(f"its record in {folder} is damaged") from None
 
 
 def check_spare(folder: Path, clock_s: float | None) -> None:
@@ -59,7 +63,7 @@ def check_spare(folder: Path, clock_s: float | None) -> None:
     `clock_s` is the present robot's clock, or None if it is not on a pole.
     """
     spare = None if _pages(folder) else _spare(folder)
-    if spare and (clock_s is None or clock_s < spare["clock_s"] - WORLD_LAG_S):
+    if spare and (clock_s is None or clock_s < spare.get("clock_s", 0) - WORLD_LAG_S):
         forget(folder)
 
 
@@ -187,10 +191,11 @@ def _spare(folder: Path) -> Page | None:
 
 
 def _page(path: Path) -> Page | None:
-    with suppress(OSError), path.open("rb") as slot:
+    with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as slot:
         checksum, _, text = slot.readline(LONGEST_PAGE).rstrip().partition(b" ")
         if text and checksum == b"%08x" % zlib.crc32(text):
-            return dict(json.loads(text))
+            page = dict(json.loads(text))
+            return page | {key: int(page[key]) for key in ("format_version", "serial")}
     return None
 
 

@@ -1,7 +1,9 @@
 """Every flight takes up the robot's last record. That says where it held; the chips say how."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
@@ -12,8 +14,9 @@ from controller.checkpoint import LEARNT, Checkpoint
 from drivers.clock import Clock
 from planning.problem import Stance
 from runtime import checkpoints
+from runtime.account import account_of
 from runtime.flight import Flight
-from runtime.formats.checkpoint import StoredCheckpoint
+from runtime.formats.checkpoint import MOUNTING, StoredCheckpoint
 from runtime.formats.header import LogHeader
 from runtime.lock import BusyError, Lock, kept_folder
 from runtime.serving import borrow
@@ -56,6 +59,23 @@ class Earlier:
             ) from None
         assert header.checkpoint
         return cls(last, header, header.checkpoint, world)
+
+    @classmethod
+    def if_usable(cls, folder: Path | None) -> "Earlier | None":
+        with suppress(checkpoints.UnknownPlaceError):
+            return cls.on_record(folder) if folder else None
+        return None
+
+    @classmethod
+    def on_pole(cls, folder: Path | None) -> "Earlier | None":
+        earlier = cls.if_usable(folder)
+        return earlier if earlier and earlier.stored.on_pole else None
+
+    def amended(self, folder: Path, **changes: Any) -> "Earlier":
+        """Put on record what has been learnt of a robot that has not moved."""
+        stored = replace(self.stored, **changes)
+        checkpoints.save(folder, stored)
+        return replace(self, stored=stored)
 
     @property
     def flight(self) -> Flight:
@@ -118,6 +138,8 @@ class Earlier:
         """`again` is the climb that the user has named, if any; `mapped`, by a scenario file."""
         if self.stored.as_mounted:
             raise HardwareError("There is no climb on record since the robot was mounted.")
+        if self.stored.is_down and self.checkpoint.homeward:
+            raise HardwareError("There is nothing to carry on: the robot has come back down.")
         if again and again != self.header.scenario:
             raise InputError("The last climb was another one; give --resume alone to carry it on.")
         if flight.known_map and self.flight.uses_camera and not mapped:
@@ -132,11 +154,14 @@ class Earlier:
         if checkpoints.load(folder) != self.stored:
             raise BusyError("Another command has just used the robot; try again.")
 
-    def check_same_world(self, clock: Clock) -> None:
+    def check_fit_to_fly(self, clock: Clock) -> None:
         stored = self.stored
-        is_older = clock.now() < stored.clock_s - checkpoints.WORLD_LAG_S
-        if stored.simulated and stored.on_pole and is_older:
+        if not stored.on_pole:
+            return
+        if stored.simulated and clock.now() < stored.clock_s - checkpoints.WORLD_LAG_S:
             raise InputError("That is not the world in which the last climb stopped.")
+        if stored.lost or stored.outcome == "fell" or stored.phase == MOUNTING:
+            raise HardwareError(f"Nothing has moved. {account_of(stored)['advice']}")
 
     def hold_on(self, clock: Clock, stop: StopRequest) -> None:
         """Let simulated time pass until the robot must start down."""

@@ -19,19 +19,22 @@ from config.tuning.control import Supervision
 from controller.climber import Climber
 from controller.faults import FaultCode
 from controller.jobs import Jobs
-from controller.links.messages import Command, Order
+from controller.links.messages import Command, Order, Status
 from controller.loop import ticks
 from controller.outcome import Ending, Outcome
 from drivers.cameras.camera import Camera
 from runtime import checkpoints, control, keeper
+from runtime.account import NO_HINDRANCE
 from runtime.assembly import assemble, camera_setup
 from runtime.backends.backend import Backend
 from runtime.backends.real import RealBackend
 from runtime.backends.simulated import SimBackend, Simulation
+from runtime.bookkeeper import Bookkeeper
 from runtime.check import before_moving
 from runtime.claim import claim, listed, refuse_idle_flags
 from runtime.departure import header_for
 from runtime.flight import Flight
+from runtime.formats.checkpoint import StoredCheckpoint
 from runtime.formats.topics import Tick
 from runtime.inspection import Inspection
 from runtime.log import files
@@ -40,6 +43,7 @@ from runtime.recorder import Recorder
 from runtime.result import ClimbResult, judged, summarise
 from runtime.resuming import Earlier
 from runtime.signals import STOPPED_ON_REQUEST, StopRequest, holding_on_signals
+from runtime.watch import Watch
 from vision.lens import Lens
 
 if TYPE_CHECKING:
@@ -85,6 +89,15 @@ class Session:
     def simulation(self) -> "SimulatedHardware | None":
         return self.backend.hardware if isinstance(self.backend, SimBackend) else None
 
+    @property
+    def record(self) -> StoredCheckpoint | None:
+        """As the flight that was last started has it."""
+        return self._bookkeeper.record
+
+    def watch(self) -> Watch:
+        """For the time between flights, from now."""
+        return Watch(self.robot, self.calibration, self.clock, self.folder)
+
     @cached_property
     def camera(self) -> tuple[Camera, Lens]:
         camera, measured = self.backend.open_camera()
@@ -99,10 +112,13 @@ class Session:
 
     def start(self, flight: Flight, earlier: Earlier | None = None) -> None:
         """Make ready for a flight. `earlier` is the record that it was made from, if it was."""
+        if not flight.sim:
+            opened = self.flight_on(flight.scenario)
+            flight = replace(flight, link=opened.link, port=opened.port)
         if not flight.comes_down:
             checkpoints.reserve(self.folder)
         if last := Earlier.on_record(self.folder):
-            last.check_same_world(self.clock)
+            last.check_fit_to_fly(self.clock)
         if earlier:
             earlier.check_still_latest(self.folder)
         self._inspection = Inspection(flight.inspect) if flight.inspect else None
@@ -123,7 +139,10 @@ class Session:
         self.log = self._choose_log(flight)
         if not flight.sim and not flight.when_needed:
             keeper.appoint(self.folder)
-        sink = self.backend.open_sink(self.log, self.header.stored(), self.folder)
+        header, record = self.header.stored(), last.stored if last else None
+        sink = self.backend.open_sink(self.log, header, self.folder)
+        self._bookkeeper = Bookkeeper(self.backend, self.assembly, header, sink, self.log, record)
+        self._watch, self._comes_down = self.watch(), flight.comes_down
         self._recorder = Recorder(self.backend, self.assembly, inputs, sink, self.log)
         self._flying.callback(self._recorder.close)
         self._command = Command()
@@ -147,10 +166,13 @@ class Session:
         busy_s = time.perf_counter() - began_s
         tick = Tick(self.clock.now(), late_s, status, stop, report, busy_s)
         self._recorder.record(tick)
+        self._bookkeeper.note(tick)
         self._show(tick)
         if report.state and not report.state.swinging:
             self._highest = max(self._highest, report.state.stance.lower)
         self.outcome = self.climber.outcome
+        if not self.climber.armed:
+            self._check_record(status)
         if self.backend.cuts_off():
             reason = "the host crashed, and the servos kept their last pulses"
             self.outcome = Outcome(Ending.HELD, reason, FaultCode.HOST_CRASHED)
@@ -188,12 +210,13 @@ class Session:
         result = summarise(self.assembly, self.outcome, self._highest)
         if self._refusal:
             result = replace(result, outcome="blocked", code=before_moving.CODE)
-        truth = backend.truth()
+        ended_s, truth = self.clock.now(), backend.truth()
         crashed = isinstance(backend, SimBackend) and backend.host_has_crashed
         if truth and isinstance(backend, SimBackend):
             result = judged(result, truth, backend.has_collided)
         if not crashed:
             self._recorder.record_end(result)
+            self._bookkeeper.note_end(result, ended_s)
         unwritten = self._unwritten + self._recorder.close(killed=crashed)
         self._flying.close()
         if self._inspection and sight:
@@ -204,6 +227,15 @@ class Session:
     @cached_property
     def jobs(self) -> Jobs:
         return self.backend.open_jobs()
+
+    def _check_record(self, status: Status | None) -> None:
+        """Before anything moves. What a refusal shows of the robot goes on its record."""
+        self._watch.see(status)
+        earlier, outcome = self._watch.earlier, self.outcome
+        if earlier and earlier.stored.lost:
+            self.outcome = Outcome(Ending.REFUSED, f"its place is unknown: {earlier.stored.lost}")
+        elif earlier and outcome and self._comes_down and outcome.fault not in NO_HINDRANCE:
+            earlier.amended(self.folder, stuck=outcome.reason)
 
     def _use_camera(self, inputs: InputRecorder) -> CameraCalibration:
         camera, lens = self.camera
@@ -262,12 +294,21 @@ def open_session(
     camera: bool = True,
     calibration: Calibration | None = None,
     handler: control.Handler | None = None,
+    as_mounted: bool = False,
 ) -> Iterator[Session]:
-    """No other command can open this robot meanwhile. Leaving the block leaves the servos on."""
+    """No other command can open this robot meanwhile. Leaving the block leaves the servos on.
+
+    `as_mounted`, a robot that is on a pole has the settings and the wiring that its record has.
+    """
     serial = link == "serial"
     refuse_idle_flags(sim, port, serial, {"--fault": faults, "--world": world, "--build": build})
     with ExitStack() as stack:
         folder = stack.enter_context(claim(sim, world, handler=handler))
+        if as_mounted and (earlier := Earlier.on_pole(folder)):
+            robot = earlier.header.problem.robot
+            if not sim:
+                link, port = earlier.header.link, port or earlier.header.port
+                serial = link == "serial"
         backend: Backend
         if sim:
             which = Simulation(scenario, seed, faults, world, build, camera, calibration)
@@ -318,6 +359,7 @@ def flying(
         camera=flight.uses_camera,
         calibration=flight.calibration,
         handler=None if signalled else stop_on_request,
+        as_mounted=True,
     )
     with holding_on_signals(stop), opening as session:
         session.stop = stop

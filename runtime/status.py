@@ -5,16 +5,22 @@ import signal
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from config.errors import HardwareError
-from controller.faults import FaultCode
 from runtime import checkpoints, control
-from runtime.formats.checkpoint import MOUNTED, StoredCheckpoint
+from runtime.account import Account, Step, account_of, unknown_place
 from runtime.lock import Holder, Lock, kept_folder, simulations_folder
 from runtime.serving import ask_service, service_has_robot
 
 STOPPING_S = 30.0  # a simulation plans in lockstep, and hears nothing meanwhile
+COMMANDS = {
+    Step.MOUNT: "pcrobot mount puts it on one.",
+    Step.CLIMB: "pcrobot climb or pcrobot goto sets off, and pcrobot unmount takes it off.",
+    Step.WAIT: "pcrobot stop makes it hold.",
+    Step.DOWN: "pcrobot down brings it back now.",
+    Step.UNMOUNT: "pcrobot unmount opens its jaws.",
+    Step.FETCH: "pcrobot unmount opens its jaws. If the fault clears, try pcrobot down.",
+}
 
 
 def folders_meant(sim: bool, world: Path | None) -> list[Path]:
@@ -34,106 +40,61 @@ def folders_meant(sim: bool, world: Path | None) -> list[Path]:
     return list(dict.fromkeys(flying)) or ([] if sim else [real])
 
 
-def status_of(folder: Path | None) -> dict[str, Any]:
+def status_of(folder: Path | None) -> Account:
     if folder and (view := ask_service(folder, {"do": "view"})):
         return dict(view["status"])
     return recorded_status(folder)
 
 
-def recorded_status(folder: Path | None, own: bool = False) -> dict[str, Any]:
+def recorded_status(folder: Path | None, own: bool = False) -> Account:
     """From the locks and the checkpoint. The robot's lock is passed over if it is our `own`."""
-    holder = Lock.on_robot(folder).holder() if folder and not own else None
-    status: dict[str, Any] = {
-        "state": "running" if holder else "idle",
-        "running": bool(holder),
-        "keeper": bool(folder and Lock.on_keeper(folder).holder()),
-    }
-    if holder:
-        status |= {"command": holder.command, "pid": holder.pid}
+    if folder is None:
+        return account_of(None) | {"keeper": False}
+    holder = None if own else Lock.on_robot(folder).holder()
+    kept = bool(Lock.on_keeper(folder).holder())
     try:
-        last = _trusted_record(folder) if folder else None
+        last = checkpoints.load(folder)
+        # No climb starts unless it can be recorded, but a descent does.
+        if last and not (last.is_down and last.outcome) and checkpoints.may_be_stale(folder):
+            raise checkpoints.UnknownPlaceError(
+                f"it last held at {min(last.grips_mm):.0f} mm, but {folder} cannot be written, "
+                "so it may have moved since"
+            )
+        account = account_of(last, bool(holder), kept)
     except checkpoints.UnknownPlaceError as error:
-        return status if holder else status | {"state": "unknown", "reason": error.why}
-    if last is None or not last.on_pole:
-        return status
-    return status | flight_keys(last, ended=not holder)
+        account = unknown_place(error.why, bool(holder))
+    command = {"command": holder.command, "pid": holder.pid} if holder else {}
+    return account | command | {"keeper": kept}
 
 
-def _trusted_record(folder: Path) -> StoredCheckpoint | None:
-    """No climb starts unless it can be recorded, but a descent does."""
-    last = checkpoints.load(folder)
-    if last and not (last.is_down and last.outcome) and checkpoints.may_be_stale(folder):
-        raise checkpoints.UnknownPlaceError(
-            f"it last held at {min(last.grips_mm):.0f} mm, but {folder} cannot be written, so it "
-            "may have moved since"
-        )
-    return last
-
-
-def flight_keys(last: StoredCheckpoint, ended: bool) -> dict[str, Any]:
-    """What a record says. Unless its flight has `ended`, a command is still adding to it."""
-    state = "fell" if last.outcome == "fell" else "down" if last.is_down else "holding"
-    killed = ended and last.outcome is None
-    g1_mm, g2_mm = last.grips_mm
-    return {
-        "state": state if ended else "running",
-        "simulated": last.simulated,
-        "outcome": "held" if killed else last.outcome,
-        "reason": "the climb was cut off without warning" if killed else last.reason,
-        "code": FaultCode.HOST_CRASHED.value if killed else last.code,
-        "phase": last.phase,
-        "duration_s": round(last.elapsed_s, 2),
-        "g1_mm": g1_mm,
-        "g2_mm": g2_mm,
-        "height_mm": min(g1_mm, g2_mm),
-        "grips": last.grips,
-        "hold_s": round(last.hold_left_s()),
-        "log": last.log,
-    }
-
-
-def describe(status: dict[str, Any]) -> str:
+def describe(status: Account) -> str:
     lines = []
     if status["running"]:
         process = f", as process {status['pid']}" if status["pid"] else ""
         lines.append(f"Running: {status['command']}{process}.")
     elif status.get("serving"):
         lines.append("pcrobot serve is waiting for a command.")
-    if status["state"] == "unknown":
-        return f"The robot's place is unknown: {status['reason']}. Look before you act."
-    if "phase" not in status:
-        return "\n".join(lines) or "Nothing is running, and there is no climb on record."
-    robot = "The simulated robot" if status["simulated"] else "The robot"
-    grips = f"g1 at {status['g1_mm']:.0f} mm and g2 at {status['g2_mm']:.0f} mm"
-    if status["phase"] == MOUNTED:
-        return "\n".join([*lines, f"{robot} is down, where it was mounted, with {grips}."])
-    if status["outcome"] is None:
-        lines.append(
-            f"{robot} is {status['duration_s']:.1f} s in, in the {status['phase']} phase; "
-            f"its last grips were {grips}."
-        )
-    else:
-        state = {"down": "is down", "fell": "has fallen"}.get(status["state"], "is holding")
-        lines.append(f"{robot} {state}; its last grips were {grips}.")
+    if status.get("outcome") and status["log"]:
         lines.append(f"The last climb ended as {status['outcome']}: {status['reason']}.")
-    if status["state"] == "holding":
-        lines.append(what_next(status["hold_s"], status["keeper"], status["outcome"] == "held"))
-    return "\n".join([*lines, f"Log: {status['log']}"])
+    lines.append(in_words(status))
+    if status.get("log"):
+        lines.append(f"Log: {status['log']}")
+    return "\n".join(lines)
 
 
-def what_next(hold_s: float, kept: bool, resumable: bool) -> str:
-    if kept:
-        wait = (
-            f"In {hold_s / 60:.0f} min it will come down by itself, to spare its jaws and battery "
-            "(pcrobot stop --keeper prevents that)."
-        )
-    else:
-        wait = (
-            f"It can hold on for {hold_s / 60:.0f} min more; pcrobot down --when-needed waits that "
-            "long and then brings it back."
-        )
-    resume = ", and pcrobot climb --resume carries on" if resumable else ""
-    return f"{wait}\npcrobot down brings it back now{resume}."
+def in_words(account: Account) -> str:
+    """Where the robot is, what to do about it, and the command for that."""
+    lines = [account["advice"], COMMANDS[account["next_step"]]]
+    if account["next_step"] == Step.DOWN and account["outcome"] == "held":
+        lines.append("pcrobot climb --resume carries on.")
+    if "height_mm" in account and account["state"] != "fell":
+        robot = "The simulated robot" if account["simulated"] else "The robot"
+        doing = {"down": "is down", "running": "is at work"}.get(account["state"], "is holding")
+        grips = f"g1 at {account['g1_mm']:.0f} mm and g2 at {account['g2_mm']:.0f} mm"
+        if name := account["open_gripper"]:
+            grips = f"{name} open: it hangs by one gripper, at {account['height_mm']:.0f} mm"
+        lines.insert(0, f"{robot} {doing}, with {grips}.")
+    return "\n".join(lines)
 
 
 def stop_robot(folder: Path) -> bool:

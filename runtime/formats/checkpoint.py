@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from runtime.formats.records import Schema
+from runtime.formats.records import CHECKPOINT, Schema
 
 FORMAT_VERSION = 1
 MOUNTED = "mounted"  # the phase of a robot that has made no flight since
+MOUNTING = "mounting"  # and of one whose jaws have closed, with their grips not yet proved
 
 
 @cache
@@ -35,17 +36,27 @@ class StoredCheckpoint:
     reason: str | None = None
     code: str | None = None
     on_pole: bool = True  # off it, the record is kept for the robot's heat, battery and joints
+    boot: str | None = None
+    open_gripper: int | None = None
+    stuck: str | None = None  # what kept it from coming down, if it has made no grip since
+    lost: str | None = None  # how its sensors contradicted this record, if they have
 
     @property
     def as_mounted(self) -> bool:
         return self.phase == MOUNTED
 
-    boot: str | None = None
+    @property
+    def homeward(self) -> bool:
+        return bool(self.header["checkpoint"]["homeward"])
 
     @property
     def grips_mm(self) -> tuple[float, float]:
-        stance = self.header["checkpoint"]["stance"]
-        return round(stance["g1"] * 1e3, 1), round(stance["g2"] * 1e3, 1)
+        """Where each gripper holds or, if it is open, where it last held."""
+        checkpoint = self.header["checkpoint"]
+        places = [checkpoint["stance"]["g1"], checkpoint["stance"]["g2"]]
+        if self.open_gripper is None and checkpoint["target"] is not None:
+            places[1 - checkpoint["holder"]] = checkpoint["target"]
+        return round(places[0] * 1e3, 1), round(places[1] * 1e3, 1)
 
     @property
     def grips(self) -> int:
@@ -95,4 +106,17 @@ STORED_CHECKPOINT = Schema(
     code="code",
     on_pole="on_pole",
     boot="boot",
+    open_gripper="open_gripper",
+    stuck="stuck",
+    lost="lost",
 )
+
+
+def read_checkpoint(page: dict[str, Any]) -> StoredCheckpoint:
+    """Raises ValueError, LookupError or TypeError if it is not one."""
+    checkpoint = CHECKPOINT.read(page["briefing"]["checkpoint"])
+    # Releases up to 0.2.0 stored only where a gripper was bound, and not whether it was open.
+    open_gripper = None if checkpoint.target is None else 1 - checkpoint.holder
+    if "simulated" not in page["briefing"]:
+        raise LookupError("simulated")
+    return STORED_CHECKPOINT.read({"open_gripper": open_gripper} | page)

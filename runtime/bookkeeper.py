@@ -1,0 +1,93 @@
+"""Keeps the robot's record fresh during a flight. It touches no disk itself."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from config.tuning.control import Arming
+from runtime.account import hindrance
+from runtime.assembly import Assembly
+from runtime.backends.backend import Backend
+from runtime.formats.checkpoint import STORED_CHECKPOINT, StoredCheckpoint, boot_id
+from runtime.formats.header import store_memory
+from runtime.formats.records import CHECKPOINT
+from runtime.formats.topics import Message, Tick
+from runtime.result import ClimbResult
+from runtime.sinks import Batch, Sink
+
+REFRESH_S = 0.5  # and whenever a grip changes
+DOWN_WITHIN_M = 0.005
+
+
+class Bookkeeper:
+    """`record` stays the last flight's until this one has passed its checks."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        assembly: Assembly,
+        header: Message,
+        sink: Sink,
+        log: Path | None,
+        record: StoredCheckpoint | None,
+    ) -> None:
+        self.record = record
+        self._backend = backend
+        self._assembly = assembly
+        self._climber = assembly.climber
+        self._header = header
+        self._sink = sink
+        self._log = str(log.absolute()) if log else None
+        self._stuck = hindrance(record) if record else None
+        self._first_grips = self._climber.mission.grips
+        self._both_closed = True
+        self._grips: tuple[object, ...] = ()
+        self._due_s = 0.0
+
+    def note(self, tick: Tick) -> None:
+        climber = self._climber
+        if not (climber.armed and (now := climber.checkpoint())):
+            return
+        self._both_closed = min(tick.report.jaws.tolist()) >= Arming.JAW_CLOSED
+        grips = now.stance, now.holder, now.target, climber.gripping, self._both_closed
+        if grips != self._grips or tick.clock_s >= self._due_s:
+            self._grips, self._due_s = grips, tick.clock_s + REFRESH_S
+            self._write(self._present(tick.clock_s))
+
+    def note_end(self, result: ClimbResult, clock_s: float) -> None:
+        if not self._climber.armed:
+            return
+        record = self._present(clock_s)
+        record = replace(record, outcome=result.outcome, reason=result.reason, code=result.code)
+        if record.outcome == "held" and not self._climber.gripping:  # it may have failed to grip
+            record = replace(record, open_gripper=1 - self._climber.estimator.holder)
+        self._write(record)
+        self._write(record)  # both files, so that either alone tells how it ended
+
+    def _write(self, record: StoredCheckpoint) -> None:
+        self._backend.save()
+        self._sink.write(Batch([], STORED_CHECKPOINT.store(record)))
+        self.record = replace(record, header=self._header | record.header)
+
+    def _present(self, clock_s: float) -> StoredCheckpoint:
+        """With only those keys of the header that change in a flight."""
+        climber, sight = self._climber, self._assembly.sight
+        checkpoint = climber.checkpoint()
+        assert checkpoint
+        header = {"checkpoint": CHECKPOINT.store(checkpoint)}
+        if sight:
+            header["memory"] = store_memory(sight.memory)
+        at_home = checkpoint.stance.upper < climber.orders.home + DOWN_WITHIN_M
+        landed = checkpoint.target is not None and self._both_closed
+        return StoredCheckpoint(
+            header=header,
+            clock_s=clock_s,
+            unix_s=self._backend.time_of_day(),
+            boot=boot_id(),
+            elapsed_s=climber.elapsed_s,
+            phase="paused" if climber.consent.paused else climber.mission.phase,
+            hold_s=climber.budget.hold_s(climber.mission.way_down_s),
+            is_down=at_home and climber.gripping,
+            log=self._log,
+            open_gripper=None if climber.gripping or landed else 1 - checkpoint.holder,
+            stuck=self._stuck if checkpoint.grips == self._first_grips else None,
+        )
