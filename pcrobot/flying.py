@@ -11,13 +11,13 @@ import typer
 
 from config.errors import InputError
 from config.robot import load_robot
+from config.saving import Kind, check_output
 from pcrobot.bench.rehearsal import rehearsed
 from pcrobot.output import messages, print_json, results
 from pcrobot.progress import live_display
 from pcrobot.stepping import ask_user
 from planning.problem import Pace
 from runtime.flight import Flight
-from runtime.log import files
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import fly
@@ -58,7 +58,7 @@ def fly_and_report(
     check_flyable(flight)
     if report:
         try:
-            files.check_report(report)
+            check_output(report, Kind.REPORT)
         except InputError as error:
             if not flight.comes_down:
                 raise

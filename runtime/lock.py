@@ -10,9 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from config.errors import HardwareError, InputError
+from config.saving import make_private, state_folder
 from runtime.scratch import make_scratch, real_folder, scratch_of
 
 RECORD_BYTES = 256  # always overwritten in place, which works on a full disk
@@ -58,7 +57,7 @@ def kept_folder(sim: bool, world: Path | None) -> Path:
 
 def simulations_folder() -> Path:
     """It has an entry for each simulated flight, so that `status` and `stop` can find them."""
-    return user_state_path("pcrobot") / "flying"
+    return state_folder() / "flying"
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,7 @@ class Lock:
 
     @contextmanager
     def held(self, stoppable: bool = True, listens: bool = False) -> Iterator[None]:
-        with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
+        make_private(self.folder)
         make_scratch(self.folder)
         command = " ".join(["pcrobot", *sys.argv[1:2]])[:20]
         record = {"pid": os.getpid() if stoppable else None, "command": command, "listens": listens}

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from config.calibration import Calibration, CameraCalibration
 from config.errors import InputError
 from config.robot import Robot
+from config.saving import Kind, check_output, put_back, set_aside
 from config.scenario import Scenario
 from config.tuning.control import Supervision
 from controller.climber import Climber
@@ -136,6 +137,8 @@ class Session:
         self.climber = self.assembly.climber
 
         self._unwritten: list[str] = []
+        self._old_log: Path | None = None
+        self._moved = False
         self.log = self._choose_log(flight)
         if not flight.sim and not flight.when_needed:
             keeper.appoint(self.folder)
@@ -163,6 +166,7 @@ class Session:
         stop = self.stop.reason
         report = self.climber.tick(status, stop)
         self._command = report.command
+        self._moved |= bool(report.command.rows)
         busy_s = time.perf_counter() - began_s
         tick = Tick(self.clock.now(), late_s, status, stop, report, busy_s)
         self._recorder.record(tick)
@@ -219,6 +223,7 @@ class Session:
             self._bookkeeper.note_end(result, ended_s)
         unwritten = self._unwritten + self._recorder.close(killed=crashed)
         self._flying.close()
+        self._settle_log()
         if self._inspection and sight:
             start = self.header.problem.start.lower
             self._inspection.save(camera_setup(self.header), sight.beliefs, start)
@@ -247,15 +252,23 @@ class Session:
         """A log that cannot be written is no reason to leave a robot up a pole."""
         if flight.log:
             try:
-                files.check_log(flight.log)
-                if not flight.is_new_climb:
-                    files.set_aside(flight.log)
+                check_output(flight.log, Kind.LOG)
+                old = set_aside(flight.log)
+                self._old_log = old if flight.is_new_climb else None
                 return flight.log
             except InputError as error:
                 if not flight.comes_down:
                     raise
                 self._unwritten.append(f"the log has gone elsewhere. {str(error).rstrip('.')}")
         return files.default_log(flight.sim) if flight.always_log else None
+
+    def _settle_log(self) -> None:
+        """Only a climb that moved replaces the log that had its name."""
+        if self._old_log and self._moved:
+            with suppress(OSError):
+                self._old_log.unlink()
+        elif self._old_log and self.log:
+            self.log = put_back(self._old_log, self.log, files.default_log(self.header.simulated))
 
     def _apply_requests(self) -> None:
         inputs, climber = self._inputs, self.climber
@@ -338,7 +351,7 @@ def flying(
     """The robot open and its flight started, with Ctrl-C and SIGTERM made into stop requests."""
     stop = stop or StopRequest()
     if flight.log and not flight.comes_down:
-        files.check_log(flight.log)
+        check_output(flight.log, Kind.LOG)
 
     def stop_on_request(_: control.Message) -> control.Message:
         stop(STOPPED_ON_REQUEST)
