@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import typer
 
 from config.errors import InputError
-from config.robot import load_robot
+from config.robot import Robot, load_robot
 from config.saving import Kind, check_output
 from pcrobot.bench.rehearsal import rehearsed
 from pcrobot.output import messages, print_json, results
@@ -25,6 +25,14 @@ from runtime.signals import StopRequest
 from runtime.status import in_words, status_of
 from runtime.strategies import check_flyable
 
+# What a mounting sets for itself, from its flags and the calibration.
+SITE: dict[str, Any] = {
+    "pole": True,
+    "grip_margin_n": True,
+    "control": {"mounted_at_mm"},
+    "gait": {"joint_limit_deg"},
+}
+
 
 def was_typed(context: typer.Context, parameter: str) -> bool:
     source = context.get_parameter_source(parameter)
@@ -37,15 +45,26 @@ def amended(
     """An earlier flight, with those of these flags that the user has now typed."""
     typed = {name: value for name, value in flags.items() if was_typed(context, name)}
     try:
-        typed["robot"] = load_robot(robot_file) if robot_file else flight.robot
+        settings_on_pole(flight.robot, robot_file)
     except InputError as error:
         if not flight.comes_down:
             raise
         messages.print(f"Warning: it comes down with the settings that it climbed with. {error}")
-    if typed.get("link", flight.link) != flight.link:
-        typed.setdefault("port", None)
     typed["pace"] = Pace(typed.get("pace", flight.pace))
     return replace(flight, **typed)
+
+
+def settings_on_pole(mounted: Robot, robot_file: Path | None) -> Robot:
+    """Those that it was `mounted` with. A file that says otherwise is refused."""
+    robot = load_robot(robot_file)
+    old, new = mounted.model_dump(exclude=SITE), robot.model_dump(exclude=SITE)
+    changed = [table for table in old if old[table] != new[table]]
+    if changed and robot_file:
+        raise InputError(
+            f"{robot_file}: its settings for {' and '.join(changed)} are not those that the robot "
+            "was mounted with, which it keeps. Leave out --robot, or mount it again with this file."
+        )
+    return mounted if changed else robot
 
 
 def fly_and_report(

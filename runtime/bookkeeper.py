@@ -64,7 +64,6 @@ class Bookkeeper:
         self._write(record)  # both files, so that either alone tells how it ended
 
     def _write(self, record: StoredCheckpoint) -> None:
-        self._backend.save()
         self._sink.write(Batch([], STORED_CHECKPOINT.store(record)))
         self.record = replace(record, header=self._header | record.header)
 

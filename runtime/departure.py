@@ -65,19 +65,12 @@ def header_for(
         checkpoint = earlier.remounted(robot, now_s, problem.start, backend.calibration)
         return replace(header, checkpoint=checkpoint)
     header = replace(header, mounted_unix_s=earlier.header.mounted_unix_s or header.mounted_unix_s)
-    checkpoint = earlier.aged(robot, now_s)
-    if earlier.stored.as_mounted and flight.is_new_climb:  # it says where that was
-        epoch_s = earlier.epoch_s(now_s) if flight.sim else now_s
-        checkpoint = replace(checkpoint, stance=problem.start)
-        return replace(header, checkpoint=checkpoint, epoch_s=epoch_s)
-    return _taking_up(header, flight, earlier, checkpoint, now_s)
+    return _taking_up(header, flight, earlier, earlier.aged(robot, now_s), now_s)
 
 
 def _problem(flight: Flight, robot: Robot, backend: Backend, earlier: Earlier | None) -> Problem:
     if flight.is_new_climb:
-        mounted = None
-        if earlier and earlier.stored.on_pole and earlier.stored.as_mounted:
-            mounted = earlier.header.problem.start
+        mounted = earlier.header.problem.start if earlier and earlier.stored.on_pole else None
         return problem_for(flight, robot, backend, mounted)
     assert earlier
     problem = replace(earlier.header.problem, robot=robot.within_reach(backend.calibration))
@@ -96,7 +89,7 @@ def _taking_up(
     header: LogHeader, flight: Flight, earlier: Earlier, checkpoint: Checkpoint, now_s: float
 ) -> LogHeader:
     """The robot is where the record says, and its home stays where it was mounted."""
-    last, problem = earlier.header, header.problem
+    last, problem, as_mounted = earlier.header, header.problem, earlier.stored.as_mounted
     home = last.orders.home
     if flight.is_new_climb and problem.direction < 0:
         home = min(home, problem.goal)
@@ -105,29 +98,37 @@ def _taking_up(
         start=last.problem.start,
         upward=problem.direction > 0,
         lowest=min(problem.lowest, last.problem.lowest),
-        obstacles=_obstacles(flight, checkpoint),
+        obstacles=_obstacles(flight, checkpoint, as_mounted),
     )
     memory = None if flight.known_map else last.memory
     if header.lens and not flight.resume:
         memory = _seen_from(checkpoint, last)
     grips = checkpoint.grips if flight.resume else 0
+    # A real pole's obstacles are where its map has them when the first flight begins.
+    epoch_s = now_s if as_mounted and not flight.sim else earlier.epoch_s(now_s)
+    at_start = earlier.stored.is_down or as_mounted
     return replace(
         header,
         problem=problem,
-        epoch_s=earlier.epoch_s(now_s),
-        checkpoint=replace(checkpoint, homeward=flight.homeward, grips=grips),
+        epoch_s=epoch_s,
+        checkpoint=replace(
+            checkpoint, time_s=now_s - epoch_s, homeward=flight.homeward, grips=grips
+        ),
         memory=memory,
         home=home,
-        setting_off=earlier.stored.is_down and not (flight.resume or flight.descending),
+        setting_off=at_start and not (flight.resume or flight.comes_down),
         pole_known=last.pole_known or flight.is_new_climb,
     )
 
 
-def _obstacles(flight: Flight, checkpoint: Checkpoint) -> tuple[Obstacle, ...]:
-    """A map that the user trusts need not show what the robot has already passed."""
+def _obstacles(flight: Flight, checkpoint: Checkpoint, as_mounted: bool) -> tuple[Obstacle, ...]:
+    """A map that the user trusts need not show what the robot has already passed.
+
+    One that comes down from where it was mounted has passed nothing, so it goes by the scenario.
+    """
     if flight.uses_camera:
         return ()
-    if flight.homeward or not flight.known_map:
+    if not as_mounted and (flight.homeward or not flight.known_map):
         return checkpoint.obstacles
     mapped = tuple(map(Obstacle.from_settings, flight.scenario.obstacles))
     time_s = checkpoint.time_s

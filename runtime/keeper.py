@@ -1,7 +1,8 @@
-"""The keeper brings a robot down before its jaws overheat or its battery runs out.
+"""The keeper watches a robot's closed jaws, from `mount` to `unmount`.
 
-It is a process of its own, so it outlives a killed climb and a closed terminal. While it waits it
-only reads the checkpoint, and other commands may use the robot.
+When their time or the battery's is up, it brings the robot down. If it cannot, or the robot is
+down already, it warns. It is a process of its own, so it outlives a killed climb and a closed
+terminal. While it waits it only reads the checkpoint, and other commands may use the robot.
 """
 
 import subprocess
@@ -15,13 +16,16 @@ from typing import TYPE_CHECKING
 from config.errors import HardwareError
 from controller.faults import FaultCode
 from runtime import checkpoints
+from runtime.account import Account, account_of, unknown_place
 from runtime.lock import Lock
+from runtime.scratch import real_folder
 from runtime.signals import StopRequest, holding_on_signals
 
 if TYPE_CHECKING:
     from runtime.result import ClimbResult
 
 LOOK_S, RETRY_S = 0.5, 3.0
+WARNING_S = 60.0  # between warnings
 ATTEMPTS = 3  # holding on is no longer safe, so a descent that stops short is tried again
 COMMAND = (sys.executable, "-P", "-m", "pcrobot", "down", "--when-needed")
 
@@ -33,7 +37,7 @@ def appoint(folder: Path) -> None:
     with ExitStack() as stack:
         output: int = subprocess.DEVNULL
         with suppress(OSError):
-            output = stack.enter_context((folder / "keeper.txt").open("wb")).fileno()
+            output = stack.enter_context((folder / "keeper.txt").open("ab")).fileno()
         subprocess.Popen(
             COMMAND, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
         )
@@ -45,33 +49,65 @@ def keep(
     stop: StopRequest,
     say: Callable[[str], None],
 ) -> "ClimbResult | None":
-    """Call `come_down` when it is needed, if ever. Returns how its last attempt ended."""
-    result, attempts = None, 0
+    """Until it has brought the robot down, or that is unmounted. Returns its last attempt.
+
+    A simulated robot's time passes only once it is opened, so that is neither waited for nor
+    warned of.
+    """
+    result, attempts, warn_s = None, 0, 0.0
+    simulated = folder != real_folder()
     with Lock.on_keeper(folder).held(), holding_on_signals(stop):
-        while attempts < ATTEMPTS and _wait_until_needed(folder, stop, at_once=attempts > 0):
-            try:
-                result, attempts = come_down(), attempts + 1
-            except HardwareError as error:  # it is in use, or a cable may yet be plugged back in
-                say(str(error))
-                time.sleep(RETRY_S)
-                continue
-            if result.outcome != "held" or result.code == FaultCode.BUTTON:
+        while not stop.reason:
+            in_use = Lock.on_robot(folder).holder() is not None
+            account = _account(folder, in_use)
+            state = account["state"]
+            if state == "running":
+                result, attempts = None, 0
+            is_due = state not in ("idle", "running") and not account.get("hold_s")
+            may_try = state == "holding" and attempts < ATTEMPTS
+            if may_try and not in_use and (is_due or attempts or simulated):
+                result = _attempt(come_down, say)
+                if result and (result.armed or simulated):
+                    attempts += 1
+                if result and result.code == FaultCode.BUTTON:
+                    attempts = ATTEMPTS
+                if (account := _account(folder, False))["state"] == "down":
+                    break
+            elif not in_use and (state == "idle" or simulated):
                 break
-            say(f"The descent stopped: {result.reason}.")
+            if is_due and not simulated and time.monotonic() >= warn_s:
+                warn_s = time.monotonic() + WARNING_S
+                say(account["advice"])
+                broadcast(f"PCRobot: {account['advice']}")
+            time.sleep(LOOK_S)
     return result
 
 
-def _wait_until_needed(folder: Path, stop: StopRequest, at_once: bool) -> bool:
-    """False if it never will be: the robot is down or unmounted, or the wait was cancelled.
+def broadcast(warning: str) -> None:
+    """To every open terminal, since the keeper has none."""
+    with suppress(OSError):
+        subprocess.run(["wall"], input=warning.encode(), capture_output=True, check=False)
 
-    A simulated robot's time passes only once it is opened, so it is not waited for here.
-    """
-    while not stop.reason:
-        if Lock.on_robot(folder).holder() is None:
-            last = checkpoints.load(folder)
-            if last is None or last.is_down or last.outcome == "fell":
-                return False
-            if at_once or last.simulated or last.hold_left_s() == 0:
-                return True
-        time.sleep(LOOK_S)
-    return False
+
+def _attempt(
+    come_down: Callable[[], "ClimbResult"], say: Callable[[str], None]
+) -> "ClimbResult | None":
+    """One that moves nothing is not counted, as a cable may yet be plugged back in."""
+    result = None
+    try:
+        if (result := come_down()).outcome != "reached":
+            say(f"The descent stopped: {result.reason}.")
+    except (HardwareError, OSError) as error:
+        say(str(error))
+    if not (result and result.armed):
+        time.sleep(RETRY_S)
+    return result
+
+
+def _account(folder: Path, in_use: bool) -> Account:
+    """A command that has the robot is not watching it unless it is flying it."""
+    try:
+        last = checkpoints.load(folder)
+    except checkpoints.UnknownPlaceError as error:
+        return unknown_place(error.why)
+    return account_of(last, running=in_use and last is not None and last.outcome is None)

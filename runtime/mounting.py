@@ -1,64 +1,98 @@
 """Record that the robot has been put on a pole or taken off it. Its heat and battery carry over."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from config.calibration import Calibration
+from config.errors import HardwareError
 from config.scenario import Scenario
-from config.tuning.control import Routing
 from controller.budget import Budget, travel_s
-from controller.prearm import check_heat
-from planning.problem import Stance
-from runtime import checkpoints, pole_record
+from controller.prearm import check_heat, check_reserve
+from planning.problem import Pace, Stance
+from runtime import checkpoints, keeper, pole_record
+from runtime.check import before_moving
 from runtime.departure import first_header
-from runtime.flight import problem_for
-from runtime.formats.checkpoint import MOUNTED, StoredCheckpoint, boot_id
-from runtime.lock import robot_folder
+from runtime.flight import Flight, problem_for
+from runtime.formats.checkpoint import MOUNTED, MOUNTING, StoredCheckpoint, boot_id
+from runtime.formats.header import LogHeader
 from runtime.resuming import Earlier, unused
 from runtime.session import Session
 
 
+def check_climb_ahead(
+    session: Session, scenario: Scenario, described: bool, fresh_pack: bool, volts: float | None
+) -> None:
+    """Refuse now what a climb would refuse, at any pace, once the jaws had closed."""
+    checkpoints.reserve(session.folder)
+    flight = session.flight_on(scenario)
+    header = _header(session, flight, fresh_pack)
+    assert header.checkpoint
+    budget = Budget(session.robot.endurance, header.checkpoint.used_s)
+    budget.spend(0.0, (False, False), volts)
+    problem = header.problem
+    way_s = travel_s(problem, (problem.goal - problem.start.lower) * described, Pace.FAST)
+    for failure in check_reserve(budget, way_s, way_s * (problem.direction > 0)):
+        raise HardwareError(f"Nothing has moved.\n{failure}")
+    can_tell = described and scenario.pole.material in session.robot.grip_margin_n
+    if can_tell and (refusal := before_moving.refusal_of(flight, header, session.jobs)):
+        raise HardwareError(
+            f"Nothing has moved. {refusal}\nTo measure its grip, mount it with no scenario."
+        )
+
+
 def record_mounted(
-    session: Session, scenario: Scenario, described: bool = True, fresh_pack: bool = False
+    session: Session,
+    scenario: Scenario,
+    described: bool = True,
+    fresh_pack: bool = False,
+    proved: bool = True,
 ) -> tuple[Budget, str | None]:
     """The robot holds at the scenario's start. Returns what it has left, and any trouble saving.
 
     A scenario that the user has not `described` has the robot file's pole, or else a guess.
     """
-    robot, now_s = session.robot, _lasting_now_s(session)
     flight = replace(session.flight_on(scenario), unknown_pole=not described)
-    margin = robot.grip_margin_n.get(scenario.pole.material, math.inf)  # it may yet be measured
-    mounted = Stance(scenario.start.g1_mm / 1e3, scenario.start.g2_mm / 1e3)
-    problem = problem_for(flight, robot, session.backend, mounted, grip_margin=margin)
-    checkpoint = unused(problem.start)
-    if earlier := _last_usable(session):
-        checkpoint = earlier.remounted(robot, now_s, problem.start, session.calibration)
-    if fresh_pack:
-        checkpoint = replace(checkpoint, used_s=0.0)
-    header = replace(
-        first_header(flight, problem, session.backend, now_s),
-        checkpoint=checkpoint,
-        home=problem.start.upper + Routing.HOME_M,
-        pole_known=described or flight.sim or robot.pole is not None,
-    )
-    budget = Budget(robot.endurance, checkpoint.used_s, checkpoint.heat)
+    header = _header(session, flight, fresh_pack)
+    assert header.checkpoint
+    budget = Budget(session.robot.endurance, header.checkpoint.used_s, header.checkpoint.heat)
+    way_down_m = max(0.0, header.problem.start.upper - header.orders.home)
     record = StoredCheckpoint(
         header=header.stored(),
-        clock_s=now_s,
+        clock_s=header.epoch_s,
         unix_s=session.backend.time_of_day(),
         boot=boot_id(),
         elapsed_s=0.0,
         phase=MOUNTED,
-        hold_s=budget.hold_s(0.0),
-        is_down=True,
+        hold_s=budget.hold_s(travel_s(header.problem, way_down_m, header.pace)),
+        is_down=not way_down_m,
         log=None,
         outcome="reached",
         reason="the robot has been mounted",
         code="reached",
     )
-    return budget, checkpoints.save(session.folder, record)
+    if not proved:
+        reason = "its mounting was not finished, so its grips are not proved"
+        record = replace(
+            record, phase=MOUNTING, is_down=True, outcome="held", reason=reason, code="refused"
+        )
+    trouble = checkpoints.save(session.folder, record)
+    if not flight.sim and not proved:
+        keeper.appoint(session.folder)
+    return budget, trouble
+
+
+def _header(session: Session, flight: Flight, fresh_pack: bool) -> LogHeader:
+    robot, scenario, now_s = session.robot, flight.scenario, _lasting_now_s(session)
+    margin = robot.grip_margin_n.get(scenario.pole.material, math.inf)  # it may yet be measured
+    mounted = Stance(scenario.start.g1_mm / 1e3, scenario.start.g2_mm / 1e3)
+    problem = problem_for(flight, robot, session.backend, mounted, grip_margin=margin)
+    checkpoint = unused(problem.start)
+    if earlier := Earlier.if_usable(session.folder):
+        checkpoint = earlier.remounted(robot, now_s, problem.start, session.calibration)
+    return replace(
+        first_header(flight, problem, session.backend, now_s),
+        checkpoint=replace(checkpoint, used_s=0.0) if fresh_pack else checkpoint,
+        pole_known=not flight.unknown_pole or flight.sim or robot.pole is not None,
+    )
 
 
 def record_unmounted(session: Session, was_holding: bool, rested_s: float = 0.0) -> None:
@@ -67,7 +101,7 @@ def record_unmounted(session: Session, was_holding: bool, rested_s: float = 0.0)
     `rested_s` is time for which a simulated robot has lain with its clock stopped.
     """
     pole_record.forget(session.folder)
-    earlier = _last_usable(session)
+    earlier = Earlier.if_usable(session.folder)
     if earlier is None:
         checkpoints.forget(session.folder)
         return
@@ -87,29 +121,12 @@ def record_unmounted(session: Session, was_holding: bool, rested_s: float = 0.0)
 
 def cooling_needed_s(session: Session) -> float:
     """How long an unmounted robot should rest, if a climb would be refused for its jaws' heat."""
-    earlier = _last_usable(session)
+    earlier = Earlier.if_usable(session.folder)
     if earlier is None:
         return 0.0
     budget = earlier.budget(session.robot, _lasting_now_s(session))
     first_moves_s = travel_s(earlier.header.problem, 0.0, earlier.header.pace)
     return budget.cooling_s if any(check_heat(budget, first_moves_s)) else 0.0
-
-
-def calibration_on_pole(sim: bool, world: Path | None) -> Calibration | None:
-    """That which the robot is holding by, so that a damaged file cannot keep its jaws shut."""
-    folder = robot_folder(sim, world)
-    if folder is None or (world and not world.exists()):
-        return None
-    with suppress(checkpoints.UnknownPlaceError):
-        earlier = Earlier.on_record(folder)
-        return earlier.header.calibration if earlier and earlier.stored.on_pole else None
-    return None
-
-
-def _last_usable(session: Session) -> Earlier | None:
-    with suppress(checkpoints.UnknownPlaceError):
-        return Earlier.on_record(session.folder)
-    return None
 
 
 def _lasting_now_s(session: Session) -> float:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runtime import checkpoints
 
-MOUNTED = "mounted"
+MOUNTED = "mounted"  # all that release 0.1.0 kept of a mounting
 
 
 def exists(folder: Path) -> bool:
@@ -18,11 +18,6 @@ def exists(folder: Path) -> bool:
     except checkpoints.UnknownPlaceError:  # one that cannot be read is a record all the same
         return True
     return os.path.exists(folder / MOUNTED) or bool(last and last.on_pole)
-
-
-def make(folder: Path) -> None:
-    with suppress(OSError):  # the pulses themselves remain as evidence
-        (folder / MOUNTED).touch()
 
 
 def forget(folder: Path) -> None:

@@ -18,7 +18,7 @@ from runtime.account import account_of
 from runtime.flight import Flight
 from runtime.formats.checkpoint import MOUNTING, StoredCheckpoint
 from runtime.formats.header import LogHeader
-from runtime.lock import BusyError, Lock, kept_folder
+from runtime.lock import BusyError, Lock, kept_folder, robot_folder
 from runtime.serving import borrow
 from runtime.signals import StopRequest
 
@@ -104,6 +104,14 @@ class Earlier:
         """It goes by the calibration that it climbed with, whatever has become of the file."""
         return replace(self.flight, homeward=True, calibration=self.header.calibration)
 
+    def placed(self, robot: Robot) -> Robot:
+        """As if its file gave the pole that it was mounted on, and the place."""
+        header = self.header
+        foot = {"mounted_at_mm": round(header.problem.start.lower * 1e3, 3)}
+        pole = header.scenario.pole if header.pole_known else robot.pole
+        control = robot.control.model_copy(update=foot)
+        return robot.model_copy(update={"pole": pole, "control": control})
+
     def going_to(self, height: float, known_map: bool | None = None) -> Flight:
         """A flight that puts the lower gripper at `height`, with the last one's flags."""
         header, last = self.header, self.flight
@@ -158,10 +166,10 @@ class Earlier:
         stored = self.stored
         if not stored.on_pole:
             return
-        if stored.simulated and clock.now() < stored.clock_s - checkpoints.WORLD_LAG_S:
-            raise InputError("That is not the world in which the last climb stopped.")
         if stored.lost or stored.outcome == "fell" or stored.phase == MOUNTING:
             raise HardwareError(f"Nothing has moved. {account_of(stored)['advice']}")
+        if stored.simulated and clock.now() < stored.clock_s - checkpoints.WORLD_LAG_S:
+            raise InputError("That is not the world in which the last climb stopped.")
 
     def hold_on(self, clock: Clock, stop: StopRequest) -> None:
         """Let simulated time pass until the robot must start down."""
@@ -202,6 +210,11 @@ class Earlier:
         same_joints = (calibration.joints, calibration.dynamics) == (old.joints, old.dynamics)
         kept = ("used_s", "heat", *(LEARNT if same_joints else ()))
         return replace(unused(start), **{name: getattr(aged, name) for name in kept})
+
+
+def mounted_record(sim: bool, world: Path | None) -> Earlier | None:
+    """That of a robot on a pole. A world that has yet to be made is a new robot."""
+    return None if world and not world.exists() else Earlier.on_pole(robot_folder(sim, world))
 
 
 def unused(start: Stance) -> Checkpoint:

@@ -23,7 +23,7 @@ from planning.motion import Angles
 from planning.planner import start_angles
 from planning.problem import Problem
 from planning.start import check_start
-from runtime import mounting, pole_record
+from runtime import mounting
 from runtime.first_grips import prove_first_grips
 from runtime.lengths import millimetres
 from runtime.unknown_pole import MOUNTED_SHARE, PAPERS_POLE, PoleFlags, describe_pole
@@ -61,8 +61,9 @@ def mount(
     source: object,
     described: bool = True,
     fresh_pack: bool = False,
+    checked: bool = True,
 ) -> Budget:
-    """Returns the heat and battery that the robot has left."""
+    """Returns the heat and battery that the robot has left. Unless `checked`, its climb will be."""
     bench, operator, start = context.bench, context.operator, scenario.start
     _require_calibration(context)
     context.take_to_bench()
@@ -70,6 +71,9 @@ def mount(
     # Standing asks nothing of the grip margin, which on a new material is measured afterwards.
     problem = Problem.from_scenario(bench.robot, scenario, grip_margin=math.inf)
     check_start(problem, source)
+    if checked:
+        volts = bench.status.battery_v
+        mounting.check_climb_ahead(context.session, scenario, described, fresh_pack, volts)
     arch = start_angles(problem)
     operator.do(
         "Hold the robot by its middle link, with room for both ends to swing.",
@@ -86,7 +90,7 @@ def mount(
     )
     context.near_pole = True
     context.note.discard()
-    pole_record.make(context.session.folder)
+    mounting.record_mounted(context.session, scenario, described, fresh_pack, proved=False)
     bench.move(dict.fromkeys(GRIPPERS, jaw))
     bench.order(Order.ON_POLE)
     if operator.hands:

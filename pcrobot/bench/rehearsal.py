@@ -13,6 +13,7 @@ from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import Operator
 from runtime import mounting, pole_record
 from runtime.flight import Flight
+from runtime.resuming import mounted_record
 from runtime.session import Session, open_session
 
 
@@ -56,12 +57,13 @@ def mount(flight: Flight) -> None:
         operator = _Unwatched(hands_of(session), yes=True)
         note = BenchNote(SessionFlags(sim=True, world=flight.world))
         with at_the_bench(session, operator, note, session.clock) as context:
-            pole.mount(context, flight.scenario, "the scenario")
+            pole.mount(context, flight.scenario, "the scenario", checked=False)
 
 
 def _opening(flight: Flight) -> AbstractContextManager[Session]:
     """Build mistakes are there from the start. Faults that have a time wait for the flight."""
     mistakes = [fault for fault in flight.faults if "@" not in fault]
+    mounted = mounted_record(True, flight.world)
     return open_session(
         flight.robot,
         sim=True,
@@ -69,5 +71,6 @@ def _opening(flight: Flight) -> AbstractContextManager[Session]:
         faults=mistakes,
         world=flight.world,
         build=flight.build,
-        calibration=mounting.calibration_on_pole(True, flight.world),
+        calibration=mounted.header.calibration if mounted else None,
+        as_mounted=True,
     )

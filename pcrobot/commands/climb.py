@@ -61,17 +61,18 @@ def climb(
     outlive_terminal()
     from config.robot import load_robot
     from config.scenario import load_scenario
-    from pcrobot.api import load_climb
-    from pcrobot.flying import amended, conclude, fly_and_report, was_typed
+    from pcrobot.flying import amended, conclude, fly_and_report, settings_on_pole, was_typed
     from planning.problem import Pace
+    from runtime.api.building import as_climb
     from runtime.backends.simulated import read_build
     from runtime.flight import Flight
+    from runtime.lengths import millimetres
     from runtime.lock import robot_folder
-    from runtime.resuming import Earlier
+    from runtime.resuming import Earlier, mounted_record
     from runtime.strategies import read_strategy
     from runtime.unknown_pole import PoleFlags, scenario_for
 
-    robot, flags = load_robot(robot_file), PoleFlags(pole_length, pole_size, material, mounted_at)
+    flags = PoleFlags(pole_length, pole_size, material, mounted_at)
     build = read_build(build_file, sim)
     if known_map and inspect:
         raise InputError("--inspect needs the camera; leave out --known-map.")
@@ -96,12 +97,24 @@ def climb(
         if scenario:
             again = load_scenario(scenario, flight.robot)
         elif height:
-            again = scenario_for(flight.robot, height, flags, sim, flight.seed, world)
+            again = scenario_for(
+                earlier.placed(flight.robot), height, flags, sim, flight.seed, world
+            )
         earlier.check_same_climb(flight, again, mapped=bool(scenario))
         stepping = (step or earlier.header.stepping) and not yes
         conclude(fly_and_report(flight, report, earlier, stepping=stepping), folder, json)
+    if mounted := mounted_record(sim, world):
+        robot = mounted.placed(settings_on_pole(mounted.header.problem.robot, robot_file))
+        foot_mm = robot.control.mounted_at_mm
+        if mounted_at and abs(millimetres(mounted_at, "--mounted-at") - foot_mm) > 1:
+            raise InputError(
+                f"--mounted-at is {mounted_at}, but the robot was mounted at {foot_mm:g} mm. If "
+                "that is not where you put it, unmount it, and give --mounted-at to pcrobot mount."
+            )
+    else:
+        robot = load_robot(robot_file)
     if scenario:
-        robot, course = load_climb(scenario, robot_file)
+        robot, course = as_climb(scenario, robot)
     elif height:
         course = scenario_for(robot, height, flags, sim, seed, world)
     else:

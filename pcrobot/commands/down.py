@@ -36,13 +36,13 @@ def down(
 ) -> None:
     """Bring the robot back from where its last climb left it, by that climb's map.
 
-    It uses no camera. The link, the pace and the robot are that climb's, unless you give them.
+    It uses no camera. The pace is that climb's, unless you give one.
 
     Example: pcrobot down --sim --world robot.json
     """
     outlive_terminal()
 
-    from pcrobot.flying import amended, conclude, fly_and_report
+    from pcrobot.flying import amended, conclude, fly_and_report, print_account
     from pcrobot.through_service import fly_if_served
     from runtime import keeper
     from runtime.backends.simulated import read_build
@@ -69,17 +69,18 @@ def down(
         )
         return fly_and_report(flight, report, earlier, stop)
 
-    if when_needed:
-        messages.print("Waiting until the robot must come down. Ctrl-C ends the wait.")
-    if (
-        result := keeper.keep(folder, come_down, stop, messages.print)
-        if when_needed
-        else come_down()
-    ):
+    if not when_needed:
+        conclude(come_down(), folder, json)
+    messages.print("Watching the robot until it must come down, or is unmounted. Ctrl-C ends that.")
+    result = keeper.keep(folder, come_down, stop, messages.print)
+    if result and not (sim or stop.reason):
+        keeper.appoint(folder)  # its jaws are still closed
+    if result:
         conclude(result, folder, json)
-    reason = stop.reason or "the robot is not up a pole"
+    reason = stop.reason or "no descent was due"
     if json:
         print_json({"outcome": "held" if stop.reason else "reached", "reason": reason})
     else:
         results.print(f"Nothing has moved: {reason}.")
+        print_account(folder)
     raise typer.Exit(Exit.HELD if stop.reason else Exit.DONE)

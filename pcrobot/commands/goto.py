@@ -36,7 +36,7 @@ def goto(
 ) -> None:
     """Take the lower gripper to a height, up or down from wherever the robot is, and hold there.
 
-    The link, the pace, the robot and --known-map are the last flight's, unless you give them.
+    The pace and --known-map are the last flight's, unless you give them.
 
     Example: pcrobot goto 1.2m --sim --world robot.json
     """

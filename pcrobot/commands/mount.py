@@ -1,10 +1,11 @@
 """pcrobot mount and pcrobot unmount"""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from config.errors import InputError
+from config.errors import HardwareError, InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 
@@ -36,6 +37,9 @@ def mount(
     from config.scenario import Scenario, check_mountable, find_scenario
     from pcrobot.bench import pole
     from pcrobot.bench.context import conclude, open_context
+    from runtime.account import account_of
+    from runtime.checkpoints import load as load_record
+    from runtime.status import in_words
     from runtime.unknown_pole import PoleFlags
 
     pole_flags = PoleFlags(pole_length, pole_size, material, mounted_at)
@@ -50,6 +54,7 @@ def mount(
     with open_context(flags, robot) as context:
         source = find_scenario(scenario) if scenario else "the robot file"
         budget = pole.mount(context, course, source, bool(scenario), fresh_pack)
+        account = account_of(load_record(context.session.folder), kept=not flags.sim)
     battery = f"The pack has {max(0.0, budget.battery_s) / 60:.0f} min left"
     if budget.used_s:
         battery += ", by its use so far; after charging it, mount with --fresh-pack"
@@ -61,8 +66,7 @@ def mount(
             "battery_s": round(budget.battery_s),
             "jaw_heat": [round(heat, 3) for heat in budget.heat],
         },
-        f"The robot is holding the pole. Climb or unmount it within {budget.jaws_s(0.0) / 60:.0f} "
-        f"min: its jaw servos heat up, and nothing watches them between commands.\n{battery}.",
+        f"{in_words(account)}\n{battery}.",
     )
 
 
@@ -76,15 +80,25 @@ def unmount(flags: SessionFlags) -> None:
     from config.robot import load_robot
     from pcrobot.bench import pole
     from pcrobot.bench.context import conclude, open_context
-    from runtime.mounting import calibration_on_pole
+    from runtime.resuming import mounted_record
 
-    robot = load_robot(flags.robot_file)
-    made_up = flags.sim and not flags.world  # then it starts on a pole, to have one to come off
-    scenario = pole.bare_scenario(robot) if made_up else None
-    with open_context(
-        flags, robot, scenario, calibration_on_pole(flags.sim, flags.world)
-    ) as context:
-        pole.unmount(context)
+    if earlier := mounted_record(flags.sim, flags.world):
+        header = earlier.header
+        wired = replace(flags, link=options.LinkName(header.link), port=flags.port or header.port)
+        opening = flags if flags.sim else wired, header.problem.robot, None, header.calibration
+        try:
+            with open_context(*opening) as context:
+                pole.unmount(context)
+        except HardwareError:
+            if mounted_record(flags.sim, flags.world) is None:
+                raise
+            earlier = None  # it does not answer as it was mounted, so it may have been rewired
+    if earlier is None:
+        robot = load_robot(flags.robot_file)
+        made_up = flags.sim and not flags.world  # it starts on a pole, to have one to come off
+        scenario = pole.bare_scenario(robot) if made_up else None
+        with open_context(flags, robot, scenario) as context:
+            pole.unmount(context)
     conclude(
         flags,
         {"mode": "off"},

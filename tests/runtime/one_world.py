@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache
 
 from typer.testing import CliRunner
@@ -14,6 +15,7 @@ from config.robot import load_robot
 from config.scenario import load_scenario
 from pcrobot.cli import app
 from runtime.lock import robot_folder
+from runtime.resuming import Earlier
 from runtime.session import open_session
 from runtime.status import status_of
 from simulation.world_file import load_world
@@ -62,13 +64,23 @@ class OneWorld:
         course = self.course if scenario else None
         return open_session(robot or default_robot(), sim=True, world=self.file, scenario=course)
 
+    def spend_pack(self):
+        earlier = Earlier.on_pole(self.folder)
+        spent = replace(earlier.checkpoint, used_s=default_robot().endurance.battery_s - 5)
+        header = replace(earlier.header, checkpoint=spent)
+        earlier.amended(self.folder, header=header.stored(), hold_s=0.0)
+
+    @property
+    def status(self):
+        return status_of(self.folder)
+
     @property
     def course(self):
         return load_scenario(self.scenario, default_robot())
 
     @property
     def state(self):
-        return status_of(self.folder)["state"]
+        return self.status["state"]
 
     @property
     def physics(self):

@@ -1,7 +1,7 @@
 """The `pcrobot` command as it runs on a robot, with simulated chips in place of /dev/i2c-1.
 
 So planning and the log have processes of their own, and a keeper is appointed. The robot is kept
-in world.json. DIE makes it kill itself in mid-flip, and the file `later` makes time pass.
+in world.json. DIE makes it kill itself in mid-flip, and each file `later*` makes time pass.
 """
 
 import os
@@ -18,6 +18,7 @@ from pcrobot import cli
 from runtime import keeper
 from runtime.backends import real
 from runtime.backends.simulated import Simulation, simulate
+from runtime.scratch import real_folder
 from simulation.world_file import save_world
 
 WORLD = Path("world.json")
@@ -60,7 +61,8 @@ def main():
 
     real.RealClock, real.RealBackend._open_i2c_link = clock, link
     keeper.COMMAND = (sys.executable, __file__, "down", "--when-needed")
-    time.monotonic = lambda: monotonic() + 500 * Path("later").exists()
+    keeper.broadcast = (real_folder() / "warnings").write_text
+    time.monotonic = lambda: monotonic() + 500 * len(list(Path().glob("later*")))
     cli.main()
 
 

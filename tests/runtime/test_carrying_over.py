@@ -171,11 +171,15 @@ def test_heat_and_battery_carry_over_until_it_is_refused_on_the_ground(world, tm
     assert world.run("mount", world.scenario, "--fresh-pack", *robot).json["battery_s"] == 3600
 
 
-def test_a_pack_that_earlier_climbs_have_used_is_refused(up, tmp_path):
-    (robot_file := tmp_path / "robot.toml").write_text("[endurance]\nbattery_s = 5")
-    refused = up.run("goto", "1.5m", "--robot", robot_file)
+def test_a_pack_that_earlier_climbs_have_used_is_refused(up):
+    up.spend_pack()
+    refused = up.run("goto", "1.5m")
     assert refused.exit_code == 1 and "--fresh-pack" in refused.json["reason"]
-    assert is_home(up.run("down", "--robot", robot_file))
+    assert is_home(up.run("down"))
+    up.run("unmount")
+    with pytest.raises(HardwareError, match="--fresh-pack"):
+        up.run("mount", up.scenario)
+    assert up.state == "idle"
 
 
 def test_what_the_joints_have_learnt_lasts_until_they_are_calibrated(up, monkeypatch):

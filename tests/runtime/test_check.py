@@ -17,6 +17,7 @@ from pcrobot.cli import app
 from planning.problem import Pace
 from runtime.check.assessment import assess_scenario
 from runtime.flight import Flight
+from runtime.lock import robot_folder
 from runtime.resuming import Earlier
 from runtime.session import fly
 
@@ -132,7 +133,7 @@ def test_a_climb_is_refused_before_it_moves_but_a_descent_never_is(robot, tmp_pa
 
     assert fly(replace(flight, robot=robot)).outcome == "reached"
     earlier = Earlier.find(True, world)
-    higher = fly(replace(earlier.going_to(1.2), robot=fearful), earlier=earlier)
-    assert higher.code == "check-refused"
-    earlier = Earlier.find(True, world)
-    assert fly(replace(earlier.descent, robot=fearful), earlier=earlier).outcome == "reached"
+    header = replace(earlier.header, problem=replace(earlier.header.problem, robot=fearful))
+    earlier.amended(robot_folder(True, world), header=header.stored())
+    assert fly(Earlier.find(True, world).going_to(1.2)).code == "check-refused"
+    assert fly(Earlier.find(True, world).descent).outcome == "reached"

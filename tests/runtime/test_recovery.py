@@ -202,8 +202,11 @@ def test_on_a_robot_the_log_and_the_keeper_outlive_a_kill(start, until, robot, t
         status = status_of(folder)
         assert (status["state"], status["hold_s"] > 100) == ("holding", True)
         (tmp_path / "later").touch()
-        until(lambda: not status_of(folder)["keeper"])
-        assert status_of(folder)["state"] == "down", (folder / "keeper.txt").read_text()
+        until(lambda: (folder / "keeper.txt").read_text().count("Watching") == 2)  # its successor
+        (tmp_path / "later still").touch()
+        until(lambda: (folder / "warnings").exists() and (folder / "warnings").read_text())
+        assert "unmount it now" in (folder / "warnings").read_text()
+        assert (status_of(folder)["state"], status_of(folder)["keeper"]) == ("down", True)
     finally:
         stop_holder(Lock.on_keeper(folder))
     truth = load_world(tmp_path / "world.json", robot, None, (), False).world.truth()
