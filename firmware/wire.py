@@ -20,7 +20,7 @@ LONGEST_FRAME = 250
 
 # Where each field starts in the payload of a HELLO, a WELCOME, a COMMAND and a STATUS.
 H_VERSION, H_SETTINGS, H_LIMITS, H_FLAGS = 7, 8, 12, 56
-W_VERSION, W_SETTINGS, W_FLAGS, W_TEXT = 7, 8, 12, 13
+W_VERSION, W_FLAGS, W_TEXT = 7, 12, 13
 C_ORDER, C_PATH, C_FIRST_ROW, C_COMPLETE, C_ROWS = 7, 8, 9, 12, 13
 S_AGE, S_MODE, S_FLAGS, S_PATH, S_STOP, S_QUEUED, S_PLAYED = 7, 9, 10, 11, 12, 13, 16
 S_COUNTS, S_RESTORES, S_BATTERY, S_FRESH, S_IMUS, S_WORK = 19, 28, 30, 32, 33, 103
@@ -61,12 +61,6 @@ def put_row(payload: bytearray, at: int, row: "list[int]") -> None:
         at += 3
 
 
-def put_header(payload: bytearray, kind: int, session: int, sequence: int) -> None:
-    payload[0] = kind
-    put(payload, 1, 3, session)
-    put(payload, 4, 3, sequence)
-
-
 def is_after(sequence: int, last: int) -> bool:
     return 0 < (sequence - last) & NUMBER_MASK <= NUMBER_MASK // 2
 
@@ -91,7 +85,9 @@ def unseal_into(text: bytearray, length: int, payload: bytearray) -> int:
 
 def frame(kind: int, session: int, sequence: int, body: "bytes | bytearray" = b"") -> bytes:
     header = bytearray(HEADER_BYTES)
-    put_header(header, kind, session, sequence)
+    header[0] = kind
+    put(header, 1, 3, session)
+    put(header, 4, 3, sequence)
     return seal(header + body)
 
 

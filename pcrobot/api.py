@@ -146,11 +146,11 @@ def export(
     from runtime.api.results import ExportResult
 
     named = {"csv": csv, "video": video, "urdf": urdf, "mjcf": mjcf}
-    outputs = files.Outputs(**{name: optional_path(name, file) for name, file in named.items()})
+    outputs = {name: optional_path(name, file) for name, file in named.items()}
     source = optional_path("log", log)
-    check_files({"flight_log": source, **files_among(robot_file=robot), **outputs.wanted})
+    check_files({"flight_log": source, **files_among(robot_file=robot), **outputs})
     model = None if robot is None else as_robot(robot)
-    return ExportResult(files.export(source, model, outputs, number("speed", speed)))
+    return ExportResult(files.export(source, model, number("speed", speed), **outputs))
 
 
 def load_climb(scenario: ScenarioLike, robot: RobotLike) -> tuple[Robot, Scenario]:

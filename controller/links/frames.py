@@ -16,7 +16,6 @@ from firmware.viper import ptr8, ptr16
 class Welcome:
     session: int  # 0 if the board offers none
     version: int
-    settings_crc: bytes
     pulsing: bool
     watchdog_armed: bool
     firmware: str
@@ -56,7 +55,6 @@ def read_welcome(payload: bytes) -> Welcome | None:
     return Welcome(
         session=header(payload)[1],
         version=payload[wire.W_VERSION],
-        settings_crc=payload[wire.W_SETTINGS : wire.W_FLAGS],
         pulsing=bool(payload[wire.W_FLAGS] & wire.PULSING),
         watchdog_armed=bool(payload[wire.W_FLAGS] & wire.WATCHDOG),
         firmware=payload[wire.W_TEXT :].decode(errors="replace"),

@@ -89,10 +89,8 @@ def print_checks(checks: list[Check]) -> None:
 
 
 def _chip_checks(session: Session) -> Iterator[Check]:
-    robot, bench = (
-        session.robot,
-        Bench(session.robot, session.calibration, session.link, session.clock),
-    )
+    robot = session.robot
+    bench = Bench(robot, session.calibration, session.link, session.clock)
     statuses, survey = bench.watch(WATCH_S), session.link.survey()
     if survey.firmware is not None:
         from deploy.image import build_name

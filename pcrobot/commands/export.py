@@ -26,7 +26,9 @@ def export(
     video: Annotated[
         Path | None, _output("--video", "The flight: .mp4, .webm, .avi, .gif.")
     ] = None,
-    speed: Annotated[float, typer.Option(metavar="N", help="Play it N times as fast.")] = 1.0,
+    speed: Annotated[
+        float, typer.Option(metavar="N", help="From 0.1 to 1000 times as fast.")
+    ] = 1.0,
     urdf: Annotated[Path | None, _output("--urdf", "The robot, for ROS or Pinocchio.")] = None,
     mjcf: Annotated[Path | None, _output("--mjcf", "The robot, for MuJoCo.")] = None,
     robot_file: options.RobotFile = None,
@@ -40,7 +42,7 @@ def export(
     from reports.export import files
 
     robot = load_robot(robot_file) if robot_file else None
-    done = files.export(flight_log, robot, files.Outputs(csv, video, urdf, mjcf), speed)
+    done = files.export(flight_log, robot, speed, csv=csv, video=video, urdf=urdf, mjcf=mjcf)
     if done.get("complete") is False:
         messages.print("The log is cut off or damaged, so it was exported as far as it goes.")
     if done.get("has_truth") is False:

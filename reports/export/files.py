@@ -1,6 +1,5 @@
 """Write every file that an export asks for, having first seen that all of them can be written."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,51 +13,40 @@ from reports.export.video import check_video, write_video
 from runtime.log.reader import FlightLog
 
 KINDS = {"csv": Kind.TABLE, "video": Kind.VIDEO, "urdf": Kind.URDF, "mjcf": Kind.MJCF}
-
-
-@dataclass(frozen=True)
-class Outputs:
-    csv: Path | None = None
-    video: Path | None = None
-    urdf: Path | None = None
-    mjcf: Path | None = None
-
-    @property
-    def wanted(self) -> dict[str, Path]:
-        return {kind: path for kind, path in vars(self).items() if path}
+DESCRIPTIONS = {"urdf": descriptions.urdf, "mjcf": descriptions.mjcf}
 
 
 def export(
-    log_path: Path | None, robot: Robot | None, outputs: Outputs, speed: float = 1.0
+    log_path: Path | None, robot: Robot | None, speed: float, **files: Path | None
 ) -> dict[str, Any]:
     """Left out, the robot is the log's, or else the default. Returns what `--json` prints."""
+    outputs = {name: path for name, path in files.items() if path}
     _check(log_path, outputs, speed)
     log = FlightLog(log_path) if log_path else None
     robot = robot or (header_of(log).problem.robot if log else load_robot())
-    written = {kind: str(path) for kind, path in outputs.wanted.items()}
-    result: dict[str, Any] = {"files": written}
-    if log and outputs.csv:
-        result["rows"], result["has_truth"] = write_csv(log, outputs.csv)
-    if log and outputs.video:
-        result["speed"] = round(write_video(log, outputs.video, speed), 2)
-    if log and (outputs.csv or outputs.video):
-        result["complete"] = log.whole
-    for path, describe in ((outputs.urdf, descriptions.urdf), (outputs.mjcf, descriptions.mjcf)):
-        if path:
+    result: dict[str, Any] = {"files": {name: str(path) for name, path in outputs.items()}}
+    for name, path in outputs.items():
+        if name in DESCRIPTIONS:
             with replacing(path) as draft:
-                draft.write_text(describe(robot), encoding="utf-8")
+                draft.write_text(DESCRIPTIONS[name](robot), encoding="utf-8")
+        elif log:
+            if name == "csv":
+                result["rows"], result["has_truth"] = write_csv(log, path)
+            else:
+                result["speed"] = round(write_video(log, path, speed), 2)
+            result["complete"] = log.whole
     return result
 
 
-def _check(log_path: Path | None, outputs: Outputs, speed: float) -> None:
-    if not outputs.wanted:
+def _check(log_path: Path | None, outputs: dict[str, Path], speed: float) -> None:
+    if not outputs:
         raise InputError("Say what to export: a file for --csv, --video, --urdf or --mjcf.")
-    if log_path is None and (outputs.csv or outputs.video):
+    if log_path is None and outputs.keys() - DESCRIPTIONS:
         raise InputError(
             "A CSV or a video is made from a flight log; name one, as in "
             "pcrobot export climb.mcap --csv climb.csv."
         )
-    if outputs.video:
-        check_video(outputs.video, speed)
-    for name, path in outputs.wanted.items():
+    if "video" in outputs:
+        check_video(outputs["video"], speed)
+    for name, path in outputs.items():
         check_output(path, KINDS[name])

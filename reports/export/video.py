@@ -14,17 +14,21 @@ from reports.export.frames import HEIGHT, WIDTH, Painter
 from reports.export.moments import header_of, moments
 from runtime.log.reader import FlightLog
 
-# Browsers and phones play H.264, which OpenCV's wheel cannot write.
-CODECS = {".mp4": "libx264", ".webm": "libvpx", ".avi": "mpeg4"}
-FRAMES_PER_S = 25
-GIF_FRAMES_PER_S = 10
-MOST_GIF_FRAMES = 400  # Pillow keeps them all in memory
+# ffmpeg's options for each kind. Browsers and phones play H.264.
+CODINGS = {
+    ".mp4": "-vcodec libx264 -pix_fmt yuv420p",
+    ".webm": "-vcodec libvpx -b:v 1M",
+    ".avi": "-vcodec mjpeg -q:v 4",
+    ".gif": "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none",
+}
+FRAMES_PER_S, GIF_FRAMES_PER_S = 25, 10
+MOST_GIF_FRAMES = 400  # ffmpeg keeps them all in memory
 SPEEDS = 0.1, 1000.0
 
 
 def check_video(path: Path, speed: float) -> None:
-    if path.suffix.lower() not in (*CODECS, ".gif"):
-        raise InputError(f"{path}: cannot make this kind of video; use {', '.join(CODECS)}, .gif.")
+    if path.suffix.lower() not in CODINGS:
+        raise InputError(f"{path}: cannot make this kind of video; use {', '.join(CODINGS)}.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: a video needs an ordinary file; give a file's name.")
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
@@ -33,13 +37,19 @@ def check_video(path: Path, speed: float) -> None:
 
 def write_video(log: FlightLog, path: Path, speed: float) -> float:
     """Returns the speed at which it plays, which for a long GIF is more than was asked."""
+    suffix, rate = path.suffix.lower(), FRAMES_PER_S
     with replacing(path) as draft, log.understanding():
-        if path.suffix.lower() == ".gif":
+        if suffix == ".gif":
+            rate = GIF_FRAMES_PER_S
             duration_s = max(moment.time_s for moment in moments(log))
-            speed = max(speed, duration_s * GIF_FRAMES_PER_S / MOST_GIF_FRAMES)
-            _write_gif(_frames(log, speed / GIF_FRAMES_PER_S), draft)
-        else:
-            _encode(_frames(log, speed / FRAMES_PER_S), draft, path)
+            speed = max(speed, duration_s * rate / MOST_GIF_FRAMES)
+        source = f"-v quiet -f rawvideo -pix_fmt bgr24 -s {WIDTH}x{HEIGHT} -r {rate} -i -"
+        command = [get_ffmpeg_exe(), *source.split(), *CODINGS[suffix].split(), str(draft)]
+        with suppress(BrokenPipeError), Popen(command, stdin=PIPE) as encoder:
+            assert encoder.stdin
+            encoder.stdin.writelines(frame.tobytes() for frame in _frames(log, speed / rate))
+        if encoder.returncode:
+            raise InputError(f"{path}: the video was cut short; check that the disk has room.")
     return speed
 
 
@@ -53,26 +63,3 @@ def _frames(log: FlightLog, every_s: float) -> Iterator[Image]:
             yield painter.paint(moment)
             due_s += every_s
     yield painter.paint(moment)
-
-
-def _encode(frames: Iterator[Image], draft: Path, path: Path) -> None:
-    source = f"-f rawvideo -pix_fmt bgr24 -s {WIDTH}x{HEIGHT} -r {FRAMES_PER_S} -i -"
-    coding = f"-vcodec {CODECS[path.suffix.lower()]} -pix_fmt yuv420p -b:v 1M"
-    command = [get_ffmpeg_exe(), "-v", "quiet", *source.split(), *coding.split(), draft]
-    with suppress(BrokenPipeError), Popen(command, stdin=PIPE) as encoder:
-        assert encoder.stdin
-        encoder.stdin.writelines(frame.tobytes() for frame in frames)
-    if encoder.returncode:
-        raise InputError(f"{path}: the video was cut short; check that the disk has room.")
-
-
-def _write_gif(frames: Iterator[Image], draft: Path) -> None:
-    from PIL import Image as Pillow
-
-    pictures = (
-        Pillow.fromarray(frame[..., ::-1]).quantize(128, Pillow.Quantize.FASTOCTREE)
-        for frame in frames
-    )
-    first = next(pictures)
-    frame_ms = 1000 / GIF_FRAMES_PER_S
-    first.save(draft, "GIF", save_all=True, append_images=pictures, duration=frame_ms, loop=0)

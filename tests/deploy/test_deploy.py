@@ -1,5 +1,7 @@
 import mmap
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -94,6 +96,16 @@ def test_systemd_accepts_the_units(card):
     units = sorted((card / UNIT).parent.glob("*.service"))
     done = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
     assert len(units) == 3 and done.returncode == 0 and "pcrobot" not in done.stderr
+
+
+def test_the_doctor_runs_at_boot_only_off_the_pole(pcrobot, mock_programs, tmp_path):
+    unit = pi.bundled_files(None)[UNIT].decode()
+    condition = shlex.split(re.search("^ExecCondition=(.*)", unit, re.MULTILINE)[1])
+    mock_programs(pcrobot=f'exec {sys.executable} -m pcrobot "$@" $WORLD')
+    assert subprocess.run(condition).returncode == 0
+    world = f"--sim --world {tmp_path / 'w.json'}"
+    assert pcrobot("mount", "free-climb", "--yes", *world.split()).returncode == 0
+    assert subprocess.run(condition, env=os.environ | {"WORLD": world}).returncode == 1
 
 
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])

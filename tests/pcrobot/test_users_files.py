@@ -116,6 +116,7 @@ def test_an_output_replaces_no_file_of_another_kind(logged, line, victim):
         "export whole.mcap --csv out",
         "export whole.mcap --speed 50 --video out.mp4",
         "export whole.mcap --speed 50 --video out.avi",
+        "export whole.mcap --speed 50 --video out.gif",
         "export whole.mcap --speed 50 --video out.webm",
         "export --urdf out",
         "export --mjcf out",
