@@ -45,18 +45,22 @@ class _Heights:
         self._first: float | None = None
         self._highest = self._last = -math.inf
 
-    def note(self, grips_mm: list[float]) -> None:
+    def note(self, grips_mm: list[float], jaws: list[float]) -> None:
         self._last = min(grips_mm)
         self._highest = max(self._highest, self._last)
-        if self._first is None:
-            self._first = self._last
+        if self._first is None:  # an open gripper is no longer at its last grip
+            holding = (mm for mm, jaw in zip(grips_mm, jaws, strict=True) if jaw > 0.5)
+            self._first = min(holding, default=self._last)
 
-    def summary(self) -> Message | None:
-        """A round trip gains the height that it turns at, and a descent gains less than none."""
+    def summary(self, arrived: bool) -> Message | None:
+        """A round trip gains the height that it turns at, and a descent gains less than none.
+
+        A flight that has `arrived` at a height may have gone past it first.
+        """
         if self._first is None:
             return None
         rise = self._highest - self._first
-        gained = rise if rise > STILL_MM else self._last - self._first
+        gained = rise if rise > STILL_MM and not arrived else self._last - self._first
         return {"gained": gained, "highest": self._highest, "last": self._last}
 
 
@@ -74,7 +78,7 @@ def gather(log: FlightLog) -> dict[str, Any]:
                 timing[key].append(message[f"{key}_ms"])
             if "estimate" in message:
                 sample = _sample(time_s, message)
-                heights.note(sample["grips"])
+                heights.note(sample["grips"], sample["jaws"])
                 if samples.wants_next():
                     samples.items.append(sample)
         elif topic == "/camera":
@@ -91,7 +95,7 @@ def gather(log: FlightLog) -> dict[str, Any]:
             if sample and (landing := LANDING.match(message["message"])):
                 grips = sample["grips"] = list(sample["grips"])
                 grips[int(landing[1]) - 1] = float(landing[2])
-                heights.note(grips)
+                heights.note(grips, sample["jaws"])
         elif topic == "/end":
             end = message
     kept = _ending_with(samples.items, sample)
@@ -99,13 +103,15 @@ def gather(log: FlightLog) -> dict[str, Any]:
     for key in PEAKS if kept else ():  # thinning must not hide a late tick
         for each, peak in zip(kept, np.maximum.reduceat(timing[key], firsts), strict=True):
             each[key] = float(peak)
+    is_to_height = bool(log.header and log.header["problem"].get("within"))
+    arrived = is_to_height and bool(end and end["outcome"] == "reached")
     return {
         "samples": kept,
         "pictures": pictures.items,
         "maps": _ending_with(maps.items, chart),
         "events": events,
         "end": end,
-        "heights": heights.summary(),
+        "heights": heights.summary(arrived),
         "duration": times[-1] if times else 0.0,
         "timing": {key: _spread(values) for key, values in timing.items()},
         "scene": log.header and _scene(log.header),

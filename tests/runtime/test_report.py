@@ -86,3 +86,10 @@ def test_a_long_flight_is_thinned_but_keeps_its_end_and_its_worst_tick(fly, monk
     samples = found["samples"]
     assert 10 <= len(samples) <= 21 and samples[-1]["t"] == found["duration"] == 3
     assert max(sample["busy"] for sample in samples) == found["timing"]["busy"][-1]
+
+
+def test_the_height_gained_is_from_the_gripper_that_held_to_where_it_arrived():
+    heights = contents._Heights()
+    for grips_mm, jaws in (([504, 599], [0, 1]), ([1598, 1700], [1, 1]), ([1503, 1700], [1, 1])):
+        heights.note(grips_mm, jaws)
+    assert (heights.summary(True)["gained"], heights.summary(False)["gained"]) == (904, 999)
