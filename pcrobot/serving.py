@@ -1,12 +1,12 @@
 """Set the service up from the command's flags, and lend it the steps of mounting."""
 
 import io
+import itertools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -28,13 +28,13 @@ from pcrobot.output import messages, print_json, results
 from planning.problem import Pace
 from runtime import keeper
 from runtime.backends.simulated import read_build
-from runtime.checkpoints import UnknownPlaceError
 from runtime.claim import refuse_idle_flags
 from runtime.flight import Flight
 from runtime.lock import Lock, robot_folder
 from runtime.resuming import Earlier
 from runtime.session import Session, open_session
-from service.loop.tasks import Guide, Settings
+from service.loop.guide import Guide
+from service.loop.tasks import Settings
 from service.running import new_token, read_token, serve
 
 if TYPE_CHECKING:
@@ -65,9 +65,9 @@ def run_service(flags: SessionFlags, wishes: Wishes) -> None:
         try:
             token = _token(wishes.token_file)
             settings = _settings(flags, wishes, folder, set_up=not lasting)
-            serve(settings, wishes.listen, token, partial(_announce, token, flags.json))
+            serve(settings, wishes.listen, token, _announcer(token, flags.json))
         finally:
-            if not flags.sim and _record_if_up(folder):  # however it ends, or fails to begin
+            if not flags.sim and Earlier.on_pole(folder):  # however it ends, or fails to begin
                 keeper.appoint(folder)
 
 
@@ -81,16 +81,22 @@ def _token(path: Path | None) -> str:
         return new_token()
 
 
-def _announce(token: str, json: bool, address: str) -> None:
+def _announcer(token: str, json: bool) -> Callable[[list[str]], None]:
     """A browser sends nothing that follows the # to any server, so no log gets the token."""
-    link = f"{address}#token={quote(token, safe='')}"
-    if json:
-        print_json({"url": address, "link": link})
+    calls = itertools.count()
+
+    def announce(addresses: list[str]) -> None:
+        link, *others = (f"{each}#token={quote(token, safe='')}" for each in addresses)
+        if not json:
+            code = io.StringIO()
+            segno.make_qr(link).terminal(code, compact=True)
+            links = "\n  or ".join([link, *others])
+            results.print(f"{code.getvalue()}\nOpen {links}\nWhoever has it can drive the robot.")
+        elif next(calls) == 0:
+            print_json({"url": addresses[0], "link": link})
         sys.stdout.flush()
-        return
-    code = io.StringIO()
-    segno.make_qr(link).terminal(code, compact=True)
-    results.print(f"{code.getvalue()}\nOpen {link}\nWhoever has that link can drive the robot.")
+
+    return announce
 
 
 def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -> Settings:
@@ -114,8 +120,9 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
 
     @contextmanager
     def opening() -> Iterator[Session]:
-        """Up the pole it goes by the calibration that it climbed with."""
-        up = _record_if_up(folder)
+        """On a pole it goes by the settings, link and calibration that its record has."""
+        earlier = Earlier.on_pole(folder)
+        up = earlier if earlier and not earlier.stored.is_down else None
         with open_session(
             robot,
             sim=flags.sim,
@@ -125,6 +132,7 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
             faults=faults,
             world=flags.world,
             calibration=up.header.calibration if up else None,
+            as_mounted=True,
         ) as session:
             faults.clear()  # each strikes once
             yield session
@@ -157,24 +165,17 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
 
 
 def _robot_and_pole(flags: SessionFlags, name: str | None, folder: Path) -> tuple[Robot, Scenario]:
-    """No damaged file may keep the service from a robot that is up the pole."""
+    """No damaged file may keep the service from a robot that is on a pole."""
     try:
         if name:
             return load_climb(name, flags.robot_file)
         robot = load_robot(flags.robot_file)
         return robot, pole.bare_scenario(robot)
     except InputError as error:
-        if (up := _record_if_up(folder)) is None:
+        if (up := Earlier.on_pole(folder)) is None:
             raise
         messages.print(f"Warning: it goes by the settings that the robot climbed with. {error}")
         return up.header.problem.robot, up.header.scenario
-
-
-def _record_if_up(folder: Path) -> Earlier | None:
-    with suppress(UnknownPlaceError):
-        earlier = Earlier.on_record(folder)
-        return earlier if earlier and not earlier.stored.is_down else None
-    return None
 
 
 class _AtThePage(Operator):
@@ -199,7 +200,7 @@ class _AtThePage(Operator):
 @contextmanager
 def _guided(session: Session, guide: Guide, flags: SessionFlags) -> Iterator[BenchContext]:
     operator = _AtThePage(hands_of(session), guide)
-    with at_the_bench(session, operator, BenchNote(flags), guide.clock) as context:
+    with at_the_bench(session, operator, BenchNote(flags), guide) as context:
         try:
             yield context
         except Interrupted:

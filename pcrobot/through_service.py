@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from config.errors import Exit, HardwareError, InputError
-from pcrobot.flying import describe_ending, was_typed
+from pcrobot.flying import describe_ending, print_account, was_typed
 from pcrobot.output import messages, print_json, results
 from runtime.control import Message
 from runtime.serving import ask_service
@@ -48,6 +48,7 @@ def fly_if_served(
         print_json(ending["result"])
     else:
         results.print(describe_ending(ending["result"], ending["exit_status"] != Exit.FAILED))
+        print_account(folder)
     raise typer.Exit(ending["exit_status"])
 
 

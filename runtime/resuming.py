@@ -152,10 +152,6 @@ class Earlier:
             raise InputError("The last climb was another one; give --resume alone to carry it on.")
         if flight.known_map and self.flight.uses_camera and not mapped:
             raise InputError("To carry on without the camera, name the scenario that maps the way.")
-        if flight.inspect and not flight.uses_camera:
-            raise InputError(
-                "--inspect needs the camera, which the rest of this climb does not use."
-            )
 
     def check_still_latest(self, folder: Path) -> None:
         """Call it with the session open, when nothing else can change the record."""

@@ -26,7 +26,7 @@ from controller.outcome import Ending, Outcome
 from drivers.cameras.camera import Camera
 from runtime import checkpoints, control, keeper
 from runtime.account import NO_HINDRANCE
-from runtime.assembly import assemble, camera_setup
+from runtime.assembly import assemble
 from runtime.backends.backend import Backend
 from runtime.backends.real import RealBackend
 from runtime.backends.simulated import SimBackend, Simulation
@@ -37,7 +37,7 @@ from runtime.departure import header_for
 from runtime.flight import Flight
 from runtime.formats.checkpoint import StoredCheckpoint
 from runtime.formats.topics import Tick
-from runtime.inspection import Inspection
+from runtime.inspection.folder import Inspection
 from runtime.log import files
 from runtime.log.inputs import InputRecorder
 from runtime.recorder import Recorder
@@ -122,7 +122,6 @@ class Session:
             last.check_fit_to_fly(self.clock)
         if earlier:
             earlier.check_still_latest(self.folder)
-        self._inspection = Inspection(flight.inspect) if flight.inspect else None
         self._inputs = inputs = InputRecorder(self.jobs, flight.ask)
         if flight.planner:
             inputs.use_planner(flight.planner, self.backend.open_jobs(), lockstep=flight.sim)
@@ -132,6 +131,8 @@ class Session:
         if last and flight.when_needed and flight.sim:
             last.hold_on(self.clock, self.stop)
         self.header = header_for(flight, self.robot, self.backend, lens, last)
+        folder = flight.inspect
+        self._inspection = Inspection(folder, *self.camera, self.header) if folder else None
         self._refusal = before_moving.refusal_of(flight, self.header, self.jobs)
         self.assembly = assemble(self.header, inputs)
         self.climber = self.assembly.climber
@@ -172,6 +173,8 @@ class Session:
         self._recorder.record(tick)
         self._bookkeeper.note(tick)
         self._show(tick)
+        if self._inspection and report.state:
+            self._inspection.watch(report.state)
         if report.state and not report.state.swinging:
             self._highest = max(self._highest, report.state.stance.lower)
         self.outcome = self.climber.outcome
@@ -210,7 +213,7 @@ class Session:
     def finish(self) -> ClimbResult:
         """Close the records of a flight that has ended."""
         assert self.outcome
-        backend, sight = self.backend, self.assembly.sight
+        backend = self.backend
         result = summarise(self.assembly, self.outcome, self._highest)
         if self._refusal:
             result = replace(result, outcome="blocked", code=before_moving.CODE)
@@ -224,9 +227,8 @@ class Session:
         unwritten = self._unwritten + self._recorder.close(killed=crashed)
         self._flying.close()
         self._settle_log()
-        if self._inspection and sight:
-            start = self.header.problem.start.lower
-            self._inspection.save(camera_setup(self.header), sight.beliefs, start)
+        if self._inspection and result.armed:
+            unwritten += self._inspection.save(result.obstacles)
         return replace(result, log=self.log, unwritten=tuple(unwritten))
 
     @cached_property
@@ -244,8 +246,7 @@ class Session:
 
     def _use_camera(self, inputs: InputRecorder) -> CameraCalibration:
         camera, lens = self.camera
-        on_scan = self._inspection.keep if self._inspection else None
-        inputs.use_camera(camera, self.clock.now, on_scan)
+        inputs.use_camera(camera, self.clock.now, None)
         return lens.calibration
 
     def _choose_log(self, flight: Flight) -> Path | None:
@@ -369,7 +370,7 @@ def flying(
         faults=flight.faults,
         world=flight.world,
         build=flight.build,
-        camera=flight.uses_camera,
+        camera=flight.uses_camera or flight.inspect is not None,
         calibration=flight.calibration,
         handler=None if signalled else stop_on_request,
         as_mounted=True,

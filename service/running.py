@@ -7,9 +7,12 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+import ifaddr
 
 from config.errors import HardwareError, InputError
 from config.files import read_text
@@ -26,10 +29,11 @@ WEB_COMMAND = (sys.executable, "-P", "-m", "service.web")
 RESTART_S = 1.0
 SWITCH_S = 0.001  # the longest that a thread which is answering a request can keep the loop waiting
 LONGEST_TOKEN = 256
+NETWORK_S = 5.0  # between looks for a new address
 
 
-def serve(settings: Settings, listen: str, token: str, ready: Callable[[str], None]) -> None:
-    """Until a signal, which leaves the robot holding. `ready` is given the page's address."""
+def serve(settings: Settings, listen: str, token: str, ready: Callable[[list[str]], None]) -> None:
+    """Until a signal, which leaves the robot holding. `ready` is given the page's addresses."""
     sys.setswitchinterval(SWITCH_S)
     folder, pilot = settings.folder, Pilot(settings)
     with ExitStack() as stack:
@@ -49,7 +53,7 @@ def serve(settings: Settings, listen: str, token: str, ready: Callable[[str], No
             "simulated": settings.simulated,
         }
         stack.enter_context(_web_process(door, briefing))
-        ready(_address(door))
+        threading.Thread(target=_announce, args=(door.getsockname(), ready), daemon=True).start()
         pilot.run()
 
 
@@ -89,11 +93,24 @@ def _bind(listen: str) -> socket.socket:
         raise InputError(f"--listen {listen}: {why}; choose another address or port.") from None
 
 
-def _address(door: socket.socket) -> str:
-    host, port = door.getsockname()[:2]
-    if host in ("0.0.0.0", "::"):  # a Pi announces this name on its network
-        host = f"{socket.gethostname().partition('.')[0]}.local"
-    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+def _announce(name: tuple[str, int], ready: Callable[[list[str]], None]) -> None:
+    """A robot may join its network late, and a hotspot gives it a new address each time."""
+    told = None
+    while True:
+        if (addresses := _addresses(*name[:2])) != told:
+            ready(told := addresses)
+        time.sleep(NETWORK_S)
+
+
+def _addresses(host: str, port: int) -> list[str]:
+    """Wi-Fi's first. A phone that is the hotspot cannot look up the .local name."""
+    hosts = [f"[{host}]" if ":" in host else host]
+    if host in ("0.0.0.0", "::"):
+        adapters = sorted(ifaddr.get_adapters(), key=lambda it: not it.name.startswith("wl"))
+        own = [str(each.ip) for adapter in adapters for each in adapter.ips if each.is_IPv4]
+        hosts = [each for each in own if host == "0.0.0.0" and not each.startswith("127.")]
+        hosts.append(f"{socket.gethostname().partition('.')[0]}.local")
+    return [f"http://{each}:{port}/" for each in hosts]
 
 
 @contextmanager

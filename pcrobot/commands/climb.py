@@ -33,7 +33,9 @@ def climb(
     ] = False,
     inspect: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Save a photograph of each obstacle, and a CSV of them."),
+        typer.Option(
+            metavar="DIR", help="Save the pole's strip, and each obstacle's place and photo."
+        ),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on the last climb, with the flags that it had.")
@@ -74,8 +76,6 @@ def climb(
 
     flags = PoleFlags(pole_length, pole_size, material, mounted_at)
     build = read_build(build_file, sim)
-    if known_map and inspect:
-        raise InputError("--inspect needs the camera; leave out --known-map.")
     if scenario and (height or flags != PoleFlags()):
         raise InputError("A scenario sets the pole and the goal; give it or --height, not both.")
     folder = robot_folder(sim, world)

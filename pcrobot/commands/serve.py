@@ -58,7 +58,7 @@ def serve(
         raise InputError(f"--time-scale is {time_scale:g}; use more than 0, up to {FASTEST:g}.")
     if time_scale != 1 and not sim:
         raise InputError("--time-scale is for the simulator; add --sim.")
-    if not all(map(find_spec, ("fastapi", "segno", "uvicorn"))):
+    if not all(map(find_spec, ("fastapi", "ifaddr", "segno", "uvicorn"))):
         raise HardwareError("serve needs more libraries; install pcrobot with its `serve` extra.")
     outlive_terminal()
 

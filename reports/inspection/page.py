@@ -1,35 +1,20 @@
-"""An inspection as one HTML page with no script and no other file, and as CSV."""
+"""An inspection as one HTML page, with no script and no other file."""
 
 import base64
-import csv
-import io
-import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 
-from reports.inspection.record import Finding, Inspection, Photo
+from PIL import Image
 
-PHOTOS_PER_SHEET = 4  # each sheet fits a printed page
-SHEET = 680, 860  # the drawing's width and height, in its own units
-POLE_X, PICTURES_X, EDGE = 90, 250, 14
+from reports.inspection.coverage import stretches, unphotographed_mm
+from reports.inspection.record import FACE, Inspection, Photo, stamp
+from runtime.inspection import strip
+
+COLUMN_MM = 500  # of the strip, so that six fit across a printed page
 SOURCES = {"camera": "Measured by camera", "glimpse": "Seen, not measured", "map": "From the map"}
 CAUSES = {"request": "Taken on request", "interval": "Taken at an interval"}
-COLUMNS = (
-    "pole",
-    "item",
-    "number",
-    "at_mm",
-    "doubt_mm",
-    "height_mm",
-    "width_mm",
-    "speed_mm_s",
-    "source",
-    "time",
-    "notes",
-)
 
 
 def report_parts(inspection: Inspection, folder: Path) -> Iterator[str]:
@@ -44,133 +29,121 @@ def report_parts(inspection: Inspection, folder: Path) -> Iterator[str]:
     )
     if inspection.notes:
         yield f'<h2>Notes</h2><p class="notes">{escape(inspection.notes)}</p>'
-    yield f"<h2>Obstacles</h2>{_obstacle_table(inspection.obstacles)}"
-    photos = _from_the_top(inspection)
-    for first in range(0, max(1, len(photos)), PHOTOS_PER_SHEET):
-        yield _sheet(inspection, photos[first : first + PHOTOS_PER_SHEET], first, folder)
+    yield f"<h2>What was examined</h2>{_coverage(inspection)}"
+    yield f"<h2>Obstacles</h2>{_obstacles(inspection)}"
+    if face := read_face(folder):
+        yield from _strip(inspection, face)
+    yield from _photos(inspection, folder)
     yield "</html>"
 
 
-def as_csv(inspection: Inspection) -> str:
-    """A row for the pole, then one for each obstacle and photograph."""
-    rows: list[dict[str, object]] = [
-        {
-            "item": "pole",
-            "height_mm": inspection.pole.length_mm,
-            "time": _stamp(inspection.started_unix_s),
-            "notes": _as_text(inspection.notes),
-        }
-    ]
-    for number, found in enumerate(inspection.obstacles, 1):
-        place = {"at_mm": found.bottom_mm, "doubt_mm": found.margin_mm}
-        size = found.model_dump(include={"height_mm", "width_mm", "speed_mm_s", "source"})
-        rows.append({"item": "obstacle", "number": number, **place, **size})
-    for number, photo in enumerate(_from_the_top(inspection), 1):
-        place = {"at_mm": photo.shown_at_mm, "doubt_mm": photo.doubt_mm}
-        how = {"source": photo.cause, "time": _stamp(photo.unix_s)}
-        rows.append({"item": "photograph", "number": number, **place, **how})
-    text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS)
-    writer.writeheader()
-    writer.writerows(row | {"pole": _as_text(inspection.name)} for row in rows)
-    return text.getvalue()
+def read_face(folder: Path) -> Image.Image | None:
+    try:
+        with Image.open(folder / FACE) as face:
+            return face.convert("RGBA")
+    except (OSError, SyntaxError):  # which is Pillow's word for a broken PNG
+        return None
 
 
-def _as_text(typed: str) -> str:
-    """A spreadsheet would run a cell that begins with one of these as a formula."""
-    return f"'{typed}" if typed.lstrip().startswith(("=", "+", "-", "@")) else typed
+def strip_of(inspection: Inspection, face: Image.Image, part: strip.Stretch | None) -> Image.Image:
+    fittings = [found.model_dump() for found in inspection.obstacles]
+    return strip.draw(face, fittings, part or strip.extent(face, inspection.pole.length_mm))
 
 
-def _from_the_top(inspection: Inspection) -> list[Photo]:
-    return sorted(inspection.photos, key=lambda photo: -photo.shown_at_mm)
+def _metres(*heights_mm: float) -> str:
+    return " to ".join(f"{mm / 1e3:.2f}" for mm in heights_mm) + " m"
 
 
-def _stamp(unix_s: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(unix_s))
+def _table(heads: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = ["".join(f"<th>{head}" for head in heads)]
+    lines += ["".join(f"<td>{cell}" for cell in row) for row in rows]
+    return f"<table><tr>{'<tr>'.join(lines)}</table>"
 
 
-def _metres(mm: float) -> str:
-    return f"{mm / 1e3:.2f} m"
+def _image(jpeg: bytes, words: str) -> str:
+    return f'<img alt="{words}" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
 
 
 def _summary(inspection: Inspection) -> str:
     pole = inspection.pole
     size = " × ".join(f"{side:g}" for side in dict.fromkeys(pole.size_mm))
     facts = {
-        "Begun": _stamp(inspection.started_unix_s),
+        "Begun": stamp(inspection.started_unix_s),
         "Pole": f"{pole.material}, {size} mm, {_metres(pole.length_mm)} long",
         "Climbed to": _metres(inspection.highest_mm),
-        "Photographs": str(len(inspection.photos)),
+        "Photographs": str(len(inspection.photos_from_foot)),
     }
     pairs = "".join(f"<div><dt>{name}<dd>{escape(fact)}</div>" for name, fact in facts.items())
     made_up = "<p><b>This is a simulation, not a real pole.</b>" if inspection.simulated else ""
-    return (
-        f"<dl>{pairs}</dl>{made_up}<p>Heights are from the foot of the pole. The robot sees one "
-        "face of the pole, and looks upward from the height given.</p>"
-    )
+    return f"<dl>{pairs}</dl>{made_up}"
 
 
-def _obstacle_table(obstacles: list[Finding]) -> str:
-    if not obstacles:
-        return "<p>None was found on the stretch that the robot climbed.</p>"
+def _coverage(inspection: Inspection) -> str:
+    if inspection.seen_mm is None:
+        return "<p>That was not recorded. Only the photographs show what was seen.</p>"
+    parts, flights = stretches(inspection), inspection.flights.values()
+    share = sum(high - low for low, high, why in parts if not why) / inspection.pole.length_mm
+    extent = f"Only {int(100 * share)}% of the pole's length was" if share < 1 else "All of it was"
+    lead = f"{extent} examined, on one face." if share else "The pole was not examined."
+    notes = [f"A climb was cut short: {it.shortfall}" for it in flights if it.shortfall]
+    notes += [flight.camera_trouble for flight in flights if flight.camera_trouble]
+    rows = ((_metres(low, high), why and f"No. {why}.") for low, high, why in reversed(parts))
+    table = _table(("Height above the foot", "Examined"), ((at, no or "Yes") for at, no in rows))
+    said = "".join(f"<p>{escape(note.rstrip('.'))}.</p>" for note in dict.fromkeys(notes))
+    return f"<p><b>{lead}</b></p>{said}{table}"
+
+
+def _obstacles(inspection: Inspection) -> str:
+    if all(flight.by_map for flight in inspection.flights.values()) and inspection.flights:
+        how = "<p>The robot followed a map, and did not look for other obstacles.</p>"
+    else:
+        how = "<p>There may be others where the pole was not examined.</p>"
+    if not inspection.obstacles:
+        return f"<p>The robot's map has none.</p>{how}"
 
     def mm(figure: float | None, sign: str = "") -> str:
-        return "–" if figure is None else f"{sign}{figure:.0f} mm"
+        return "–" if figure is None else f"{sign}{figure:.0f}&nbsp;mm"
 
-    heads = ("", "Lower edge at", "Along the pole", "Stands out", "Within", "How known")
-    rows = ["<tr>" + "".join(f"<th>{head}" for head in heads)]
-    for number, found in enumerate(obstacles, 1):
-        how = SOURCES[found.source]
-        if found.speed_mm_s:
-            how += f"; moving at {found.speed_mm_s:+.0f} mm/s"
-        sizes = mm(found.height_mm), mm(found.width_mm), mm(found.margin_mm, "±")
-        cells = (number, f"{found.bottom_mm / 1e3:.3f} m", *sizes, how)
-        rows.append("<tr>" + "".join(f"<td>{cell}" for cell in cells))
-    return f"<table>{''.join(rows)}</table>"
-
-
-def _sheet(inspection: Inspection, photos: list[Photo], before: int, folder: Path) -> str:
-    """The whole pole, with a line from each of these photographs to its height."""
-    (width, height), length_mm = SHEET, inspection.pole.length_mm
-
-    def y_of(mm: float) -> float:
-        return round(height - EDGE - (height - 2 * EDGE) * mm / length_mm, 1)
-
-    shapes = [f'<path class="pole" d="M{POLE_X} {y_of(0)}V{y_of(length_mm)}"/>']
-    step_mm = next(step for step in (500, 1000, 5000, 10**6) if length_mm / step <= 20)
-    for mm in range(0, int(length_mm) + 1, step_mm):
-        shapes.append(f'<text class="mark" x="{POLE_X - 14}" y="{y_of(mm)}">{mm / 1e3:g} m</text>')
+    rows = []
     for number, found in enumerate(inspection.obstacles, 1):
-        foot = y_of(found.bottom_mm)
-        tall = max(3.0, foot - y_of(found.bottom_mm + (found.height_mm or 0)))
-        wide = min(60.0, max(6.0, (found.width_mm or 0) / 3))
-        box = f'x="{POLE_X + 4}" y="{foot - tall:.1f}" width="{wide:.1f}" height="{tall:.1f}"'
-        label = f'<text x="{POLE_X + 9 + wide:.1f}" y="{foot - tall - 5:.1f}">{number}</text>'
-        shapes.append(f'<rect class="obstacle" {box}/>{label}')
-    slot = height / PHOTOS_PER_SHEET
-    for row, photo in enumerate(photos):
-        top, y = row * slot + 6, y_of(photo.shown_at_mm)
-        shapes.append(
-            f'<path class="lead" d="M{POLE_X} {y}H{POLE_X + 90}L{PICTURES_X} {top + 12}"/>'
-        )
-        shapes.append(f'<circle cx="{POLE_X}" cy="{y}" r="4"/>')
-        shapes.append(_picture(photo, before + row + 1, top, slot - 12, folder))
-    return f'<svg viewBox="0 0 {width} {height}" role="img">{"".join(shapes)}</svg>'
+        speed = f"; moving at {found.speed_mm_s:+.0f} mm/s" if found.speed_mm_s else ""
+        sizes = mm(found.height_mm), mm(found.width_mm), mm(found.margin_mm, "±")
+        foot = f"{found.bottom_mm / 1e3:.3f}&nbsp;m"
+        rows.append((number, foot, *sizes, SOURCES[found.source] + speed))
+    heads = ("", "Lower edge", "Along the pole", "Stands out", "Within", "How known")
+    return _table(heads, rows) + how
 
 
-def _picture(photo: Photo, number: int, top: float, side: float, folder: Path) -> str:
-    what = CAUSES.get(photo.cause, f"An obstacle, from {_metres(photo.height_mm)}")
-    place = f"{_metres(photo.shown_at_mm)} ± {photo.doubt_mm:.0f} mm"
-    image = f'<text x="{PICTURES_X + 8}" y="{top + 14}">The picture is missing.</text>'
-    with suppress(OSError):
-        data = base64.b64encode((folder / photo.file_name).read_bytes()).decode()
-        box = f'x="{PICTURES_X}" y="{top}" width="{side}" height="{side}"'
-        image = (
-            f'<image {box} preserveAspectRatio="xMinYMin" href="data:image/jpeg;base64,{data}"/>'
-        )
-    lines = place, f"Photograph {number}", what, _stamp(photo.unix_s)
-    caption = "".join(
-        f'<text x="{PICTURES_X + side + 10}" y="{top + 12 + 21 * row}">{escape(line)}</text>'
-        for row, line in enumerate(lines)
+def _strip(inspection: Inspection, face: Image.Image) -> Iterator[str]:
+    yield (
+        "<section><h2>The pole's face</h2><p>Each column carries on from the top of the last. "
+        "Hatched stretches were not seen, and the obstacles are numbered.</p><div class=strip>"
     )
-    return f'{image}<g class="caption">{caption}</g>'
+    _, top = strip.extent(face, inspection.pole.length_mm)
+    for low in range(0, round(top), COLUMN_MM):
+        part = low, min(top, low + COLUMN_MM)
+        jpeg = strip.encoded(strip_of(inspection, face, part), "JPEG", quality=90)
+        yield _image(jpeg, f"The pole from {_metres(*part)}")
+    yield "</div></section>"
+
+
+def _photos(inspection: Inspection, folder: Path) -> Iterator[str]:
+    missed = ", ".join(map(_metres, unphotographed_mm(inspection)))
+    if inspection.photos_from_foot or missed:
+        yield "<h2>Photographs</h2>"
+    if missed:
+        yield f"<p>One was asked for at {missed}, but there is none that shows the pole there.</p>"
+    yield "<div class=photos>"
+    for number, photo in enumerate(inspection.photos_from_foot, 1):
+        try:
+            image = _image((folder / photo.file_name).read_bytes(), f"Photograph {number}")
+        except OSError:
+            image = "<p>The picture is missing.</p>"
+        yield f"<figure>{image}<figcaption>{number}. {_caption(inspection, photo)}</figure>"
+    yield "</div>"
+
+
+def _caption(inspection: Inspection, photo: Photo) -> str:
+    place = _metres(*photo.shows_mm) if photo.shows_mm else f"From {_metres(photo.height_mm)}"
+    what = CAUSES.get(photo.cause) or f"Obstacle {inspection.subject_of(photo)}"
+    return f"<b>{place}</b> ± {photo.doubt_mm:.0f} mm<br>{what}<br>{stamp(photo.unix_s)}"

@@ -21,13 +21,15 @@ class Prompt:
     answer: bool | None = None
 
 
-class PageGuide:
-    """It is also the bench's clock, so that a stop reaches a move that is under way."""
+class Guide:
+    """It is the session's clock meanwhile, so that a stop reaches whatever is moving.
+
+    It raises Interrupted if the user says no, or stops.
+    """
 
     def __init__(self, tell: Callable[[str], None]) -> None:
         self.prompt: Prompt | None = None
         self.tell = tell
-        self.clock: Clock = self
 
     def begin(self, clock: Clock, pacer: Pacer, stop: StopRequest) -> None:
         self._robots_clock = clock

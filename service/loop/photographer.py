@@ -1,79 +1,62 @@
-"""Choose frames to keep, inside the loop. The web process encodes and stores them."""
+"""Keep frames inside the loop, and develop them outside it, as the web process asks."""
 
-import math
 import secrets
+import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from config.errors import HardwareError, InputError
 from controller.navigator import State
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.problem import Obstacle
-from runtime.formats.topics import Tick
-from runtime.inspection import merit
+from runtime.inspection.shots import Pose, Shot, ShotPicker
+from runtime.inspection.survey import Photo, Survey
+from runtime.inspection.views import View
 from runtime.session import Session
-from service.loop.place import Place, place_in_flight
-from vision.expected import Setup, expect
-from vision.lens import Lens, Viewpoint
-from vision.scan import FEWEST_ROWS
-from vision.tracker import SAME_OBSTACLE_M, TRUSTED_RANGE_M
+from service.loop.place import Place
+from vision.expected import Setup
 
 STALE_S = 1.0  # an older frame is neither shown nor kept
-JUDGING_TICKS = 10  # between looks for a picture worth keeping
-MOST_WAITING = 16  # photographs that the web process has not taken, as while it restarts
+MOST_WAITING = 16  # jobs that the web process has not taken, as while it restarts
+CLEAR_VIEW_S = 10.0  # that a photograph on the way waits for the camera to settle
+STEADY_RAD_S = 0.2
 
-
-@dataclass(frozen=True, eq=False)
-class Photo:
-    tags: dict[str, Any]
-    image: Image
-
-
-@dataclass(frozen=True, eq=False)
-class _Candidate:
-    obstacle: Obstacle
-    view: Viewpoint
-    time_s: float
-    frame: Frame
-    place: Place
-    unix_s: float
+Picture = tuple[dict[str, Any], bytes]  # with no bytes if it showed no pole
+Work = Callable[[], list[Picture]]
 
 
 class Photographer:
     def __init__(self) -> None:
-        self.waiting: deque[Photo] = deque(maxlen=MOST_WAITING)
         self.trouble: str | None = None
         self.is_live = False
         self.turn_deg = 0
-        self._camera: tuple[Camera, Lens] | None = None
-        self._asked: deque[str] = deque(maxlen=MOST_WAITING)
+        self.every: float | None = None  # the distance between photographs
+        self._camera: Camera | None = None
+        self._picker: ShotPicker | None = None
+        self._asked: deque[tuple[str, float]] = deque(maxlen=MOST_WAITING)
+        self._photos: deque[Work] = deque(maxlen=MOST_WAITING)
+        self._surveys: deque[Work] = deque(maxlen=MOST_WAITING)
+        self._developed: deque[Picture] = deque()
+        self._developing = threading.Lock()
         self._video: tuple[float, Image] | None = None
         self._video_wanted = False
-        self._frame: Frame | None = None
-        self._best: list[_Candidate] = []
-        self._setup: Setup | None = None
-        self._every = math.inf
-        self._last_height = 0.0
-        self._ticks = 0
 
     def open(self, session: Session) -> None:
         """A robot with no camera can still be mounted, follow a map, and come down."""
         self._clock = session.clock
         self.turn_deg = session.robot.camera.turn_deg
-        try:
-            self._camera, self.trouble = session.camera, None
-        except (HardwareError, InputError) as error:
-            self._camera, self.trouble = None, str(error)
+        with self.dispensable():
+            self._camera, self._lens = session.camera
+            self.trouble = None
 
     def close(self) -> None:
-        self._camera = self._frame = self._video = None
+        self._camera = self._video = None
         self.is_live = False
         self._asked.clear()
-        self._best.clear()
 
     @contextmanager
     def dispensable(self) -> Iterator[None]:
@@ -82,104 +65,103 @@ class Photographer:
             yield
         except Exception as error:
             self.close()
-            self.trouble = f"The pictures have stopped: {error!r}"
+            self.trouble = f"The pictures have stopped: {in_words(error)}"
+
+    def watch(self, place: Place | None) -> None:
+        """Call it on every tick at rest."""
+        with self.dispensable():
+            frame = self._latest()
+            if self._asked and frame and self.is_live and place and place.frames is not None:
+                pose = Pose(0.0, place.frames, place.stance.lower, place.doubt)
+                self._take(ShotPicker(place.header, self._lens).setup, frame, pose)
+
+    def set_off(self, session: Session) -> None:
+        if self._camera is None and session.header.lens:  # it has been plugged in since
+            self.open(session)
+        if self._camera:
+            self._picker = ShotPicker(session.header, self._lens)
+
+    def watch_flight(self, state: State, paused: bool) -> None:
+        """With g1 below g2 the camera looks into the robot's arch, so it waits for a flip."""
+        with self.dispensable():
+            frame, picker = self._latest(), self._picker
+            if picker is None:
+                return
+            picker.watch(frame, state)
+            if self._asked and self.is_live and picker.newest:
+                frame, pose = picker.newest
+                is_due = paused or time.monotonic() > self._asked[0][1]
+                is_clear = not (state.swinging or state.stance.upright)
+                if is_due or (is_clear and pose.turn_rate < STEADY_RAD_S):
+                    self._take(picker.setup, frame, pose)
+
+    def land(self, obstacles: tuple[Obstacle, ...], came_home: bool) -> None:
+        picker, self._picker = self._picker, None
+        if picker:
+            with self.dispensable():
+                picker.flush()
+            every = None if came_home else self.every
+            self._surveys.append(partial(_survey, picker, obstacles, every))
 
     def ask(self) -> str:
-        """From another thread. Returns the id that the photograph will have."""
-        self._asked.append(name := secrets.token_hex(8))
+        """From another thread, as are those below. Returns the photograph's id."""
+        name = secrets.token_hex(8)
+        self._asked.append((name, time.monotonic() + CLEAR_VIEW_S))
         return name
 
     def video(self) -> Image | None:
-        """From another thread. A simulated frame is drawn only if somebody is watching."""
+        """A simulated frame is drawn only if somebody is watching."""
         self._video_wanted = True
         video = self._video
         is_fresh = video and self.is_live and time.monotonic() - video[0] < STALE_S
         return video[1] if video and is_fresh else None
 
-    def watch(self, place: Place | None) -> None:
-        """Call it on every tick."""
-        frame = self._camera[0].latest() if self._camera else None
+    @property
+    def waiting(self) -> int:
+        pictures = len(self._photos) + len(self._surveys) + len(self._developed)
+        return pictures + self._developing.locked()
+
+    def next_picture(self, stored: str | None, at_rest: bool) -> Picture | None:
+        """One is let go of only when it has been `stored`. A survey waits for rest."""
+        with self._developing, self.dispensable():
+            developed = self._developed
+            if developed and developed[0][0]["id"] == stored:
+                developed.popleft()
+            while self._photos or (self._surveys and at_rest):
+                developed += (self._photos or self._surveys).popleft()()
+            return developed[0] if developed else None
+
+    def _latest(self) -> Frame | None:
+        frame = self._camera.latest() if self._camera else None
         self.is_live = frame is not None and self._clock.now() - frame.time_s < STALE_S
-        self._frame = frame = frame if self.is_live else None
-        if frame and self._video_wanted:
+        if frame and self.is_live and self._video_wanted:
             self._video_wanted = False
             self._video = time.monotonic(), frame.image
-        while frame and place and self._asked:
-            self._keep(frame, place, time.time(), id=self._asked.popleft(), cause="request")
+        return frame
 
-    def set_off(self, session: Session, every: float | None) -> None:
-        """`every` is the distance between photographs."""
-        if self._camera is None and session.header.lens:  # it has been plugged in since
-            self.open(session)
-        checkpoint = session.header.checkpoint
-        self._every = every or math.inf
-        if self._camera:
-            self._setup = Setup(session.robot, self._camera[1], session.header.scenario.pole)
-        self._last_height = checkpoint.stance.lower if checkpoint else 0.0
-
-    def watch_flight(self, session: Session, tick: Tick) -> None:
-        state = tick.report.state
-        place = place_in_flight(session, state) if state else None
-        self.watch(place)
-        self._ticks += 1
-        if not (state and place and self._frame and state.at_rest) or self._ticks < JUDGING_TICKS:
-            return
-        self._ticks = 0
-        while self._best and self._best[0].obstacle.top(state.time_s) < state.stance.lower:
-            self._keep_obstacle(self._best.pop(0))
-        intervals = int((state.stance.lower - self._last_height) / self._every)
-        subjects = _subjects(session, state)
-        if not (intervals or subjects) or self._setup is None:
-            return
-        # With g1 below g2 the camera looks into the robot's own arch, so it waits for a flip.
-        expected = expect(self._setup, state.frames)
-        view = expected.viewpoint
-        in_sight = view.pole_at(expected.bearings[expected.on_pole])
-        if intervals and (in_sight > state.stance.upper).sum() >= FEWEST_ROWS:
-            self._last_height += intervals * self._every  # so that the delays do not add up
-            self._keep(self._frame, place, time.time(), cause="interval")
-        for obstacle in subjects:
-            if (abs(in_sight - obstacle.bottom(state.time_s)) < SAME_OBSTACLE_M).any():
-                new = _Candidate(obstacle, view, state.time_s, self._frame, place, time.time())
-                self._consider(new, self._setup.lens.half_field)
-
-    def land(self) -> None:
-        while self._best:
-            self._keep_obstacle(self._best.pop(0))
-
-    def _consider(self, new: _Candidate, half_field: float) -> None:
-        """Keep the best frame of each obstacle, until the robot has passed it."""
-        foot = new.obstacle.bottom(new.time_s)
-        rivals = [old for old in self._best if _is_of(old, foot, new.time_s)]
-        others = [old for old in self._best if old not in rivals]
-        best = max(
-            (*rivals, new), key=lambda it: merit(it.view, half_field, new.obstacle, it.time_s)
-        )
-        best = replace(best, obstacle=new.obstacle)  # which has been measured better since
-        self._best = sorted((*others, best), key=lambda it: it.obstacle.bottom(new.time_s))
-
-    def _keep_obstacle(self, best: _Candidate) -> None:
-        foot_mm = round(best.obstacle.bottom(best.time_s) * 1e3, 1)
-        self._keep(best.frame, best.place, best.unix_s, cause="obstacle", obstacle_mm=foot_mm)
-
-    def _keep(self, frame: Frame, place: Place, unix_s: float, **tags: Any) -> None:
-        usual = {
-            "id": secrets.token_hex(8),
-            "height_mm": round(place.stance.lower * 1e3, 1),
-            "doubt_mm": round(place.doubt * 1e3, 1),
-            "unix_s": round(unix_s, 2),
-        }
-        self.waiting.append(Photo(usual | tags, frame.image))
+    def _take(self, setup: Setup, frame: Frame, pose: Pose) -> None:
+        name, _ = self._asked.popleft()
+        self._photos.append(partial(_photo, name, setup, Shot.of(frame, pose)))
 
 
-def _subjects(session: Session, state: State) -> list[Obstacle]:
-    """The obstacles that the robot is climbing toward, and is near enough to see."""
-    climber, lower = session.climber, state.stance.lower
-    if climber.orders.problem.direction < 0 or climber.mission.homeward:
-        return []
-    obstacles = session.assembly.navigator.obstacles
-    return [each for each in obstacles if 0 < each.bottom(state.time_s) - lower < TRUSTED_RANGE_M]
+def in_words(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError | HardwareError) else repr(error)
 
 
-def _is_of(candidate: _Candidate, foot: float, time_s: float) -> bool:
-    return abs(candidate.obstacle.bottom(time_s) - foot) < SAME_OBSTACLE_M
+def _photo(name: str, setup: Setup, shot: Shot) -> list[Picture]:
+    view = View(setup, shot)
+    if not view.shows_pole:
+        return [({"id": name}, b"")]
+    photo = Photo.of(view, id=name, cause="request")
+    return [(photo.tags, photo.jpeg)]
+
+
+def _survey(
+    picker: ShotPicker, obstacles: tuple[Obstacle, ...], every: float | None
+) -> list[Picture]:
+    survey = Survey(picker.setup, picker.shots, obstacles)
+    photos = [*map(survey.photo_of, obstacles), *(survey.photos_every(every) if every else ())]
+    pictures = [(photo.tags, photo.jpeg) for photo in photos if photo]
+    if face := survey.face():
+        pictures.append(({"face": True}, face))
+    return [(tags | {"id": secrets.token_hex(8)}, data) for tags, data in pictures]

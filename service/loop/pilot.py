@@ -9,12 +9,12 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from config.errors import Exit, HardwareError, InputError
 from controller.bench.bench import Interrupted
 from controller.faults import FaultCode
+from controller.links.counts import CountMap
 from controller.links.messages import TICK_S, Command
 from controller.loop import ticks
 from runtime import keeper
@@ -23,10 +23,11 @@ from runtime.lock import BusyError, Holder, Lock
 from runtime.resuming import Earlier
 from runtime.session import Request, Session
 from runtime.signals import StopRequest
-from service.loop.guide import PageGuide
+from runtime.watch import Watch
+from service.loop.guide import Guide
 from service.loop.pacing import Pacer
-from service.loop.photographer import Photographer
-from service.loop.resting import Resting
+from service.loop.photographer import Photographer, in_words
+from service.loop.place import Place
 from service.loop.tasks import Activity, Fly, Lend, Mount, Settings, Task, Unmount
 
 RETRY_S, LOOK_S = 3.0, 0.05
@@ -35,6 +36,7 @@ SETTLING_TICKS = 10  # for a simulated camera to give its first frame
 MOST_EVENTS, MOST_ENDINGS = 30, 20
 # After any other ending, the link and the camera are opened afresh.
 ORDINARY = ("reached", "blocked", "refused", FaultCode.STOPPED, FaultCode.BUTTON)
+OUT_OF_TIME = "it could stay up no longer"
 BY_A_PERSON = (FaultCode.STOPPED, FaultCode.BUTTON)
 
 
@@ -51,14 +53,17 @@ class Pilot:
         self.tickets = itertools.count(1)
 
         self.session: Session | None = None
-        self.resting: Resting | None = None
+        self.watch: Watch | None = None
+        self.place: Place | None = None  # at rest
         self.tick: Tick | None = None  # the newest of the flight under way
         self.trouble: str | None = None
+        self.turned_back: str | None = None  # why the last flight came down unasked
         self.events: deque[tuple[int, str]] = deque(maxlen=MOST_EVENTS)
         self.endings: deque[dict[str, Any]] = deque(maxlen=MOST_ENDINGS)
+        self.ending: dict[str, Any] | None = None  # the last, unless another command came after
         self.pacer = Pacer(settings.time_scale if settings.simulated else None)
         self.photographer = Photographer()
-        self.guide = PageGuide(self.tell)
+        self.guide = Guide(self.tell)
         self._event_numbers = itertools.count(1)
         self._quitting = False
         self._paused = False
@@ -73,7 +78,7 @@ class Pilot:
                 self._close(Activity.LENT)
                 self._wait(0.5)
             except Exception as error:
-                self._close(Activity.CLOSED, _in_words(error))
+                self._close(Activity.CLOSED, in_words(error))
                 self._wait(RETRY_S)
             else:
                 self._close(Activity.LENT if borrower else Activity.CLOSED)
@@ -101,7 +106,7 @@ class Pilot:
         """Until the robot must be closed: to be lent, or to be opened afresh."""
         self.session, self.trouble = session, None
         self.photographer.open(session)
-        self.resting = Resting(session)
+        self._come_to_rest(session, Activity.WAITING)
         while task := self._rest(session):
             match task:
                 case Lend():
@@ -114,32 +119,40 @@ class Pilot:
                     return None  # a simulation's pole has changed, and its clock
         return None
 
+    def _come_to_rest(self, session: Session, activity: Activity) -> None:
+        watch = session.watch()
+        place = Place.at_rest(watch.earlier) if watch.earlier else None
+        with self.lock:
+            self.watch, self.place, self.activity = watch, place, activity
+            self.task = self.tick = None
+
     def _rest(self, session: Session) -> Task | None:
         """Watch the robot until there is a task."""
-        resting = self.resting
-        assert resting
-        with self.lock:
-            self.activity, self.task, self.tick = Activity.WAITING, None, None
-        beat = ticks(session.clock)
+        watch, beat = self.watch, ticks(session.clock)
+        assert watch
+        counts = CountMap(session.robot, session.calibration)
+        is_up = watch.account()["state"] == "holding"
         for number in itertools.count():
             if self._quitting:
                 break
-            if task := self._take_task(resting):
+            if task := self._take_task(watch):
                 return task
             # So that a simulation that is left open does not overheat, it waits at home unaged.
-            if session.simulation and not resting.is_up and number > SETTLING_TICKS:
+            if session.simulation and not is_up and number > SETTLING_TICKS:
                 time.sleep(TICK_S)
             else:
                 next(beat)
-                resting.watch(session.link.exchange(Command()))
-            with self.photographer.dispensable():
-                self.photographer.watch(resting.place)
+                watch.see(status := session.link.exchange(Command()))
+                unposed = self.place and self.place.frames is None
+                if unposed and watch.earlier and status and all(status.counts):
+                    self.place = Place.at_rest(watch.earlier, counts.pose(status.counts))
+            self.photographer.watch(self.place)
             self.pacer.keep_time(session.clock.now())
         return None
 
-    def _take_task(self, resting: Resting) -> Task | None:
+    def _take_task(self, watch: Watch) -> Task | None:
         with self.lock:
-            if self.next_task is None and self.keeper_attempts and resting.must_come_down:
+            if self.next_task is None and self.keeper_attempts and watch.must_come_down:
                 self.keeper_attempts -= 1
                 self.pause = False
                 self.next_task = Fly(next(self.tickets), None, unasked=True)
@@ -148,6 +161,7 @@ class Pilot:
             if task:
                 self.task, self.stop = task, StopRequest()
                 self.activity = _ACTIVITIES[type(task)]
+                self.turned_back = OUT_OF_TIME if isinstance(task, Fly) and task.unasked else None
             return task
 
     def _fly(self, session: Session, task: Fly) -> bool:
@@ -159,46 +173,53 @@ class Pilot:
         self._paused = False
         session.request(Request.CONTINUE)
         try:
-            earlier = Earlier.on_record(session.folder)
-            if earlier is None or not earlier.stored.on_pole:
+            if (earlier := Earlier.on_pole(session.folder)) is None:
                 raise HardwareError("The robot is not on a pole; mount it first.")
-            opened = session.flight_on(earlier.header.scenario)
-            session.start(replace(task.flight(earlier), link=opened.link, port=opened.port))
+            session.start(task.flight(earlier))
         except (InputError, HardwareError) as error:
+            self._come_to_rest(session, Activity.WAITING)
             self.note_refusal(task, str(error))
             return True
-        self.photographer.set_off(session, task.photo_every)
+        self.photographer.set_off(session)
         result = session.run()
-        with self.photographer.dispensable():
-            self.photographer.land()
+        self.photographer.land(result.obstacles, came_home=task.height is None)
         for trouble in result.unwritten:
             self.tell(f"warning: {trouble}")
         if task.unasked and result.code in BY_A_PERSON:
             self.keeper_attempts = 0
-        resting, is_fit = Resting(session), result.code in ORDINARY
+        is_fit = result.code in ORDINARY
         with self.lock:
-            self.resting, self.task, self.tick = resting, None, None
-            self.activity = Activity.WAITING if is_fit else Activity.CLOSED
+            self._come_to_rest(session, Activity.WAITING if is_fit else Activity.CLOSED)
             self._note_ending(task, result.as_json(), result.exit_status)
         return is_fit
 
     def _watch(self, session: Session, tick: Tick) -> None:
-        self.tick = tick
+        self.tick, climber = tick, session.climber
         for event in tick.report.events:
             self.tell(event)
+        is_bound_home = self.turned_back or (
+            isinstance(self.task, Fly) and self.task.height is None
+        )
+        if climber.mission.homeward and not is_bound_home:
+            self.turned_back = self.events[-1][1] if self.events else "it could go no farther"
+        if self.pause and session.record and session.record.hold_s <= 0:
+            self.pause = False
+            self.tell("it can stay up no longer, so it will not pause")
         giving_way = self.next_task is not None
         if (pause := self.pause or giving_way) != self._paused:
             self._paused = pause
             session.request(Request.PAUSE if pause else Request.CONTINUE)
-        if self._quitting or (giving_way and session.climber.consent.paused):
+        if self._quitting or (giving_way and climber.consent.paused):
             session.stop("it was given another goal" if giving_way else "the service was ended")
-        with self.photographer.dispensable():
-            self.photographer.watch_flight(session, tick)
+        if tick.report.state:
+            self.photographer.watch_flight(tick.report.state, climber.consent.paused)
         self.pacer.keep_time(tick.clock_s)
 
     def _do_by_hand(self, session: Session, task: Mount | Unmount) -> None:
         guide = self.guide
         guide.begin(session.clock, self.pacer, self.stop)
+        session.clock = guide
+        self.watch = self.place = None
         try:
             if isinstance(task, Mount):
                 self.settings.mount(session, guide, task.fresh_pack)
@@ -214,7 +235,8 @@ class Pilot:
 
     def _note_ending(self, task: Task, result: dict[str, Any], status: Exit = Exit.DONE) -> None:
         ticket = task.ticket if isinstance(task, Fly) else next(self.tickets)
-        self.endings.append({"ticket": ticket, "result": result, "exit_status": int(status)})
+        self.ending = {"ticket": ticket, "result": result, "exit_status": int(status)}
+        self.endings.append(self.ending)
 
     def _close(self, activity: Activity, trouble: str | None = None) -> None:
         with self.lock:
@@ -224,8 +246,10 @@ class Pilot:
                 self.next_task = None
             if trouble and isinstance(self.task, Fly):
                 self.note_refusal(self.task, trouble)
+            if activity == Activity.LENT:
+                self.ending = self.turned_back = None
             self.activity, self.trouble = activity, trouble
-            self.task = self.session = self.resting = self.tick = None
+            self.task = self.session = self.watch = self.place = self.tick = None
         self.photographer.close()
 
     def _wait_for(self, borrower: Lend) -> None:
@@ -247,10 +271,6 @@ _ACTIVITIES = {
     Unmount: Activity.UNMOUNTING,
     Lend: Activity.LENT,
 }
-
-
-def _in_words(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError | HardwareError) else repr(error)
 
 
 def _is_alive(pid: int) -> bool:

@@ -5,13 +5,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
 
-from drivers.clock import Clock
 from planning.problem import Pace
 from runtime.flight import Flight
 from runtime.resuming import Earlier
 from runtime.session import Session
+from service.loop.guide import Guide
 
 
 class Activity(StrEnum):
@@ -21,16 +20,6 @@ class Activity(StrEnum):
     FLYING = "flying"
     MOUNTING = "mounting"
     UNMOUNTING = "unmounting"
-
-
-class Guide(Protocol):
-    """The person with the page. Both raise Interrupted if that person says no, or stops."""
-
-    clock: Clock  # for the bench's moves, which it also interrupts
-
-    def ask(self, words: str, opens_jaws: bool = False) -> None: ...
-
-    def tell(self, news: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,6 @@ class Fly:
     height: float | None  # None for home
     pace: Pace | None = None
     known_map: bool | None = None
-    photo_every: float | None = None
     unasked: bool = False  # it is the keeper's
 
     def flight(self, earlier: Earlier) -> Flight:

@@ -20,6 +20,7 @@ def _end_with_input() -> None:
 
 def main() -> None:
     os.nice(NICENESS)
+    os.umask(0o077)  # photographs and notes are private
     briefing = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_input, daemon=True).start()
     app = make_app(briefing["loop"], briefing["token"], briefing["simulated"])

@@ -1,69 +1,72 @@
-"""Carry the loop's photographs and findings to the album, whether or not anybody is watching."""
+"""Carry the loop's pictures and findings to the album, whether or not anybody is watching."""
 
 import asyncio
 from collections import OrderedDict
 from contextlib import suppress
 
-from config.errors import InputError
+from config.errors import HardwareError, InputError
 from reports.inspection.record import Photo
 from runtime.control import Message
 from service.web.album import Album, name_for
-from service.web.loop_client import LoopClient, jpeg_of
+from service.web.loop_client import COMMAND_S, LoopClient, Silent
 
 LOOK_S = 0.5
-PHOTO_QUALITY = 90
 MOST_REMEMBERED = 256
+NO_POLE = "The camera shows none of the pole from here, so no photograph was kept."
 
 
 class Collector:
     def __init__(self, loop: LoopClient, album: Album) -> None:
         self.trouble: str | None = None
-        self.changes = 0  # tells the page when to ask for the inspection again
-        self.stored: OrderedDict[str, tuple[str, Photo] | str] = OrderedDict()  # or why it was not
+        self.stored: OrderedDict[str, tuple[str, Photo] | Exception] = OrderedDict()
+        self.noted: object = None  # findings change with every frame, so it notes once a grip
         self._loop = loop
         self._album = album
-        self._place: Message | None = None  # the last, as photographs may outlast a mounting
-        self._noted: object = None
+        self._place: Message | None = None  # the last, as pictures may outlast a mounting
         self._one_at_a_time = asyncio.Lock()
 
     async def run(self) -> None:
         while True:
-            with suppress(OSError):
-                await self.collect()
+            await self.collect()
             await asyncio.sleep(LOOK_S)
 
     async def collect(self) -> None:
         async with self._one_at_a_time:
-            view = await self._loop.view.get()
-            self._place = place = view["place"] or self._place
-            if view["place"]:
-                await self._note(view["place"], view["status"])
-            answer = await self._loop.ask({"do": "next-photo"}) if view["photos_waiting"] else {}
-            while answer and place:
-                await self._store(place, answer)
-                answer = await self._loop.ask({"do": "next-photo", "stored": answer["tags"]["id"]})
+            with suppress(Silent):
+                view = await self._loop.view.get()
+                self._place = place = view["place"] or self._place
+                if view["place"]:
+                    await asyncio.to_thread(self._note, view)
+                request = {"do": "next-picture"}
+                while place and view["photos_waiting"]:
+                    if not (answer := await self._loop.ask(request, COMMAND_S)):
+                        break
+                    await asyncio.to_thread(self._store, place, answer)
+                    request["stored"] = answer["tags"]["id"]
 
-    async def _note(self, place: Message, status: Message) -> None:
-        """Findings are revised with every frame, so they are written only once for each grip."""
-        height_mm = status.get("height_mm", 0.0)
-        moment = name_for(place), height_mm, status["state"]
-        if moment == self._noted:
-            return
-        self._noted = moment
-        try:
-            await asyncio.to_thread(self._album.note, place, height_mm)
-        except InputError as error:
-            self.trouble = f"The inspection is not being recorded. {error}"
-        self.changes += 1
+    def _note(self, view: Message) -> None:
+        status, place = view["status"], view["place"]
+        moment = name_for(place), *map(status.get, ("height_mm", "state", "log", "outcome"))
+        if moment != self.noted:
+            self.noted, self.trouble = moment, None
+            try:
+                self._album.note(self._album.begin(place), view)
+            except (InputError, ValueError) as error:
+                self.trouble = f"The inspection is not being recorded. {error}"
 
-    async def _store(self, place: Message, answer: Message) -> None:
-        photo = Photo.model_validate(answer["tags"])
-        jpeg = await asyncio.to_thread(jpeg_of, answer, PHOTO_QUALITY)
+    def _store(self, place: Message, answer: Message) -> None:
+        tags, album = answer["tags"], self._album
         try:
-            await asyncio.to_thread(self._album.add, place, photo, jpeg)
-            self.stored[photo.id], self.trouble = (name_for(place), photo), None
-        except InputError as error:
-            self.stored[photo.id] = self.trouble = f"A photograph was not kept. {error}"
+            name = album.begin(place)
+            if "payload" not in answer:
+                self.stored[tags["id"]] = HardwareError(NO_POLE)
+            elif "face" in tags:
+                album.add_face(name, answer["payload"])
+            else:
+                album.add_photo(name, photo := Photo.model_validate(tags), answer["payload"])
+                self.stored[photo.id], self.trouble = (name, photo), None
+        except (InputError, ValueError) as error:
+            self.trouble = f"A picture was not kept. {error}"
+            self.stored[tags["id"]] = InputError(self.trouble)
         if len(self.stored) > MOST_REMEMBERED:
             self.stored.popitem(last=False)
-        self.changes += 1

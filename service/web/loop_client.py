@@ -1,22 +1,27 @@
 """Speak to the loop's process. However many are watching, it is asked only so often."""
 
 import asyncio
-import io
 import math
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from typing import Generic, TypeVar
 
 from PIL import Image
 
 from runtime import control
 from runtime.control import Message
+from runtime.inspection.strip import encoded
 
 VIEW_S, FRAME_S = 0.1, 0.2
 COMMAND_S = 60.0  # a command may wait for the robot to be opened, and for a plan
 VIDEO_QUALITY = 60
 
 T = TypeVar("T")
+
+
+class Silent(Exception):
+    pass
 
 
 class _Shared(Generic[T]):
@@ -43,7 +48,7 @@ class _Shared(Generic[T]):
 
 
 class LoopClient:
-    """Every method raises OSError if the loop does not answer."""
+    """Every method raises Silent if the loop does not answer."""
 
     def __init__(self, address: str) -> None:
         self._address = address
@@ -56,22 +61,21 @@ class LoopClient:
         return answer
 
     async def ask(self, request: Message, patience_s: float = control.PATIENCE_S) -> Message:
-        async with asyncio.timeout(patience_s):
-            reader, writer = await asyncio.open_unix_connection(self._address)
-            try:
-                writer.write(control.encode(request))
-                return control.decode(await reader.read())
-            finally:
-                writer.close()
+        try:
+            async with asyncio.timeout(patience_s):
+                reader, writer = await asyncio.open_unix_connection(self._address)
+                with closing(writer):
+                    writer.write(control.encode(request))
+                    return control.decode(await reader.read())
+        except OSError:
+            raise Silent("The robot's control loop is not answering.") from None
 
     async def _frame(self) -> bytes | None:
         answer = await self.ask({"do": "frame"})
-        return await asyncio.to_thread(jpeg_of, answer, VIDEO_QUALITY) if answer else None
+        return await asyncio.to_thread(_upright_jpeg, answer) if answer else None
 
 
-def jpeg_of(answer: Message, quality: int) -> bytes:
-    """The frame in one of the loop's answers, turned so that up the pole is up."""
+def _upright_jpeg(answer: Message) -> bytes:
     picture = Image.frombytes("RGB", tuple(answer["size"]), answer["payload"], "raw", "BGR")
-    jpeg = io.BytesIO()
-    picture.rotate(-answer["turn_deg"], expand=True).save(jpeg, "JPEG", quality=quality)
-    return jpeg.getvalue()
+    upright = picture.rotate(-answer["turn_deg"], expand=True)
+    return encoded(upright, "JPEG", quality=VIDEO_QUALITY)

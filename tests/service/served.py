@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from playwright.sync_api import expect
+
 TOKEN = "a-token"
 PATIENCE_S = 90
 
@@ -22,29 +24,11 @@ def until(condition):
     return found
 
 
-class Served:
-    def __init__(self, place, *arguments, program=("-m", "pcrobot"), at_first=()):
-        self.place, self.port = Path(place), 0
-        self._command = [sys.executable, *program, "serve", *map(str, arguments)]
-        homes = {f"XDG_{name}_HOME": str(place) for name in ("CONFIG", "STATE")}
-        self.environment = os.environ | homes
-        (self.place / "token").write_bytes(f"\ufeff{TOKEN}\r\n".encode())  # as Notepad saves it
-        self.start(*at_first)
+def shows(page, state):
+    expect(page.locator("#state")).to_have_text(state)
 
-    def start(self, *more):
-        """Again, on the same port."""
-        flags = ["--listen", f"127.0.0.1:{self.port}", "--token-file", "token", "--json", *more]
-        self.process = subprocess.Popen(
-            [*self._command, *flags], cwd=self.place, env=self.environment, stdout=subprocess.PIPE
-        )
-        self.link = json.loads(self.process.stdout.readline())["link"]
-        self.port = urlsplit(self.link).port
-        until(lambda: self.view["activity"] != "closed")
 
-    def end(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.communicate()
-
+class Client:
     def call(self, method, path, body=None, token=TOKEN, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -71,6 +55,30 @@ class Served:
 
     def at_rest(self):
         return until(lambda: not (status := self.status)["running"] and status)
+
+
+class Served(Client):
+    def __init__(self, place, *arguments, program=("-m", "pcrobot"), at_first=()):
+        self.place, self.port = Path(place), 0
+        self._command = [sys.executable, *program, "serve", *map(str, arguments)]
+        homes = {f"XDG_{name}_HOME": str(place) for name in ("CONFIG", "STATE")}
+        self.environment = os.environ | homes
+        (self.place / "token").write_bytes(f"\ufeff{TOKEN}\r\n".encode())  # as Notepad saves it
+        self.start(*at_first)
+
+    def start(self, *more):
+        """Again, on the same port."""
+        flags = ["--listen", f"127.0.0.1:{self.port}", "--token-file", "token", "--json", *more]
+        self.process = subprocess.Popen(
+            [*self._command, *flags], cwd=self.place, env=self.environment, stdout=subprocess.PIPE
+        )
+        self.link = json.loads(self.process.stdout.readline())["link"]
+        self.port = urlsplit(self.link).port
+        until(lambda: self.view["activity"] != "closed")
+
+    def end(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.communicate()
 
     @property
     def children(self):

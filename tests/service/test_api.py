@@ -3,11 +3,15 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import ifaddr
 import pytest
 
 from config.errors import InputError
-from service.running import _bind, read_token
+from runtime.lock import kept_folder
+from runtime.resuming import Earlier
+from service.running import _addresses, _bind, read_token
 from service.web.guard import MOST_BYTES
 from tests.runtime.one_world import HOME_MM, OneWorld
 from tests.service.served import until
@@ -36,7 +40,8 @@ def it_guards_its_door(served):
     for body in (b"{", b'{"height_mm": NaN}', {"height_mm": "9"}, {}, {"height_mm": 1e300}):
         assert served.post("goto", body).status == 422, body
     on_the_block = served.post("goto", {"height_mm": 560})
-    assert on_the_block.status == 422 and "no way" in on_the_block.json["detail"]
+    assert on_the_block.status == 422 and "obstacle from 540 mm" in on_the_block.json["detail"]
+    assert 50 < abs(on_the_block.json["nearest_mm"] - 560) < 250
     assert (served.status["state"], served.status["moving"]) == ("down", False)
 
 
@@ -59,6 +64,7 @@ def it_goes_pauses_and_outlives_its_web_process(served):
     assert served.post("goto", there, Idempotency_Key="1").json == first.json
     assert not served.status["moving"]
     assert served.post("unmount").status == 409
+    assert served.post("continue", Given_At="0").status == 409
 
 
 def it_photographs_once_for_each_key(served):
@@ -69,6 +75,9 @@ def it_photographs_once_for_each_key(served):
     inspection = served.call("GET", photo.json["url"].partition("/photos")[0]).json
     causes = [each["cause"] for each in inspection["photos"]]
     assert causes.count("request") == 1 and "interval" in causes
+    shown = [tuple(each["shows_mm"]) for each in inspection["photos"] if each["cause"] != "request"]
+    assert all(any(low < mm < high for low, high in shown) for mm in (400, 800))
+    assert causes.count("obstacle") == 1 and inspection["seen_mm"]
     assert [(each["source"], each["bottom_mm"]) for each in inspection["obstacles"]] == [
         ("map", 540)
     ]
@@ -93,9 +102,12 @@ def killed_in_mid_swing_it_holds_and_then_comes_down_by_itself(served, world):
     until(lambda: served.status["phase"] == "stride")
     served.end(signal.SIGKILL)
     assert world.state == "holding"
-    (world.place / "flat.toml").write_text("[endurance]\nbattery_s = 30")
-    served.start("--robot", "flat.toml", "--time-scale", "100")
+    earlier = Earlier.on_pole(folder := kept_folder(True, world.place / "w.json"))
+    spent = replace(earlier.header, checkpoint=replace(earlier.checkpoint, used_s=3570))
+    earlier.amended(folder, header=spent.stored())
+    served.start("--time-scale", "100")
     until(lambda: served.status["state"] == "down")
+    assert "stay up no longer" in served.view["turned_back"]
     served.end()
     truth = world.physics.truth()
     assert max(truth.g1_mm, truth.g2_mm) < HOME_MM and not truth.fell and not truth.collisions
@@ -116,3 +128,12 @@ def test_a_bad_or_busy_address_is_named():
             _bind(listen)
     with _bind("127.0.0.1:0") as door, pytest.raises(InputError, match="already in use"):
         _bind(f"127.0.0.1:{door.getsockname()[1]}")
+
+
+def test_the_first_link_is_the_wifi_address_in_numbers(monkeypatch):
+    own = {"lo": "127.0.0.1", "eth0": "192.0.2.5", "wlan0": "198.51.100.7"}
+    adapters = [ifaddr.Adapter(name, name, [ifaddr.IP(ip, 24, name)]) for name, ip in own.items()]
+    monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
+    first, second, by_name = _addresses("0.0.0.0", 80)
+    assert (first, second) == ("http://198.51.100.7:80/", "http://192.0.2.5:80/")
+    assert by_name.endswith(".local:80/") and _addresses("::1", 80) == ["http://[::1]:80/"]

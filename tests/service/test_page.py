@@ -1,191 +1,214 @@
-"""A phone and a desktop drive one service, in a real browser."""
+"""The page in a real browser, with a stand-in for the robot."""
 
 import csv
-import signal
+import time
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.service.served import TOKEN, until
+from reports.inspection.record import Photo
+from service.loop.reach import NoWay
+from service.web import api
+from tests.service.served import TOKEN, shows, until
+from tests.service.stand_in import JPEG, face_seen, picture_of, view_at
 
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 MARKUP = "=1+1</h1><img src=x onerror=alert(1)>"
+GOING = view_at(running=True, moving=True, state="running", next_step="wait") | {
+    "activity": "flying",
+    "goal": {"height_mm": 1200},
+}
 
 
-@pytest.fixture
-def visit(browser):
-    """A page must raise no error, and fetch nothing from anywhere else."""
-    contexts, complaints = [], []
-    expect.set_options(timeout=90_000)
-
-    def open_page(link, size):
-        contexts.append(browser.new_context(**size))
-        page, own = contexts[-1].new_page(), (link.partition("#")[0], "blob:", "data:")
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("dialog", lambda dialog: complaints.append(dialog.message))
-        page.on("request", lambda it: it.url.startswith(own) or complaints.append(it.url))
-        page.goto(link)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not complaints
+def tells(page, words):
+    expect(page.locator("#notice")).to_contain_text(words)
 
 
-def shows(page, state):
-    expect(page.locator("#state")).to_have_text(state)
+def tap_twice(page, button):
+    """At one place on the screen, whatever the first tap has put there."""
+    button.click(trial=True)
+    box = button.bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.wait_for_timeout(150)
 
 
 def download(page, selector):
-    with page.expect_download(timeout=90_000) as saving:
+    with page.expect_download() as saving:
         page.click(selector)
-    return Path(saving.value.path()).read_text(encoding="utf-8-sig")
+    return saving.value.suggested_filename, Path(saving.value.path()).read_bytes()
 
 
-def test_the_pages_jobs_and_its_bad_moments(serve, visit):
-    served = serve(at_first=("--fault", "pca-reset@1"))
-    phone = a_wrong_token_is_told_so(served, visit)
-    desktop = visit(served.link, DESKTOP)
-    two_pages_see_one_climb_through_a_reload(phone, desktop)
-    a_dropped_connection_shows_no_old_value(served, phone)
-    the_inspection_keeps_text_as_text(phone, desktop)
-    desktop.close()
-    after_a_restart_it_knows_where_it_is(served, phone)
-    a_fault_is_shown_and_it_still_comes_down(phone)
-    a_refused_check_shows_its_fix(served, phone)
-    it_guides_unmounting_and_mounting(served, phone)
-
-
-def a_wrong_token_is_told_so(served, visit):
-    phone = visit(served.link.replace(TOKEN, "wrong"), PHONE)
-    shows(phone, "Wrong token")
-    expect(phone.locator("#go")).to_be_disabled()
-    phone.fill("#token", TOKEN)
-    phone.press("#token", "Enter")
-    shows(phone, "Down")
-    expect(phone.locator("#camera")).to_be_visible()
-    assert "token" not in phone.url
-    return phone
-
-
-def two_pages_see_one_climb_through_a_reload(phone, desktop):
-    phone.fill("#target", "far")
+def test_stop_wins_and_a_stale_command_is_refused(stand_in, visit, monkeypatch):
+    phone, held = visit(stand_in.link), []
+    phone.route("**/api/goto", lambda route: held.append(route))
+    phone.fill("#target", "1")
     phone.click("#go")
-    expect(phone.locator("#notice")).to_contain_text("Type a height")
-    phone.fill("#target", "2,8")
-    phone.click("#go")
-    shows(desktop, "Going to 2.80 m")
-    expect(desktop.locator("#go")).to_be_disabled()
-    expect(desktop.locator("#height")).not_to_have_text("0.30 m")
-    desktop.click("#pause")
-    phone.reload()
-    shows(phone, "Paused")
-    expect(phone.locator("#events")).to_contain_text("PCA9685 had been reset")
-    for page in (phone, desktop):
-        expect(page.locator("#pole .obstacle")).to_have_count(1)
-        expect(page.locator("#pole .robot")).to_be_visible()
-        for control in ("#go", "#down", "#stop"):
-            expect(page.locator(control)).to_be_in_viewport(ratio=1)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    phone.locator("#inspections-card").scroll_into_view_if_needed()
-    expect(phone.locator("#stop")).to_be_in_viewport(ratio=1)
-
-
-def a_dropped_connection_shows_no_old_value(served, phone):
-    phone.context.set_offline(True)
-    shows(phone, "Lost the robot")
-    expect(phone.locator("#height")).to_have_text("–")
-    expect(phone.locator("#camera")).to_be_hidden()
-    expect(phone.locator("#pole .robot")).to_have_count(0)
-    assert served.status["phase"] == "paused"
-    phone.context.set_offline(False)
-    shows(phone, "Paused")
-    served.process.send_signal(signal.SIGSTOP)  # the connection stays open, and falls silent
-    shows(phone, "Lost the robot")
-    served.process.send_signal(signal.SIGCONT)
-    phone.get_by_role("button", name="Continue").click()
+    shows(visit(stand_in.link.replace(TOKEN, "old"), beside=phone), "Wrong token")
     phone.click("#stop")
-    expect(phone.locator("#ending")).to_have_text("Stopped on request.")
+    tells(phone, "has had your Stop")
+    held.pop().continue_()
+    tells(phone, "A Stop came after this command")
+    monkeypatch.setattr(api, "FRESH_S", 0.3)
+    phone.click("#go")
+    phone.wait_for_timeout(400)
+    held.pop().continue_()
+    tells(phone, "took too long")
+    assert set(stand_in.names) == {"stop"}
+    assert stand_in.post("goto", {"height_mm": 1000}).status == 202
+    assert stand_in.post("down", Given_At=str(time.monotonic() + 99)).status == 409
+
+    phone.context.set_offline(True)
+    phone.click("#stop")
+    tells(phone, "Press its hold button")
+    expect(phone.locator("#lost")).to_contain_text("cannot tell what it is doing")
+    expect(phone.locator("#height")).to_have_text("–")
+    phone.context.set_offline(False)
+    tells(phone, "has had your Stop")
 
 
-def the_inspection_keeps_text_as_text(phone, desktop):
-    phone.click("#photo")
-    expect(phone.locator("#notice")).to_contain_text("Photographed at")
-    phone.fill("#name", MARKUP)
-    phone.fill("#notes", f"{MARKUP}\nsecond line")
-    phone.click("#save")
-    expect(desktop.locator("#save")).to_have_text("Saved")
-    expect(desktop.locator("#name")).to_have_value(MARKUP)
-    desktop.click("#inspections-card summary")
-    expect(desktop.locator("#inspections")).to_contain_text(MARKUP)
-    rows = list(csv.DictReader(download(desktop, "#table").splitlines(keepends=True)))
-    assert {row["pole"] for row in rows} == {f"'{MARKUP}"}
-    report = download(desktop, "#report")
-    desktop.click("#flights-card summary")
-    expect(desktop.locator("#flights")).to_contain_text("Stopped on request")
-    assert "stopped on request" in download(desktop, "#flights button")
+def test_heights_are_read_as_they_are_typed(stand_in, visit):
+    phone = visit(stand_in.link)
+    parse = """async (typed) => {
+        const { parseLength } = await import("/page/lengths.js");
+        try { return parseLength(typed, [70, 2887]).mm } catch (error) { return null }
+    }"""
+    alike = ("1.2", "1,2", "1200", "1200 mm", " 120CM", "1 200", "1,200 mm", "1.2 metres", "１.２")
+    assert [phone.evaluate(parse, typed) for typed in alike] == [1200] * len(alike)
+    assert [phone.evaluate(parse, typed) for typed in ("4 ft", "85", "8")] == [1219, None, 8000]
+    assert not any(
+        phone.evaluate(parse, typed) for typed in ("", "far", "-1", "1e3", "2 kg", "120")
+    )
+
+    expect(phone.locator("#target")).to_have_attribute("placeholder", "0.07–2.88 m")
+    phone.fill("#target", "2900 mm")
+    phone.click("#go")
+    tells(phone, "2900 mm is out of reach. It can go to 70–2887 mm")
+    expect(phone.locator("#height")).to_have_text("300 mm")
+    phone.fill("#every", "30 cm")
+    phone.fill("#target", "100 cm")
+    until(lambda: stand_in.done)
+    stand_in.refusal = NoWay("An obstacle is at 970 mm.", 850)
+    tap_twice(phone, phone.locator("#go"))
+    expect(phone.locator("#question-words")).to_have_text("An obstacle is at 97 cm.")
+    assert stand_in.names == ["photo-interval"]
+    phone.get_by_role("button", name="Go to 85 cm").click()
+    until(lambda: len(stand_in.done) == 2)
+    assert (stand_in.done[1]["height_mm"], stand_in.done[1]["photo_every_mm"]) == (850, 300)
+
+
+def test_it_shows_the_account_and_everything_fits(stand_in, visit):
+    stand_in.shown = GOING
+    phone = visit(stand_in.link)
+    shows(phone, "Going to 1.20 m")
+    phone.click("#pause")
+    stand_in.shown = GOING | {"pausing": True}
+    tap = phone.locator("#pause").bounding_box()
+    expect(phone.locator("#continue")).to_be_enabled()
+    phone.touchscreen.tap(tap["x"] + 9, tap["y"] + 9)
+    stand_in.shown = GOING | {"goal": {"height_mm": None}, "turned_back": "g1 does not grip"}
+    shows(phone, "Coming down by itself")
+    expect(phone.locator("#ending")).to_have_text("It turned back: g1 does not grip.")
+    assert stand_in.names == ["pause"]
+
+    stand_in.shown = view_at(open_gripper="g2", outcome="held", reason="stopped; run pcrobot down")
+    shows(phone, "Hanging by one gripper")
+    expect(phone.locator("#ending")).to_have_text("Stopped; press Come down.")
+    expect(phone.locator("#unmount")).to_be_hidden()
+    advice = "It cannot come down by itself: j1 is jammed. Fetch it within 9 min, before it drops."
+    stand_in.shown = view_at(can_come_down=False, next_step="fetch", advice=advice)
+    stand_in.shown["camera"] = {"live": False, "trouble": "The camera is giving no picture."}
+    shows(phone, "Stuck")
+    expect(phone.locator("#go")).to_be_disabled()
+    expect(phone.locator("#unmount")).to_be_enabled()
+    expect(phone.locator("#camera-note")).to_contain_text("The camera is giving no picture")
+    for size in ("100%", "200%"):
+        phone.evaluate(f"document.documentElement.style.fontSize = '{size}'; scrollTo(0, 0)")
+        for control in ("#go", "#down", "#stop"):
+            expect(phone.locator(control)).to_be_in_viewport(ratio=1)
+        assert not phone.evaluate("""[...document.querySelectorAll("html, button, h1, dd")]
+            .some((it) => it.scrollWidth > Math.min(360, it.clientWidth + 1))""")
+        phone.locator("#events-card").scroll_into_view_if_needed()
+        expect(phone.locator("#fault")).to_be_in_viewport()
+        expect(phone.locator("#fault")).to_contain_text("j1 is jammed")
+
+
+def test_a_wrong_token_and_a_crowd_are_named(stand_in, visit):
+    phone = visit(stand_in.link)
+    expect(phone.locator("#inspection")).to_be_visible()
+    phone.route("**/api/events", lambda it: it.fulfill(status=429, json={"detail": "Close one."}))
+    phone.evaluate("location.hash = 'token=old'; dispatchEvent(new Event('offline'))")
+    shows(phone, "Too many pages")
+    phone.unroute("**/api/events")
+    shows(phone, "Wrong token")
+    expect(phone.locator("#inspection")).to_be_hidden()
+    phone.fill("#token", "wrong")
+    phone.press("#token", "Enter")
+    expect(phone.locator("#token-trouble")).to_contain_text("not this robot's token")
+    phone.fill("#token", f" {stand_in.link} ")
+    phone.press("#token", "Enter")
+    shows(phone, "Holding")
+    assert "token" not in phone.url
+
+
+def test_typing_outlasts_a_reload_a_dead_network_and_another_phone(stand_in, visit):
+    phone, desktop = visit(stand_in.link), visit(stand_in.link, DESKTOP)
+    phone.route(
+        "**/api/inspections/*", lambda it: it.abort() if it.request.post_data else it.fallback()
+    )
+    phone.fill("#notes", "rust at 2 m")
+    phone.reload()
+    expect(phone.locator("#notes")).to_have_value("rust at 2 m")
+    expect(phone.locator("#kept")).to_contain_text("on this phone")
+    desktop.fill("#notes", "a crack")
+    desktop.fill("#name", MARKUP)
+    expect(desktop.locator("#kept")).to_contain_text("Saved on the robot")
+    phone.unroute("**/api/inspections/*")
+    for page in (phone, desktop):
+        expect(page.locator("#notes")).to_have_value("a crack\nrust at 2 m")
+        expect(page.locator("#name")).to_have_value(MARKUP)
+    table = download(desktop, "#table")[1].decode("utf-8-sig")
+    assert {row["pole"] for row in csv.DictReader(table.splitlines(True))} == {f"'{MARKUP}"}
+    report = download(desktop, "#report")[1].decode()
     desktop.goto("about:blank")
     desktop.set_content(report)
     expect(desktop.locator("h1")).to_have_text(MARKUP)
-    expect(desktop.locator("svg image").first).to_be_visible()
 
 
-def after_a_restart_it_knows_where_it_is(served, phone):
-    height = phone.locator("#height").text_content()
-    served.end(signal.SIGKILL)
-    shows(phone, "Lost the robot")
-    served.start("--time-scale", "50", "--fault", "camera-dead@0", "--fault", "host-crash@0")
-    shows(phone, "Holding")
-    expect(phone.locator("#height")).to_have_text(height)
-    expect(phone.locator("#unmount")).to_be_disabled()
+def test_a_past_inspection_is_opened_exported_and_deleted(stand_in, visit):
+    album = stand_in.album
+    old = album.begin(view_at(day=0)["place"] | {"mounted_unix_s": 9.0})
+    tags = {"cause": "request", "height_mm": 300, "doubt_mm": 4, "unix_s": 9}
+    album.add_photo(old, Photo(id="a", shows_mm=(560, 1000), **tags), JPEG)
+    album.add_face(old, face_seen((300, 900)))
+    phone, lost = visit(stand_in.link), []
+    expect(phone.locator("#title")).to_contain_text("1970-01-02")
+    phone.route("**/photos/*", lambda it: it.fallback() if lost else (lost.append(1), it.abort()))
+    phone.click("#inspections-card summary")
+    phone.locator("#inspections li").last.get_by_text("Open").click()
+    expect(phone.locator("#strip")).to_be_visible()
+    phone.fill("#name", "Lamp 7")
+    expect(phone.locator("#inspections")).to_contain_text("Lamp 7")
+    name, strip = download(phone, "#save-strip")
+    assert name.startswith("Lamp-7-19") and picture_of(strip).height == 2000
 
+    phone.get_by_role("button", name="0.56–1.00 m").click()
+    assert lost and phone.evaluate("large.naturalHeight") == 640
+    expect(phone.locator("#stop")).to_be_in_viewport(ratio=1)
+    tap_twice(phone, phone.locator("#delete-photo"))
+    assert album.read(old).photos
+    phone.click("#accept")
+    expect(phone.locator("#photos li")).to_have_count(0)
+    assert not (album.root / old / "a.jpg").exists()
 
-def a_fault_is_shown_and_it_still_comes_down(phone):
-    expect(phone.locator("#camera-note")).to_have_text("No picture")
-    phone.click("#down")
-    expect(phone.locator("#ending")).to_contain_text("The host crashed")
-    phone.click("#down")
-    shows(phone, "Down")
-
-
-def a_refused_check_shows_its_fix(served, phone):
-    slot = served.place / ".w.json.pcrobot" / "bookmark-a"
-    slot.unlink()
-    slot.mkdir()
-    phone.fill("#target", "1")
-    phone.click("#go")
-    expect(phone.locator("#ending")).to_contain_text("Refused. Nothing has moved")
-    expect(phone.locator("#ending")).to_contain_text("make that folder writable")
-    slot.rmdir()
-
-
-def it_guides_unmounting_and_mounting(served, phone):
-    phone.click("#unmount")
-    expect(phone.locator("#prompt-words")).to_contain_text("Both jaws will open")
-    assert served.post("answer", {"id": "guessed", "yes": True}).status == 409
-    phone.click("#no")
-    expect(phone.locator("#ending")).to_contain_text("You said no")
-    phone.click("#unmount")
-    phone.get_by_role("button", name="Open the jaws").click()
-    phone.get_by_role("button", name="Done").click()
-    shows(phone, "Off the pole")
-    phone.click("#mount")
-    expect(phone.locator("#prompt-words")).to_contain_text("Hold the robot")
-    phone.click("#stop")
-    expect(phone.locator("#ending")).to_contain_text("the servos stay as they are")
-    phone.check("#fresh")
-    phone.click("#mount")
-    while (view := until(lambda: asking_or_mounted(served)))["prompt"]:
-        expect(phone.locator("#prompt-words")).to_have_text(view["prompt"]["words"])
-        phone.click("#yes")
-        until(lambda: served.view["prompt"] != view["prompt"])
-    shows(phone, "Down")
-    expect(phone.locator("#reserves")).to_contain_text("Battery 60 min")
-
-
-def asking_or_mounted(served):
-    view = served.view
-    return (view["prompt"] or view["status"]["state"] == "down") and view
+    tap_twice(phone, phone.locator("#inspections li").last.get_by_text("Delete"))
+    assert album.read(old)
+    phone.click("#accept")
+    expect(phone.locator("#inspections li")).to_have_count(1)
+    phone.fill("#name", "Lamp 8")
+    expect(phone.locator("#inspections")).to_contain_text("Lamp 8")
+    phone.locator("#inspections").get_by_text("Delete").click()
+    phone.click("#accept")
+    expect(phone.locator("#inspections")).to_contain_text("Unnamed pole")
+    expect(phone.locator("#name")).to_have_value("")
+    expect(phone.locator("#inspection")).to_be_visible()

@@ -1,128 +1,71 @@
 // Show each view from the robot, or that it is lost, and send what the user presses.
 
-import { add, byId, metres, notify, pressing, say, sentence, sleep, write } from "./dom.js";
-import { call, command, stop, useToken, watch } from "./link.js";
+import { blankAccount, showAccount, showHeader } from "./account.js";
+import { add, ask, byId, notify, onPress, say, sentence, showingErrors, sleep } from "./dom.js";
+import { followInspection } from "./inspection.js";
+import { height, inShownUnit, isWithin, parseLength, range, showIn } from "./lengths.js";
+import { call, command, stop, useToken, watch, within } from "./link.js";
+import { followLists } from "./lists.js";
 import { drawPole } from "./pole.js";
-import { followInspection, forgetInspection, listFlights } from "./records.js";
 
 const FRAME_MS = 200;
-const OLD_FRAME_MS = 1500;
-const SHORT_HOLD_S = 60;
-const BUTTONS = ["go", "pause", "photo", "down", "mount", "unmount"];
-const AT_REST = {
-  holding: "Holding",
-  down: "Down",
-  idle: "Off the pole",
-  unknown: "Place unknown",
-  fell: "Fallen",
-};
+const OLD_FRAME_MS = 2500;
+const LEAST_INTERVAL_MM = 50;
 
 let view = null; // null while the robot is lost
-let heard = null; // the last view, and when it came
+let heard = null; // its last height, and when that came
 let heightAt = null;
-
-function headline({ status, activity, goal, paused, pausing }) {
-  if (activity === "mounting") return "Mounting";
-  if (activity === "unmounting") return "Unmounting";
-  if (paused) return "Paused";
-  if (pausing) return "Pausing at the next grip";
-  if (goal) return goal.height_mm === null ? "Coming down" : `Going to ${metres(goal.height_mm)}`;
-  return AT_REST[status.state] ?? `In use by ${status.command}`;
-}
-
-// Why the last task fell short. After a restart, only the robot's record knows.
-function shortfall({ status, ending }) {
-  if (status.running) return "";
-  if (status.state === "unknown") return sentence(status.reason);
-  const last = ending?.result ?? status;
-  if (!last.outcome || last.outcome === "reached") return "";
-  const lines = last.reason.split("\n").map(sentence).join("\n");
-  return last.code === "refused" ? `Refused. ${lines}` : lines;
-}
+let every = null; // the interval that is in the field, in millimetres
 
 function show(next) {
-  const [before, { status, place, prompt }] = [view, next];
+  const [before, { status, place }] = [view, next];
   view = next;
-  heard = { view, time: new Date() };
-  document.body.classList.remove("lost");
+  heard = { mm: place && status.height_mm, time: Date.now() };
+  document.body.classList.remove("slow", "shut-out");
   say("lost", "");
   byId("sign-in").hidden = true;
   byId("simulated").hidden = !view.simulated;
-  write("state", headline(view));
-  say("trouble", view.trouble ?? view.inspection.trouble);
-  say("ending", shortfall(view));
-  showFigures(status, place);
-  showPrompt(prompt, before?.prompt);
-  enableButtons(view);
+  showAccount(view, before);
   heightAt = drawPole(byId("pole"), place, status.height_mm, view.goal?.height_mm ?? null);
-  if (place) byId("target").placeholder = place.reach_mm.map((mm) => (mm / 1000).toFixed(1)).join("–");
+  byId("target").placeholder = place ? range(place.reach_mm) : "";
+  if (view.photo_every_mm !== before?.photo_every_mm && (before || view.photo_every_mm)) {
+    every = view.photo_every_mm;
+    if (document.activeElement !== byId("every")) byId("every").value = every ? `${every} mm` : "";
+  }
   if (String(view.events) !== String(before?.events)) {
     byId("events").replaceChildren();
     for (const [, words] of [...view.events].reverse()) add(byId("events"), "li", {}, sentence(words));
   }
-  followInspection(view.inspection);
-  if (view.ending?.ticket !== before?.ending?.ticket) listFlights().catch(() => {});
+  const changes = `${view.inspection.changes} ${view.ending?.ticket}`;
+  followInspection(view.inspection.id, before ? changes : "");
+  followLists(before ? changes : "");
 }
 
-function showFigures(status, place) {
-  const [height, hold] = [status.height_mm ?? null, status.hold_s ?? null];
-  write("height", height === null ? "–" : metres(height));
-  write("doubt", place ? `± ${place.doubt_mm.toFixed(0)} mm` : "");
-  write("hold", hold === null ? "–" : `${Math.floor(hold / 60)}:${String(hold % 60).padStart(2, "0")}`);
-  const unkept = status.keeper === false ? "Will not come down alone" : "May stay";
-  write("hold-name", status.state === "down" ? "Climb or unmount within" : unkept);
-  byId("hold").classList.toggle("short", hold !== null && hold < SHORT_HOLD_S);
-  const left = view?.battery_s ?? null;
-  const heat = Math.round(100 * view?.jaw_heat);
-  say("reserves", left !== null && `Battery ${Math.max(0, Math.round(left / 60))} min. Jaw heat ${heat}%.`);
-}
-
-function showPrompt(prompt, before) {
-  byId("prompt").hidden = !prompt;
-  if (!prompt || prompt.id === before?.id) return;
-  write("prompt-words", prompt.words);
-  write("yes", prompt.opens_jaws ? "Open the jaws" : "Done");
-  byId("yes").className = prompt.opens_jaws ? "danger" : "strong";
-  // A second tap that was meant for the last step must not answer this one.
-  byId("yes").disabled = true;
-  setTimeout(() => (byId("yes").disabled = false), 600);
-  scrollTo(0, 0);
-}
-
-function enableButtons({ status, activity, place, goal, paused, pausing, camera }) {
-  const waiting = activity === "waiting" && !goal;
-  const enabled = {
-    go: place && !status.moving,
-    pause: goal,
-    photo: place && camera.live,
-    down: place && status.state !== "down" && goal?.height_mm !== null,
-    mount: waiting && status.state === "idle",
-    unmount: waiting && status.state !== "holding" && status.state !== "unknown",
-  };
-  for (const id of BUTTONS) byId(id).disabled = !enabled[id];
-  byId("fresh-row").hidden = !enabled.mount;
-  write("pause", paused || pausing ? "Continue" : "Pause");
+function doubt() {
+  if (!view) return;
+  document.body.classList.add("slow");
+  showHeader("Waiting for the robot", "warning");
 }
 
 function lose(error) {
-  const shutOut = error?.status === 401;
+  const isShutOut = error?.status === 401;
+  const isCrowded = error?.status === 429;
+  const words = isCrowded ? error.message : `${lastHeard()} This page cannot tell what it is doing now, so look at it.`;
   view = heightAt = null;
-  forgetInspection();
-  document.body.classList.add("lost");
-  write("state", shutOut ? "Wrong token" : "Lost the robot");
-  byId("sign-in").hidden = !shutOut;
-  say("lost", !shutOut && `No word from the robot. ${lastHeard()}It carries on by itself. Trying again…`);
-  for (const id of ["trouble", "ending"]) say(id, "");
-  showFigures({}, null);
-  showPrompt(null);
+  document.body.classList.remove("slow");
+  document.body.classList.toggle("shut-out", isShutOut);
+  byId("sign-in").hidden = !isShutOut;
+  showHeader(isShutOut ? "Wrong token" : isCrowded ? "Too many pages" : "Lost the robot", "alarm");
+  say("lost", `${words} Trying again…`);
+  blankAccount();
   drawPole(byId("pole"), null);
   showFrame(null);
-  for (const id of BUTTONS) byId(id).disabled = true;
 }
 
 function lastHeard() {
-  const height = heard?.view.status.height_mm;
-  return height === undefined ? "" : `At ${heard.time.toLocaleTimeString()} it was at ${metres(height)}. `;
+  if (!heard) return "No word from the robot.";
+  const place = Number.isFinite(heard.mm) ? `, when it was at ${height(heard.mm)}` : "";
+  return `The last word from the robot was ${Math.round((Date.now() - heard.time) / 1000)} s ago${place}.`;
 }
 
 let frameTimer;
@@ -142,43 +85,76 @@ function showFrame(jpeg) {
 async function playVideo() {
   for (; ; await sleep(FRAME_MS)) {
     if (!view) continue;
-    const signal = AbortSignal.timeout(OLD_FRAME_MS);
-    const jpeg = await call("/camera", { signal }).then((it) => it.blob()).catch(() => null);
+    const jpeg = await call("/camera", { signal: within(OLD_FRAME_MS) }).then((it) => it.blob()).catch(() => null);
     if (view && jpeg?.size) showFrame(jpeg);
     else if (byId("camera").hidden) showFrame(null);
   }
 }
 
-byId("goto").onsubmit = pressing(() => {
-  const typed = byId("target").value.trim().replace(",", ".").replace(/\s*m$/i, "");
-  if (!/^(\d+\.?\d*|\.\d+)$/.test(typed)) throw new Error("Type a height in metres, such as 2.4.");
-  const every = Number(byId("every").value) || null;
+async function go() {
+  const reach = view.place.reach_mm;
+  const { mm, unit } = parseLength(byId("target").value, reach);
+  showIn(unit);
+  if (!isWithin(mm, reach)) throw new Error(`${height(mm)} is out of reach. It can go to ${range(reach)}.`);
   byId("target").blur();
-  return command("goto", { height_mm: Math.round(1000 * typed), photo_every_mm: every });
+  const goTo = (height_mm) => command("goto", { height_mm, photo_every_mm: every });
+  try {
+    await goTo(mm);
+  } catch (error) {
+    const [words, nearest] = [inShownUnit(error.message), error.answer?.nearest_mm];
+    if (!nearest) throw new Error(words);
+    if (await ask(words, `Go to ${height(nearest)}`)) await goTo(nearest);
+  }
+}
+
+const press = (id, action) => onPress(byId(id), action);
+
+press("go", go);
+for (const name of ["pause", "continue", "down", "unmount"]) press(name, () => command(name));
+press("photo", async () => {
+  notify("Waiting for a clear view…");
+  notify(`Photographed ${range((await command("photo")).shows_mm)}.`);
 });
-byId("pole").onclick = ({ clientY }) => {
-  if (!heightAt) return;
-  const [lowest, highest] = view.place.reach_mm;
-  const centimetres = Math.min(Math.max(Math.round(heightAt(clientY) / 10), Math.ceil(lowest / 10)), Math.floor(highest / 10));
-  byId("target").value = (centimetres / 100).toFixed(2);
-};
-byId("pause").onclick = pressing(() => command(view.paused || view.pausing ? "continue" : "pause"));
-byId("photo").onclick = pressing(async () => {
-  notify(`Photographed at ${metres((await command("photo")).height_mm)}.`);
-});
-byId("down").onclick = pressing(() => command("down"));
-byId("stop").onclick = pressing(async () => {
-  await stop();
-  notify("The robot has had your Stop.");
-});
-byId("mount").onclick = pressing(async () => {
+press("mount", async () => {
   await command("mount", { fresh_pack: byId("fresh").checked });
   byId("fresh").checked = false;
 });
-byId("unmount").onclick = pressing(() => command("unmount"));
-byId("yes").onclick = pressing(() => command("answer", { id: view.prompt.id, yes: true }));
-byId("no").onclick = pressing(() => command("answer", { id: view.prompt.id, yes: false }));
-byId("sign-in").onsubmit = pressing(() => useToken(byId("token").value));
+press("yes", () => command("answer", { id: view.prompt.id, yes: true }));
+press("no", () => command("answer", { id: view.prompt.id, yes: false }));
 
-watch(show, lose);
+byId("stop").onclick = async () => {
+  byId("question").hidden = true;
+  notify("Sending Stop…", true);
+  const late = () => notify("Stop has not reached the robot. Press its hold button.", true);
+  if (await stop(late)) notify("The robot has had your Stop.");
+};
+byId("every").onchange = showingErrors(() => {
+  const typed = byId("every").value.trim();
+  const mm = typed ? parseLength(typed).mm : null;
+  if (typed && mm < LEAST_INTERVAL_MM) throw new Error(`The least interval is ${LEAST_INTERVAL_MM} mm.`);
+  every = mm;
+  byId("every").value = mm ? `${mm} mm` : "";
+  return command("photo-interval", { photo_every_mm: mm });
+});
+byId("pole").onclick = ({ clientY }) => {
+  if (!heightAt) return;
+  const ends = range(view.place.reach_mm).split(/[– ]/);
+  const [tapped, unit] = height(heightAt(clientY)).split(" ");
+  byId("target").value = `${Math.min(Math.max(tapped, ends[0]), ends[1])} ${unit}`;
+};
+byId("sign-in").onsubmit = showingErrors(async () => {
+  say("token-trouble", "");
+  useToken(byId("token").value.trim());
+  await call("/status").catch((error) => say("token-trouble", error.status === 401 ? "That is not this robot's token." : error.message));
+});
+addEventListener("scroll", () => document.body.classList.toggle("scrolled", scrollY > 40));
+
+// Browsers offer a wake lock only over HTTPS, or on the robot itself.
+async function stayAwake() {
+  byId("awake").hidden = Boolean(await navigator.wakeLock?.request("screen").catch(() => null));
+}
+document.addEventListener("visibilitychange", stayAwake);
+
+stayAwake();
+watch(show, doubt, lose);
 playVideo();

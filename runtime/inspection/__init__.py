@@ -1,0 +1,1 @@
+"""What a flight's frames show of the pole: its unrolled face, and photographs."""

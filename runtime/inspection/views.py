@@ -1,0 +1,105 @@
+"""What one shot shows of the pole: which heights, how well, and their pixels."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from planning.motion import Array
+from planning.problem import Obstacle
+from runtime.inspection.shots import Shot
+from vision.expected import Setup, expect
+from vision.lens import MIDDLE_COLUMN, ROWS, Image
+from vision.liveness import Liveness
+
+AIM_ERROR_RAD = math.radians(0.5)
+TIMING_ERROR_S = 0.01  # between a frame and its pose, with the exposure's blur
+MOST_SPREAD_M = 2.5  # of pole in a radian of view; beyond it, detail is lost
+PHOTO_QUALITY = 90
+
+
+class View:
+    """Heights are in metres. It holds no pixels, as a climb has hundreds."""
+
+    def __init__(self, setup: Setup, shot: Shot) -> None:
+        self.shot = shot
+        self.aim_sigma = AIM_ERROR_RAD + TIMING_ERROR_S * shot.pose.turn_rate
+        self._setup = setup
+        expected = expect(setup, shot.pose.frames)
+        self._eye, self._clear = expected.viewpoint, expected.unmasked
+        rows = np.flatnonzero(expected.on_pole)
+        heights = self._eye.pole_at(expected.bearings)
+        self.rows = max(_runs(rows[self._spread(heights[rows]) < MOST_SPREAD_M]), key=len)
+        self.shows_pole = len(self.rows) > 1 and not Liveness().judge(self._image(), 0.0)
+        self.low = float(heights[self.rows[-1]]) if self.shows_pole else 0.0
+        self.high = float(heights[self.rows[0]]) if self.shows_pole else 0.0
+
+    def error_at(self, heights: Array, obstacles: Sequence[Obstacle]) -> Array:
+        """How far out of place it may show each height. Infinite if hidden."""
+        shown = (heights > self.low) & (heights < self.high)
+        bearings = self._eye.bearing_to(heights, 0.0)
+        for obstacle in obstacles:
+            corners, pad = self._bearings_of(obstacle), 2 * self.aim_sigma
+            clear = (bearings < corners.min()) | (bearings > corners.max() + pad)
+            # A fitting that stays put is part of the face, at its own heights.
+            own = (heights > obstacle.bottom()) & (heights < obstacle.top())
+            shown &= clear if obstacle.speed else clear | own
+        return np.where(shown, self.aim_sigma * self._spread(heights), math.inf)
+
+    def merit(self, obstacle: Obstacle) -> float:
+        """As a picture of an obstacle: large, near, steady and wholly in view."""
+        pose, eye = self.shot.pose, self._eye
+        foot = obstacle.bottom(pose.time_s)
+        if not self.low < foot < self.high:
+            return -math.inf
+        rows = self._setup.lens.row(self._bearings_of(obstacle) - eye.axis)
+        first, last = self._clear_rows()[[0, -1]]
+        cut_off = max(0, first - rows.min(), rows.max() - last)
+        distance = math.hypot(foot - eye.x, eye.y)
+        return float((np.ptp(rows) - 5 * cut_off) / ROWS - distance - pose.turn_rate)
+
+    def unrolled(self, heights: Array, across: Array, aim_errors: ArrayLike) -> list[Image]:
+        """The face at these heights and distances from its middle, for each aim."""
+        lens, pole, eye = self._setup.lens, self._setup.pole, self._eye
+        radius = pole.size_at(eye.x * 1e3)[0] / 2e3
+        sunk = radius - np.sqrt(np.maximum(radius**2 - across**2, 0))
+        depth = eye.y + sunk * (pole.diameter_mm is not None)
+        picture, faces = lens.straighten(self._image()), []
+        for aim in np.add(eye.axis, aim_errors):
+            rays = ((heights - eye.x)[:, None] - 1j * depth) * np.exp(-1j * aim)
+            columns = (MIDDLE_COLUMN + lens.focal * across / rays.real).astype(np.float32)
+            rows = lens.row(np.angle(rays)).astype(np.float32)
+            face = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            faces.append(np.asarray(face, np.uint8))
+        return faces
+
+    def photograph(self) -> bytes:
+        """Upright, and cut off where the robot comes into it."""
+        picture = self._setup.lens.upright(self._image())
+        top, foot = self._clear_rows()[[0, -1]] * len(picture) // ROWS
+        quality = [cv2.IMWRITE_JPEG_QUALITY, PHOTO_QUALITY]
+        return cv2.imencode(".jpg", picture[top : foot + 1], quality)[1].tobytes()
+
+    def _image(self) -> Image:
+        jpeg = np.frombuffer(self.shot.jpeg, np.uint8)
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
+
+    def _clear_rows(self) -> NDArray[np.int_]:
+        runs = _runs(np.flatnonzero(self._clear))
+        return next(run for run in runs if self.rows[0] in run)
+
+    def _spread(self, heights: Array) -> Array:
+        """The length of pole in a radian of view."""
+        eye = self._eye
+        return ((heights - eye.x) ** 2 + eye.y**2) / eye.y
+
+    def _bearings_of(self, obstacle: Obstacle) -> Array:
+        along, out = np.transpose(obstacle.outline)
+        slid = obstacle.speed * self.shot.pose.time_s
+        return self._eye.bearing_to(along + slid, out)
+
+
+def _runs(rows: NDArray[np.int_]) -> list[NDArray[np.int_]]:
+    return np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)

@@ -1,0 +1,117 @@
+"""The API's calls for inspections and past flights."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+from fastapi import Path as InPath
+from fastapi.responses import FileResponse, Response, StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from reports.inspection.page import read_face, report_parts, strip_of
+from reports.inspection.record import Inspection, stamp
+from reports.inspection.table import as_csv
+from runtime.control import Message
+from runtime.inspection.strip import encoded
+from service.web.album import Album, Missing
+from service.web.collector import Collector
+from service.web.flights import Flights
+
+Name = Annotated[str, InPath(pattern=r"^\w[\w. -]{0,99}$")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Text(Body):
+    name: str | None = Field(None, max_length=1000)
+    notes: str | None = Field(None, max_length=100_000)
+
+
+class Amendment(Text):
+    saved: bool | None = Field(None, description="Keep it, though it has no name or notes")
+    was: Text | None = Field(None, description="What was edited; later changes are merged in")
+
+
+def records(album: Album, collector: Collector, flights: Flights) -> APIRouter:
+    """Those that are not async are run in threads, as they wait for the disk."""
+    router = APIRouter(responses={404: {"description": "There is no such record"}})
+    up_to_date = [Depends(collector.collect)]
+
+    @router.get("/inspections")
+    def inspections() -> list[Message]:
+        """In brief, the newest first. One that cannot be read has only `id` and `trouble`."""
+        sound, troubles = album.all()
+        keys = {"id", "name", "started_unix_s", "saved", "highest_mm"}
+        listed = [
+            each.model_dump(include=keys)
+            | {"photos": len(each.photos_from_foot), "started": stamp(each.started_unix_s)}
+            | {"kept": each.is_kept}
+            for each in sound
+        ]
+        return listed + [{"id": name, "trouble": why} for name, why in troubles.items()]
+
+    @router.get("/inspections/{name}", dependencies=up_to_date)
+    def inspection(name: Name) -> Inspection:
+        found = album.read(name)
+        shown = [each for each in found.photos if found.lists(each)]
+        return found.model_copy(update={"photos": shown})
+
+    @router.patch("/inspections/{name}")
+    def amend(name: Name, body: Amendment) -> Inspection:
+        """Name the pole, write notes, or save the inspection."""
+        changes = body.model_dump(exclude_none=True)
+        album.amend(name, changes, changes.pop("was", {}))
+        return inspection(name)
+
+    @router.delete("/inspections/{name}", status_code=204)
+    def delete(name: Name) -> None:
+        """That of the present mounting is begun afresh."""
+        album.delete(name)
+        collector.noted = None
+
+    @router.get("/inspections/{name}/photos/{photo}.jpg", response_class=FileResponse)
+    def picture(name: Name, photo: Name) -> FileResponse:
+        if not (path := album.root / name / f"{photo}.jpg").is_file():
+            raise Missing("There is no such photograph.")
+        return FileResponse(path)
+
+    @router.delete("/inspections/{name}/photos/{photo}.jpg", status_code=204)
+    def delete_picture(name: Name, photo: Name) -> None:
+        album.delete_photo(name, photo)
+
+    @router.get("/inspections/{name}/strip.png", response_class=Response, dependencies=up_to_date)
+    def strip(name: Name) -> Response:
+        """The pole's face in one picture, at its true heights."""
+        if (face := read_face(album.root / name)) is None:
+            raise Missing("None of this pole's face has been seen.")
+        return Response(encoded(strip_of(album.read(name), face, None)), media_type="image/png")
+
+    @router.get("/inspections/{name}/report.html", response_class=Response, dependencies=up_to_date)
+    def inspection_report(name: Name) -> Response:
+        """One page, to hand to the pole's owner."""
+        parts = report_parts(album.read(name), album.root / name)
+        return StreamingResponse(parts, media_type="text/html")
+
+    @router.get("/inspections/{name}/table.csv", response_class=Response, dependencies=up_to_date)
+    def table(name: Name) -> Response:
+        """With a byte-order mark, by which a spreadsheet knows it for UTF-8."""
+        return Response(as_csv(album.read(name)).encode("utf-8-sig"), media_type="text/csv")
+
+    @router.get("/flights")
+    def past_flights() -> list[Message]:
+        """Those whose logs are kept, the newest first."""
+        poles = {log: each.name for each in album.all()[0] for log in each.flights}
+        return [
+            flight | {"pole": poles.get(flight["id"]), "ended": stamp(flight["ended_unix_s"])}
+            for flight in flights.all()
+        ]
+
+    @router.get("/flights/{name}/report.html", response_class=Response)
+    async def flight_report(name: Name) -> Response:
+        """The engineer's report of one flight."""
+        if report := await flights.report(name):
+            return Response(report, media_type="text/html")
+        raise Missing("That flight's log is gone, or cannot be read.")
+
+    return router
