@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from config.files import NonNegative, Number, SettingError, Settings
+from config.files import Label, NonNegative, Number, SettingError, Settings
 from config.materials import GripMargin, Material
 from config.parts import BODIES, GRIPPERS, JOINTS
 
@@ -79,9 +79,9 @@ class JointDynamics(Settings):
     play_deg: Fit  # end to end, with the dead band
     lag_ms: Fit  # from a pulse to the motor
     drag_ms: Fit  # how far it trails for each deg/s, from the motor's back-EMF
-    friction_nm: Fit
-    load_friction: Fit
-    armature_kg_m2: Fit
+    friction_nm: Fit  # the gears' constant friction
+    load_friction: Fit  # and their share of the load
+    armature_kg_m2: Fit  # the rotor's inertia at the horn
     strength: PositiveFit  # stall torque, over the robot file's
     speed: PositiveFit  # free speed, over the robot file's
     doubt: dict[str, Doubt] = {}  # one standard deviation, by the names above
@@ -96,9 +96,11 @@ class JointDynamics(Settings):
 
 class JawCalibration(Settings):
     open_us: Pulse
-    closed_us: Pulse  # squeezing the pole
-    # Known once it has been tried for cutting out: how far past touching that is, and about what
-    # share of its stall torque the servo then gives.
+    closed_us: Pulse
+    # Known once it has been tried for cutting out: how far past touching that is on a round pole
+    # of `pole_mm`, and about what share of its stall torque the servo then gives. A jaw that gives
+    # all of it does so on any thicker pole too.
+    pole_mm: PositiveFit | None = None
     squeeze_deg: PositiveFit | None = None
     squeeze_share: Annotated[Number, Field(ge=1e-6, le=1)] | None = None
 
@@ -140,6 +142,16 @@ class CameraCalibration(Settings):
     mount: CameraMount | None = None  # it goes with this lens, whose centre it is measured from
 
 
+class GripConditions(Settings):
+    """What a grip margin was measured with. It says nothing of any other gripper or pole."""
+
+    pole_mm: tuple[PositiveFit, PositiveFit]  # across the jaws, and front to back
+    is_round: bool
+    facing: Label  # what touched the pole: metal, plastic or rubber
+    jaw_servos: tuple[Label, Label]  # their models
+    jaw_torques_nm: tuple[PositiveFit, PositiveFit]
+
+
 class Calibration(Settings):
     format_version: Literal[1] = 1
     clock_hz: Annotated[Number, Field(ge=15e6, le=35e6)] | None = None  # the PCA9685's oscillator
@@ -149,6 +161,7 @@ class Calibration(Settings):
     jaws: dict[str, JawCalibration] = {}
     imus: dict[str, ImuCalibration] = {}
     grip_margin_n: dict[Material, GripMargin] = {}
+    grip_conditions: dict[Material, GripConditions] = {}
     camera: CameraCalibration | None = None
 
     @model_validator(mode="after")
@@ -158,6 +171,11 @@ class Calibration(Settings):
             for name in getattr(self, table).keys() - names:
                 raise SettingError(f"{table}.{name}", f"is unknown; use {', '.join(names)}.")
         return self
+
+    @property
+    def has_sized_jaws(self) -> bool:
+        """Release 0.2.0 did not record the pole that the jaws were calibrated on."""
+        return any(jaw.pole_mm for jaw in self.jaws.values())
 
     def updated(self, newer: "Calibration") -> "Calibration":
         """This calibration, with whatever `newer` has measured taking its place."""

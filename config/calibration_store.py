@@ -46,3 +46,11 @@ class CalibrationStore:
 
     def _save(self, calibration: Calibration) -> None:
         save_text(self.path, HEADING + tomli_w.dumps(calibration.model_dump(exclude_none=True)))
+
+
+def real_calibration() -> Calibration:
+    """For commands that open no robot. Those that do will say what is wrong with the file."""
+    try:
+        return CalibrationStore.real().load()
+    except (InputError, OSError):
+        return Calibration()

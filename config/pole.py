@@ -1,6 +1,6 @@
 """The pole that is to be climbed."""
 
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -15,13 +15,27 @@ Thickness = Annotated[Number, Field(ge=THICKNESS_MM[0], le=THICKNESS_MM[1])]
 Lean = Annotated[Number, Field(ge=-45, le=45)]
 
 
+class Section(NamedTuple):
+    across_mm: float
+    depth_mm: float  # from front to back
+    is_round: bool
+
+    @classmethod
+    def round(cls, diameter_mm: float) -> "Section":
+        return cls(diameter_mm, diameter_mm, True)
+
+    def __str__(self) -> str:
+        sides = self[:1] if self.is_round else self[:2]
+        return " x ".join(f"{side:.4g}" for side in sides) + " mm"
+
+
 class Pole(Settings):
     """A round pole, or a rectangular one of [across the jaws, front to back]."""
 
-    material: Material
+    material: Material  # one of the materials, or a name of your own
     length_mm: Length
     diameter_mm: Thickness | None = None
-    section_mm: tuple[Thickness, Thickness] | None = None
+    section_mm: tuple[Thickness, Thickness] | None = None  # give this or diameter_mm
     top_diameter_mm: Thickness | None = None  # of a tapered pole, whose foot has diameter_mm
     lean_deg: tuple[Lean, Lean] = (0.0, 0.0)  # of its top: toward the robot, sideways
 
@@ -42,6 +56,9 @@ class Pole(Settings):
             return self.diameter_mm, self.diameter_mm
         assert self.section_mm is not None
         return self.section_mm
+
+    def section_at(self, height_mm: float) -> Section:
+        return Section(*self.size_at(height_mm), self.diameter_mm is not None)
 
     def size_at(self, height_mm: float) -> tuple[float, float]:
         """`size_mm` at this distance from the foot."""

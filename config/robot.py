@@ -11,7 +11,6 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from config.calibration import Calibration
-from config.calibration_store import CalibrationStore
 from config.camera import Camera
 from config.control import Control, Endurance
 from config.errors import InputError
@@ -31,12 +30,13 @@ from config.files import (
     rising,
     validate,
 )
+from config.gripper import Gripper
 from config.materials import Friction, GripMargin, Material
 from config.parts import BODIES, GRIPPERS
 from config.parts import JOINTS as JOINTS
 from config.parts import SERVOS as SERVOS
-from config.pole import Pole, Thickness
-from config.presets import material_presets
+from config.pole import THICKNESS_MM, Pole, Section, Thickness
+from config.presets import Preset, material_presets
 from config.servo import Servo, with_presets
 from config.wiring import Imu, Wiring
 
@@ -67,6 +67,7 @@ Rectangle = Annotated[tuple[Offset, Offset, Offset, Offset], AfterValidator(_rec
 
 
 class Gait(Settings):
+    # Between the grips. Unless set, it is scaled with the links' length.
     stride_mm: Annotated[tuple[Size, Size], AfterValidator(rising)]
     reach_mm: Size
     tilt_deg: Annotated[Number, Field(ge=0, le=60)]
@@ -76,11 +77,13 @@ class Gait(Settings):
 
 
 class Body(Settings):
-    name: Name
-    length_mm: Size | None = None
+    name: Name  # g1, a1, a2, a3 or g2: the default body that it changes
+    length_mm: Size | None = None  # of a link; its bar and centre follow
     mass_kg: Annotated[Number, Field(ge=0.001, le=100)]
-    centre_mm: tuple[Offset, Offset]
+    centre_mm: tuple[Offset, Offset]  # of mass, as (u, v)
+    # About that centre.
     inertia_kg_m2: Annotated[Number, Field(ge=1e-9, le=10)]
+    # Named rectangles: [u_min, u_max, v_min, v_max] in mm.
     parts: Annotated[dict[PartName, Rectangle], Field(max_length=16)]
 
     @model_validator(mode="after")
@@ -104,9 +107,11 @@ class Body(Settings):
 
 class Robot(Settings):
     gait: Gait
+    gripper: Gripper
     servo: Servo
+    # For each material, the added pull that slides one gripper.
     grip_margin_n: dict[Material, GripMargin]
-    friction: dict[Material, Friction]
+    friction: dict[Material, Friction]  # of the jaws on each material
     bodies: tuple[Body, Body, Body, Body, Body] = Field(alias="body")
     wiring: Wiring
     imu: Imu
@@ -130,6 +135,50 @@ class Robot(Settings):
     @property
     def mass_kg(self) -> float:
         return sum(body.mass_kg for body in self.bodies)
+
+    @property
+    def heel_m(self) -> float:
+        """How far below its jaws a seated gripper's support presses on the pole."""
+        _, u, v, _ = self.bodies[0].parts["support"]
+        tilt = math.radians(self.gait.tilt_deg)
+        return max((self.gait.reach_mm - u) * math.sin(tilt) - v * math.cos(tilt), 1.0) / 1e3
+
+    def seated_on(self, section: Section) -> Self:
+        """With the tilt and the reach that its grippers have on a pole of this size."""
+        seat = self.gripper.seat(section)
+        tilt = math.radians(self.gait.tilt_deg) + (seat.throat_gap - seat.support_gap) / self.heel_m
+        reach_mm = self.gait.reach_mm + 1e3 * seat.throat_gap / math.cos(tilt)
+        gait = self.gait.model_copy(update={"tilt_deg": math.degrees(tilt), "reach_mm": reach_mm})
+        return self.model_copy(update={"gait": gait})
+
+    def check_holds(self, section: Section, source: object, where: str = "") -> None:
+        thinnest, thickest = self.gait.jaw_range_mm
+        advice = "Choose another pole, or fit other jaws and describe them under [gripper]."
+        for size in section[:2]:
+            if not thinnest - 1e-6 <= size <= thickest + 1e-6:
+                raise InputError(
+                    f"{source}: the pole is {size:.4g} mm thick{where}, and the jaws hold "
+                    f"{thinnest:g} to {thickest:g} mm. {advice}"
+                )
+        if self.gripper.face_needed_mm(section) > self.gripper.face_mm[0]:
+            raise InputError(f"{source}: the jaws do not reach behind {section}. {advice}")
+
+    def with_offcut(self, section: Section, source: object) -> Self:
+        """To have its jaws calibrated on a piece of this size."""
+        self.check_holds(section, source)
+        size = section.depth_mm if section.is_round else section[:2]
+        gripper = self.gripper.model_copy(update={"offcut_mm": size})
+        return self.model_copy(update={"gripper": gripper})
+
+    def usual_grip_margin(self, material: Preset) -> float:
+        """A preset's figure is for bare metal jaws. Others' go with the pull that opens them."""
+        figures, gripper = material.values, self.gripper
+        opening = gripper.pull_off_n(1.0, figures[gripper.facing])
+        ratio = opening / gripper.pull_off_n(1.0, figures["metal"])
+        if ratio == 1:
+            return float(figures["grip_margin_n"])
+        weight_n = 9.81 * self.mass_kg
+        return round(max(ratio * (weight_n + figures["grip_margin_n"]) - weight_n, 0.1), 1)
 
     def grip_margin_on(self, material: str) -> float:
         if material not in self.grip_margin_n:
@@ -155,12 +204,12 @@ class Robot(Settings):
 def load_robot(path: Path | None = None) -> Robot:
     """The default robot, with the settings in `path` replacing its own.
 
-    Unless the file sets them, the joint limit is drawn in to what the joints' servos can turn, and
-    the strides follow the links' total length. A material that has been measured on the real robot
-    is known, as if the file named it.
+    Unless the file sets them, the joint limit is drawn in to what the joints' servos can turn, the
+    strides follow the links' total length, the offcut is of the user's pole, and the jaws' range,
+    friction and grip follow from the gripper.
     """
     if path is None:
-        return validate(Robot, _defaults(), "the default robot")
+        return robot_with({}, "the default robot")
     return robot_with(read_versioned(path), path)
 
 
@@ -180,7 +229,39 @@ def robot_with(changes: Table, path: object) -> Robot:
         servo = validate(Servo, table["servo"], path, under="servo")
         each_way = min(servo.each("travel_deg", JOINTS)) / 2
         table["gait"]["joint_limit_deg"] = min(table["gait"]["joint_limit_deg"], each_way)
-    return validate(Robot, table, path)
+    return _fitted_to_gripper(validate(Robot, table, path), changes, path)
+
+
+def _fitted_to_gripper(robot: Robot, given: Table, path: object) -> Robot:
+    gripper, jaws = robot.gripper, [robot.servo.of(name) for name in GRIPPERS]
+    opening_deg = min(jaw.jaw_travel_deg - jaw.jaw_squeeze_deg for jaw in jaws)
+    fits = gripper.thinnest_mm, float(gripper.thickest_mm(math.radians(opening_deg)))
+    if fits[1] < fits[0]:
+        raise InputError(
+            f"{path}: those jaws hold no pole; check [gripper] and servo.jaw_travel_deg."
+        )
+    held = robot.gait.jaw_range_mm if "jaw_range_mm" in given.get("gait", {}) else fits
+    if held[0] < fits[0] or held[1] > fits[1]:
+        raise InputError(
+            f"{path}: gait.jaw_range_mm is {held[0]:g} to {held[1]:g}, but these jaws hold only "
+            f"{fits[0]:g} to {fits[1]:g} mm; leave it out, and describe yours under [gripper]."
+        )
+    presets = material_presets()
+    friction = {each.name: each.values[gripper.facing] for each in presets}
+    margins = {each.name: robot.usual_grip_margin(each) for each in presets}
+    changes = {
+        "gait": robot.gait.model_copy(update={"jaw_range_mm": held}),
+        "friction": friction | robot.friction,
+        "grip_margin_n": margins | robot.grip_margin_n,
+    }
+    robot = robot.model_copy(update=changes)
+    if "offcut_mm" in given.get("gripper", {}):
+        return robot.with_offcut(gripper.offcut, f"{path}: gripper.offcut_mm")
+    if robot.pole:
+        with suppress(InputError):  # commands that use such a pole say what is wrong with it
+            return robot.with_offcut(robot.pole.section_at(0), path)
+    usual_mm = min(max(gripper.offcut.depth_mm, held[0]), held[1])
+    return robot.with_offcut(Section.round(usual_mm), path)
 
 
 def scaled_strides(strides_mm: Sequence[float], scale: float) -> list[float]:
@@ -196,14 +277,8 @@ def _span_mm(bodies: list[Table]) -> float:
 def _defaults() -> Table:
     table = reduce(overlay, map(read_table, sorted(DEFAULTS.glob("*.toml"))))
     table["servo"] = with_presets(table["servo"])
-    for key in ("grip_margin_n", "friction"):
-        table[key] = {material.name: material.values[key] for material in material_presets()}
-    with suppress(InputError, OSError):  # commands that need the calibration say what is wrong
-        measured = CalibrationStore.real().load().grip_margin_n
-        table["grip_margin_n"] |= {
-            name: margin for name, margin in measured.items() if name not in table["grip_margin_n"]
-        }
-    return table
+    table["gait"]["jaw_range_mm"] = list(THICKNESS_MM)
+    return table | {"grip_margin_n": {}, "friction": {}}
 
 
 def _overlay_bodies(defaults: list[Table], changes: Any, path: object) -> list[Table]:

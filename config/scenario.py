@@ -6,9 +6,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from config.calibration_store import real_calibration
 from config.errors import InputError
 from config.files import Name, Number, SettingError, Settings, load
-from config.pole import MAX_POLE_MM, Length, Pole
+from config.pole import MAX_POLE_MM, Length, Pole, Section
 from config.robot import Robot
 
 MAX_OBSTACLES = 200
@@ -23,12 +24,12 @@ Point = tuple[float, float]
 
 
 class Start(Settings):
-    g1_mm: Number
-    g2_mm: Number
+    g1_mm: Number  # where the gripper with the battery holds
+    g2_mm: Number  # within gait.stride_mm of g1
 
 
 class Goal(Settings):
-    height_mm: Number
+    height_mm: Number  # met when both grippers are past it, up or down
 
 
 class Obstacle(Settings):
@@ -39,18 +40,18 @@ class Obstacle(Settings):
     """
 
     bottom_mm: Position | None = None
-    height_mm: Length | None = None
-    width_mm: Length | None = None
+    height_mm: Length | None = None  # along the pole
+    width_mm: Length | None = None  # out from its surface
     polygon_mm: (
         Annotated[
             tuple[tuple[Position, Position], ...], Field(min_length=3, max_length=MAX_CORNERS)
         ]
         | None
     ) = None
-    speed_mm_s: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0
-    depth_mm: Length = 60.0
+    speed_mm_s: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0  # upward
+    depth_mm: Length = 60.0  # across the plane of motion
     collar: bool = False
-    kind: Name = "box"
+    kind: Name = "box"  # or collar, bracket, bolt, hose-clamp, cable-tie
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
@@ -82,6 +83,12 @@ class Obstacle(Settings):
         low, high = self.bottom_mm, self.bottom_mm + self.height_mm
         return (low, 0.0), (low, self.width_mm), (high, self.width_mm), (high, 0.0)
 
+    def moved(self, up_mm: float) -> Self:
+        if self.bottom_mm is not None:
+            return self.model_copy(update={"bottom_mm": self.bottom_mm + up_mm})
+        corners = tuple((along + up_mm, out) for along, out in self.outline_mm)
+        return self.model_copy(update={"polygon_mm": corners})
+
 
 class Patch(Settings):
     """A stretch of the pole with a friction of its own, of which only the simulator knows."""
@@ -99,6 +106,8 @@ class Mark(Settings):
 
 
 class Scenario(Settings):
+    """One climb. Positions are along the pole from its foot."""
+
     pole: Pole
     start: Start
     goal: Goal
@@ -119,6 +128,10 @@ class Scenario(Settings):
                     key, f"is {place:g}, off the pole; use 0 to {self.pole.length_mm:g}."
                 )
         return self
+
+    @property
+    def start_section(self) -> Section:
+        return self.pole.section_at(self.start.g1_mm)
 
 
 def bundled_names() -> list[str]:
@@ -149,7 +162,7 @@ def check_suits(scenario: Scenario, robot: Robot, source: object) -> None:
     """Refuse a material that the robot has no figures for, or a pole or start it cannot hold."""
     material = scenario.pole.material
     # One with only a friction may have been measured in the simulator, which is not yet open.
-    if material not in robot.grip_margin_n | robot.friction:
+    if material not in robot.grip_margin_n | robot.friction | real_calibration().grip_margin_n:
         raise InputError(f"{source}: pole.material is {material!r}; {robot.advise_on(material)}")
     check_mountable(scenario, robot, source)
 
@@ -168,17 +181,10 @@ def check_mountable(scenario: Scenario, robot: Robot, source: object) -> None:
 
 def check_jaws_fit(scenario: Scenario, robot: Robot, source: object) -> None:
     """Refuse a pole that is too thick or too thin for the jaws, between the start and the goal."""
-    thinnest, thickest = robot.gait.jaw_range_mm
     pole, start = scenario.pole, scenario.start
     for height in (start.g1_mm, start.g2_mm, scenario.goal.height_mm):
-        for size in pole.size_at(height):
-            if not thinnest - 1e-6 <= size <= thickest + 1e-6:
-                where = "" if pole.top_diameter_mm is None else f" at a height of {height:g} mm"
-                raise InputError(
-                    f"{source}: the pole is {size:.4g} mm thick{where}, and the jaws hold "
-                    f"{thinnest:g} to {thickest:g} mm. Choose another pole, or fit other jaws and "
-                    "give their range as gait.jaw_range_mm in a robot file."
-                )
+        where = "" if pole.top_diameter_mm is None else f" at a height of {height:g} mm"
+        robot.check_holds(pole.section_at(height), source, where)
 
 
 def _edges(corners: tuple[Point, ...]) -> list[tuple[Point, Point]]:

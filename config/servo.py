@@ -63,6 +63,7 @@ class Motor(Settings):
 class Output(Settings):
     """Where one servo is plugged in, and the settings in which it differs from the others."""
 
+    # On the PCA9685, from 0 to 15. Any key of [servo] may stand beside it.
     channel: Annotated[StrictInt, AfterValidator(_channel)]
     model: Label | None = None
     stall_torque_nm: Torque | None = None
@@ -79,7 +80,7 @@ class Output(Settings):
 
 
 class Servo(Motor):
-    """The `[servo]` table. Its own figures are only the shared ones, so read a servo's by `of`."""
+    """A servo goes by its own keys, then its own model, the shared keys and the shared model."""
 
     j0: Output
     j1: Output

@@ -44,6 +44,7 @@ class Report:
     jaws: Array  # as commanded, from 0 (open) to 1 (closed)
     load: Array  # the modelled share of each joint servo's torque-speed line
     events: tuple[str, ...]
+    feeling: bool  # the open gripper is meant to touch whatever is in its way
 
 
 class Climber:
@@ -254,6 +255,7 @@ class Climber:
             jaws=np.array(self._commanded[JAWS]),
             load=self._player.load,
             events=events,
+            feeling=self.mode == Mode.FEELING or self.gait.creeping,
         )
 
     def _check(self) -> Activity[Event]:

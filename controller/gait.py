@@ -58,6 +58,7 @@ class Gait:
         self.contacts = Contacts()
         self.lessons = GripLessons(estimator, jaw_moment)
         self.swings = 0  # since the gripper let go
+        self.creeping = False  # through the last rows of a landing, where it may touch
         self.proofs: list[GripLoad | None] = [None, None]  # what each has borne, while proven
         limit = np.full(4, estimator.chain.joint_limit)
         self.joint_ranges = -limit, limit
@@ -197,8 +198,12 @@ class Gait:
             timed=timed,
             trail=self._trail or None,
         )
-        if gentle_rows:
-            yield from self._creep(path[quick_rows:], lambda at: steer(1.0) or has_touched(at))
+        self.creeping = gentle_rows > 0
+        try:
+            if gentle_rows:
+                yield from self._creep(path[quick_rows:], lambda at: steer(1.0) or has_touched(at))
+        finally:
+            self.creeping = False
 
     def slide(self, swing: Swing, seconds: Array, until: Callable[[Array], bool]) -> Activity[None]:
         """Follow a slow swing, and draw back as soon as `until` is true of the expected angles.
@@ -235,7 +240,7 @@ class Gait:
         player, estimator = self._player, self._estimator
         gripper = 1 - estimator.holder
         arrived = player.setpoint
-        closed = _with_jaw(arrived, gripper, self._closure(gripper))
+        closed = _with_jaw(arrived, gripper, 1)
         jaw_lag_s = Landing.JAW_LAG_S + estimator.model.settling_s
         for attempt in range(2):
             yield from self._seating.correct(np.minimum(LANDED, [tolerance, math.inf, math.inf]))
@@ -296,18 +301,6 @@ class Gait:
         tipping = np.array([0, target - holder_at + Proving.HEEL_M, 1])
         return end, joint_step(chain, end, holder, -tipping, LANDED / 2)
 
-    @property
-    def _thinning(self) -> float:
-        """Of the pole at the gripper that is not the holder, since the start."""
-        risen = float(self._estimator.free_grip()[0]) - self._problem.start.middle
-        return max(0.0, self._problem.taper * risen)
-
-    def _closure(self, gripper: int) -> float:
-        """The jaws were set up for the pole at its start, and must shut further where it thins."""
-        problem = self._problem
-        further = min(self._thinning * Landing.JAW_RAD_PER_M, Landing.FURTHEST_JAW_RAD)
-        return 1 + further / math.radians(problem.robot.servo.of(GRIPPERS[gripper]).jaw_travel_deg)
-
     def _land_gently(self) -> Activity[None]:
         yield from self.land(self._careful_test(), LANDED[0], 0.0, Landing.GENTLE_JAW_S)
 
@@ -320,15 +313,14 @@ class Gait:
         self._tested_at = float(self._estimator.free_grip()[0])
         player, estimator = self._player, self._estimator
         test = test.within(self.joint_ranges, closing[-1, JOINTS])
-        seat_tilt = self._thinning * Landing.TILT_RAD_PER_M
         test = replace(test, wary=self.lessons.is_wary_of(test.proves))
-        failure = yield from pull_test(player, estimator, test, closing, seat_tilt)
+        failure = yield from pull_test(player, estimator, test, closing)
         # It may only have been further from its seat than it seemed. But with no IMU on the holder
         # a short slide shows only as such a tip, and a second pull would hide it.
         surprising = not self.lessons.is_near_limit(test.proves)
         if failure == Failure.LEVERED and surprising and estimator.sees(estimator.holder):
             careful = replace(test, tug=self._careful_test().tug)  # the jaws may be open
-            failure = yield from pull_test(player, estimator, careful, closing[-1:], seat_tilt)
+            failure = yield from pull_test(player, estimator, careful, closing[-1:])
         if failure:
             self.contacts.note(1 - self._estimator.holder, Evidence.PULL_FAILED)
             self.proofs[1 - estimator.holder] = None

@@ -14,14 +14,14 @@ from planning.motion import Array
 
 
 def pull_test(
-    player: TrajectoryPlayer, estimator: Estimator, test: GripTest, closing: Array, seat_tilt: float
+    player: TrajectoryPlayer, estimator: Estimator, test: GripTest, closing: Array
 ) -> Activity[Failure | None]:
-    """Play `closing`, then test the gripper that is not the holder, and that seats at `seat_tilt`.
+    """Play `closing`, then test the gripper that is not the holder.
 
     A pull that was interrupted, or not watched throughout, proves nothing and is made again.
     """
     start = closing[-1]
-    tilt = estimator.tilt(1 - estimator.holder) - seat_tilt
+    tilt = estimator.tilt(1 - estimator.holder)
     unseated = float(np.clip(Landing.JAWS_FIRST_RAD / 2 - tilt, 0, Landing.WITHIN_REACH[2]))
     pulls = test.path(start, estimator.holder, unseated)
     for _ in range(Proving.PULLS):

@@ -30,6 +30,7 @@ def plan(
     robot: RobotLike = None,
 ) -> PlanResult:
     """Plan a climb. If there is no plan, `feasible` is false and `reason` says why."""
+    from config.origins import with_real_grip
     from planning.problem import Pace, Problem
     from reports.plans import summary
     from runtime.api.arguments import one_of
@@ -38,7 +39,7 @@ def plan(
 
     chosen, speed = read_strategy(strategy), Pace(one_of("pace", pace, tuple(Pace)))
     built, course = load_climb(scenario, robot)
-    problem = Problem.from_scenario(built, course)
+    problem = Problem.from_scenario(with_real_grip(built, course), course)
     found = plan_by(chosen, problem, speed)
     return PlanResult(summary.with_flight_time(problem, found, course, speed, chosen))
 

@@ -1,5 +1,6 @@
 """What `pcrobot check` and `pcrobot.check` share: find the climb and the robot, and assess them."""
 
+import math
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +19,9 @@ from runtime.lock import kept_folder
 def with_any_jaws(robot: Robot) -> Robot:
     """For reading a pole that may not fit: that is an answer here, and not a mistake."""
     gait = robot.gait.model_copy(update={"jaw_range_mm": THICKNESS_MM})
-    return robot.model_copy(update={"gait": gait})
+    long_faces = 250.0, 250 * math.tan(robot.gripper.slope)
+    gripper = robot.gripper.model_copy(update={"face_mm": long_faces})
+    return robot.model_copy(update={"gait": gait, "gripper": gripper})
 
 
 def check_climb(flight: Flight, tell: Callable[[str], None] = lambda news: None) -> dict[str, Any]:
@@ -29,7 +32,7 @@ def check_climb(flight: Flight, tell: Callable[[str], None] = lambda news: None)
         tell("Setting up the simulated robot first. With --world FILE, that is done only once.")
         calibration = _set_up(flight)
     else:
-        calibration = calibration_of(flight.sim, flight.seed, flight.world)
+        calibration = calibration_of(flight.robot, flight.sim, flight.seed, flight.world)
     budget = budget_of(flight.robot, flight.sim, flight.world)
     found = assess_scenario(flight.robot, flight.scenario, calibration, flight.pace, budget)
     return found.as_json(flight.and_back)
@@ -41,4 +44,4 @@ def _set_up(flight: Flight) -> Calibration:
     with tempfile.TemporaryDirectory(prefix="pcrobot-") as folder:
         world = Path(folder, "world.json")
         set_up(replace(flight, world=world))
-        return calibration_of(True, flight.seed, world)
+        return calibration_of(flight.robot, True, flight.seed, world)

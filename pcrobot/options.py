@@ -79,6 +79,10 @@ PoleLength = Annotated[str | None, _pole_option("--pole-length", "LENGTH", "As i
 PoleSize = Annotated[
     str | None, _pole_option("--pole-size", "SIZE", "A diameter (25mm) or section (27x17mm).")
 ]
+OffcutSize = Annotated[
+    str | None,
+    typer.Option("--pole-size", metavar="SIZE", help="The offcuts for the jaws: 25mm or 27x17mm."),
+]
 Material = Annotated[str | None, _pole_option("--material", "NAME", "As in wood or pvc.")]
 MountedAt = Annotated[
     str | None,

@@ -26,7 +26,8 @@ class Assembly:
 
 def assemble(header: LogHeader, inputs: InputRecorder | InputPlayer) -> Assembly:
     """`inputs` stands between the controller and its jobs, camera, clock and user."""
-    model = RobotModel.of(header.problem.robot, header.calibration)
+    seated = header.problem.robot.seated_on(header.scenario.start_section)
+    model = RobotModel.of(seated, header.calibration)
     header = replace(header, problem=model.posed(header.problem))
     sight = _sighted_navigator(header, inputs) if header.lens else None
     navigator: Navigator = sight or Route(header.problem, header.pace, inputs)
@@ -38,7 +39,7 @@ def assemble(header: LogHeader, inputs: InputRecorder | InputPlayer) -> Assembly
         header.orders,
         model,
         header.calibration,
-        grip_capacity(header.problem.robot, header.scenario.pole, header.calibration).moment,
+        grip_capacity(header.problem, header.scenario.pole, header.calibration).moment,
         navigator,
         sight,
         inputs,

@@ -6,6 +6,7 @@ from typing import Any
 
 from config.calibration import CameraCalibration
 from config.errors import InputError
+from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.tuning.control import Routing
 from controller.checkpoint import Checkpoint, home_of
@@ -81,7 +82,7 @@ def _problem(flight: Flight, robot: Robot, backend: Backend, earlier: Earlier | 
         goal=flight.stop_at,
         within=Routing.STOP_WITHIN_M,
         upward=not flight.descending,
-        grip_margin=robot.grip_margin_on(flight.scenario.pole.material),
+        grip_margin=climbing_margin_n(robot, flight.scenario, backend.calibration),
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from config.calibration import Calibration
+from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.scenario import Scenario
 from config.tuning.control import Swinging
@@ -75,6 +76,8 @@ def problem_of(
 ) -> Problem:
     """The scenario's climb, from its start and with its map. `changes` replace any field."""
     robot = robot.within_reach(calibration)
+    if "grip_margin" not in changes:
+        changes["grip_margin"] = climbing_margin_n(robot, scenario, calibration)
     problem = Problem.from_scenario(robot, scenario, handover_s=Swinging.HANDOVER_S, **changes)
     return replace(
         problem,

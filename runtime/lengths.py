@@ -3,6 +3,7 @@
 import re
 
 from config.errors import InputError
+from config.pole import Section
 
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
 
@@ -15,9 +16,10 @@ def millimetres(text: str, flag: str) -> float:
     return float(match[1]) * MM_PER_UNIT[match[2]]
 
 
-def section_mm(text: str, flag: str) -> list[float]:
+def section_of(text: str, flag: str) -> Section:
     """Read a diameter such as 25mm, or a section such as 27x17mm."""
     *first, last = re.split("[x×]", text.lower(), maxsplit=1)
     unit = last.strip().lstrip("0123456789. ")
     sides = [side if side.strip().endswith("m") else side + unit for side in first]
-    return [millimetres(side, flag) for side in (*sides, last)]
+    sizes = [millimetres(side, flag) for side in (*sides, last)]
+    return Section(sizes[0], sizes[-1], is_round=len(sizes) == 1)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from config.errors import HardwareError
+from config.origins import grip_margin
 from config.scenario import Scenario
 from controller.budget import Budget, travel_s
 from controller.prearm import check_heat, check_reserve
@@ -32,7 +33,7 @@ def check_climb_ahead(
     way_s = travel_s(problem, (problem.goal - problem.start.lower) * described, Pace.FAST)
     for failure in check_reserve(budget, way_s, way_s * (problem.direction > 0)):
         raise HardwareError(f"Nothing has moved.\n{failure}")
-    can_tell = described and scenario.pole.material in session.robot.grip_margin_n
+    can_tell = described and math.isfinite(problem.grip_margin)
     if can_tell and (refusal := before_moving.refusal_of(flight, header, session.jobs)):
         raise HardwareError(
             f"Nothing has moved. {refusal}\nTo measure its grip, mount it with no scenario."
@@ -82,7 +83,8 @@ def record_mounted(
 
 def _header(session: Session, flight: Flight, fresh_pack: bool) -> LogHeader:
     robot, scenario, now_s = session.robot, flight.scenario, _lasting_now_s(session)
-    margin = robot.grip_margin_n.get(scenario.pole.material, math.inf)  # it may yet be measured
+    site = scenario.start_section, scenario.pole.material
+    margin = grip_margin(robot, *site, session.calibration).value or math.inf  # until measured
     mounted = Stance(scenario.start.g1_mm / 1e3, scenario.start.g2_mm / 1e3)
     problem = problem_for(flight, robot, session.backend, mounted, grip_margin=margin)
     checkpoint = unused(problem.start)

@@ -71,8 +71,7 @@ class Session:
         folder: Path,
         flight_on: Callable[[Scenario], Flight],
     ) -> None:
-        margins = robot.grip_margin_n | backend.calibration.grip_margin_n
-        self.robot = robot.model_copy(update={"grip_margin_n": margins})
+        self.robot = robot
         self.backend = backend
         self.link = backend.link
         self.clock = backend.clock
@@ -167,6 +166,8 @@ class Session:
         stop = self.stop.reason
         report = self.climber.tick(status, stop)
         self._command = report.command
+        if simulation := self.simulation:
+            simulation.world.expects_touch = report.feeling
         self._moved |= bool(report.command.rows)
         busy_s = time.perf_counter() - began_s
         tick = Tick(self.clock.now(), late_s, status, stop, report, busy_s)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from config.calibration import Calibration
 from config.errors import InputError
-from config.presets import Figure, find_preset, material_presets, servo_presets
-from config.robot import DEFAULTS, Body, Robot, scaled_strides
+from config.origins import origins
+from config.presets import Figure, find_preset, servo_presets
+from config.robot import DEFAULTS, Body, Robot, robot_with, scaled_strides
 from runtime.unknown_pole import MOUNTED_SHARE
 
 HEADING = """\
@@ -20,10 +22,10 @@ SERVO_NOTE = """\
 # the model's, so set travel_deg to 180 for a 180-degree version. Put a servo's name before any key
 # to set it for that servo alone, as in: j3.model = "DS3225" or g1.stall_torque_nm = 1.2
 # The figures below are the {default}'s."""
-MATERIAL_TABLES = {
-    "grip_margin_n": "the least added pull that slides one gripper; `calibrate grip` measures it",
-    "friction": "of the jaws on the pole; the simulator and `check` use these",
-}
+FRICTION_HEADING = """\
+[friction]                     # of the jaws on the pole; these follow from [gripper]"""
+MARGIN_HEADING = """\
+[grip_margin_n]                # the added pull that slides a gripper; see `calibrate grip`"""
 BODIES_HEADING = """\
 # Outlines, centres and inertias follow from your lengths and masses, by taking each body to be
 # built like the default one. Correct any that you know better, and check them in robot.png.
@@ -74,7 +76,15 @@ def measurements(
     return values
 
 
+def chosen_robot(servo: str | None, pads: str | None) -> Robot:
+    """The default robot, with these parts."""
+    tables = {"servo": {"model": servo}, "gripper": {"pads": pads}}
+    given = {name: keys for name, keys in tables.items() if None not in keys.values()}
+    return robot_with(given, "--servo and --pads")
+
+
 def robot_text(default: Robot, lengths_mm: Sequence[float], masses_g: Sequence[float]) -> str:
+    named = {("servo", "model"): default.servo.model, ("gripper", "pads"): default.gripper.pads}
     lengths = (None, *lengths_mm, None)
     bodies = list(map(_resized, default.bodies, lengths, masses_g))
     scale = sum(lengths_mm) / sum(body.length_mm or 0 for body in default.bodies)
@@ -97,12 +107,14 @@ def robot_text(default: Robot, lengths_mm: Sequence[float], masses_g: Sequence[f
                 continue
             if (table, key) in derived:
                 lines.append(f"{key} = {_toml(derived[table, key])}  # from your link lengths")
+            elif (name := named.get((table, key))) and f'= "{name}"' not in line:
+                lines.append(f'{key} = "{name}"')
             else:
                 lines.append(line if heading or line[:1] in "#" else f"# {line}")
             if (table, key) == ("servo", "model"):
                 lines += _servo_lines(default)
         lines.append("")
-    lines += _material_lines()
+    lines += _material_lines(default)
     return "\n".join([*lines, BODIES_HEADING + "\n".join(map(_body_text, bodies))])
 
 
@@ -114,13 +126,13 @@ def _servo_lines(default: Robot) -> list[str]:
     return [SERVO_NOTE.format(others=others, default=preset.name), *figures]
 
 
-def _material_lines() -> list[str]:
-    lines = []
-    for key, meaning in MATERIAL_TABLES.items():
-        lines.append(f"{f'[{key}]':<30} # {meaning}")
-        lines += [_figure_line(each.name, each.figures[key]) for each in material_presets()]
-        lines.append("")
-    return lines
+def _material_lines(robot: Robot) -> list[str]:
+    frictions, margins = [FRICTION_HEADING], [MARGIN_HEADING]
+    for name in robot.friction:
+        figures = origins(robot, robot.gripper.offcut, name, Calibration())
+        frictions.append(_figure_line(name, figures[f"friction.{name}"]))
+        margins.append(_figure_line(name, figures[f"grip_margin_n.{name}"]))
+    return [*frictions, "", *margins, ""]
 
 
 def _figure_line(key: str, figure: Figure) -> str:

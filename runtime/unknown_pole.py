@@ -10,7 +10,7 @@ from config.robot import Robot
 from config.scenario import MAX_OBSTACLES, Goal, Scenario, Start, check_suits
 from runtime.backends.simulated import unseen_obstacles
 from runtime.flight import end_margin_mm
-from runtime.lengths import millimetres, section_mm
+from runtime.lengths import millimetres, section_of
 from runtime.lock import kept_folder
 from runtime.resuming import Earlier
 
@@ -33,11 +33,9 @@ def describe_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Pole:
     if flags.length:
         table["length_mm"] = millimetres(flags.length, "--pole-length")
     if flags.size:
-        sides = section_mm(flags.size, "--pole-size")
-        round_pole = len(sides) == 1
-        table["diameter_mm"], table["section_mm"] = (
-            (sides[0], None) if round_pole else (None, sides)
-        )
+        section = section_of(flags.size, "--pole-size")
+        table["diameter_mm"] = section.depth_mm if section.is_round else None
+        table["section_mm"] = None if section.is_round else section[:2]
     if flags.material:
         table["material"] = flags.material
     if not {"length_mm", "section_mm", "material"} <= table.keys():

@@ -63,27 +63,37 @@ _ONES, _ZEROS = (1.0,) * len(SERVOS), (0.0,) * len(SERVOS)
 
 
 class ServoBuild(Settings):
-    """Six values for each key, in the order of SERVOS. None stands for the robot file's figure."""
+    """One value, or six for j0 to j3, g1 and g2. A key left out has the robot file's figure."""
 
+    # The error at which the servo gives its stall torque.
     stall_error_deg: Annotated[tuple[StallError, ...], _for_each_servo(StallError)] | None = None
+    # Stall torque, over the robot file's; `speed` is the same for free speed.
     strength: Annotated[tuple[Scale, ...], _for_each_servo(Scale)] = _ONES
     speed: Annotated[tuple[Scale, ...], _for_each_servo(Scale)] = _ONES
+    # The turn for a pulse, over the robot file's; negative if reversed.
     gain: Annotated[tuple[Gain, ...], _for_each_servo(Gain)] = _ONES
     horn_offset_deg: Annotated[tuple[HornOffset, ...], _for_each_servo(HornOffset)] = _ZEROS
+    # The worst departure from a straight line, as a share of the travel.
     nonlinearity_percent: Annotated[tuple[Percent, ...], _for_each_servo(Percent)] = _ZEROS
     play_deg: Annotated[tuple[Play, ...], _for_each_servo(Play)] = _ZEROS
+    # Whether the servo's potentiometer sees the play.
     play_inside_loop: Annotated[tuple[StrictBool, ...], _for_each_servo(StrictBool)] = (False,) * 6
+    # A spring between the servo and its joint.
     flex_deg_per_nm: Annotated[tuple[Flex, ...], _for_each_servo(Flex)] = _ZEROS
+    # From a pulse to the motor.
     latency_ms: Annotated[tuple[Latency, ...], _for_each_servo(Latency)] = _ZEROS
     deadband_us: Annotated[tuple[Deadband, ...], _for_each_servo(Deadband)] | None = None
     armature_kg_m2: Annotated[tuple[Armature, ...], _for_each_servo(Armature)] | None = None
     gear_friction_nm: Annotated[tuple[Torque, ...], _for_each_servo(Torque)] | None = None
+    # Further friction, as a share of the motor's torque.
     load_friction: Annotated[tuple[Share, ...], _for_each_servo(Share)] = _ZEROS
+    # A jaw that squeezes hard for this long goes weak until it is eased.
     jaw_cutout_s: Annotated[tuple[Duration, ...], _for_each_servo(Duration)] | None = None
 
 
 class GripperBuild(Settings):
-    pad_give_mm: Annotated[Number, _between(0, 2)] = 0.0
+    pad_give_mm: Annotated[Number, _between(0, 2)] = 0.0  # at stall torque
+    # Over the material's friction.
     friction_scale: Annotated[Number, _between(0.02, 3)] = 1.0
     slope_error_deg: Annotated[Number, _between(-10, 10)] = 0.0
     lever_error_mm: Annotated[Number, _between(-8, 8)] = 0.0
@@ -91,6 +101,7 @@ class GripperBuild(Settings):
 
 class BodyBuild(Settings):
     mass_scale: Annotated[Number, _between(0.5, 5)] = 1.0
+    # Added to the lengths of a1, a2 and a3.
     link_error_mm: tuple[Misplacement, Misplacement, Misplacement] = (0.0, 0.0, 0.0)
 
 
@@ -99,8 +110,10 @@ class ImuBuild(Settings):
 
     skew_deg: Annotated[Number, _between(0, 45)] = 0.0
     place_error_mm: Annotated[Number, _between(0, 50)] = 0.0
+    # Its bias on the pole, less that on the bench; likewise the next.
     gyro_shift_deg_s: Annotated[Number, _between(0, 50)] = 0.0
     accel_shift_mg: Annotated[Number, _between(0, 500)] = 0.0
+    # RMS after the chip's filter, while a servo works; likewise the next.
     gyro_noise_deg_s: Annotated[Number, _between(0, 50)] = 0.0
     accel_noise_g: Annotated[Number, _between(0, 1)] = 0.0
 
@@ -108,14 +121,17 @@ class ImuBuild(Settings):
 class CameraBuild(Settings):
     aim_error_deg: Annotated[Number, _between(-45, 45)] = 0.0
     place_error_mm: tuple[Misplacement, Misplacement] = (0.0, 0.0)
+    # The true focal length, over the robot file's.
     zoom: Annotated[Number, _between(0.6, 4)] | None = None
 
 
 class SiteBuild(Settings):
     lean_deg: tuple[Lean, Lean] = (0.0, 0.0)  # of the pole's top: toward the robot, sideways
+    # The pole's thickness, less that of the offcut that set-up used.
     size_error_mm: Annotated[Number, _between(-10, 10)] = 0.0
-    pole_modulus_gpa: Annotated[Number, _between(0.5, 1000)] | None = None  # None is rigid
+    pole_modulus_gpa: Annotated[Number, _between(0.5, 1000)] | None = None  # rigid if left out
     tether_n: tuple[Pull, Pull, Pull] = (0.0, 0.0, 0.0)  # up, out, sideways
+    # What --fault slick leaves.
     slick_friction: Annotated[Number, _between(0.01, 2)] = 0.1
     survey_error_mm: Annotated[Number, _between(0, 50)] = 0.0  # the seed picks each, within this
     scenery: Literal["outdoors", "indoors", "clutter"] = "outdoors"
@@ -126,7 +142,10 @@ class HostBuild(Settings):
 
 
 class TrueBuild(Settings):
-    """`precalibrated` gives it the calibration of a sound robot, which knows none of its flaws."""
+    """What was really put together, which only the simulator knows.
+
+    `precalibrated` gives it the calibration of a sound robot, which knows none of its flaws.
+    """
 
     precalibrated: StrictBool = False
     servo: ServoBuild = ServoBuild()

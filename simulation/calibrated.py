@@ -47,6 +47,7 @@ def sound_calibration(
             name: JawCalibration(
                 open_us=pulse_us(name, -servos[name].jaw_travel_deg / 2, JAW_ERROR_DEG),
                 closed_us=pulse_us(name, servos[name].jaw_travel_deg / 2, JAW_ERROR_DEG),
+                pole_mm=robot.gripper.thinnest_mm,
             )
             for name in GRIPPERS
         },

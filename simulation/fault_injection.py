@@ -1,5 +1,6 @@
 """What timed faults do to the chips and the physics. The board, camera and host do their own."""
 
+import math
 from collections.abc import Iterable
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from simulation.world import World
 
 NACK_SHARE, WEAK_SHARE = 0.5, 0.6
 JAW_MOVED_RAD = 0.02
+TOOTH_RAD = math.tau / 25  # of a standard servo's spline
 _ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-", "clock-")
 MISREAD_PRESCALE_BIT = 0x40
 ADC_FULL_SCALE_MV = 3300
@@ -103,6 +105,8 @@ class FaultInjector:
                 imus[target].dead = True
             case "servo-weak":
                 hardware.world.weaken(target, WEAK_SHARE)
+            case "horn-skip":
+                hardware.world.skip_horn(target, TOOTH_RAD)
             case "servo-stall":
                 hardware.world.jam(target)
             case "battery-misread":

@@ -44,6 +44,7 @@ TIMED = {
     "imu-spikes": Kind("2% of an IMU's samples have high and low bytes changed over", _BODIES),
     "servo-weak": Kind("a joint has 60% of its torque", _JOINTS),
     "servo-stall": Kind("a joint jams", _JOINTS),
+    "horn-skip": Kind("a joint's horn skips one tooth, 14.4 degrees", _JOINTS),
     "servo-power": Kind("all servos lose power, which no software survives"),
     "grip-miss": Kind("the next jaw to close stays open", _JAWS, need=Need.POLE),
     "slick": Kind("the next jaw to close lands on friction 0.1", _JAWS, need=Need.POLE),

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import mujoco
 
 from config.parts import GRIPPERS
-from simulation.grip_audit import GripAudit
-from simulation.grippers import sooner_rad
+from config.robot import Robot
+from simulation.grip_audit import GripAudit, Proof
+from simulation.grippers import touching_angle
 from simulation.servos import Servo
 from simulation.touches import Touches
 from simulation.true_pole import TruePole
@@ -16,7 +18,7 @@ from simulation.world_format import GripState, HistoryState, Vector
 
 SEATED_M = 0.02  # closed jaws farther than this from the pole hold nothing
 FALLEN_M = 0.1  # both grippers are this far from where they last took hold
-PRIED_RAD = math.radians(4)  # a loaded gripper holds with its jaws forced this far apart
+PRIED_RAD = math.radians(8)  # a loaded gripper holds with its jaws forced this far apart
 NEW_COLLISION_AFTER_S = 0.2
 
 
@@ -50,13 +52,14 @@ class GroundTruth:
         model: mujoco.MjModel,
         data: mujoco.MjData,
         jaws: Sequence[Servo],
-        touching_rad: Sequence[float],
+        robot: Robot,
         pole: TruePole | None,
         audit: GripAudit | None,
     ) -> None:
         self._model, self._data, self._jaws, self._pole = model, data, jaws, pole
         self._sites = [model.site(f"{name}.grip").id for name in GRIPPERS]
-        self._touching_rad = touching_rad
+        self._robot = robot
+        self._touching_rad = cache(self._touching_angle)
         self._pads = {i for i in range(model.ngeom) if ".pad." in model.geom(i).name}
         self.grips = [Grip(point) for point in self.grip_points()]
         self._earlier_slip_m = 0.0
@@ -72,11 +75,8 @@ class GroundTruth:
 
     def grip_points(self) -> list[Vector]:
         """In the pole's frame."""
-        points = self._data.site_xpos.take(self._sites, 0)
-        if self._pole and self._pole.bends:
-            rotation, origin = self._pole.pose()
-            points = (points - origin) @ rotation
-        return [(x, y, z) for x, y, z in points.tolist()]
+        points = self._data.site_xpos.take(self._sites, 0).tolist()
+        return list(map(self._pole.placed if self._pole else tuple, points))
 
     def is_seated(self, point: Vector) -> bool:
         """Whether a grip point is at the pole's surface, on any side of it."""
@@ -102,19 +102,19 @@ class GroundTruth:
             hardest_touch_n=self._touches.hardest_n,
         )
 
-    def note_contacts(self, seconds: float) -> None:
-        """Any contact without a pad in it is a collision, unless it is a gentle touch."""
+    def note_contacts(self, seconds: float, expects_touch: bool) -> None:
+        """Any contact without a pad in it is a collision, unless it is a gentle, expected touch."""
         pads, pairs = self._pads, self._data.contact.geom.tolist()
         bare = [index for index, pair in enumerate(pairs) if pads.isdisjoint(pair)]
-        if bare and not self._touches.excuses(bare, seconds):
+        if bare and not self._touches.excuses(bare, seconds, expects_touch):
             self._note_collision(*pairs[bare[0]])
 
     def note_grips(self, points: Sequence[Vector], guarded: bool) -> None:
-        """Call every 20 ms on the pole. It is `guarded` while the user's hand is under it."""
+        """Call every 24 ms on the pole. It is `guarded` while the user's hand is under it."""
         assert self._audit and self._pole
-        grippers = zip(self.grips, self._jaws, self._touching_rad, points, strict=True)
-        for side, (grip, jaw, on_piece_rad, point) in enumerate(grippers):
-            touching_rad = on_piece_rad - sooner_rad(self._pole.oversize_m(point[0]))
+        grippers = zip(self.grips, self._jaws, GRIPPERS, points, strict=True)
+        for grip, jaw, name, point in grippers:
+            touching_rad = self._touching_rad(name, round(point[0], 1))
             closure = min(self._data.qpos[jaw.joint_qpos] + PRIED_RAD, jaw.goal)
             gripping = bool(closure > touching_rad) and self.is_seated(point)
             if gripping and not grip.gripping:
@@ -122,8 +122,6 @@ class GroundTruth:
                 grip.anchor = point
             if gripping:
                 grip.slip_m = abs(point[0] - grip.anchor[0])
-            if grip.gripping and jaw.goal <= touching_rad and not guarded:
-                self._audit.note_release(side)
             grip.gripping = gripping
         anchors = [grip.anchor for grip in self.grips]
         self.fell |= min(map(math.dist, points, anchors)) > FALLEN_M
@@ -138,10 +136,14 @@ class GroundTruth:
             self._audit.least_margin = 0.0
 
     def snapshot(self) -> HistoryState:
-        proofs = self._audit.proved_at_m if self._audit else [None, None]
+        proofs = self._audit.proofs if self._audit else [Proof(), Proof()]
         g1, g2 = (
             GripState(
-                anchor_m=grip.anchor, gripping=grip.gripping, slip_m=grip.slip_m, proved_at_m=proof
+                anchor_m=grip.anchor,
+                gripping=grip.gripping,
+                slip_m=grip.slip_m,
+                proved_at_m=proof.at_m,
+                proved=(proof.pull_off_n, proof.slide),
             )
             for grip, proof in zip(self.grips, proofs, strict=True)
         )
@@ -163,12 +165,16 @@ class GroundTruth:
         self._crept_rad = state.crept_rad
         self._highest_m = min(point[0] for point in self.grip_points())
         if self._audit:
-            self._audit.proved_at_m = [grip.proved_at_m for grip in state.grips]
+            self._audit.proofs = [Proof(grip.proved_at_m, *grip.proved) for grip in state.grips]
+
+    def _touching_angle(self, gripper: str, at_m: float) -> float:
+        assert self._pole
+        return touching_angle(self._robot, gripper, self._pole.section(at_m))
 
     def _note_creep(self) -> None:
         """Follow the normal to the plane of motion through whole turns."""
         assert self._pole
-        _, out, sideways = self._data.xmat[self._g1, 2::3] @ self._pole.pose()[0]
+        _, out, sideways = self._pole.turned(self._data.xmat[self._g1, 2::3].tolist())
         self._crept_rad += math.remainder(math.atan2(-out, sideways) - self._crept_rad, math.tau)
 
     def _note_collision(self, *geoms: int) -> None:

@@ -7,19 +7,17 @@ import mujoco
 import numpy as np
 
 from config.parts import BODIES, GRIPPERS, JOINTS, SERVOS
-from config.pole import Pole
 from config.robot import Robot
 from config.scenario import Scenario
 from simulation.build import TrueBuild
 from simulation.contact_bits import BAR_BITS, GRIP_BITS, OBSTACLE_BIT, PART_BIT, POLE_BIT
-from simulation.grippers import add_gripper, soften_pads
+from simulation.grippers import SIDES, add_gripper, soften_pads
 from simulation.hand import add_hand
 from simulation.servo_law import ServoLaw
 from simulation.springs import HALF_IMPEDANCE, JOINT_SPRING, TIMESTEP_S
-from simulation.true_pole import add_pole, piece_of
+from simulation.true_pole import add_pole
 
 HALF_THICKNESS_M = 0.027  # paper: the robot is 54 mm across the plane of motion
-BENCH_POLE = Pole(material="wood", length_mm=300, diameter_mm=25)  # only shapes the jaws
 LOOSE_ARMATURE = 5e-5  # kg·m² of the horn, or of a pair of jaws, that the play frees from the motor
 GREASE_NM_S = 0.002  # drag within the play
 LEAST_FLEX = math.radians(0.01)  # for each N·m
@@ -63,7 +61,7 @@ def build_model(
     soften_pads(model, robot, build.gripper.pad_give_mm / 1e3)
     for name, law in law_of.items():
         if law.is_loose:
-            _set_flex(model, name, law)
+            _set_flex(model, name, law, robot)
     return model
 
 
@@ -83,7 +81,6 @@ def _add_bodies(
     root: str,
 ) -> None:
     armatures = {n: LOOSE_ARMATURE if law.is_loose else law.armature for n, law in law_of.items()}
-    piece = piece_of(scenario) if scenario else BENCH_POLE
     offsets = [0.0, 0.0, *link_lengths_m(robot, build)]
     seated = math.radians(robot.gait.tilt_deg - 90)
     parent, mass_scale = spec.worldbody, build.body.mass_scale
@@ -108,7 +105,7 @@ def _add_bodies(
             _add_part(body, index, name, np.array(rectangle) / 1e3)
         if settings.name in GRIPPERS:
             give_m = build.gripper.pad_give_mm / 1e3
-            add_gripper(spec, body, robot, piece, armatures[settings.name], give_m)
+            add_gripper(spec, body, robot, armatures[settings.name], give_m)
         parent = body
 
 
@@ -151,13 +148,15 @@ def _add_rotor(spec: mujoco.MjSpec, name: str, law: ServoLaw) -> str:
     return motor.name
 
 
-def _set_flex(model: mujoco.MjModel, name: str, law: ServoLaw) -> None:
+def _set_flex(model: mujoco.MjModel, name: str, law: ServoLaw, robot: Robot) -> None:
     gap = model.tendon(name).id
     model.tendon_invweight0[gap] = JOINT_SPRING.invweight(max(law.flex, LEAST_FLEX))
     model.joint(name).damping = GREASE_NM_S
     # MuJoCo softens what holds a light part. The jaws' gears and a tie are as firm as without play.
-    for joint in (name, f"{name}.geared") if name in GRIPPERS else (name,):
-        model.joint(joint).invweight0[0] = 1 / law.armature
+    model.joint(name).invweight0[0] = 1 / law.armature
+    for side in SIDES if name in GRIPPERS else ():
+        jaw = model.joint(f"{name}.jaw{side}")
+        jaw.invweight0[0] = (robot.gripper.lever_mm / 1e3) ** 2 / law.armature
 
 
 def _add_part(body: mujoco.MjsBody, index: int, name: str, rectangle: np.ndarray) -> None:

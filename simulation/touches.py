@@ -1,7 +1,8 @@
 """Tells a gentle touch from a collision.
 
-A touch is an open gripper's, on a still obstacle, within limits of speed and force. A servo moves
-in steps, so the speed is a mean over 0.1 s and the force over 20 ms.
+A touch is an open gripper's, on a still obstacle, within limits of speed and force, and it begins
+while the robot is feeling for one. A servo moves in steps, so the speed is a mean over 0.1 s and
+the force over 20 ms.
 """
 
 import math
@@ -26,27 +27,34 @@ class Touches:
         self._model, self._data, self._still = model, data, still
         self._bodies = [model.body(name).id for name in GRIPPERS]
         self._gentle: set[int] = set()  # the grippers that are open and slow
-        self._trailing = np.zeros((2, 3))
+        self._trailing = [0j, 0j]  # each grip point's recent mean, in the plane of motion
         self._seen_s = self._touched_s = -math.inf
         self._force_n = 0.0
 
     def note_grippers(self, points: Sequence[Vector], gripping: Sequence[bool]) -> None:
         now = self._data.time
-        behind = (self._trailing - points) * math.exp((self._seen_s - now) / SPEED_MEAN_S)
-        self._trailing, self._seen_s = behind + points, now
-        slow = (np.hypot(behind[:, 0], behind[:, 1]) < TOUCH_M_S * SPEED_MEAN_S).tolist()
-        self._gentle = {self._bodies[k] for k in (0, 1) if slow[k] and not gripping[k]}
+        kept = math.exp((self._seen_s - now) / SPEED_MEAN_S)
+        self._seen_s, self._gentle = now, set()
+        for side, (along, out, _) in enumerate(points):
+            place = complex(along, out)
+            behind = (self._trailing[side] - place) * kept
+            self._trailing[side] = place + behind
+            if abs(behind) < TOUCH_M_S * SPEED_MEAN_S and not gripping[side]:
+                self._gentle.add(self._bodies[side])
 
-    def excuses(self, contacts: Sequence[int], seconds: float) -> bool:
+    def excuses(self, contacts: Sequence[int], seconds: float, expected: bool) -> bool:
         """Whether these contacts, which have lasted for a step of `seconds`, are only a touch."""
         model, data, wrench, force_n = self._model, self._data, np.empty(6), 0.0
+        since_s = data.time - self._touched_s
+        if since_s > NEW_TOUCH_AFTER_S and not expected:
+            return False
         for contact in contacts:
             bodies = set(model.geom_bodyid[data.contact.geom[contact]].tolist())
             if bodies.isdisjoint(self._gentle) or bodies.isdisjoint(self._still):
                 return False
             mujoco.mj_contactForce(model, data, contact, wrench)
             force_n += math.hypot(*wrench[:3])
-        since_s, self._touched_s = data.time - self._touched_s, data.time
+        self._touched_s = data.time
         self.count += since_s > NEW_TOUCH_AFTER_S
         self._force_n *= math.exp(-since_s / FORCE_MEAN_S)
         self._force_n -= force_n * math.expm1(-seconds / FORCE_MEAN_S)

@@ -12,12 +12,13 @@ import mujoco
 import numpy as np
 
 from config.parts import GRIPPERS
-from config.pole import Pole
+from config.pole import Pole, Section
 from config.scenario import Obstacle, Point, Scenario
 from simulation.build import SiteBuild
 from simulation.contact_bits import GRIP_BITS, OBSTACLE_BIT, POLE_BIT
 from simulation.fittings import solids_of
 from simulation.springs import HALF_IMPEDANCE, POLE_SPRING
+from simulation.world_format import Vector
 
 GRAVITY = 9.81
 POLE, GROUND = "the pole", "the ground"
@@ -31,19 +32,23 @@ GAUSS_POINTS = (0.5 - 0.5 / math.sqrt(3), 0.5 + 0.5 / math.sqrt(3))
 BENDS = {"out": ([0, 1, 0], [0, 0, 1]), "sideways": ([0, 0, 1], [0, -1, 0])}  # shift, turn
 
 
-def piece_of(scenario: Scenario) -> Pole:
-    """The offcut on which the jaws were set up: of the size that the pole has at the start."""
-    pole, start = scenario.pole, scenario.start
-    if pole.top_diameter_mm is None:
-        return pole
-    diameter, _ = pole.size_at((start.g1_mm + start.g2_mm) / 2)
-    return pole.model_copy(update={"diameter_mm": diameter, "top_diameter_mm": None})
-
-
 def downward(pole: Pole, site: SiteBuild) -> np.ndarray:
     """The direction of gravity, in the frame of the pole's foot."""
     toward, sideways = np.tan(np.radians(np.add(pole.lean_deg, site.lean_deg)))
     return np.array([-1, toward, sideways]) / math.hypot(1, toward, sideways)
+
+
+def true_section(pole: Pole, site: SiteBuild, at_m: float) -> Section:
+    across, depth = (max(mm + site.size_error_mm, THINNEST_MM) for mm in pole.size_at(at_m * 1e3))
+    return Section(across, depth, pole.diameter_mm is not None)
+
+
+def surveyed_wrongly(scenario: Scenario, site: SiteBuild, seed: int) -> Scenario:
+    """With each obstacle where it really is along the pole, which is not quite as on the map."""
+    rng = np.random.default_rng([seed, *b"survey"])
+    errors_mm = site.survey_error_mm * rng.uniform(-1, 1, len(scenario.obstacles))
+    obstacles = tuple(map(Obstacle.moved, scenario.obstacles, errors_mm.tolist()))
+    return scenario.model_copy(update={"obstacles": obstacles})
 
 
 def add_pole(spec: mujoco.MjSpec, scenario: Scenario, site: SiteBuild) -> None:
@@ -83,12 +88,11 @@ class TruePole:
     ) -> None:
         self._model, self._data, self._site = model, data, site
         self._pole, self._friction = scenario.pole, friction
-        self._piece_mm = piece_of(scenario).size_mm[0]
         self._patches = scenario.patches
         self.slick_patches: list[tuple[float, float]] = []  # left by faults: place, friction
         body = model.body(POLE)
         body.invweight0[:] = 0  # so that its contacts are as firm as those of a rigid pole
-        self._body = body.id
+        self._rotation, self._origin = data.xmat[body.id], data.xpos[body.id]
         self._geoms = range(body.geomadr[0], body.geomadr[0] + body.geomnum[0])
         model.geom_sameframe[self._geoms] = 0
         self._bend_dofs = slice(body.dofadr[0], body.dofadr[0] + body.dofnum[0])
@@ -107,20 +111,32 @@ class TruePole:
         self.still_obstacles = {body for body, speed in speeds.items() if not speed}
         self.has_moving_obstacles = bool(self._moving)
         self.tether_up_n = site.tether_n[0]
+        self.is_round = scenario.pole.diameter_mm is not None
         self.bends = site.pole_modulus_gpa is not None
 
     def pose(self) -> tuple[np.ndarray, np.ndarray]:
         """The rotation and origin of its frame, in that of its foot."""
-        return self._data.xmat[self._body].reshape(3, 3), self._data.xpos[self._body]
+        return self._rotation.reshape(3, 3), self._origin
+
+    def turned(self, vector: Sequence[float]) -> Vector:
+        """From the frame of its foot into its own."""
+        x, y, z = vector
+        if not self.bends:
+            return x, y, z
+        a, b, c, d, e, f, g, h, i = self._rotation.tolist()
+        return a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
+
+    def placed(self, point: Sequence[float]) -> Vector:
+        """Likewise."""
+        (x, y, z), (along, out, aside) = point, self._origin.tolist()
+        return self.turned((x - along, y - out, z - aside))
 
     def radius_m(self, at_m: float) -> float:
         """Half of its thickness from front to back."""
         return self._pole.size_at(at_m * 1e3)[1] / 2e3
 
-    def oversize_m(self, at_m: float) -> float:
-        """How much thicker it is here than the piece that the jaws were set up on."""
-        across_mm = self._pole.size_at(at_m * 1e3)[0] + self._site.size_error_mm
-        return (across_mm - self._piece_mm) / 1e3
+    def section(self, at_m: float) -> Section:
+        return true_section(self._pole, self._site, at_m)
 
     def move_obstacles(self) -> None:
         for body, speed in self._moving:
@@ -172,8 +188,7 @@ class TruePole:
 
 def _shape(pole: Pole, site: SiteBuild, at_m: float) -> tuple[list[float], list[float]]:
     """The centre and MuJoCo's size of a straight pole that is like this one at `at_m`."""
-    size_mm = pole.size_at(at_m * 1e3)
-    across, depth = (max(mm + site.size_error_mm, THINNEST_MM) / 1e3 for mm in size_mm)
+    across, depth = (mm / 1e3 for mm in true_section(pole, site, at_m)[:2])
     half_length = pole.length_mm / 2e3
     centre = [half_length, -depth / 2, 0]
     if pole.diameter_mm:

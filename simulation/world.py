@@ -15,18 +15,20 @@ from config.robot import Robot
 from config.scenario import Scenario, check_jaws_fit
 from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.grip_audit import GripAudit
-from simulation.grippers import sooner_rad, touching_angle_rad
+from simulation.grippers import as_built, jaw_positions, touching_angle
 from simulation.ground_truth import GroundTruth, Truth
 from simulation.hand import Hand
 from simulation.model import arch_rad, build_model
 from simulation.servo_law import servo_laws
 from simulation.servos import Servos
 from simulation.springs import TIMESTEP_S
-from simulation.true_pole import GRAVITY, TruePole, piece_of
+from simulation.true_pole import GRAVITY, TruePole, surveyed_wrongly
 from simulation.world_format import JointState, PhysicsState, ServoState
 
 STEPS_PER_SERVO_UPDATE = 2
-WATCH_EVERY_S = 0.02  # for all that changes slowly: heat, grips, and the pole under them
+# For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five
+# phases of the servos' 20 ms steps, whose jolts one phase would take for a steady load.
+WATCH_EVERY_S = 0.024
 SETTLE_S = 0.4
 STEADYING_S, STEADYING_SHARE = 1.0, 0.3  # a swaying pole is steadied, by this share at each look
 LANDING_RAD = 0.2  # a closing jaw that has not yet reached this angle is landing
@@ -53,11 +55,14 @@ class World:
         clamped: str = "g1",
     ) -> None:
         self.clamped = clamped
-        self.robot, self.scenario, self.build = robot, scenario, build
         if scenario:
             check_jaws_fit(scenario, robot, "the simulator")
+        robot = as_built(robot, build.gripper)
+        self.robot, self.scenario, self.build = robot, scenario, build
+        self.expects_touch = False  # it changes how a contact is judged, and never the physics
+        self.true_scenario = surveyed_wrongly(scenario, build.site, seed) if scenario else None
         laws = servo_laws(robot, build)
-        self.model = model = build_model(robot, scenario, build, laws, seed, clamped)
+        self.model = model = build_model(robot, self.true_scenario, build, laws, seed, clamped)
         self.data = data = mujoco.MjData(model)
         self._servos = Servos(model, data, robot, laws)
         self.pack = self._servos.pack
@@ -77,6 +82,8 @@ class World:
         if scenario:
             self._mount(scenario, pulses_us)
         else:
+            for jaw in GRIPPERS:
+                self._place(jaw_positions(robot, jaw, 0.0))
             self.turn_bench(np.eye(3))
         self._ground_truth = self._new_ground_truth()
 
@@ -110,7 +117,7 @@ class World:
             if pole and pole.has_moving_obstacles:
                 pole.move_obstacles()
             self._step(batch)
-            self._ground_truth.note_contacts(batch * TIMESTEP_S)
+            self._ground_truth.note_contacts(batch * TIMESTEP_S, self.expects_touch)
             if self.data.time - self._watched_s > WATCH_EVERY_S - TIMESTEP_S / 2:
                 self._watch()
 
@@ -140,8 +147,8 @@ class World:
         return self.data.qpos[self._joint_qpos]
 
     def touching_rad(self, jaw: str) -> float:
-        """The angle at which a jaw meets the piece of pole that it was set up on."""
-        return touching_angle_rad(self.robot, jaw)
+        """The angle at which a jaw meets the offcut that it is set up on."""
+        return touching_angle(self.robot, jaw, self.robot.gripper.offcut)
 
     def truth(self) -> Truth:
         return self._ground_truth.truth()
@@ -192,6 +199,9 @@ class World:
     def jam(self, servo: str, jammed: bool = True) -> None:
         self._servos.by_name[servo].jammed = jammed
         self._servos.by_name[servo].refit()
+
+    def skip_horn(self, joint: str, angle: float) -> None:
+        self._servos.by_name[joint].skip(angle)
 
     def slicken(self, gripper: str) -> None:
         """Make the pole slick, for good, at the next place where this gripper takes hold."""
@@ -298,16 +308,16 @@ class World:
         return TruePole(self.model, self.data, scenario, self.build.site, friction)
 
     def _new_ground_truth(self) -> GroundTruth:
-        touching = [self.touching_rad(jaw) for jaw in GRIPPERS]
         model, data, jaws, audit = self.model, self.data, self._servos.jaws, None
-        if self._pole and self.scenario:
-            audit = GripAudit(model, data, jaws, self._pole, piece_of(self.scenario))
-        return GroundTruth(model, data, jaws, touching, self._pole, audit)
+        if self._pole:
+            audit = GripAudit(model, data, jaws, self._pole, self.robot)
+        return GroundTruth(model, data, jaws, self.robot, self._pole, audit)
 
     def _mount(self, scenario: Scenario, pulses_us: Pulses | None) -> None:
         """Press the robot onto the pole as a user would, and let it settle before time starts."""
-        robot, start, pole, hand = self.robot, scenario.start, self._pole, self.hand
+        start, pole, hand = scenario.start, self._pole, self.hand
         assert pole and hand
+        robot = self.robot.seated_on(pole.section(start.g1_mm / 1e3))
         stride = (start.g2_mm - start.g1_mm) / 1e3
         joints = arch_rad(robot, self.build, stride)
         closed = [math.radians(robot.servo.of(jaw).jaw_travel_deg / 2) for jaw in GRIPPERS]
@@ -316,8 +326,8 @@ class World:
         self.data.qpos[:2] = start.g1_mm / 1e3 - reach * math.sin(tilt), reach * math.cos(tilt)
         self._place(dict(zip(JOINTS, joints, strict=True)))
         for jaw, at_mm in zip(GRIPPERS, (start.g1_mm, start.g2_mm), strict=True):
-            angle = self.touching_rad(jaw) - sooner_rad(max(pole.oversize_m(at_mm / 1e3), 0.0))
-            self._place({jaw: angle, f"{jaw}.geared": angle})
+            angle = touching_angle(robot, jaw, pole.section(at_mm / 1e3))
+            self._place(jaw_positions(robot, jaw, angle))
         self.pull(TETHERED_BODY, 0)
         mujoco.mj_forward(self.model, self.data)
         self._ground_truth = self._new_ground_truth()

@@ -13,7 +13,8 @@ from simulation.assembly import aimed
 from simulation.build import TrueBuild
 from simulation.faults import InjectedFault, parse_faults
 from simulation.hardware import SimulatedHardware
-from simulation.world_format import FORMAT_VERSION, WorldFile, from_format_1
+from simulation.world_format import FORMAT_VERSION, WorldFile
+from simulation.world_migrations import from_format_1, from_format_2
 
 
 def save_world(path: Path, hardware: SimulatedHardware) -> None:
@@ -41,7 +42,7 @@ def load_world(
     """
     text = read_text(path)
     try:
-        saved = _parse(path, text)
+        saved = _parse(path, text, robot)
         _refuse_changes(path, saved, faults, scenario, build)
         every_fault = [*parse_faults(saved.mistakes), *faults]
         hardware = SimulatedHardware(
@@ -58,7 +59,7 @@ def load_world(
     return hardware
 
 
-def _parse(path: Path, text: str) -> WorldFile:
+def _parse(path: Path, text: str, robot: Robot) -> WorldFile:
     table = json.loads(text)
     version = table["format_version"]
     if version not in range(1, FORMAT_VERSION + 1):
@@ -66,7 +67,11 @@ def _parse(path: Path, text: str) -> WorldFile:
             f"{path}: format_version is {version!r:.20}, and this pcrobot reads up to "
             f"{FORMAT_VERSION}; upgrade it, or start a new world."
         )
-    return WorldFile.model_validate(from_format_1(table) if version == 1 else table)
+    if version < 2:
+        table = from_format_1(table)
+    if version < 3:
+        table = from_format_2(table, robot)
+    return WorldFile.model_validate(table)
 
 
 def _refuse_changes(

@@ -1,6 +1,5 @@
 """Tuning for `pcrobot check`: how much to plan, what a move takes, and what a grip bears."""
 
-from math import radians
 from typing import Final
 
 
@@ -23,14 +22,6 @@ class Timing:
 
 
 class Jaws:
-    """Their shape is assumed: the paper gives none."""
-
-    SLOPE_RAD: Final = radians(37.6)  # of each face of the V
-    LEVER_M: Final = 0.04  # from a jaw's hinge to the pole's axis, front to back
-    HINGE_SHARE: Final = 0.5  # of the pole's half-width, to each side
-    LOCKED_RAD: Final = radians(72)  # with friction: any steeper, and something else gives first
-    TAPER_DOUBT: Final = 0.25  # of the angle by which the controller shuts them on a thinner pole
-    TAPER_MM: Final = 4.0  # with more, a gripper tips onto its support, and fails its test
     LETS_GO_AT: Final = 2.0  # times a grip margin that was not measured, which is a cautious figure
     PULLED_AT_M: Final = 0.2  # between the grips, when the grip margin is measured
 

@@ -176,9 +176,6 @@ class Landing:
     STUCK_SHARE: Final = 0.25  # of the tolerance: a nudge that gains less has not moved it
     SEATED_RAD: Final = radians(3.2)  # a closed gripper that is tipped further has too little left
     JAW_LAG_S: Final = 0.1  # a jaw at full speed trails its pulses by this much
-    JAW_RAD_PER_M: Final = 16.0  # of a pole's thickness; assumed, for V jaws on 40 mm arms
-    TILT_RAD_PER_M: Final = 7.0  # of the same: a thinner pole lies deeper in the support's V
-    FURTHEST_JAW_RAD: Final = radians(25)  # past closed, by when such jaws would meet
     GENTLE_JAW_S: Final = 0.5  # when there is no hurry
     COSTLY_TURN_RAD: Final = radians(1.5)  # damps corrections, for a stretched arch's sake
     LIFT_M: Final = 0.012  # off the pole: clear of it despite sag

@@ -1,17 +1,21 @@
-"""Calibrate the jaws on offcuts of the pole: where each touches, and how hard it may squeeze.
+"""Calibrate the jaws on an offcut of a pole: where each touches, and how hard it may squeeze.
 
 A jaw's torque grows with how far it is sent past touching, until its servo stalls. Nothing on the
 robot senses that torque, so it is judged from the joints' servos. What the user can tell is
 whether the jaw goes slack, as it does if its servo cuts out under a long strain.
+
+A jaw that may stall is sent far enough to stall on the thinnest pole, so it holds every size alike.
+One that must squeeze more lightly holds only poles of the offcut's size.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from config.calibration import Calibration, JawCalibration
-from config.robot import GRIPPERS, JOINTS, SERVOS
+from config.robot import GRIPPERS, SERVOS
 from controller.bench.bench import Bench
 from controller.bench.by_eye import steer
 from controller.bench.findings import CALIBRATE, Finding, Refusal
@@ -26,6 +30,7 @@ LIGHT_DEG = 1.5  # past touching: enough to keep an offcut from dropping
 STALLING_DEG, STALLING_SHARE, PAD_DEG = 15.0, 1.25, 1.5
 TRIAL_S, MOST_TRIALS = 45, 6  # servos that cut out are reported to do so within 10 to 40 s
 LIKELY_CUT_OUT_SHARE = 0.8
+SHAPE_ERROR = 0.12  # of a turn that is worked out from the jaws' dimensions, taken with a ruler
 MARGIN_COUNTS = 1  # below the firmest squeeze that lasted, as the pole may be a little thicker
 
 
@@ -91,7 +96,8 @@ def calibrate_jaws(station: Station, names: Sequence[str]) -> None:
         if search.cut_out is not None:
             operator.tell(
                 f"{search.name}'s servo cuts out under a long strain, so it will squeeze less "
-                "hard. Measure what it then holds with pcrobot calibrate grip."
+                "hard, and only on poles of this size. Measure what it then holds with "
+                "pcrobot calibrate grip."
             )
     if slack:
         parts = tuple(search.name for search in slack)
@@ -144,7 +150,10 @@ def _find_touch(station: Station, name: str) -> Search:
     bench.move({name: way * FIRST_PLACE_DEG})
     if operator.hands:
         operator.hands.put_piece_in(name)
-    instruction = f"Hold an offcut of the pole in {name}'s jaws, and close them until they touch."
+    instruction = (
+        f"Press an offcut of {bench.robot.gripper.offcut} into the throat of {name}, and close "
+        "the jaws until they touch it. For another size, start again with --pole-size."
+    )
     touching_us = steer(station, name, instruction, way, lambda hands: hands.gap_deg(name))
     stall_deg, squeeze_deg = _squeeze_allowed_deg(bench, name)
     count_deg, us_per_deg = _count_deg(bench, name), bench.robot.servo.of(name).us_per_deg
@@ -153,7 +162,8 @@ def _find_touch(station: Station, name: str) -> Search:
     trial = max(1, way * (firmest_count - touching_count))
     search = Search(name, way, touching_count, stall_deg / count_deg, trial)
     low, high = bench.ranges[SERVOS.index(name)]
-    ends = [touching_count + way * counts for counts in (trial, _open_counts(bench, name))]
+    extremes = trial + _counts_to_thinnest(bench, name), _open_counts(bench, name)
+    ends = [touching_count + way * counts for counts in extremes]
     if not all(low <= count <= high for count in ends):
         fix = "refit its horn half open after pcrobot servo center"
         raise Refusal([Finding("horn-offset", (name,), f"{name} would run out of travel", fix)])
@@ -219,23 +229,35 @@ def _count_deg(bench: Bench, name: str) -> float:
     return bench.counts.count_us / bench.robot.servo.of(name).us_per_deg
 
 
+def _counts_to_thinnest(bench: Bench, name: str) -> int:
+    gripper = bench.robot.gripper
+    return _ample_counts(bench, name, gripper.seat(gripper.offcut).jaw_turn)
+
+
 def _open_counts(bench: Bench, name: str) -> int:
-    """A jaw opens as wide as the robot file says, however hard it squeezes."""
-    rated = bench.robot.servo.of(name)
-    return round((rated.jaw_squeeze_deg - rated.jaw_travel_deg) / _count_deg(bench, name))
+    """A jaw opens wide enough for the thickest pole, however hard it squeezes."""
+    gripper, rated = bench.robot.gripper, bench.robot.servo.of(name)
+    opening = math.radians(rated.jaw_travel_deg - rated.jaw_squeeze_deg)
+    return -_ample_counts(bench, name, opening - gripper.seat(gripper.offcut).jaw_turn)
+
+
+def _ample_counts(bench: Bench, name: str, turn: float) -> int:
+    return round(math.degrees(turn) * (1 + SHAPE_ERROR) / _count_deg(bench, name))
 
 
 def _calibration(bench: Bench, search: Search) -> JawCalibration:
     def pulse_us(counts: int) -> float:
         return (search.touching_count + search.way * counts) * bench.counts.count_us
 
-    jaw = JawCalibration(
-        open_us=pulse_us(_open_counts(bench, search.name)), closed_us=pulse_us(search.safe_counts)
-    )
-    if len(bench.calibration.dynamics) < len(JOINTS):
-        return jaw
-    share = min(1.0, search.safe_counts / search.stall_counts)
+    gripper, counts = bench.robot.gripper, search.safe_counts
+    share = min(1.0, (counts + 0.5) / search.stall_counts)
     if search.cut_out is not None:
-        share = min(share, LIKELY_CUT_OUT_SHARE * search.safe_counts / (search.cut_out - 0.5))
-    squeeze_deg = search.safe_counts * _count_deg(bench, search.name)
-    return jaw.model_copy(update={"squeeze_deg": squeeze_deg, "squeeze_share": share})
+        share = min(share, LIKELY_CUT_OUT_SHARE * counts / (search.cut_out - 0.5))
+    further = _counts_to_thinnest(bench, search.name) if share == 1 else 0
+    return JawCalibration(
+        open_us=pulse_us(_open_counts(bench, search.name)),
+        closed_us=pulse_us(counts + further),
+        pole_mm=gripper.thinnest_mm if share == 1 else gripper.like_diameter_mm(gripper.offcut),
+        squeeze_deg=counts * _count_deg(bench, search.name),
+        squeeze_share=share,
+    )

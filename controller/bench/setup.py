@@ -200,7 +200,8 @@ def _joints_are_measured(calibration: Calibration) -> bool:
 
 
 def _jaws_are_tried(calibration: Calibration) -> bool:
-    return sum(jaw.squeeze_deg is not None for jaw in calibration.jaws.values()) == len(GRIPPERS)
+    tried = [jaw for jaw in calibration.jaws.values() if jaw.squeeze_deg and jaw.pole_mm]
+    return len(tried) == len(GRIPPERS)
 
 
 STEPS = (

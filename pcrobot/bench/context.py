@@ -24,6 +24,7 @@ from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import Operator
 from pcrobot.output import Exit, messages, print_json, results
 from runtime.backends.simulated import read_build
+from runtime.lengths import section_of
 from runtime.session import Session, open_session
 
 if TYPE_CHECKING:
@@ -166,8 +167,11 @@ def at_the_bench(
 
 
 @contextmanager
-def bench_context(flags: SessionFlags) -> Iterator[BenchContext]:
-    with open_context(flags) as context:
+def bench_context(flags: SessionFlags, offcut_size: str | None = None) -> Iterator[BenchContext]:
+    robot = load_robot(flags.robot_file)
+    if offcut_size is not None:
+        robot = robot.with_offcut(section_of(offcut_size, "--pole-size"), "--pole-size")
+    with open_context(flags, robot) as context:
         context.take_to_bench()
         yield context
 

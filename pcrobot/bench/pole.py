@@ -5,9 +5,9 @@ import math
 import numpy as np
 import typer
 
-from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.files import validate
+from config.origins import jaw_misfit
 from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
 from config.scenario import Goal, Scenario, Start, check_mountable
 from config.tuning.control import Arming
@@ -16,6 +16,7 @@ from controller.imu import joint_angles, resting_headings
 from controller.links.messages import TICK_S, Order
 from controller.prearm import check_calibration, farthest_off
 from pcrobot.bench.context import BenchContext
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.output import Exit, messages
 from planning.kinematics import wrapped
 from planning.model import RobotModel
@@ -26,6 +27,7 @@ from planning.start import check_start
 from runtime import mounting
 from runtime.first_grips import prove_first_grips
 from runtime.lengths import millimetres
+from runtime.resuming import mounted_record
 from runtime.unknown_pole import MOUNTED_SHARE, PAPERS_POLE, PoleFlags, describe_pole
 
 SETTLE_S = 0.5
@@ -42,17 +44,36 @@ def told_of_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Robot:
     return robot
 
 
-def bare_scenario(robot: Robot, material: str | None = None) -> Scenario:
+def bare_scenario(robot: Robot) -> Scenario:
     """The robot file's pole, or else the paper's, mounted as `climb --height` expects."""
     pole = robot.pole or PAPERS_POLE
-    if material:
-        pole = validate(type(pole), pole.model_dump() | {"material": material}, "--material")
     foot, (shortest, longest) = robot.control.mounted_at_mm, robot.gait.stride_mm
     start = Start(g1_mm=foot, g2_mm=foot + shortest + MOUNTED_SHARE * (longest - shortest))
     table = {"pole": pole, "start": start, "goal": Goal(height_mm=pole.length_mm)}
     scenario = validate(Scenario, table, "control.mounted_at_mm")
     check_mountable(scenario, robot, "the robot file")
     return scenario
+
+
+def scenario_in_hand(
+    robot: Robot, material: str | None, size: str | None, flags: SessionFlags
+) -> Scenario:
+    """The pole that the robot is on, as `mount` was told of it, or as these flags describe it."""
+    record = mounted_record(flags.sim, flags.world)
+    mounted = record.header.scenario if record and record.header.pole_known else None
+    if not (mounted or robot.pole or flags.sim or (material and size)):
+        raise InputError(
+            "Describe the pole with --pole-size and --material: "
+            f"{', '.join(robot.grip_margin_n)}, or any new name."
+        )
+    known = mounted.pole if mounted else robot.pole or PAPERS_POLE
+    told = PoleFlags(size=size, material=material)
+    pole = describe_pole(robot.model_copy(update={"pole": known}), told, flags.sim)
+    if mounted is None:
+        return bare_scenario(robot.model_copy(update={"pole": pole}))
+    if flags.sim and pole != known:
+        raise InputError(f"The simulated pole is {mounted.start_section} {known.material}.")
+    return mounted.model_copy(update={"pole": pole})
 
 
 def mount(
@@ -69,9 +90,12 @@ def mount(
     context.take_to_bench()
     _let_jaws_cool(context)
     # Standing asks nothing of the grip margin, which on a new material is measured afterwards.
-    problem = Problem.from_scenario(bench.robot, scenario, grip_margin=math.inf)
+    seated = bench.robot.seated_on(scenario.start_section)
+    problem = Problem.from_scenario(seated, scenario, grip_margin=math.inf)
     check_start(problem, source)
     if checked:
+        if described or bench.robot.pole or context.session.simulation:
+            _check_jaws(context, scenario, warns=not described)
         volts = bench.status.battery_v
         mounting.check_climb_ahead(context.session, scenario, described, fresh_pack, volts)
     arch = start_angles(problem)
@@ -107,6 +131,15 @@ def mount(
     if trouble:
         operator.tell(f"Warning: {trouble}.")
     return budget
+
+
+def _check_jaws(context: BenchContext, scenario: Scenario, warns: bool) -> None:
+    calibration = context.bench.calibration
+    misfit = jaw_misfit(context.bench.robot, scenario.start_section, calibration)
+    if misfit and calibration.has_sized_jaws:
+        raise HardwareError(f"Nothing has moved. {misfit}")
+    if misfit and warns:
+        context.operator.tell(f"Warning: {misfit}")
 
 
 def _prove_grips(context: BenchContext, scenario: Scenario) -> None:
@@ -176,7 +209,7 @@ def unmount(context: BenchContext) -> None:
     bench.require_pwm()
 
 
-def calibrate_grip(context: BenchContext, material: str) -> dict[str, float]:
+def calibrate_grip(context: BenchContext) -> dict[str, float]:
     """The pull in newtons that slides each gripper, with the robot hanging from it alone."""
     bench, operator = context.bench, context.operator
     if operator.absent:
@@ -190,11 +223,9 @@ def calibrate_grip(context: BenchContext, material: str) -> dict[str, float]:
         "Hook a luggage scale to the middle link. The robot will hang from one gripper and you "
         "will pull it loose, perhaps right off: keep the tether short, and be ready to catch it."
     )
-    pulls = {
+    return {
         holder: _pull_loose(context, holder, other) for holder, other in (GRIPPERS, GRIPPERS[::-1])
     }
-    context.save(Calibration(grip_margin_n={material: min(pulls.values())}))
-    return pulls
 
 
 def _pull_loose(context: BenchContext, holder: str, other: str) -> float:
@@ -207,7 +238,7 @@ def _pull_loose(context: BenchContext, holder: str, other: str) -> float:
         bench.watch(SETTLE_S)
         _stop_if_fallen(context)
         newtons = operator.reads_force(
-            f"Pull straight down, ever harder, until {holder} starts to slide. "
+            f"Pull straight down, ever harder, until {holder} starts to slide or tip. "
             "What did the scale show?",
             lambda hands: hands.pull_until_it_slides(holder),
         )

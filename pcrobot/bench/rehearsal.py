@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from config.errors import HardwareError
+from config.errors import HardwareError, InputError
 from pcrobot.bench import pole
 from pcrobot.bench.context import BenchNote, at_the_bench, hands_of
 from pcrobot.bench.flags import SessionFlags
@@ -39,7 +39,10 @@ def rehearsed(flight: Flight, tell: Callable[[str], None] = lambda news: None) -
 def set_up(flight: Flight) -> None:
     from runtime.rehearsal import set_up_simulated  # with SciPy, which a climb has no use for
 
-    with _opening(flight) as session:
+    robot = flight.robot
+    with suppress(InputError):  # `check` takes a pole that does not fit
+        robot = robot.with_offcut(flight.scenario.start_section, "the scenario")
+    with _opening(replace(flight, robot=robot)) as session:
         report = set_up_simulated(session)
     if not report.ok:
         findings = "\n".join(map(str, report.findings))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from config.errors import HardwareError, InputError
+from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.camera_calibration import camera
 
@@ -92,8 +93,9 @@ def servos(
     by_hand: Annotated[
         bool, typer.Option("--by-hand", help="Steer each joint to two marks; needs no IMUs.")
     ] = False,
+    pole_size: options.OffcutSize = None,
 ) -> None:
-    """Measure the joints with the IMUs, then the jaws against a piece of your pole.
+    """Measure the joints with the IMUs, then the jaws against an offcut of a pole.
 
     Example: pcrobot calibrate servos --sim --fault horn-offset:all
     """
@@ -103,7 +105,7 @@ def servos(
     from pcrobot.bench.servos import servo_named
 
     names = [servo_named(name) for name in names or SERVOS]
-    with bench_context(flags) as context:
+    with bench_context(flags, pole_size) as context:
         measured = calibrate_servos(context.station, names, by_hand)
     lines = [
         f"{name}  straight at {joint.centre_us:.0f} µs, {joint.us_per_deg:+.2f} µs a degree"
@@ -120,40 +122,40 @@ def servos(
 def grip(
     flags: SessionFlags,
     material: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The pole's, if not the robot file's.")
+        str | None, typer.Option(metavar="NAME", help="The pole's, if mount was not told.")
+    ] = None,
+    pole_size: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Likewise, as in 25mm or 27x17mm.")
     ] = None,
 ) -> None:
     """Measure the pull that slides each gripper on your pole. Mount the robot first.
 
+    It counts only for poles of that material and size, and for the same pads and jaw servos.
+
     Example: pcrobot calibrate grip --material wood --sim
     """
     from config.calibration import Calibration
+    from config.origins import grip_conditions, grip_margin
     from config.robot import load_robot
     from pcrobot.bench import pole
     from pcrobot.bench.context import open_context
 
     robot = load_robot(flags.robot_file)
-    if not (material or robot.pole or flags.sim):
-        raise InputError(
-            f"Say what the pole is made of with --material: {', '.join(robot.grip_margin_n)}, "
-            "or any new name."
-        )
-    scenario = pole.bare_scenario(robot, material)
+    scenario = pole.scenario_in_hand(robot, material, pole_size, flags)
+    name, section = scenario.pole.material, scenario.start_section
     made_up = flags.sim and not flags.world
     with open_context(flags, robot, scenario if made_up else None) as context:
-        mounted = context.session.simulation and context.session.simulation.world.scenario
-        name = (mounted or scenario).pole.material
-        if material and name != scenario.pole.material:
-            raise InputError(f"--material is {material}, but the simulated pole is {name}.")
-        pulls = pole.calibrate_grip(context, name)
-    margin = min(pulls.values())
+        before = grip_margin(robot, section, name, context.bench.calibration).value
+        pulls = pole.calibrate_grip(context)
+        margin, conditions = min(pulls.values()), grip_conditions(robot, section)
+        measured = Calibration(grip_margin_n={name: margin}, grip_conditions={name: conditions})
+        context.save(measured)
     lines = [f"{gripper} slides at {newtons:.1f} N" for gripper, newtons in pulls.items()]
-    before = robot.grip_margin_n.get(name)
     replaced = f", in place of {before:g} N" if before else ""
-    lines.append(f"Climbs on {name} will allow for {margin:.1f} N{replaced}.")
+    lines.append(f"Climbs on {section} {name} will allow for {margin:.1f} N{replaced}.")
     if name not in robot.friction:
         lines.append(f"To simulate {name}, also give it under [friction] in your robot file.")
-    _report(flags, context, Calibration(grip_margin_n={name: margin}), lines)
+    _report(flags, context, measured, lines)
 
 
 group.command()(camera)

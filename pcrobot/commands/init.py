@@ -25,19 +25,25 @@ def init(
         str | None,
         typer.Option(metavar="G1,A1,A2,A3,G2", help="Each body in grams; g1 has the battery."),
     ] = None,
+    servo: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The servos' model, as in DS3218.")
+    ] = None,
+    pads: Annotated[
+        str | None, typer.Option(metavar="none|rubber", help="What the jaws are faced with.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
     json: options.Json = False,
 ) -> None:
     """Write a commented robot.toml and scenario.toml, and draw the robot in robot.png.
 
-    Example: pcrobot init my-robot --lengths 90,81,90 --masses 560,40,225,40,215
+    Example: pcrobot init my-robot --lengths 90,81,90 --servo DS3218 --pads rubber
     """
     from config.robot import load_robot
     from config.saving import save_text
     from reports.robot_drawing import draw_robot
     from runtime import starter_files as starter
 
-    default = load_robot()
+    default = starter.chosen_robot(servo, pads)
     usual_mm = [body.length_mm for body in default.bodies if body.length_mm]
     usual_g = [body.mass_kg * 1e3 for body in default.bodies]
     lengths_mm = starter.measurements(lengths, "--lengths", usual_mm, starter.LINK_MM, "mm")

@@ -31,6 +31,7 @@ def plan(
 
     Example: pcrobot plan paper-multistep --pace fast --plot climb.png
     """
+    from config.origins import with_real_grip
     from config.robot import load_robot
     from config.scenario import find_scenario, load_scenario
     from planning.motion import NoPlan
@@ -42,7 +43,7 @@ def plan(
 
     robot = load_robot(robot_file)
     course = load_scenario(scenario, robot)
-    problem = Problem.from_scenario(robot, course)
+    problem = Problem.from_scenario(with_real_grip(robot, course), course)
     if plot:
         from reports.plans import pictures
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from config.errors import InputError
+from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.output import Exit, messages, print_json
 
@@ -22,11 +23,13 @@ def setup(
     again: Annotated[
         bool, typer.Option("--again", help="Forget what was measured, and start afresh.")
     ] = False,
+    pole_size: options.OffcutSize = None,
 ) -> None:
     """Take a wired robot through every bench step. Run it again to carry on where it stopped.
 
     Example: pcrobot setup --sim --fault uncalibrated --plot setup.png
     """
+    from config.origins import jaw_misfit
     from controller.bench.setup import MEASURED, STEPS, Step, run_setup
     from pcrobot.bench.context import bench_context
     from pcrobot.bench.results import print_setup
@@ -42,9 +45,12 @@ def setup(
         bar = "#" * (number - 1) + "-" * (len(STEPS) - number + 1)
         context.operator.tell(f"\n[{bar}] Step {number} of {len(STEPS)}: {step.title}")
 
-    with bench_context(flags) as context:
+    with bench_context(flags, pole_size) as context:
         if again:
             context.station.forget(*MEASURED)
+        robot, calibration = context.bench.robot, context.bench.calibration
+        if pole_size and jaw_misfit(robot, robot.gripper.offcut, calibration):
+            context.station.forget("jaws")
         report = run_setup(context.station, starting)
     if flags.json:
         print_json(report.as_json() | {"saved_to": str(context.session.store.path)})

@@ -179,12 +179,11 @@ def _store_of(hardware: "SimulatedHardware", world: Path | None, folder: Path) -
     return store
 
 
-def saved_calibration(seed: int, world: Path | None) -> Calibration:
-    """What has been measured of a simulated robot, read without the physics."""
-    if folder := robot_folder(True, world):
-        own = CalibrationStore(folder / "calibration.toml")
-        if own.path.exists():
-            return own.load()
+def saved_calibration(robot: Robot, seed: int, world: Path | None) -> Calibration:
+    """What has been measured of a simulated robot. Only a world needs the physics for that."""
+    if world and (folder := robot_folder(True, world)):
+        hardware = simulate(robot, Simulation(world=world), serial=False)
+        return _store_of(hardware, world, folder).load()
     return CalibrationStore.simulated(f"seed-{seed}").load()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from config.calibration import Calibration
-from config.origins import origins
+from config.origins import jaw_misfit, origins, stale_grip
 from config.pole import Pole
 from config.presets import Origin
 from config.robot import GRIPPERS, JOINTS, Robot
@@ -68,10 +68,9 @@ def assess_scenario(
     budget: Budget | None = None,
 ) -> Assessment:
     """The whole climb, and the way back. With no `budget`, the jaws are cold and the pack full."""
-    pole, measured = scenario.pole, robot.grip_margin_n | calibration.grip_margin_n
-    robot = robot.model_copy(update={"grip_margin_n": measured})
+    pole = scenario.pole
     problem = problem_of(robot, scenario, calibration)
-    assumed = tuple(_assumed(robot, pole.material, calibration))
+    assumed = tuple(_assumed(robot, scenario, calibration))
     model = RobotModel.of(problem.robot, calibration)
     problem, bare = _with_its_gait(model.posed(problem), model, pace)
     found = [*margins.of_the_pole(problem, pole), margins.of_the_ground(problem)]
@@ -84,7 +83,8 @@ def assess_scenario(
     elif isinstance(bare, Forecast):
         found.append(margins.of_no_route(problem, whole))
     foretold = whole if isinstance(whole, Forecast) else None
-    return Assessment(_tightest_first(found), foretold, assumed, tuple(_notes(problem, foretold)))
+    notes = *_warnings(robot, scenario, calibration), *_notes(problem, foretold)
+    return Assessment(_tightest_first(found), foretold, assumed, notes)
 
 
 def flight_s(robot: Robot, scenario: Scenario, pace: Pace) -> float | None:
@@ -128,11 +128,12 @@ def _of_the_robot(
     pace: Pace,
     swings: Forecast | NoPlan,
 ) -> Iterator[Margin]:
+    yield from margins.of_the_jaws(problem, pole, calibration)
     if isinstance(swings, NoPlan):
         yield margins.of_no_swing(problem, model, pace, swings)
         return
     yield from margins.of_the_joints(model, swings.moves)
-    capacity = grip_capacity(problem.robot, pole, calibration)
+    capacity = grip_capacity(problem, pole, calibration)
     yield from margins.of_the_grip(problem, pole, capacity, swings.moves)
 
 
@@ -140,19 +141,28 @@ def _tightest_first(found: Iterable[Margin]) -> tuple[Margin, ...]:
     return tuple(sorted(found, key=lambda each: (GRAVEST_FIRST.index(each.verdict), each.ratio)))
 
 
-def _assumed(robot: Robot, material: str, calibration: Calibration) -> Iterator[str]:
+def _assumed(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iterator[str]:
     """What the verdict rests on that was neither measured nor given by the user."""
+    material = scenario.pole.material
     unmeasured = [name for name in JOINTS if name not in calibration.dynamics]
     used = [f"servo.{name}.{key}" for name in unmeasured for key in IDENTIFIED]
     used += [f"servo.{name}.stall_torque_nm" for name in GRIPPERS]
     used += [f"grip_margin_n.{material}", f"friction.{material}"]
-    figures = origins(robot, material, calibration)
+    figures = origins(robot, scenario.start_section, material, calibration)
     for key in used:
         if key in figures and figures[key].origin not in (Origin.MEASURED, Origin.GIVEN):
             yield key
     if calibration.mass_kg is None:
         yield "body.mass_kg"
     yield from ("endurance.battery_s", "endurance.jaw_squeeze_s")
+
+
+def _warnings(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iterator[str]:
+    section = scenario.start_section
+    if stale := stale_grip(robot, section, scenario.pole.material, calibration):
+        yield stale
+    if not calibration.has_sized_jaws and (misfit := jaw_misfit(robot, section, calibration)):
+        yield misfit
 
 
 def _notes(problem: Problem, whole: Forecast | None) -> Iterator[str]:

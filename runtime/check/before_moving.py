@@ -1,6 +1,9 @@
 """The check that a flight makes before it sets off. The planner loads only in the worker."""
 
+import logging
+
 from config.calibration import Calibration
+from config.origins import jaw_misfit
 from config.pole import Pole
 from controller.jobs import Jobs
 from planning.problem import Pace, Problem
@@ -14,6 +17,9 @@ def refusal_of(flight: Flight, header: LogHeader, jobs: Jobs) -> str | None:
     """No check may keep a robot up, nor stop one that is on its way from taking hold again."""
     if not flight.checked or flight.resume or flight.comes_down or header.problem.direction < 0:
         return None
+    misfit = jaw_misfit(flight.robot, header.scenario.start_section, header.calibration)
+    if misfit and not header.calibration.has_sized_jaws:
+        logging.getLogger("pcrobot").warning(misfit)
     climb = header.problem, header.scenario.pole, header.calibration, header.pace
     return jobs.submit(0.0, _refusal, *climb).result()
 

@@ -8,10 +8,12 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from config.calibration import Calibration
+from config.origins import jaw_misfit
 from config.pole import Pole
 from config.robot import GRIPPERS, JOINTS
-from config.tuning.check import Jaws, Limits, Sampling
-from config.tuning.control import Landing, Proving, Reserves, Routing
+from config.tuning.check import Limits, Sampling
+from config.tuning.control import Proving, Reserves, Routing
 from controller.budget import Budget, travel_s
 from controller.checkpoint import home_of
 from controller.grip_capacity import GripCapacity
@@ -30,12 +32,15 @@ KG_CM_PER_NM = 10.2
 
 def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
     thinnest, thickest = problem.robot.gait.jaw_range_mm
-    sizes = [size for height in _heights_mm(problem) for size in pole.size_at(height)]
+    sections = [pole.section_at(height) for height in _heights_mm(problem)]
+    sizes = [size for section in sections for size in section[:2]]
+    gripper = problem.robot.gripper
+    behind = max(map(gripper.face_needed_mm, sections))
     fix = (
-        f"The jaws hold {thinnest:g} to {thickest:g} mm. Choose another pole, or fit other jaws "
-        "and give their range as gait.jaw_range_mm."
+        f"The jaws hold {thinnest:g} to {thickest:g} mm, and reach {gripper.face_mm[0]:g} mm back. "
+        "Choose another pole, or fit other jaws and describe them under [gripper]."
     )
-    bounds = (thickest, max(sizes)), (min(sizes), thinnest)
+    bounds = (thickest, max(sizes)), (min(sizes), thinnest), (gripper.face_mm[0], behind)
     have, need = min(bounds, key=lambda pair: pair[0] / pair[1])
     yield Margin("jaw range", have, need, "mm", fix, comfortable=1.0)
     toward, sideways = map(abs, pole.lean_deg)
@@ -43,6 +48,13 @@ def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
     if sideways:
         fix = "Mount the robot on the side that the pole leans toward or away from."
         yield Margin("sideways lean", Limits.SIDEWAYS_DEG, sideways, "deg", fix)
+
+
+def of_the_jaws(problem: Problem, pole: Pole, calibration: Calibration) -> Iterator[Margin]:
+    for height in _heights_mm(problem) if calibration.has_sized_jaws else ():
+        if misfit := jaw_misfit(problem.robot, pole.section_at(height), calibration):
+            yield Margin("jaw calibration", 0, 1, "for this pole", misfit)
+            return
 
 
 def of_the_ground(problem: Problem) -> Margin:
@@ -86,16 +98,6 @@ def of_the_grip(
         if problem.sideways and problem.pole_is_round:
             fix += " A sideways lean twists the grip: mount the robot in line with the lean."
         yield Margin("friction", capacity.friction, friction, "", fix, assumed=True)
-    sizes = [pole.size_at(height)[0] for height in _heights_mm(problem)]
-    change_mm = abs((sizes[0] + sizes[1]) / 2 - sizes[2])
-    if change_mm and capacity.moment > need:
-        spare = math.radians(capacity.squeeze_deg) * (1 - need / capacity.moment)
-        fix = (
-            "Where the pole's size differs from that at the start, the jaws squeeze by an assumed "
-            "angle, and the grippers sit askew. Climb less far."
-        )
-        have_mm = min(1e3 * spare / (Jaws.TAPER_DOUBT * Landing.JAW_RAD_PER_M), Jaws.TAPER_MM)
-        yield Margin("taper", have_mm, change_mm, "mm", fix, assumed=True)
 
 
 def of_the_route(problem: Problem, forecast: Forecast) -> Iterator[Margin]:

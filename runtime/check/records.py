@@ -13,8 +13,8 @@ from runtime.lock import robot_folder
 from runtime.resuming import Earlier
 
 
-def calibration_of(sim: bool, seed: int, world: Path | None) -> Calibration:
-    return saved_calibration(seed, world) if sim else CalibrationStore.real().load()
+def calibration_of(robot: Robot, sim: bool, seed: int, world: Path | None) -> Calibration:
+    return saved_calibration(robot, seed, world) if sim else CalibrationStore.real().load()
 
 
 def budget_of(robot: Robot, sim: bool, world: Path | None) -> Budget:

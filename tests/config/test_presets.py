@@ -9,7 +9,7 @@ from config.calibration import Calibration, JointCalibration
 from config.errors import InputError
 from config.origins import origins
 from config.parts import SERVOS
-from config.pole import Pole
+from config.pole import Pole, Section
 from config.presets import Origin, material_presets, servo_presets
 from config.robot import Robot, load_robot
 from config.servo import Motor, Output
@@ -125,24 +125,25 @@ def test_a_users_figures_for_a_material_win_however_it_is_spelt(loaded):
 
 def test_each_figure_is_traced_to_where_it_came_from(loaded):
     robot = loaded('servo.j1.model = "DS3225"\nservo.j2.stall_torque_nm = 2\nfriction.pvc = 0.3')
-    found = {key: figure.origin for key, figure in origins(robot, "pvc", Calibration()).items()}
+    figures = origins(robot, Section.round(25), "pvc", Calibration())
+    found = {key: figure.origin for key, figure in figures.items()}
     torques = [found[f"servo.{name}.stall_torque_nm"] for name in SERVOS[:3]]
     assert torques == ["paper", "published", "given"]
     assert found["servo.j1.armature_kg_m2"] == found["grip_margin_n.pvc"] == "assumed"
     assert found["friction.pvc"] == "given"
-    measured = origins(robot, "bamboo", Calibration(grip_margin_n={"bamboo": 7}))
+    measured = origins(robot, Section.round(25), "bamboo", Calibration(grip_margin_n={"bamboo": 7}))
     assert measured["grip_margin_n.bamboo"].origin == "measured"
 
 
 def test_each_servo_gets_its_own_pulses_and_limits(loaded, robot):
     mixed = loaded(
-        'servo.g1.model = "MG996R"\nservo.g2.jaw_travel_deg = 30\n'
+        'servo.g1.model = "MG996R"\nservo.g2.jaw_travel_deg = 45\n'
         "servo.j1 = { pulse_us = [1000, 2000], no_load_speed_deg_s = 750 }"
     )
     counts, usual = CountMap(mixed, Calibration()), CountMap(robot, Calibration())
     row = counts.row([math.radians(27)] * 4 + [1, 1])
     pulses = [count * counts.count_us for count in row]
-    assert pulses == pytest.approx([1700, 1600, 1700, 1700, 1833, 1611], abs=3)
+    assert pulses == pytest.approx([1700, 1600, 1700, 1700, 1833, 1667], abs=3)
     low, high = counts.ranges()[1]
     assert (low * counts.count_us, high * counts.count_us) == pytest.approx((1056, 1944), abs=5)
     assert counts.ranges()[0] == usual.ranges()[0]

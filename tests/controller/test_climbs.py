@@ -6,6 +6,7 @@ import pytest
 from config.scenario import bundled_names, load_scenario
 from planning.problem import Pace
 from simulation.build import with_hidden_flaws
+from simulation.grippers import touching_angle
 from tests.thorough import sampled
 
 PAPERS = ["paper-single-step", "paper-multistep", "paper-moving"]
@@ -63,7 +64,8 @@ def test_a_gripper_opens_only_while_the_other_really_holds(climb):
 
     def watch(session, climber, tick):
         world = session.simulation.world
-        worst.append(world.angles()[4:].max() - world.touching_rad("g1"))
+        touching = touching_angle(world.robot, "g1", world.scenario.start_section)
+        worst.append(world.angles()[4:].max() - touching)
 
     climb("paper-multistep", each_tick=watch)
     assert np.degrees(min(worst)) > -4

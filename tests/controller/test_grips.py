@@ -110,11 +110,10 @@ def test_it_climbs_a_pole_that_leans_in_its_plane(climb, bare, lean_deg):
     assert result.outcome == "reached", result.reason
 
 
-def test_the_jaws_shut_further_as_a_pole_thins(climb, bare):
+def test_it_climbs_a_pole_that_thins(climb, bare):
     tapered = on_pole(bare, diameter_mm=32, section_mm=(32, 32), top_diameter_mm=16)
     flown = climb(scenario=tapered)
     assert flown.result.outcome == "reached" and "did not hold" not in flown.events
-    assert flown.reports[-1].jaws.min() > 1.03
 
 
 @pytest.mark.thorough

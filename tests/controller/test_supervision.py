@@ -10,6 +10,7 @@ from controller.gait import Gait
 from controller.links.i2c import I2cLink
 from planning.problem import Pace
 from simulation.build import with_hidden_flaws
+from simulation.grippers import touching_angle
 
 
 def with_endurance(robot, **changes):
@@ -110,7 +111,8 @@ def test_a_holder_that_is_levered_open_backs_out_and_tries_again(climb):
 
     def slacken(session, climber, tick):
         world = session.simulation.world
-        pried = np.degrees(world.touching_rad("g2") - world.angles()[5]) > 2.9
+        touching = touching_angle(world.robot, "g2", world.scenario.start_section)
+        pried = np.degrees(touching - world.angles()[5]) > 2.9
         if len(squeeze) == 1 and tick.report.phase == "curl":
             squeeze.append(0.25)
         elif len(squeeze) == 2 and pried:

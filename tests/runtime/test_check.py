@@ -25,8 +25,9 @@ WEAK_JAWS = {"servo": {name: {"stall_torque_nm": 0.4} for name in ("g1", "g2")}}
 
 
 def course(foot=300, rise=260, obstacle=(), **pole):
+    size = {} if "section_mm" in pole else {"diameter_mm": 25}
     return {
-        "pole": {"material": "wood", "length_mm": 2000, "diameter_mm": 25} | pole,
+        "pole": {"material": "wood", "length_mm": 2000} | size | pole,
         "start": {"g1_mm": foot, "g2_mm": foot + 200},
         "goal": {"height_mm": foot + rise},
         "obstacle": list(obstacle),
@@ -70,8 +71,7 @@ def test_the_time_is_that_of_the_flight(robot, pace):
         ("grip", {"grip_margin_n": {"wood": 0.5}}, course()),
         ("jaw range", {}, course(diameter_mm=114)),
         ("jaw range", {}, course(diameter_mm=18, top_diameter_mm=5)),
-        ("taper", {}, course(rise=1000, diameter_mm=48, top_diameter_mm=16)),
-        ("taper", {}, course(rise=1000, diameter_mm=30, top_diameter_mm=16)),
+        ("jaw range", {}, course(section_mm=[45, 45])),
         ("lean", {}, course(lean_deg=[35, 0])),
         ("test pull", {}, course(lean_deg=[0, 12])),
         ("ground", {}, course(foot=20)),

@@ -82,13 +82,13 @@ def test_a_world_that_does_not_fit_is_refused_and_kept(robot, tmp_path, change, 
 def test_a_saved_calibration_belongs_to_one_simulated_robot(robot):
     def margin(**options):
         with open_session(robot, sim=True, **options) as session:
-            return session.robot.grip_margin_n["wood"]
+            return session.calibration.grip_margin_n.get("wood")
 
     with open_session(robot, sim=True, seed=3) as session:
         session.store.add(Calibration(grip_margin_n={"wood": 9}))
     others = [{}, {"seed": 3, "faults": ["clock-error"]}, {"seed": 3, "build": TrueBuild()}]
     assert margin(seed=3) == 9
-    assert {margin(**options) for options in others} == {robot.grip_margin_n["wood"]}
+    assert {margin(**options) for options in others} == {None}
     assert CalibrationStore.real().load() == Calibration()
 
 

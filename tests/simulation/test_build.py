@@ -78,8 +78,8 @@ def extreme_build(rng):
         if "prefixItems" in schema:
             return [extreme(item) for item in schema["prefixItems"]]
         schema = schema.get("items", schema)
-        ends = [schema.get("minimum", False), schema.get("maximum", True)]
-        return ends[rng.integers(2)]
+        ends = schema.get("enum", [schema.get("minimum", False), schema.get("maximum", True)])
+        return ends[rng.integers(len(ends))]
 
     tables = {}
     for name, table in TABLES.items():
@@ -103,7 +103,7 @@ def test_no_build_that_a_file_may_describe_breaks_the_physics(robot, seed):
 def test_an_ordinary_build_hangs_still_from_one_gripper(mounted, seed):
     rig = mounted(**drawn(seed).as_table())
     rig.set_jaw("g1", 35, 0.2)
-    before = rig.open("g2", 1.5)
+    before = rig.open("g2", 3)
     after = rig.wait(2)
     assert abs(after.g1_mm - before.g1_mm) < 0.1 and after.collisions == 0
 
@@ -113,7 +113,7 @@ def test_a_built_robot_starts_uncalibrated(robot):
     assert SimulatedHardware(robot, None).calibration().joints
 
 
-@pytest.mark.parametrize(("offset_deg", "holds"), [(0, True), (-20, False)])
+@pytest.mark.parametrize(("offset_deg", "holds"), [(0, True), (-30, False)])
 def test_a_robot_is_left_on_the_pole_with_the_pulses_and_heat_that_it_has(robot, offset_deg, holds):
     scenario = load_scenario("free-climb", robot)
     hardware = SimulatedHardware(

@@ -153,7 +153,9 @@ def test_a_jaw_cuts_out_only_above_four_fifths_of_stall_and_comes_back_when_ease
 
     assert squeeze(31, 0.9) == pytest.approx(1)
     assert squeeze(31, 0.3) == pytest.approx(0.2)
-    assert squeeze(28.5, 3) == pytest.approx(0.7, abs=0.03)
+    assert squeeze(math.degrees(rig.world.touching_rad("g1")) + 3.5, 3) == pytest.approx(
+        0.7, abs=0.03
+    )
 
 
 def test_the_true_figures_are_those_of_the_physics(robot, bench):
@@ -168,7 +170,7 @@ def test_pads_give_under_the_squeeze(mounted):
     def jaw_mm(give):
         rig = mounted(gripper={"pad_give_mm": give})
         rig.set_jaw("g1", 40)
-        return rig.world.angles()[4] * 40
+        return rig.world.angles()[4] * rig.world.robot.gripper.lever_mm
 
     assert jaw_mm(0.5) - jaw_mm(0) == pytest.approx(0.5, abs=0.2)
 
@@ -277,13 +279,13 @@ def test_the_sites_lean_adds_to_the_poles(mounted):
     assert math.degrees(turned) == pytest.approx(12.2, abs=0.5)
 
 
-def test_a_pole_thinner_than_the_piece_is_squeezed_less(mounted):
+def test_a_light_squeeze_is_lighter_on_a_pole_that_is_thinner_than_thought(mounted):
     squeezes = []
-    for error_mm in (-2, 0, 2):
+    for error_mm in (-1, 0, 1):
         rig = mounted(site={"size_error_mm": error_mm}, servo={"stall_error_deg": 12})
-        rig.wait(0.3)
+        rig.set_jaw("g2", math.degrees(rig.world.touching_rad("g2")) + 7)
         squeezes.append(rig.world.squeeze("g2"))
-    assert squeezes == sorted(squeezes) and np.ptp(squeezes) == pytest.approx(0.3, abs=0.04)
+    assert squeezes == sorted(squeezes) and np.ptp(squeezes) == pytest.approx(0.22, abs=0.04)
 
 
 @pytest.mark.parametrize("at_mm", [500, 1400])

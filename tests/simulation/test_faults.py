@@ -133,11 +133,23 @@ def test_a_jammed_joint_stays_put_and_a_weak_one_sags_more(robot):
     assert 40 < reached("servo-weak:j0@0") < reached() - 0.5
 
 
+def test_a_skipped_horn_is_a_tooth_out_for_good(robot):
+    def reached(*faults):
+        hardware = SimulatedHardware(robot, None, faults=faults)
+        hardware.pca.start_pulsing({})
+        send(hardware, 1, j0=0, j1=0, j2=0, j3=0)
+        reopened = SimulatedHardware(robot, None)
+        reopened.restore(hardware.snapshot())
+        return send(reopened, 1, j3=30)["j3"]
+
+    assert abs(reached("horn-skip:j3@0.5") - reached()) == pytest.approx(14.4, abs=1)
+
+
 def test_a_missed_grip_lets_the_jaw_open_but_not_close_again(robot, pole):
     hardware = SimulatedHardware(robot, pole, faults=["grip-miss@0"])
     assert send(hardware, 0.6, g2=-30)["g2"] < -28
     jaws = send(hardware, 0.6, g2=30)
-    assert jaws["g2"] < -20 < 20 < jaws["g1"]
+    assert jaws["g2"] < -20 < 5 < jaws["g1"]
 
 
 @pytest.mark.parametrize(("faults", "slides"), [([], False), (["slick@0"], True)])

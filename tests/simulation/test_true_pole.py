@@ -34,11 +34,12 @@ def test_the_jaws_hold_at_both_ends_of_their_range(mounted, diameter):
     assert mounted(pole={"diameter_mm": diameter}).open("g2", 1).slip_mm < 0.5
 
 
-def test_the_jaws_squeeze_less_where_a_taper_is_thinner(mounted):
+def test_a_jaw_meets_a_taper_later_where_it_is_thinner(mounted):
     taper = {"diameter_mm": 45, "top_diameter_mm": 15, "length_mm": 1500}
-    rig = mounted(pole=taper, servo={"stall_error_deg": 12})
+    rig = mounted(pole=taper)
     assert rig.wait(0.5).slip_mm < 0.1
-    assert rig.world.squeeze("g1") - rig.world.squeeze("g2") == pytest.approx(0.3, abs=0.06)
+    lower, upper = rig.world.angles()[4:]
+    assert upper - lower == pytest.approx(4 * 1.07 / 48, rel=0.1)  # 4 mm, over the jaws' lever
 
 
 def test_a_gripper_slides_through_a_slippery_patch_and_no_farther(mounted):
@@ -49,8 +50,8 @@ def test_a_gripper_slides_through_a_slippery_patch_and_no_farther(mounted):
 
 def test_a_falling_robot_lands_on_the_ground(mounted):
     rig = mounted()
-    rig.pulses = [None] * 6
-    truth = rig.wait(2)
+    rig.open("g1", 0)
+    truth = rig.open("g2", 2)
     assert truth.fell and "the ground" in truth.first_collision
     assert min(truth.g1_mm, truth.g2_mm) > -30 and truth.grip_margin == 0
 

@@ -5,6 +5,8 @@ import numpy as np
 import pexpect
 import pytest
 
+from config.origins import grip_margin
+from config.pole import Section
 from config.robot import load_robot
 from controller.bench.chips import with_clock
 from controller.links.counts import CountMap
@@ -65,9 +67,8 @@ def test_a_reversed_joint_and_jaw_can_be_calibrated_by_hand(run, robot):
     with open_session(robot, sim=True, faults=faults) as session:
         assert joint_errors_deg(session)[2] < 1
         turned = (session.calibration.jaws["g1"].closed_us - 1500) * 270 / 2000
-        assert session.simulation.assembly.build.servo.horn_offset_deg[4] - turned == pytest.approx(
-            30, abs=0.7
-        )
+        closed_deg = session.simulation.assembly.build.servo.horn_offset_deg[4] - turned
+        assert closed_deg == pytest.approx(31.5, abs=1)  # 30, and an allowance for its shape
 
 
 def test_a_new_clock_changes_no_calibrated_count(robot):
@@ -90,7 +91,8 @@ def test_the_measured_grip_replaces_the_papers(run, robot):
     measured = run("calibrate grip --material wood --sim --json").json["grip_margin_n"]["wood"]
     assert 1 < measured / robot.grip_margin_n["wood"] < 3
     with open_session(robot, sim=True) as session:
-        assert session.robot.grip_margin_n == robot.grip_margin_n | {"wood": measured}
+        found = grip_margin(robot, Section(27, 17, False), "wood", session.calibration)
+    assert (found.value, found.origin) == (measured, "measured")
 
 
 def test_unmount_keeps_the_grip_unless_told_yes(terminal, run):
