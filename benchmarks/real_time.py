@@ -50,7 +50,7 @@ def be_the_pi(folder, port):
             if job is None or job.done():
                 done.append(job is not None and job.result() is not None)
                 function, arguments = next(work)
-                job = workers[0].submit(0, function, *arguments)
+                job = workers[0].submit(function, *arguments)
             yield late_s
 
     session.ticks = busy_ticks
@@ -73,9 +73,9 @@ def record_jobs(robot, scenario):
 
     seen, submit = [], LockstepJobs.submit
 
-    def noting(self, latency_s, function, *arguments):
+    def noting(self, function, *arguments):
         seen.append((function, arguments))
-        return submit(self, latency_s, function, *arguments)
+        return submit(self, function, *arguments)
 
     LockstepJobs.submit = noting
     fly(Flight(robot, scenario, sim=True, pace=Pace.FAST))

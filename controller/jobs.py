@@ -10,21 +10,24 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from drivers.clock import Clock
+from native.work import Bill, billed
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
+
+HANDING_OVER_S = 0.002  # the work of sending a job to another process, and its result back
 
 
 class Job(Protocol[T_co]):
     def done(self) -> bool: ...
 
     def result(self) -> T_co:
-        """Ask only once `done`. Raises what the function raised."""
+        """It waits unless the job is `done`. Raises what the function raised."""
 
 
 class Jobs(Protocol):
-    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
-        """Start a pure, module-level function. A simulation charges it `latency_s`."""
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        """Start a pure, module-level function. A simulation charges for its `native.work`."""
 
 
 class WorkerJobs:
@@ -33,7 +36,7 @@ class WorkerJobs:
     def __init__(self) -> None:
         self._pool = worker_pool(1)
 
-    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
         return self._pool.submit(function, *arguments)
 
     def close(self) -> None:
@@ -50,19 +53,27 @@ class _Delayed(Generic[T]):
         return self.clock.now() >= self.ready_s - 1e-9
 
     def result(self) -> T:
+        if not self.done():
+            self.clock.sleep_until(self.ready_s)
         return self.value
 
 
 class LockstepJobs:
-    """Runs each job at once, while simulated time stands still, and holds back its result."""
+    """Runs each job at once, while simulated time stands still, and holds back its result.
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    That is for as long as its work would take a computer this much slower than the test machine.
+    """
+
+    def __init__(self, clock: Clock, slowdown: float = 1.0) -> None:
+        self._clock, self._slowdown = clock, slowdown
         self._free_s = 0.0
+        self._paid: set[Bill] = set()
 
-    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
-        self._free_s = max(self._free_s, self._clock.now()) + latency_s
-        return _Delayed(function(*arguments), self._clock, self._free_s)
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        value, bill = billed(function, *arguments)
+        work_s = HANDING_OVER_S + bill.total_s(self._paid)
+        self._free_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
+        return _Delayed(value, self._clock, self._free_s)
 
     def close(self) -> None:
         """There is no process to end."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from config.robot import GRIPPERS
-from config.tuning.control import Proving, Swinging
+from config.tuning.control import Proving
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
 from controller.estimate import Estimator
@@ -174,7 +174,7 @@ class Mission:
         if not self._gait.is_proven(1 - gripper):
             pose = gripper, estimator.stance[gripper], estimator.angles
             work = self._known, estimator.model, *pose
-            job = self._jobs.submit(Swinging.PREPARING_S, prepare_test, *work)
+            job = self._jobs.submit(prepare_test, *work)
             yield from self._gait.prove(1 - gripper, (yield from self._await(job)))
         yield from self._gait.reseat(gripper)
 
@@ -193,7 +193,7 @@ class Mission:
             feels_its_way=bool(in_doubt) and not self._timed,
         )
         work = self._known, estimator.model, step.swing, now
-        job = self._jobs.submit(Swinging.PREPARING_S, prepare, *work)
+        job = self._jobs.submit(prepare, *work)
         self._preparation = yield from self._await(job)
         self._gait.joint_ranges = self._preparation.joint_ranges
         return self._preparation

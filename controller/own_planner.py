@@ -28,7 +28,7 @@ class Verdict:
 
 
 class Consultant(Protocol):
-    def consult(self, latency_s: float, now: Situation) -> Job[Verdict]:
+    def consult(self, now: Situation) -> Job[Verdict]:
         """Start asking the user's planner, off the loop's path."""
 
 
@@ -144,6 +144,5 @@ class OwnPlanner:
         stretch = stretch_for(state.odometry.deviation_at(state.stance.middle))
         obstacles = tuple(lengthened(each, stretch) for each in here.obstacles)
         here = replace(here, obstacles=obstacles, start_time=here.start_time + self._later_s)
-        latency_s = here.robot.control.planning_latency_s
-        self._job = self._consultant.consult(latency_s, Situation(here, self._pace, self._moves))
+        self._job = self._consultant.consult(Situation(here, self._pace, self._moves))
         return None

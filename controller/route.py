@@ -83,24 +83,24 @@ class Route:
         problem, jobs, odometry = self._problem, self._jobs, state.odometry
         if state.swinging:
             return submit_regrip(jobs, problem, self._pace, state, 1 - state.holder, self._later_s)
-        latency_s, here = problem.robot.control.planning_latency_s, from_here(problem, state)
+        here = from_here(problem, state)
         if (landmark := self._landmark) and leg_is_done:
             deviation = odometry.deviation_at(state.stance.middle)
-            return jobs.submit(latency_s, plan_feel, here, landmark.index, landmark.way, deviation)
+            return jobs.submit(plan_feel, here, landmark.index, landmark.way, deviation)
         spent = frozenset(each for each, tries in self._tries.items() if tries >= Touch.TRIES)
         survey = Survey(odometry, overshoot(problem), spent, self._setting_off)
         testing_s = Routing.FIRST_TEST_S * any(each.speed for each in problem.obstacles)
         here = replace(here, start_time=here.start_time + self._later_s + testing_s)
-        return jobs.submit(latency_s, plan_leg, here, self._pace, survey)
+        return jobs.submit(plan_leg, here, self._pace, survey)
 
 
 def submit_regrip(
     jobs: Jobs, problem: Problem, pace: Pace, state: State, gripper: int, later_s: float = 0.0
 ) -> Job[Plan | NoPlan]:
     """Plan only as far as a new seat for one gripper."""
-    latency_s, here = problem.robot.control.planning_latency_s, from_here(problem, state)
+    here = from_here(problem, state)
     here = replace(here, start_time=here.start_time + later_s)
-    return jobs.submit(latency_s, regrip, here, pace, gripper, state.odometry)
+    return jobs.submit(regrip, here, pace, gripper, state.odometry)
 
 
 def cautious(problem: Problem, experience: Experience) -> Problem:

@@ -7,7 +7,7 @@ test machine, as `benchmarks/work.py` measures it.
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -20,11 +20,13 @@ class Bill:
     shared: list["Bill"] = field(default_factory=list)  # of the remembered results that were used
 
     def total_s(self, paid: set["Bill"]) -> float:
-        """A bill is paid once, as one computer would work each remembered result out once."""
-        if self in paid:
-            return 0.0
-        paid.add(self)
-        return self.seconds + sum(bill.total_s(paid) for bill in self.shared)
+        """A computer works each remembered result out once, so its bill is `paid` once."""
+        total_s = self.seconds
+        for bill in self.shared:
+            if bill not in paid:
+                paid.add(bill)
+                total_s += bill.total_s(paid)
+        return total_s
 
 
 _open: ContextVar[Bill | None] = ContextVar("bill", default=None)
@@ -45,13 +47,14 @@ def billed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tupl
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """A cache whose results cost the same, whatever else this process has done before."""
-    cached: Any = lru_cache(maxsize=1024)(billed)
+    cached: Any = lru_cache(maxsize=256)(partial(billed, function))
 
     @wraps(function)
     def recall(*arguments: P.args, **keywords: P.kwargs) -> T:
-        result, its_bill = cached(function, *arguments, **keywords)
+        result, its_bill = cached(*arguments, **keywords)
         if bill := _open.get():
             bill.shared.append(its_bill)
         return result
 
+    vars(recall)["cache_clear"] = cached.cache_clear
     return recall

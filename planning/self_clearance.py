@@ -6,11 +6,11 @@ loops report that angle in their field `play`.
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from native.work import remembered
 from planning.kernels.layout import OWN
 from planning.mechanism import Mechanism
 from planning.motion import Array
@@ -37,7 +37,7 @@ def required_joint_margin(mechanism: Mechanism, ends: ArrayLike) -> float:
     return JOINT_MARGIN if nearest >= JOINT_MARGIN else nearest - END_TOLERANCE
 
 
-@lru_cache(maxsize=16)
+@remembered
 def joint_ranges(mechanism: Mechanism) -> tuple[Array, Array]:
     """How far each joint turns from straight: to its limit, or to the margin before bodies meet."""
     turns = np.linspace(0.0, mechanism.chain.joint_limit, 241)

@@ -1,11 +1,11 @@
 """Arches: the ways to stand on two grips, and how clear of obstacles the best of them is."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from native.work import remembered
 from planning.kernels.layout import GAP_FAR, GAP_UNIT, OBSTACLE, OWN, POLE
 from planning.mechanism import Mechanism
 from planning.motion import Array
@@ -67,7 +67,7 @@ def _joint_margins(mechanism: Mechanism, angles: Array) -> Array:
     return np.where(can_be_held & off_pole & off_itself, margins, 0.0)
 
 
-@lru_cache(maxsize=256)
+@remembered
 def _arches_of(mechanism: Mechanism, span: float) -> tuple[Array, Array]:
     (angles,), (margin,) = arches(mechanism, np.array([span]), 181)
     usable = np.isfinite(angles[:, 0])
@@ -89,7 +89,7 @@ def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> tuple[A
     return angles[best], float(whole[..., OBSTACLE].min())
 
 
-@lru_cache(maxsize=8)
+@remembered
 def _arch_table(mechanism: Mechanism, step: float, strides: range) -> tuple[Array, Array, Array]:
     """By posture and stride: the arches, their best joint margin, and the first one's headroom."""
     lengths = step * np.array(strides)
@@ -112,7 +112,7 @@ def can_stand(mechanism: Mechanism) -> bool:
     return all(arches(mechanism, spans, 31)[1].any() for spans in (strides, -strides))
 
 
-@lru_cache(maxsize=8)
+@remembered
 def roomy_stride(mechanism: Mechanism) -> float:
     """The shortest stride at which neither posture is cramped, or else the shortest of all."""
     strides = np.linspace(*mechanism.strides, 61)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
+from native.work import remembered
 from planning.detour import find_detour
 from planning.mechanism import Mechanism
 from planning.motion import Array, Swing, as_angles
@@ -35,7 +35,7 @@ def find_swing(task: Task) -> Attempt:
     return replace(found, swing=replace(found.swing, holder_at=task.holder_at))
 
 
-@lru_cache(maxsize=32)
+@remembered
 def open_flip(mechanism: Mechanism, holder: int) -> Attempt | None:
     """A quick flip up a bare pole, or None if no stride can be seated. Others start from it."""
     for stride in np.linspace(*mechanism.strides[::-1], 8):
@@ -49,7 +49,7 @@ def open_flip(mechanism: Mechanism, holder: int) -> Attempt | None:
     return None
 
 
-@lru_cache(maxsize=256)
+@remembered
 def swing_in_the_open(
     mechanism: Mechanism, holder: int, start: Angles, end: Angles, shortest: float
 ) -> Attempt:

@@ -24,6 +24,7 @@ from controller.links.messages import Command, Order, Status
 from controller.loop import ticks
 from controller.outcome import Ending, Outcome
 from drivers.cameras.camera import Camera
+from native.work import billed
 from runtime import checkpoints, control, keeper
 from runtime.account import NO_HINDRANCE
 from runtime.assembly import assemble
@@ -164,7 +165,8 @@ class Session:
         self._apply_requests()
         status = self.link.exchange(self._command)
         stop = self.stop.reason
-        report = self.climber.tick(status, stop)
+        report, bill = billed(self.climber.tick, status, stop)
+        self.backend.charge_tick(bill.seconds)
         self._command = report.command
         if simulation := self.simulation:
             simulation.world.expects_touch = report.feeling

@@ -22,6 +22,8 @@ from simulation.world import World
 from simulation.world_format import HardwareState
 
 STEP_S = 0.004
+# Times the test machine's CPU time. Assumed, from published one-core benchmarks.
+SLOWDOWNS = {"pi5": 1.5, "pi4": 3.75}
 _PARTS, _NOISE, _CALIBRATION = range(3)  # independent streams from one seed
 
 
@@ -67,6 +69,8 @@ class SimulatedHardware:
         timed = [aimed(fault, seed) for fault in parsed if fault.at_s is not None]
         mistakes = [fault for fault in parsed if fault.at_s is None]
         self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
+        self.slowdown = SLOWDOWNS[self.build.host.computer]
+        self._host_free_s = 0.0
         self.servos_powered = True
         self._pins: Pulses = ()
 
@@ -99,7 +103,7 @@ class SimulatedHardware:
         return self._now
 
     def sleep_until(self, deadline_s: float) -> None:
-        attached = self._attached
+        deadline_s, attached = max(deadline_s, self._host_free_s), self._attached
         for run in attached:
             attached[run] = run(self._now)
         while self._stepped_s + STEP_S <= deadline_s + 1e-9:
@@ -110,6 +114,10 @@ class SimulatedHardware:
                     attached[run] = run(self._now)
         self._sensing.update_chips(self.world.servos_working)
         self._now = max(self._now, deadline_s)
+
+    def occupy_host(self, seconds: float) -> None:
+        """The host cannot wake from its next sleep for this long, so a tick may come late."""
+        self._host_free_s = max(self._host_free_s, self._now) + seconds
 
     def attach(self, run: Callable[[float], float]) -> None:
         """Call `run(now_s)` as each sleep begins, and again at the time that it returns."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from config.tuning.vision import Edges, Faces, Fittings, Marks, Relief
+from native import work
 from planning.motion import Array
 from planning.problem import Stance
 from vision.aim import aim_error
@@ -18,6 +19,8 @@ from vision.scan import Edge, Scan, scan_picture
 from vision.sightings import SAME_VIEW_M, same_pose
 from vision.tracker import Map, remember, update
 from vision.verdicts import flat_stretches, is_among, judge_suspects, without_flats
+
+PIXEL_S = 40e-9  # the work of a scan, for each pixel of its picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ def perceive(
     shot: Shot,
     grips: Stance,
 ) -> Percept:
+    work.count(PIXEL_S * shot.image[..., 0].size)
     new = take_in(setup, old, scans, faces, shot)
     return replace(new, map=revise(new.map, remember(scans, new.scan, grips.lower), grips))
 

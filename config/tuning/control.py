@@ -156,7 +156,7 @@ class Learning:
 class Swinging:
     OPENING_ROWS: Final = 4  # of the jaws' opening, which are played as the swing gathers speed
     COMMITTED_SHARE: Final = 0.35  # past it, landing spares a slipping holder more than turning
-    PREPARING_S: Final = 0.04  # charged in simulation for fitting a swing or a test to its room
+    PREPARING_S: Final = 0.04  # about what it takes to fit a swing or a test to its room
     HANDOVER_S: Final = 0.36  # what settling and testing usually add to a landing
 
 

@@ -152,9 +152,8 @@ class Mapper:
         flaw = self._liveness.judge(shot.image, shot.frames[0, 2])
         if flaw is None:
             self.flaw, self._flawed_s, self._scanned_s = None, math.inf, shot.time_s
-            latency_s = self._setup.robot.control.vision_latency_s
             seen = self._setup, self.map, self._scans, self._faces, shot, state.stance
-            self._pending = self._jobs.submit(latency_s, perceive, *seen), shot.image
+            self._pending = self._jobs.submit(perceive, *seen), shot.image
         elif not shot.moving:  # a swing may be on its way to where nothing could clear the doubt
             self.flaw, self._flawed_s = flaw, min(self._flawed_s, shot.time_s)
 

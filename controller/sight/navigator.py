@@ -231,7 +231,6 @@ class SightedNavigator:
         self._decisions += 1
         if self._decisions > Navigation.MOST_DECISIONS and not state.swinging:
             return Blocked(f"no way on was found from {state.stance.upper * 1e3:.0f} mm")
-        latency_s = self._setup.robot.control.planning_latency_s
         aloft = 1 - state.holder if state.swinging else None
         here, self._experience = from_here(self._given, state), state.experience
         self._climb = cautious(self._given, state.experience)
@@ -245,7 +244,7 @@ class SightedNavigator:
         )
         self._queue.clear()
         self._assumed, self._asked_s = self._outline_of_map(), state.time_s
-        self._thinking = self._jobs.submit(latency_s, choose or decide, now)
+        self._thinking = self._jobs.submit(choose or decide, now)
         return None
 
     @property

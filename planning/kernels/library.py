@@ -11,13 +11,19 @@ from native.kernel import Layout
 from native.library import bind, is_stored
 from planning.kernels.layout import ENTRIES
 
-# Work for each call, and for each item of its last array. They include the Python around the call.
-CALL_S, ITEM_S = 0.0, {"survey": 0.0}
+# The work of a call with the Python around it, and of each item in its last array.
+WORK_S = {
+    "survey": (45e-6, 0.5e-6),
+    "linearise": (170e-6, 0.0),
+    "descend": (170e-6, 0.0),
+    "expand": (1.5e-3, 0.0),
+}
 
 
 def call(name: str, *arrays: np.ndarray) -> None:
     """Run an entry point of `layout.ENTRIES` on contiguous arrays, which it may write to."""
-    work.count(CALL_S + ITEM_S.get(name, 0.0) * arrays[-1].size)
+    call_s, item_s = WORK_S[name]
+    work.count(call_s + item_s * arrays[-1].size)
     bound(name, *arrays)()
 
 

@@ -26,6 +26,9 @@ class Backend(Protocol):
 
     def open_jobs(self) -> Jobs: ...
 
+    def charge_tick(self, work_s: float) -> None:
+        """A simulation lets time pass for a tick, with this much `native.work` in it."""
+
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         """The camera, and its lens if that has been measured."""
 

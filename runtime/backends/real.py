@@ -42,6 +42,9 @@ class RealBackend:
     def open_jobs(self) -> Jobs:
         return self._stack.enter_context(closing(WorkerJobs()))
 
+    def charge_tick(self, work_s: float) -> None:
+        """It has taken its time already."""
+
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         from drivers.cameras.live import open_camera
 

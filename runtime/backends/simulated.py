@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from simulation.hardware import SimulatedHardware as SimulatedHardware
 
 AFTERMATH_S = 1.0  # a simulation runs on, to see that the robot stays where it was left
+TICK_WORK_S = 0.0005  # of any tick on the host, with its log
+TICK_ON_BUS_S = 0.003  # for which a host with no board waits on I2C
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class SimBackend:
     ) -> None:
         self._robot = robot
         self._which = which
+        self._bus_s = 0.0 if serial else TICK_ON_BUS_S
         self.hardware = hardware = simulate(robot, which, serial)
         on_pole = hardware.world.scenario is not None
         checkpoints.check_spare(folder, hardware.now() if on_pole else None)
@@ -76,7 +79,11 @@ class SimBackend:
         self._earlier_collisions = hardware.world.collisions
 
     def open_jobs(self) -> Jobs:
-        return LockstepJobs(self.clock)
+        return LockstepJobs(self.clock, self.hardware.slowdown)
+
+    def charge_tick(self, work_s: float) -> None:
+        hardware = self.hardware
+        hardware.occupy_host(hardware.slowdown * (TICK_WORK_S + work_s) + self._bus_s)
 
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         from simulation.camera.device import CurrentStage, SimulatedCamera

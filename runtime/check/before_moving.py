@@ -21,7 +21,7 @@ def refusal_of(flight: Flight, header: LogHeader, jobs: Jobs) -> str | None:
     if misfit and not header.calibration.has_sized_jaws:
         logging.getLogger("pcrobot").warning(misfit)
     climb = header.problem, header.scenario.pole, header.calibration, header.pace
-    return jobs.submit(0.0, _refusal, *climb).result()
+    return jobs.submit(_refusal, *climb).result()
 
 
 def _refusal(problem: Problem, pole: Pole, calibration: Calibration, pace: Pace) -> str | None:

@@ -75,16 +75,16 @@ class InputRecorder:
         self._tick += 1
         return taken
 
-    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
-        return self._numbered(lambda: self._jobs.submit(latency_s, function, *arguments))
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
+        return self._numbered(lambda: self._jobs.submit(function, *arguments))
 
     def use_planner(self, planner: Planner, jobs: Jobs, lockstep: bool) -> None:
         """`jobs` are its own, so that whatever becomes of it, the way home can be planned."""
         self._planner_jobs = jobs
         self._ask_planner = partial(ask if lockstep else ask_in_worker, planner)
 
-    def consult(self, latency_s: float, now: Situation) -> Job[Verdict]:
-        job = self._numbered(lambda: self._planner_jobs.submit(latency_s, self._ask_planner, now))
+    def consult(self, now: Situation) -> Job[Verdict]:
+        job = self._numbered(lambda: self._planner_jobs.submit(self._ask_planner, now))
         return RecordedVerdict(job, now, lambda answer: self._inputs.update(proposal=answer))
 
     def use_camera(self, camera: Camera, now: Callable[[], float], on_scan: OnScan | None) -> None:
@@ -164,7 +164,7 @@ class InputPlayer:
         self._tick, self._readings = tick, iter(tick.get("clock_s", ()))
         self._done.update(tick.get("jobs_done", ()))
 
-    def submit(self, latency_s: float, function: Callable[..., T], *arguments: Any) -> Job[T]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
         number, future = next(self._numbers), Future[T]()
         try:
             future.set_result(function(*arguments))
@@ -174,8 +174,8 @@ class InputPlayer:
             future.set_exception(error)  # a worker's comes out with its result
         return _Numbered(number, future, lambda job: job.number in self._done)
 
-    def consult(self, latency_s: float, now: Situation) -> Job[Verdict]:
-        job = self.submit(latency_s, lambda: None)
+    def consult(self, now: Situation) -> Job[Verdict]:
+        job = self.submit(lambda: None)
         return ReplayedVerdict(job, now, lambda: self._tick.get("proposal", {}))
 
     def now(self) -> float:

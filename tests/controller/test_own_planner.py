@@ -103,7 +103,7 @@ def test_a_planner_that_kills_its_worker_is_an_answer_like_another(tmp_path, mon
     with closing(WorkerJobs()) as jobs:
         inputs = InputRecorder(None, None)
         inputs.use_planner(__import__("crashing").plan, jobs, lockstep=False)
-        verdict = inputs.consult(0.0, now).result()
+        verdict = inputs.consult(now).result()
     assert "crashed its process" in verdict.outcome.reason
     assert "crashed" in inputs.take()[0]["proposal"]["failure"]
 
