@@ -83,6 +83,7 @@ def campaign(
     if find_spec("mujoco") is None:
         raise HardwareError("A campaign needs mujoco; install pcrobot with its `sim` extra.")
 
+    from config.saving import Kind, check_output
     from pcrobot.bench.rehearsal import mount
     from pcrobot.progress import live_display
     from planning.problem import Pace
@@ -90,7 +91,6 @@ def campaign(
     from runtime.campaign.folder import CampaignFolder
     from runtime.campaign.runs import Runner
     from runtime.campaign.trials import Campaign
-    from runtime.log.files import check_log
 
     chosen = Campaign(
         robot, seed, Pace(pace) if pace else None, material, camera_every, builds, runs_per_build
@@ -98,7 +98,7 @@ def campaign(
     if material not in (None, *chosen.materials):
         raise InputError(f"--material is {material!r}; use one of {', '.join(chosen.materials)}.")
     if log:
-        check_log(log)
+        check_output(log, Kind.LOG)
     robot_file = robot_file and robot_file.resolve()
     kept = CampaignFolder.of(chosen, folder)
     runner = Runner(chosen, kept, mount, robot_file, shrink)

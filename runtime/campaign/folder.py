@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_state_path
 from pydantic import TypeAdapter, ValidationError
 
 from config.errors import HardwareError, InputError
-from config.saving import save_text, writing
+from config.saving import save_text, state_folder, writing
 from runtime.campaign.results import Run
 from runtime.campaign.trials import Campaign
 from runtime.flight import Flight
@@ -28,12 +27,13 @@ class CampaignFolder:
     """Several processes may share one: each appends whole lines, and renames whole folders."""
 
     path: Path
+    camera: bool = True  # whether a set-up takes in the camera
 
     @classmethod
     def of(cls, campaign: Campaign, path: Path | None = None) -> "CampaignFolder":
         """With no `path`, one in the user's state folder."""
         name = hashlib.sha256(f"{version('pcrobot')} {campaign}".encode()).hexdigest()[:16]
-        path = (path or user_state_path("pcrobot") / "campaigns" / name).resolve()
+        path = (path or state_folder() / "campaigns" / name).resolve()
         label = path / "campaign.txt"
         with writing(label):
             if not label.exists():
@@ -43,7 +43,7 @@ class CampaignFolder:
                     f"{path} holds another campaign; give the flags and the robot that it had, "
                     "or another --folder."
                 )
-        return cls(path)
+        return cls(path, campaign.camera_every > 0)
 
     @property
     def results(self) -> Path:
@@ -97,7 +97,7 @@ class CampaignFolder:
             with open_session(
                 flight.robot, sim=True, seed=flight.seed, world=flight.world, build=flight.build
             ) as session:
-                report = set_up_simulated(session)
+                report = set_up_simulated(session, self.camera)
             if not report.ok:
                 save_text(draft / FINDINGS, " ".join(map(str, report.findings)))
             try:

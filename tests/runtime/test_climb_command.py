@@ -8,7 +8,7 @@ import pytest
 from platformdirs import user_state_path
 
 from config.errors import InputError
-from runtime.log import files
+from config.saving import Kind, check_output
 from runtime.log.reader import FlightLog
 from runtime.replay import replay
 from simulation.faults import KINDS
@@ -95,14 +95,14 @@ def test_without_hardware_it_says_what_to_do(pcrobot, tmp_path):
 def test_a_log_or_report_overwrites_nothing_precious(fly, tmp_path):
     log = fly("host-crash@0.1").log
     (notes := tmp_path / "notes.toml").write_text("mine")
-    for check, argument, words in [
-        (files.check_log, notes, "not a flight log"),
-        (files.check_log, tmp_path, "Is a directory"),
-        (files.check_log, tmp_path / "absent" / "a.mcap", "No such file"),
-        (files.check_report, log, "is a flight log"),
+    for kind, path, words in [
+        (Kind.LOG, notes, "not a flight log"),
+        (Kind.LOG, tmp_path, "Is a directory"),
+        (Kind.LOG, tmp_path / "absent" / "a.mcap", "No such file"),
+        (Kind.REPORT, log, "is a flight log"),
     ]:
         with pytest.raises(InputError, match=words):
-            check(argument)
+            check_output(path, kind)
     assert notes.read_text() == "mine"
 
 
