@@ -17,6 +17,7 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
     runs = sorted(runs, key=lambda run: run.number)
     timed = [run for run in runs if not run.camera and run.link == "i2c" and run.computing_s]
     attempted = [run for run in runs if not run.fault and not run.refused_by_check]
+    descents = [run for run in runs if run.was_to_come_down]
     margins = [run.grip_margin for run in runs if run.grip_margin is not None and not run.crashed]
 
     def numbers(chosen: Callable[[Run], Any]) -> list[int]:
@@ -31,11 +32,13 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
         "by_material": _count_by(runs, lambda run: [run.material]),
         "by_pace": _count_by(runs, lambda run: [run.pace]),
         "struck_in": dict(Counter(mode for run in runs for mode in run.struck_in)),
-        "crashes": numbers(lambda run: run.crashed and not run.excuse),
-        "beyond_software": numbers(lambda run: run.excuse),
+        "crashes": numbers(lambda run: run.crashed and not run.excused),
+        "beyond_software": numbers(lambda run: run.excused),
         "refused_by_check": numbers(lambda run: run.refused_by_check),
         "fault_free_reached": _share_reached(attempted),
         "unpatched_reached": _share_reached([run for run in attempted if not run.patched]),
+        "to_come_down": len(descents),
+        "came_down": sum(not (run.fell or run.left_up) for run in descents),
         "stranded": numbers(lambda run: run.stranded),
         "left_up_jammed": numbers(lambda run: run.left_up and run.jammed),
         "on_one_gripper": numbers(lambda run: run.on_one_gripper),
@@ -82,7 +85,7 @@ def describe_tally(counts: dict[str, Any]) -> Iterator[RenderableType]:
 def _describe_totals(counts: dict[str, Any]) -> Iterator[str]:
     lists = {
         "crashes": "Falls and collisions",
-        "beyond_software": "Besides those, from causes beyond any software",
+        "beyond_software": "Besides those, falls with no power to the servos",
         "stranded": "Left up the pole with six working servos",
         "left_up_jammed": "Left up the pole with a jam",
         "on_one_gripper": "Left on one gripper",
@@ -91,6 +94,7 @@ def _describe_totals(counts: dict[str, Any]) -> Iterator[str]:
     for key, title in lists.items():
         which = f" (runs {', '.join(map(str, counts[key]))})" if counts[key] else ""
         yield f"{title}: {len(counts[key])}{which}."
+    yield f"Of {counts['to_come_down']} that were to come down, {counts['came_down']} did."
     shares = {"fault_free_reached": "no fault", "unpatched_reached": "no fault and no patch"}
     for key, lacking in shares.items():
         if counts[key] is not None:

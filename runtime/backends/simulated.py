@@ -103,7 +103,8 @@ class SimBackend:
         return time.time() + CLOCK_STEP_S * self.hardware.faults.active("clock-step")
 
     def cuts_off(self) -> bool:
-        return self.hardware.world.fell or self.has_collided or self.host_has_crashed
+        """A collision does not: the controller is not told of one, and a fall may follow."""
+        return self.hardware.world.fell or self.host_has_crashed
 
     def true_pose(self) -> Message:
         world = self.hardware.world

@@ -28,7 +28,6 @@ class Run:
     patched: bool = False
     build: int | None = None  # its number, if it was set up
     struck_in: tuple[str, ...] = ()  # the mode that each fault found the controller in
-    excuse: str | None = None  # for a crash that no software could have prevented
     left_up: bool = False  # by the physics, although it was to come down
     on_one_gripper: bool = False  # when the last command ended
     grip_margin: float | None = None
@@ -43,6 +42,20 @@ class Run:
     @property
     def crashed(self) -> bool:
         return self.outcome in CRASHES or self.down in CRASHES
+
+    @property
+    def fell(self) -> bool:
+        return "fell" in (self.outcome, self.down)
+
+    @property
+    def excused(self) -> bool:
+        """No software holds a robot up without its servos. Nothing excuses a collision."""
+        return self.fell and "servo-power" in self.fault_kinds
+
+    @property
+    def was_to_come_down(self) -> bool:
+        set_off = self.outcome not in ("refused", "error")
+        return set_off and (self.and_back or self.outcome != "reached")
 
     @property
     def jammed(self) -> bool:
@@ -63,7 +76,7 @@ class Run:
         if self.outcome == "error":
             return "error"
         if self.crashed:
-            return None if self.excuse else self.down or self.outcome
+            return None if self.excused else "fell" if self.fell else "collided"
         if self.stranded:
             return "stranded"
         if self.unproved_releases:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from config.errors import HardwareError, InputError
 from controller.jobs import worker_pool
-from runtime.campaign.excuses import excuse_for
 from runtime.campaign.folder import WORLD, CampaignFolder
 from runtime.campaign.repeating import write_out
 from runtime.campaign.results import Run
@@ -124,7 +123,7 @@ def _climb(run: Run, flight: Flight, watchers: Sequence[Watcher]) -> Run:
         struck_in=tuple(strikes.modes),
     )
     results = [climb]
-    if run.outcome in ("held", "blocked") and climb.checkpoint:
+    if run.outcome in ("held", "blocked", "collided") and climb.checkpoint:
         try:
             earlier = Earlier.find(sim=True, world=flight.world)
             results.append(back := fly(earlier.descent, watchers, earlier))
@@ -140,15 +139,13 @@ def _with_truth(run: Run, flight: Flight, results: Sequence[ClimbResult]) -> Run
     margins = [truth.grip_margin for truth in truths if truth.grip_margin is not None]
     run = replace(
         run,
-        excuse=excuse_for(flight, results[0]),
         grip_margin=round(min(margins), 2) if margins else None,
         unproved_releases=sum(truth.unproved_releases for truth in truths),
     )
-    if run.crashed or not truths:
+    if run.fell or not truths:
         return run
     start, last = flight.scenario.start, truths[-1]
     is_up = max(last.g1_mm, last.g2_mm) > max(start.g1_mm, start.g2_mm) + DOWN_WITHIN_MM
-    was_to_come_down = flight.and_back or run.outcome != "reached"
     grips = WorldFile.model_validate_json(flight.world.read_bytes()).state.physics.history.grips
     on_one_gripper = not all(grip.gripping for grip in grips)
-    return replace(run, left_up=is_up and was_to_come_down, on_one_gripper=on_one_gripper)
+    return replace(run, left_up=is_up and run.was_to_come_down, on_one_gripper=on_one_gripper)

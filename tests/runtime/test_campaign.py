@@ -7,20 +7,20 @@ import pytest
 from typer.testing import CliRunner
 
 from config.errors import InputError
-from config.scenario import Goal, check_suits
+from config.scenario import Goal, Obstacle, check_suits
 from pcrobot.cli import app
 from planning.problem import Pace
 from reports.campaign import tally
 from runtime.campaign import folder, runs
-from runtime.campaign.excuses import excuse_for
 from runtime.campaign.folder import CampaignFolder
 from runtime.campaign.repeating import write_out
 from runtime.campaign.results import Run
 from runtime.campaign.runs import Runner
 from runtime.campaign.shrinking import shrink
 from runtime.campaign.trials import SURVIVABLE, Campaign
-from runtime.result import ClimbResult
+from simulation import hardware
 from simulation.faults import parse_faults
+from simulation.world import World
 
 
 def runner_of(campaign):
@@ -69,7 +69,7 @@ def test_runs_that_share_a_build_share_its_set_up_and_its_refusal(robot, monkeyp
         ok, findings = False, ["j2 is too weak."]
 
     set_ups = []
-    monkeypatch.setattr(folder, "set_up_simulated", lambda each: set_ups.append(each) or Refusal)
+    monkeypatch.setattr(folder, "set_up_simulated", lambda each, _: set_ups.append(each) or Refusal)
     flown = [runner_of(campaign).fly(number) for number in (1, 3)]
     assert [(run.outcome, run.reason) for run in flown] == [("refused", "j2 is too weak.")] * 2
     assert len(set_ups) == 1
@@ -124,21 +124,22 @@ def test_a_failure_shrinks_to_what_causes_it(robot):
     assert not smallest.scenario.obstacles and not smallest.scenario.patches
 
 
-@pytest.mark.parametrize(
-    ("link", "faults", "excused"),
-    [
-        ("i2c", ("servo-power@2",), True),
-        ("i2c", ("host-crash@2", "pca-reset@2.5"), True),
-        ("serial", ("host-crash@2", "pca-reset@2.5"), False),
-        ("serial", ("board-reset@2", "pca-reset@2.05"), True),
-        ("serial", ("board-reset@2", "pca-reset@2.5"), False),
-        ("i2c", ("pca-reset@2", "slick@3"), False),
-    ],
-)
-def test_only_the_listed_causes_excuse_a_fall(robot, link, faults, excused):
-    flight = replace(Campaign(robot).flight(1), link=link, faults=faults)
-    fell = ClimbResult("fell", "", "fell", 3.0, 1, 300.0, 3.0, (), True, 0.0, None)
-    assert bool(excuse_for(flight, fell)) == excused
+def test_a_robot_flies_on_after_a_collision_and_the_run_still_fails(robot):
+    """The obstacle is on the true pole alone, as one that the camera missed would be."""
+    campaign, hit_s, seen_s = Campaign(robot), [], []
+    flight = short(campaign)
+    clamp = Obstacle(bottom_mm=600, height_mm=250, width_mm=30)
+
+    def watch(session, tick):
+        seen_s.append(tick.clock_s)
+        if session.simulation.world.collisions:
+            hit_s.append(tick.clock_s)
+
+    true = flight.scenario.model_copy(update={"obstacles": (clamp,)})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hardware, "World", lambda own, _, *rest, **k: World(own, true, *rest, **k))
+        run = runner_of(campaign).fly_as(1, flight, [watch])
+    assert run.failure in ("collided", "fell") and seen_s[-1] > hit_s[0] + 0.1
 
 
 def test_the_totals_keep_each_kind_of_ending_apart():
@@ -153,14 +154,18 @@ def test_the_totals_keep_each_kind_of_ending_apart():
         run(4, "held", "servo-stall:j1@2", on_one_gripper=True, **left),
         run(5, "held", "imu-dead:a1@2 servo-stall:j1@60", **left),
         run(6, "held", "slick@2", down="fell", grip_margin=0.0),
-        run(7, "fell", "servo-power@2", excuse="the servos lost power"),
+        run(7, "fell", "servo-power@2"),
+        run(8, "collided", down="reached"),
+        run(9, "fell", "host-crash@2 pca-reset@2.5"),
     ]
     counts = tally(flown, str)
-    assert (counts["crashes"], counts["beyond_software"]) == ([6], [7])
+    assert (counts["crashes"], counts["beyond_software"]) == ([6, 8, 9], [7])
+    assert (counts["to_come_down"], counts["came_down"]) == (7, 2)
     assert (counts["stranded"], counts["left_up_jammed"]) == ([5], [4])
-    assert (counts["fault_free_reached"], counts["unpatched_reached"]) == (0.5, 1)
+    assert (counts["fault_free_reached"], counts["unpatched_reached"]) == (0.3333, 0.5)
     assert (counts["refused_by_check"], counts["least_grip_margin"]) == ([2], 1.3)
-    assert [each["failure"] for each in counts["failures"]] == ["stranded", "fell"]
+    failures = [each["failure"] for each in counts["failures"]]
+    assert failures == ["stranded", "fell", "collided", "fell"]
 
 
 def test_an_unknown_material_is_refused():
