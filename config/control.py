@@ -1,6 +1,6 @@
 """What the controller assumes about its computer, its battery and its jaws' heat."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -16,17 +16,10 @@ Amps = Annotated[Number, Field(ge=0.1, le=1000)]
 
 class Control(Settings):
     planning_latency_s: Latency
+    vision_latency_s: Latency | None = None  # ignored: a picture now costs its counted work
     mounted_at_mm: AlongPole
     end_margin_mm: AlongPole
     drift_mm_per_m: Annotated[NonNegative, Field(le=100)]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_0_2(cls, table: Any) -> Any:
-        """Its robot files, logs and records have a key that only told the simulator a guess."""
-        if isinstance(table, dict):
-            return {key: value for key, value in table.items() if key != "vision_latency_s"}
-        return table
 
 
 class Endurance(Settings):

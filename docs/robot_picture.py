@@ -82,7 +82,7 @@ def draw_straight(axes):
         axes.text(place, -25, name, ha="center", weight="bold")
     for start, end in (-reach, 0), (joints[-1], joints[-1] + reach):
         span(axes, (start, 45), (end, 45), (start, 0), (end, 0))
-        how = "from the joint's axis to the pole's\nnear face, with the jaws closed"
+        how = "from the joint's axis to\nthe bottom of the throat"
         label(axes, ((start + end) / 2, 63), "gait.reach_mm", reach, how)
     for number, body in enumerate(ROBOT.bodies[1:4]):
         start, end = joints[number : number + 2]
@@ -162,7 +162,7 @@ def draw_seated(axes):
     label(axes, (-52, 150), "gait.clearance_mm", gait.clearance_mm, how, (35, 136), "right")
     for diameter in gait.jaw_range_mm:
         axes.add_patch(Circle((-190, -25), diameter / 2, fc=POLE, ec="k", alpha=0.6))
-    how = "the thinnest and thickest\npole that the jaws hold"
+    how = "the poles that the jaws hold,\nwhich follows from [gripper]"
     label(axes, (-52, -85), "gait.jaw_range_mm", gait.jaw_range_mm, how, align="right")
     axes.text(30, -62, "g1", weight="bold")
     axes.text(70, 205, "g2", weight="bold")

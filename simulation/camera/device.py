@@ -15,6 +15,7 @@ from simulation.build import CameraBuild, TrueBuild
 from simulation.camera.optics import Image, Optics
 from simulation.camera.renderer import Renderer, mount_pose
 from simulation.camera.scenery import Array, build_scenery
+from simulation.world import World
 
 READOUT_S = 0.03  # from capture until a frame can be read
 STALE_S = 3.0  # how far behind the `camera-stale` fault makes the frames fall
@@ -41,7 +42,7 @@ class Stage(Protocol):
 class CurrentStage:
     """A stage that may be replaced, as the world is when the other gripper goes in the vice."""
 
-    current: Callable[[], Stage]
+    current: Callable[[], World]
 
     @property
     def time_s(self) -> float:
@@ -49,7 +50,7 @@ class CurrentStage:
 
     @property
     def scenario(self) -> Scenario | None:
-        return self.current().scenario
+        return self.current().true_scenario
 
     @property
     def build(self) -> TrueBuild:

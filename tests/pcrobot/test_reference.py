@@ -11,6 +11,7 @@ from config.robot import load_robot
 from pcrobot.cli import app
 
 DOCS = Path(__file__).parents[2] / "docs"
+UNDRAWN = "pads", "material", "offcut_mm"
 ROOT = typer.main.get_command(app)
 
 
@@ -49,11 +50,13 @@ def test_the_generated_pages_are_fresh():
 
 def test_the_drawing_has_every_dimension_at_its_default():
     robot, drawn = load_robot(), (DOCS / "robot.svg").read_text(encoding="utf-8")
+    drawn += (DOCS / "gripper.svg").read_text(encoding="utf-8")
     figures = [(f"gait.{key}", value) for key, value in robot.gait]
     for body in robot.bodies:
         figures += [(key, value) for key, value in body if key not in ("name", "parts") and value]
     figures += [(f"parts.{name}", part) for name, part in robot.bodies[0].parts.items()]
+    figures += [(key, value) for key, value in robot.gripper if key not in UNDRAWN]
     for key, value in figures:
         numbers = value if isinstance(value, tuple) else (value,)
         words = re.escape(", ".join(f"{number:g}" for number in numbers))
-        assert re.search(rf"{key} = \[?{words}\b", drawn), f"{key}: run docs/robot_picture.py"
+        assert re.search(rf"{key} = \[?{words}\b", drawn), f"{key}: run docs/*_picture.py"

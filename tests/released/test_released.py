@@ -94,8 +94,8 @@ def test_the_build_opens_whole(stored):
 def test_the_inspection_opens_whole(stored):
     album = Album(simulated=True)
     (folder,) = (stored / "inspections").iterdir()
-    shutil.copytree(folder, album.folder_of(folder.name))
-    (inspection,) = album.all()
+    shutil.copytree(folder, album.root / folder.name)
+    (inspection,), _ = album.all()
     assert not lost(json.loads((folder / "inspection.json").read_text()), dumped(inspection))
 
 

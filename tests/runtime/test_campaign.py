@@ -41,7 +41,9 @@ def test_500_runs_vary_all_that_they_should(robot):
     assert (len(by_camera), sum(bool(flight.faults) for flight in by_camera)) == (50, 25)
     assert sum(bool(flight.faults) for flight in flights) == 250
     assert {len(flight.faults) for flight in flights} == {0, 1, 2}
-    assert {f.kind for each in flights for f in parse_faults(each.faults)} == set(SURVIVABLE)
+    sighted = [Campaign(robot, camera_every=1).flight(number) for number in range(1, 201)]
+    kinds = {fault.kind for each in flights + sighted for fault in parse_faults(each.faults)}
+    assert kinds == set(SURVIVABLE)
     assert len({(flight.pace, flight.link, flight.and_back) for flight in flights}) == 8
     poles = [flight.scenario.pole for flight in flights]
     assert {pole.material for pole in poles} == robot.friction.keys()

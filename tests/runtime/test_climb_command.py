@@ -97,9 +97,9 @@ def test_a_log_or_report_overwrites_nothing_precious(fly, tmp_path):
     (notes := tmp_path / "notes.toml").write_text("mine")
     for kind, path, words in [
         (Kind.LOG, notes, "not a flight log"),
-        (Kind.LOG, tmp_path, "Is a directory"),
+        (Kind.LOG, tmp_path, "is a folder"),
         (Kind.LOG, tmp_path / "absent" / "a.mcap", "No such file"),
-        (Kind.REPORT, log, "is a flight log"),
+        (Kind.REPORT, log, "not a flight report"),
     ]:
         with pytest.raises(InputError, match=words):
             check_output(path, kind)
