@@ -204,7 +204,7 @@ def unmount(context: BenchContext) -> None:
     live_jaws = [name for name in GRIPPERS if name in bench.angles()]
     bench.move({name: -bench.limit_deg(name) for name in live_jaws})
     context.near_pole = False
-    operator.do("Lift it off, unclip the tether and lay it down. The servos will go limp.")
+    operator.do("Lift it off, unclip the tether and lay it down. The servos may go limp.")
     bench.order(Order.RELEASE)
     bench.require_pwm()
 

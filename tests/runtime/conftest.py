@@ -10,6 +10,7 @@ from config.scenario import load_scenario
 from planning.problem import Pace
 from runtime import session
 from runtime.flight import Flight
+from tests.runtime.one_world import OneWorld
 
 
 @pytest.fixture
@@ -22,6 +23,11 @@ def fly(robot, tmp_path):
         return session.fly(setup, watchers)
 
     return run
+
+
+@pytest.fixture
+def world(tmp_path):
+    return OneWorld(tmp_path)
 
 
 @pytest.fixture

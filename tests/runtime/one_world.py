@@ -11,6 +11,7 @@ from functools import cache
 
 from typer.testing import CliRunner
 
+from config.parts import GRIPPERS
 from config.robot import load_robot
 from config.scenario import load_scenario
 from pcrobot.cli import app
@@ -85,6 +86,12 @@ class OneWorld:
     @property
     def physics(self):
         return load_world(self.file, default_robot(), None, (), False).world
+
+    @property
+    def holding(self):
+        """The grippers that truly do."""
+        grips = self.physics.snapshot().history.grips
+        return [name for name, grip in zip(GRIPPERS, grips, strict=True) if grip.gripping]
 
     @property
     def lower_mm(self):

@@ -29,11 +29,6 @@ from runtime.status import folders_meant, stop_holder
 from tests.runtime.one_world import HOME_MM, OneWorld, read_only, scenario_text
 
 
-@pytest.fixture
-def world(tmp_path):
-    return OneWorld(tmp_path)
-
-
 @pytest.fixture(scope="module")
 def climbed(tmp_path_factory):
     world = OneWorld(tmp_path_factory.mktemp("climbed"))

@@ -1,0 +1,148 @@
+"""What is said of the robot is true, and its record is checked before anything moves."""
+
+import json
+import zlib
+from dataclasses import replace
+
+import pytest
+
+from config.errors import HardwareError, InputError
+from config.parts import SERVOS
+from controller.links.messages import Command
+from controller.loop import ticks
+from pcrobot.bench import pole
+from planning.problem import Pace, Stance
+from runtime import checkpoints
+from runtime.resuming import Earlier
+from runtime.session import fly
+from runtime.status import describe
+from tests.runtime.one_world import OneWorld, scenario_text
+
+BLOCK = "[[obstacle]]\nbottom_mm = 900\nheight_mm = 60\nwidth_mm = 100\n"
+
+
+@pytest.fixture(scope="module")
+def hung(tmp_path_factory):
+    """Killed in mid-swing, above its home."""
+    world = OneWorld(tmp_path_factory.mktemp("hung"))
+    with world.session(scenario=True) as session:
+        session.start(replace(session.flight_on(world.course), known_map=True, pace=Pace.FAST))
+        session.step()
+        while session.tick().report.phase != "stride":
+            pass
+    return world
+
+
+@pytest.fixture
+def hanging(hung, tmp_path):
+    return hung.copied_to(tmp_path / "hanging")
+
+
+def test_a_gripper_left_in_the_air_is_named_and_the_height_is_the_others(hanging):
+    status, truth = hanging.status, hanging.physics.truth()
+    (holder,) = hanging.holding
+    assert status["open_gripper"] == {"g1": "g2", "g2": "g1"}[holder]
+    assert status["height_mm"] == pytest.approx(getattr(truth, f"{holder}_mm"), abs=10)
+    assert (status["can_come_down"], status["next_step"]) == (True, "down")
+    assert "hangs by one gripper" in describe(status)
+
+
+@pytest.mark.parametrize(
+    ("faults", "cause"),
+    [(["servo-stall:j1@0"], "j1 is jammed"), (["imu-dead:a1@0", "imu-dead:a3@0"], "IMU on a1")],
+)
+def test_a_robot_that_is_stuck_is_to_be_fetched_even_after_a_stop(hanging, faults, cause):
+    hanging.run("down", *(f"--fault={fault}" for fault in faults))
+    stop = [lambda session, _: session.climber.armed and session.stop("a stop")]
+    fly(Earlier.find(True, hanging.file).descent, stop)
+    status = hanging.status
+    assert (status["can_come_down"], status["next_step"]) == (False, "fetch")
+    assert cause in status["advice"]
+
+
+def test_a_robot_that_has_come_down_is_to_be_unmounted_and_not_resumed(hanging):
+    assert hanging.run("down").exit_code == 0
+    assert (hanging.state, hanging.status["next_step"]) == ("down", "unmount")
+    with pytest.raises(HardwareError, match="nothing to carry on"):
+        hanging.run("climb", "--resume")
+
+
+def test_it_keeps_the_wiring_that_it_was_mounted_with(world, tmp_path):
+    rewired = "".join(f"{name}.channel = {9 + n}\n" for n, name in enumerate(SERVOS))
+    (robot_file := tmp_path / "robot.toml").write_text(f"[servo]\n{rewired}")
+    world.climb("--robot", robot_file, "--fault", "host-crash@3")
+    robot_file.write_text("")
+    with pytest.raises(InputError, match="servo are not those that the robot was mounted with"):
+        world.run("climb", "--resume", "--robot", robot_file)
+    assert world.run("down", "--robot", robot_file).json["outcome"] == "reached"
+    assert world.run("unmount", "--robot", robot_file).exit_code == 0
+
+
+def test_a_climb_starts_from_where_it_was_mounted(world):
+    world.scenario.write_text(scenario_text(1100, start=(500, 700)) + BLOCK)
+    world.run("mount", world.scenario)
+    world.scenario.write_text(scenario_text(600) + BLOCK)
+    done = world.climb()
+    assert done.json["outcome"] == "reached"
+    assert done.json["highest_mm"] == pytest.approx(world.lower_mm, abs=15)
+
+
+def test_a_height_is_counted_from_where_it_was_mounted(world):
+    world.run("mount", "--mounted-at", "1m")
+    with pytest.raises(InputError, match="was mounted at 1000 mm"):
+        world.run("climb", "--height", "0.15m", "--mounted-at", "0.3m")
+    done = world.run("climb", "--height", "0.15m", *world.QUICK)
+    assert done.json["highest_mm"] == pytest.approx(world.lower_mm, abs=15)
+    assert world.lower_mm > 1140
+
+
+def test_a_mounting_that_failed_cannot_be_flown(world, monkeypatch):
+    monkeypatch.setattr(pole, "prove_first_grips", lambda *_: "g1 slid")
+    with pytest.raises(HardwareError, match="Keep hold"):
+        world.run("mount", world.scenario)
+    assert (world.status["next_step"], world.status["can_come_down"]) == ("unmount", False)
+    with pytest.raises(HardwareError, match="Nothing has moved. Keep hold"):
+        world.climb()
+
+
+def test_a_robot_mounted_for_a_descent_is_up_and_its_keeper_brings_it_down(world, tmp_path):
+    (robot_file := tmp_path / "robot.toml").write_text("[endurance]\nbattery_s = 70")
+    world.scenario.write_text(scenario_text(850, start=(800, 1000)))
+    world.run("mount", world.scenario, "--robot", robot_file)
+    assert (world.state, world.status["next_step"]) == ("holding", "down")
+    done = world.run("down", "--when-needed", "--pace", "fast", "--fault", "button-noise@20")
+    assert done.exit_code == 0 and done.json["truth"]["g2_mm"] < 860
+
+
+def test_a_fall_at_rest_makes_its_place_unknown_for_good(hanging):
+    with hanging.session() as session:
+        watch = session.watch()
+        for tick, _ in zip(range(200), ticks(session.clock), strict=False):
+            session.simulation.servos_powered = tick < 50
+            watch.see(session.link.exchange(Command()))
+            assert tick > 50 or watch.account()["state"] == "holding"
+        assert watch.account()["state"] == "unknown"
+    assert (hanging.state, hanging.status["can_come_down"]) == ("unknown", False)
+    with pytest.raises(HardwareError, match="place is unknown"):
+        hanging.run("down")
+
+
+def test_a_record_that_its_pose_contradicts_moves_nothing(world):
+    world.climb("--fault", "host-crash@0.3")
+    earlier = Earlier.on_pole(world.folder)
+    stale = replace(earlier.checkpoint, stance=Stance(0.7, 0.5), target=None)
+    earlier.amended(world.folder, header=replace(earlier.header, checkpoint=stale).stored())
+    done = world.run("down")
+    assert done.exit_code == 1 and "not where its record has them" in done.json["reason"]
+    assert world.state == "unknown" and world.lower_mm == pytest.approx(300, abs=2)
+
+
+@pytest.mark.parametrize("page", [{"briefing": {}}, {"clock_s": None}, {"serial": None}, None])
+def test_a_record_with_a_sound_checksum_and_no_sense_is_damaged(hanging, page):
+    for path in (hanging.folder / name for name in checkpoints.SLOTS):
+        old = json.loads(path.read_bytes().splitlines()[0][9:])
+        text = json.dumps(page and old | page).encode()
+        path.write_bytes(b"%08x %s\n" % (zlib.crc32(text), text))
+    assert hanging.state == "unknown"
+    with pytest.raises(HardwareError, match="damaged"):
+        hanging.run("down")
