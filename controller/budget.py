@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from config.control import Endurance
 from config.robot import GRIPPERS
 from config.tuning.control import Reserves
@@ -11,6 +13,10 @@ from planning.problem import PAPER_PHASE_S, Pace, Problem
 
 MOVE_S = {Pace.PAPER: 4 * PAPER_PHASE_S + 0.5, Pace.FAST: Reserves.FAST_MOVE_S}
 LONGEST_SPAN = 50.0  # in time constants; no more is needed, and many more would overflow
+OVERCHARGED = 1.05  # of a full pack's voltage: no pack reads more
+# A lithium cell's charge, by how far its voltage is from empty (3.4 V) to full (4.2 V). It has
+# about a tenth left at 3.57 V, and a fifth at 3.67 V.
+DISCHARGE = (0.0, 0.21, 0.34, 1.0), (0.0, 0.1, 0.2, 1.0)
 
 
 def travel_s(problem: Problem, distance: float, pace: Pace) -> float:
@@ -19,14 +25,18 @@ def travel_s(problem: Problem, distance: float, pace: Pace) -> float:
 
 
 class Budget:
-    """Heat is 0 when cold and 1 when a servo's protection would cut its torque."""
+    """Heat is 0 when cold and 1 when a servo's protection would cut its torque.
+
+    The pack is counted down by the clock, and corrected by its voltage where an ADC is wired.
+    """
 
     def __init__(
         self, endurance: Endurance, used_s: float = 0.0, heat: Sequence[float] = (0.0, 0.0)
     ) -> None:
         self._endurance = endurance
         self._hottest = 1 / -math.expm1(-endurance.jaw_squeeze_s / endurance.jaw_cooling_s)
-        self._volts: float | None = None
+        self._readings = 0
+        self.misread_v: float | None = None  # the latest reading, if no pack could give it
         self.used_s, self.heat = used_s, list(heat)
 
     def spend(self, seconds: float, squeezing: Sequence[bool], volts: float | None) -> None:
@@ -37,9 +47,7 @@ class Budget:
             for heat, on in zip(self.heat, squeezing, strict=True)
         ]
         if volts is not None:
-            smooth = self._volts or volts
-            share = -math.expm1(-seconds / Reserves.VOLTAGE_SMOOTHING_S)
-            self._volts = smooth + share * (volts - smooth)
+            self._read(volts, seconds)
 
     def cool(self, seconds: float) -> None:
         """Let time pass with the servos off."""
@@ -49,11 +57,7 @@ class Budget:
 
     @property
     def battery_s(self) -> float:
-        """By the pack's voltage where an ADC is wired, and otherwise by the time used."""
-        pack = self._endurance
-        if self._volts is None:
-            return pack.battery_s - self.used_s
-        return pack.battery_s * min(1, (self._volts - pack.empty_v) / (pack.full_v - pack.empty_v))
+        return self._endurance.battery_s - self.used_s
 
     def hold_s(self, way_down_s: float) -> float:
         """How long the robot may hold on where it is before it must start down."""
@@ -80,6 +84,18 @@ class Budget:
             name = GRIPPERS[self.heat.index(max(self.heat))]
             return Fault(FaultCode.JAWS_HOT, f"the jaw servo of {name} is close to overheating")
         return None
+
+    def _read(self, volts: float, seconds: float) -> None:
+        pack = self._endurance
+        if not pack.empty_v / 2 < volts <= OVERCHARGED * pack.full_v:
+            self.misread_v = volts
+            return
+        self.misread_v = None
+        self._readings += 1
+        charge = np.interp((volts - pack.empty_v) / (pack.full_v - pack.empty_v), *DISCHARGE)
+        smoothing = -math.expm1(-seconds / Reserves.VOLTAGE_SMOOTHING_S)
+        used_s = pack.battery_s * (1 - float(charge))
+        self.used_s += max(1 / self._readings, smoothing) * (used_s - self.used_s)
 
     def _turn_back_heat(self, way_down_s: float) -> float:
         """Jaws that cool poorly go on warming on the way down, and must start it cooler."""

@@ -99,7 +99,10 @@ def check_pose(
 
 def check_reserve(budget: Budget, way_up_s: float, way_down_s: float) -> Iterator[Failure]:
     needed_s = way_up_s + Reserves.WAY_DOWN * way_down_s
-    if budget.battery_s < needed_s:
+    if budget.misread_v is not None:
+        advice = "check the divider's wiring, and wiring.board.battery_divider"
+        yield Failure("battery", f"it reads {budget.misread_v:.1f} V, as no pack can; {advice}")
+    elif budget.battery_s < needed_s:
         yield Failure(
             "battery",
             f"the climb and a reserve for the way down need {needed_s / 60:.0f} min, but "

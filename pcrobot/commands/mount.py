@@ -102,6 +102,6 @@ def unmount(flags: SessionFlags) -> None:
     conclude(
         flags,
         {"mode": "off"},
-        "The servos get no pulses. To power down, run `sudo poweroff`, wait until the Pi's green light "
-        "stays dark, and unplug the battery.",
+        "The servos get no pulses. To power down, run `sudo poweroff`, wait until the Pi's green "
+        "light stays dark, and unplug the battery.",
     )

@@ -17,13 +17,13 @@ from hypothesis.stateful import (
 )
 
 from config.errors import HardwareError, InputError
+from config.parts import GRIPPERS
 from runtime import checkpoints
-from runtime.status import status_of
 from tests.runtime.one_world import HOME_MM, OneWorld, read_only
 
 SLIP_MM = 25  # that the robot cannot know of
-PASSING = ("i2c-nack", "pca-reset", "imu-reset", "i2c-stuck", "disk-full")
-LASTING = ("imu-dead", "grip-miss", "servo-weak")
+PASSING = ("i2c-nack", "pca-reset", "imu-reset", "i2c-stuck", "disk-full", "button-noise")
+LASTING = ("imu-dead", "grip-miss", "servo-weak", "servo-stall")
 MOMENTS = st.integers(1, 40).map(lambda tenths: tenths / 10)
 FAULTS = st.fixed_dictionaries(
     {},
@@ -66,9 +66,10 @@ class Sequences(RuleBasedStateMachine):
         self.tally[command[0], ending] += 1
         return ending
 
-    @initialize()
-    def begin(self):
+    @initialize(at=MOMENTS)
+    def begin(self, at):
         self.mount()
+        self.run("climb", self.world.scenario, *self.world.QUICK, "--fault", f"host-crash@{at}")
 
     @precondition(lambda self: self.world.state == "idle")
     @rule()
@@ -90,6 +91,19 @@ class Sequences(RuleBasedStateMachine):
             self.run(*words, faults=faults, writable=writable)
             self.status_is_never_wrong()
 
+    @rule(faults=FAULTS)
+    def follow_the_advice(self, faults):
+        """Its jaws are opened only where a person on the ground can take its weight."""
+        step = self.world.status["next_step"]
+        if step == "unmount":
+            assert self.world.lower_mm < HOME_MM + SLIP_MM
+        if step in ("mount", "climb"):
+            self.run(step, self.world.scenario, *self.world.QUICK * (step == "climb"))
+        elif step == "down":
+            self.run("down", faults=faults)
+        else:
+            self.run("unmount")  # if need be, once it has been fetched
+
     @precondition(lambda self: self.world.state == "holding")
     @rule(
         names=st.sets(st.sampled_from([*checkpoints.SLOTS, "robot.lock"]), min_size=1),
@@ -102,16 +116,23 @@ class Sequences(RuleBasedStateMachine):
 
     @invariant()
     def status_is_never_wrong(self):
-        physics, status = self.world.physics, status_of(self.world.folder)
+        physics, status = self.world.physics, self.world.status
         truth, state = physics.truth(), status["state"]
         assert not truth.fell and not truth.collisions
         assert (state == "idle") == (physics.scenario is None)
         upper_mm = max(truth.g1_mm, truth.g2_mm)
+        holding = self.world.holding if state != "idle" else []
         if state == "down":
-            assert upper_mm < HOME_MM + SLIP_MM
+            assert upper_mm < HOME_MM + SLIP_MM and len(holding) == 2
         if state == "holding" and status["outcome"] == "reached":
             assert upper_mm > HOME_MM - SLIP_MM
-            assert abs(status["height_mm"] - self.world.lower_mm) < SLIP_MM
+        if state in ("down", "holding"):
+            said = [name for name in GRIPPERS if name != status["open_gripper"]]
+            lowest_mm = min(getattr(truth, f"{name}_mm") for name in said)
+            assert abs(status["height_mm"] - lowest_mm) < SLIP_MM
+            # Jaws that have just been sent shut, or have jammed unnoticed, may pass for closed.
+            assert set(said) <= set(holding) or (status["phase"] == "clamp" and holding)
+            assert status["can_come_down"] or not self.sound
 
     def teardown(self):
         with self._place:

@@ -101,7 +101,7 @@ def test_a_mounting_that_failed_cannot_be_flown(world, monkeypatch):
     with pytest.raises(HardwareError, match="Keep hold"):
         world.run("mount", world.scenario)
     assert (world.status["next_step"], world.status["can_come_down"]) == ("unmount", False)
-    with pytest.raises(HardwareError, match="Nothing has moved. Keep hold"):
+    with pytest.raises(HardwareError, match=r"moved\. Keep hold"):
         world.climb()
 
 

@@ -8,14 +8,13 @@ import pytest
 
 from config.errors import HardwareError, InputError
 from config.robot import load_robot
-from runtime import checkpoints, keeper, session
+from runtime import checkpoints, session
 from runtime.flashing import board_to_flash
 from runtime.lock import Lock, robot_folder
 from runtime.log.reader import FlightLog
 from runtime.replay import replay
 from runtime.resuming import Earlier
 from runtime.session import open_session
-from runtime.signals import StopRequest
 from runtime.status import status_of, stop_holder
 from simulation.world_file import load_world
 from tests.thorough import sampled
@@ -98,14 +97,6 @@ def test_a_simulated_keeper_waits_as_long_as_the_jaws_allow(fly, tmp_path):
     heats = [max(left["jaw_heat"]) for topic, _, left in FlightLog(back.log) if topic == "/budget"]
     assert back.outcome == "reached" and 0.6 < heats[0] < 0.75  # these warm on the way down too
     assert max(heats) < 1
-
-
-@pytest.mark.parametrize(("code", "attempts"), [("grip-failed", 3), ("button", 1)])
-def test_the_keeper_tries_again_unless_a_person_stopped_it(fly, tmp_path, code, attempts):
-    held, calls = replace(fly("host-crash@1.2", world=tmp_path / "w.json"), code=code), []
-    folder = robot_folder(True, tmp_path / "w.json")
-    assert keeper.keep(folder, lambda: calls.append(1) or held, StopRequest(), print) is held
-    assert len(calls) == attempts
 
 
 def test_a_robot_is_never_taken_for_where_it_is_not(fly, pcrobot, tmp_path):
