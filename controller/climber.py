@@ -17,7 +17,7 @@ from controller.imu import ImuScale
 from controller.imu_health import ImuHealth
 from controller.jobs import Jobs
 from controller.links.counts import CountMap
-from controller.links.messages import TICK_S, Command, Order, Status
+from controller.links.messages import Command, Order, Status
 from controller.mission import Mission
 from controller.modes import TRANSITIONS, Event, Mode
 from controller.navigator import Navigator, Scout, State
@@ -114,17 +114,17 @@ class Climber:
         self._status: Status | None = None
         self._state: State | None = None
         self._commanded = self._counts.pose((0,) * 6)
-        self._ticks = 0
         self._holding_ticks = 0
         self._activity: Activity[Event] | None = None  # None until the mode's first step
         self._interrupted: list[tuple[Mode, Activity[Event]]] = []
 
     def tick(self, status: Status | None, stop: str | None = None) -> Report:
         """`stop` is a reason to hold, from outside. The climb is over once `outcome` is set."""
-        self._ticks += 1
+        seconds = self._supervisor.time.tick(status)
         try:
             if status:
                 self._sense(status)
+            self._spend(seconds, status)
             self._supervisor.judge(status, self.estimator, stop)
             command = self._command()
         except Exception as error:  # a bug must end in a hold too
@@ -162,7 +162,7 @@ class Climber:
 
     @property
     def elapsed_s(self) -> float:
-        return self._ticks * TICK_S
+        return self._supervisor.time.elapsed_s
 
     @property
     def gripping(self) -> bool:
@@ -190,10 +190,13 @@ class Climber:
         time_s = status.time_s - self.epoch_s
         expected, resting = player.expected_angles, not status.moving
         self._state = estimator.update(time_s, samples, valid, expected, resting)
-        squeezing = [jaw >= Arming.JAW_CLOSED for jaw in commanded[JAWS]]
-        self.budget.spend(TICK_S, squeezing, status.battery_v)
         if self.armed and (alarm := self.mission.navigator.observe(self._state)):
             self._supervisor.raise_alarm(alarm)
+
+    def _spend(self, seconds: float, status: Status | None) -> None:
+        """Jaws go on squeezing whether or not the spine is heard from."""
+        squeezing = [jaw >= Arming.JAW_CLOSED for jaw in self._commanded[JAWS]]
+        self.budget.spend(seconds, squeezing, status.battery_v if status else None)
 
     def _command(self) -> Command:
         """Run the mode's activity, through any changes of mode, until one gives a command."""

@@ -12,6 +12,7 @@ class FaultCode(StrEnum):
     LINK_SILENT = "link-silent"
     SERVO_DRIVER_SILENT = "servo-driver-silent"
     SPINE_INTERRUPTED = "spine-interrupted"
+    COMPUTER_LATE = "computer-late"
     IMUS_LOST = "imus-lost"
     JOINT_LAGGING = "joint-lagging"
     JOINT_WEAK = "joint-weak"
@@ -81,6 +82,7 @@ _TABLE = {
     FaultCode.LINK_SILENT: _row(_PAUSE),
     FaultCode.SERVO_DRIVER_SILENT: _row(_PAUSE),
     FaultCode.SPINE_INTERRUPTED: _row(_PAUSE),
+    FaultCode.COMPUTER_LATE: _row(_PAUSE),
     FaultCode.IMUS_LOST: _row(_PAUSE),
     FaultCode.JOINT_LAGGING: _row(_PAUSE),
     FaultCode.JOINT_WEAK: _row(_REPLAN, retreating=_CONTINUE),

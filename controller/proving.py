@@ -28,7 +28,9 @@ def pull_test(
         watch = _Watch(estimator, player, len(closing), max(unseated, -tilt), test)
         path = np.vstack([closing, pulls])
         try:
-            unbroken = yield from player.follow(path, tracked=False, until=watch.gives_way)
+            unbroken = yield from player.follow(
+                path, tracked=False, until=watch.gives_way, resumes=False
+            )
         finally:
             estimator.rocking = False
         if watch.failure:
@@ -38,7 +40,7 @@ def pull_test(
             return watch.failure
         if unbroken and watch.ticks >= Proving.SEEN_SHARE * (len(pulls) - 1):
             return None
-        closing = start[None]
+        closing = ramp(player.setpoint, start, 2 * Proving.CAREFUL_LOAD_S)
     reason = f"no test pull on {GRIPPERS[1 - estimator.holder]} could be watched to its end"
     raise Fault(FaultCode.HOLDER_UNPROVEN, reason)
 

@@ -52,6 +52,8 @@ def swung(start: Array, swing: Swing, end_angles: Array, seconds: Array) -> Arra
 def cautious(path: Array) -> Array:
     """The same route from rest to rest, so slowly that only gravity loads the servos."""
     travel = np.concatenate([[0], np.cumsum(abs(np.diff(path, axis=0)).max(1) + 1e-9)])
-    seconds = Tracking.SHORTEST_CAUTIOUS_S + 1.5 * travel[-1] / Tracking.CAUTIOUS_RAD_S
-    along = travel[-1] * ease(np.linspace(0, 1, tick_count(seconds) + 1)[1:])
+    ticks = tick_count(2 * Tracking.EASING_S + travel[-1] / Tracking.CAUTIOUS_RAD_S)
+    from_either_end = np.minimum(np.arange(ticks), np.arange(ticks)[::-1]) + 0.5
+    speeds = ease(from_either_end * TICK_S / Tracking.EASING_S)
+    along = travel[-1] * np.cumsum(speeds) / speeds.sum()
     return np.column_stack([np.interp(along, travel, column) for column in path.T])

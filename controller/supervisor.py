@@ -10,6 +10,7 @@ from controller.faults import RESPONSES, Fault, FaultCode, Response
 from controller.imu_health import ImuHealth
 from controller.links.messages import Status
 from controller.modes import Mode
+from controller.timekeeping import Timekeeper
 
 
 class Supervisor:
@@ -20,6 +21,8 @@ class Supervisor:
         self.committed = False  # the swing is far enough on that landing beats turning back
         self.hold: Fault | None = None  # once set, it stays
         self.alarm: Fault | None = None  # the navigator's, until it is next asked for a step
+        self.time = Timekeeper()
+        self.computer_is_late = False  # once it has been, the rest of the flight is made slowly
         self._imus = imus
         self._tell = tell
         self._observed: Fault | None = None
@@ -31,6 +34,7 @@ class Supervisor:
 
     def judge(self, status: Status | None, estimator: Estimator, stop: str | None) -> None:
         """Take in one tick. A fault that is too long in passing becomes a hold."""
+        self._note_lateness()
         fault = self._observed = self._observe(status, estimator)
         response = RESPONSES[fault.code, Mode.PAUSED] if fault else Response.CONTINUE
         self._paused_ticks = self._paused_ticks + 1 if response == Response.PAUSE else 0
@@ -58,6 +62,12 @@ class Supervisor:
         gravest = max(faults, key=self.response, default=None)
         return gravest if gravest and self.response(gravest) != Response.CONTINUE else None
 
+    def _note_lateness(self) -> None:
+        is_late = self.time.stall_s or self.time.tempo < Supervision.SLOW_TEMPO
+        if is_late and not self.computer_is_late:
+            self.computer_is_late = True
+            self._tell("the computer is running late, so the robot goes slowly; run pcrobot doctor")
+
     def _observe(self, status: Status | None, estimator: Estimator) -> Fault | None:
         if self._is_silent(status):
             return Fault(FaultCode.LINK_SILENT, "the board is not answering on the serial link")
@@ -69,6 +79,9 @@ class Supervisor:
         self._restores = status.pwm_restores
         if status.button:
             return Fault(FaultCode.BUTTON, "the hold button was pressed")
+        if stall_s := self.time.stall_s:
+            reason = f"the computer stalled for {stall_s * 1e3:.0f} ms"
+            return Fault(FaultCode.COMPUTER_LATE, reason)
         if self._deaf_ticks >= Supervision.DEAF_TICKS:
             return Fault(FaultCode.SERVO_DRIVER_SILENT, "the PCA9685 is not answering")
         lost = self._imus.lost(Supervision.BLIND_TICKS)

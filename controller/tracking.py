@@ -19,7 +19,9 @@ BETWEEN_ROWS = 3  # times at which the path is compared, from one row to the nex
 
 # What one row of a path asks of the joints, and how far they may fall short of it.
 ROW = record(angles=(float, 4), speeds=(float, 4), allowed=(float, 4), stalled_after=(float, 4))
-WATCH = record(compliance=(float, 4), nudge=(float, 4), owed=(float, 4), ahead=(float, 4))
+WATCH = record(
+    compliance=(float, 4), nudge=(float, 4), tempo=float, owed=(float, 4), ahead=(float, 4)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,8 @@ class Tracker:
         rows["angles"], rows["speeds"] = trajectory.path[:, JOINTS], trajectory.speeds
         rows["allowed"] = Tracking.OFF_PATH_RAD + doubts + clipped
         rows["stalled_after"] = Tracking.STALLED_RAD + lost + clipped
-        watch["compliance"], self._nudge = feedforward.compliance, watch["nudge"]
+        watch["compliance"] = feedforward.compliance
+        self._nudge, self._tempo = watch["nudge"], watch["tempo"]
         self._laggard = bind(_laggard, watch, rows, estimator.pose)
 
     @staticmethod
@@ -64,10 +67,13 @@ class Tracker:
         """Do it before the loop starts, since the first time it may have to be compiled."""
         bind(_laggard, np.zeros((), WATCH), np.zeros(0, ROW), estimator.pose)
 
-    def laggard(self, played: int, nudge: Array, braking: bool, lenient: bool) -> int | None:
+    def laggard(
+        self, played: int, nudge: Array, braking: bool, lenient: bool, tempo: float
+    ) -> int | None:
         """The joint that is not following, if any. Call it once for each tick.
 
-        If `lenient`, a joint that keeps turning may trail its path by twice as much.
+        If `lenient`, a joint that keeps turning may trail its path by twice as much. A late
+        computer may play the path at only this `tempo`.
         """
         row = played - self._trajectory.lag_rows
         if row < Tracking.TIMING_ROWS:
@@ -75,7 +81,7 @@ class Tracker:
         landing = played >= len(self._trajectory.path) - 1  # the bump throws the estimate
         slack = math.inf if landing else 1 + lenient
         shaking = Tracking.SWAYING_NM_S_PER_M * self._estimator.pole.sway_speed
-        self._nudge[:] = nudge
+        self._nudge[:], self._tempo[...] = nudge, tempo
         if (joint := self._laggard(row, slack, shaking, braking)) >= 0:
             return joint
         if not braking:
@@ -151,7 +157,7 @@ def _stalled(
             least = min(least, max(rows[near].speeds[k] * way, 0.0))
         # A joint that is only jolted backward is not stalled, so either direction counts.
         turning = abs(rate) + Tracking.GYRO_MISMATCH * abs(pose.rates[k + 1])
-        shortfall = (Tracking.SLOWEST_SHARE * least - turning) * TICK_S
+        shortfall = (Tracking.SLOWEST_SHARE * watch.tempo * least - turning) * TICK_S
         watch.owed[k] = max(0.0, watch.owed[k] + shortfall * pose.measured[k])
         # A joint that was jolted ahead waits for its servo to catch up.
         ahead = watch.ahead[k] + (rate * way - abs(speed)) * TICK_S

@@ -1,9 +1,9 @@
 """Plays a path of setpoints through the spine, pausing for any fault that passes."""
 
+import itertools
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -86,15 +86,19 @@ class TrajectoryPlayer:
         tracked: bool = True,
         until: Callable[[], bool] = _never,
         timed: bool = False,
+        resumes: bool = True,
         trail: list[Array] | None = None,
     ) -> Activity[bool]:
         """Follow `path`, adding what was played to `trail`. Returns whether it ran unbroken.
 
         A fault that calls for more than a pause is raised, at rest. If `until` comes true it
         returns at once, still moving, for the caller to `switch_to`. A `timed` path is no longer
-        safe after a pause.
+        safe after a pause, and unless it `resumes` the rest of it is no use.
         """
-        for attempt in range(Tracking.ATTEMPTS):
+        if tracked and not timed and self._supervisor.computer_is_late:
+            path = max(path, cautious(np.vstack([self.setpoint, path])), key=len)
+        failures = 0
+        for attempt in itertools.count():
             fault = yield from self._play(path, tracked, until)
             pausing = fault and self._supervisor.response(fault) == Response.PAUSE
             if fault and pausing:
@@ -110,8 +114,14 @@ class TrajectoryPlayer:
             left = path[self.played :]
             if isinstance(fault, Lagging):
                 yield from self._examine(fault.joint)
+            if not resumes:
+                return False
             if timed:
                 raise Fault(FaultCode.SWING_LATE, "the obstacles have moved on during the pause")
+            # A computer that stalls again and again gets there in the end, if it gets on at all.
+            failures += fault.code != FaultCode.COMPUTER_LATE or not self.played
+            if failures == Tracking.ATTEMPTS:
+                break
             path = cautious(np.vstack([self.setpoint, left]))
         assert fault
         raise Fault(FaultCode.PAUSED_TOO_OFTEN, f"{fault.reason}, time after time")
@@ -137,6 +147,9 @@ class TrajectoryPlayer:
             self._number = command.path
             while True:
                 status = yield command
+                fault = fault or self._supervisor.interruption()
+                if fault and fault.code == FaultCode.COMPUTER_LATE:
+                    tracker = None  # the joints were jolted, or moved unwatched
                 if status.path == self._number:
                     self._note_progress(trajectory, status)
                     if until():
@@ -144,7 +157,6 @@ class TrajectoryPlayer:
                     if tracker and (lagging := self._lagging(tracker, status)):
                         yield from self._divert(path)
                         return lagging
-                fault = fault or self._supervisor.interruption()
                 command = rows.send(status)
                 if fault and not status.moving:
                     break
@@ -206,7 +218,8 @@ class TrajectoryPlayer:
         if not self._estimator.swinging or not status.pwm_ok:
             return None
         retreating = self._supervisor.mode == Mode.RETREATING
-        joint = tracker.laggard(self.played, self.nudge, bool(status.stop), lenient=retreating)
+        tempo = self._supervisor.time.tempo
+        joint = tracker.laggard(self.played, self.nudge, bool(status.stop), retreating, tempo)
         if joint is None:
             return None
         reason = f"{JOINT_NAMES[joint]} is not following its servo"
@@ -253,7 +266,7 @@ class TrajectoryPlayer:
         onward = math.copysign(wiggle, here[joint] - found)
         pushed = changed(here, joint, here[joint] + onward)
         pulled = changed(here, joint, found - onward)
-        strokes = pairwise((here, pushed, pulled, here))
+        strokes = itertools.pairwise((here, pushed, pulled, here))
         path = np.vstack([ramp(start, end, JointTest.WIGGLE_S) for start, end in strokes])
         yield from self.follow(path, tracked=False, until=turns)
         if abs(turned) <= JointTest.TURNED_RAD:

@@ -10,6 +10,7 @@ from config.errors import InputError
 
 ALL = "all"
 CLOCK_STEP_S = 3 * 3600
+STALL_S, STALL_EVERY_S = 0.3, 2.0
 _JOINTS, _JAWS = ("j0", "j1", "j2", "j3"), ("g1", "g2")
 _SERVOS, _BODIES = _JOINTS + _JAWS, ("g1", "a1", "a2", "a3", "g2")
 
@@ -58,6 +59,7 @@ TIMED = {
     "camera-frozen": Kind("the camera repeats one picture, with new times", need=Need.CAMERA),
     "camera-covered": Kind("something dark covers the lens", need=Need.CAMERA),
     "host-crash": Kind("the controller dies without warning", need=Need.POLE),
+    "host-stall": Kind("the computer stalls for 0.3 s in every 2 s", need=Need.POLE),
     "clock-step": Kind("the time of day jumps three hours ahead", need=Need.POLE),
     "disk-full": Kind("nothing more can be written to disk", need=Need.POLE),
 }
@@ -144,6 +146,14 @@ class Schedule:
             fault.kind == kind and 0 <= self._elapsed_s() - at_s < lasts_s
             for at_s, fault in self._timed
         )
+
+    def stall_s(self, after_s: float) -> float:
+        """How much longer the computer would be stalled, if it were to wake after this long."""
+        for at_s, fault in self._timed:
+            since_s = self._elapsed_s() + after_s - at_s
+            if fault.kind == "host-stall" and since_s >= 0:
+                return max(0.0, STALL_S - since_s % STALL_EVERY_S)
+        return 0.0
 
     def take(self, kind: str) -> InjectedFault | None:
         """A fault of this kind whose time has come, each given out once."""

@@ -104,6 +104,7 @@ class SimulatedHardware:
 
     def sleep_until(self, deadline_s: float) -> None:
         deadline_s, attached = max(deadline_s, self._host_free_s), self._attached
+        deadline_s += self.faults.stall_s(max(0.0, deadline_s - self._now))
         for run in attached:
             attached[run] = run(self._now)
         while self._stepped_s + STEP_S <= deadline_s + 1e-9:

@@ -25,6 +25,8 @@ class Supervision:
     SEAT_TILTS_RAD: Final = radians(0.5), radians(2)  # where one may sit, as its pads give
     RECOVERED_TICKS: Final = 10  # of calm end a pause, so that a flickering fault is one pause
     LONGEST_PAUSE_TICKS: Final = 250  # a board restarts, and bus noise passes, well within this
+    STALL_S: Final = 0.08  # between ticks, besides the beat: a servo comes to rest in this time
+    SLOW_TEMPO: Final = 0.85  # of the beat; a sound computer drops only the odd tick
     BRAKING_TICKS: Final = 50  # by then the spine has stopped by itself, heard or not
     CREPT_RAD: Final = radians(30)  # round the pole; the way down may add as much again
     REPLANS: Final = 5  # without getting any farther, after which it is going round in circles
@@ -68,7 +70,7 @@ class ImuVote:
 
 class Estimation:
     AT_REST_RAD_S: Final = radians(6)  # above the gyros' noise and the servos' hunting
-    LONGEST_GAP_S: Final = 0.4  # between statuses; a board takes longer than this to restart
+    LONGEST_GAP_S: Final = 0.2  # between statuses; by then the spine is braking, unheard
     BRIDGED_TICKS: Final = 2  # a gyro's last rate stands in for this many missing samples
     LEAN_MEMORY_TICKS: Final = 100  # enough to average out how each gripper happens to sit
     GRIP_WORTH_TICKS: Final = 30  # a bent pole leans more with height, so new grips count for much
@@ -122,7 +124,7 @@ class Tracking:
     SWAYING_NM_S_PER_M: Final = 1.8  # the torque that a swaying pole puts on a joint, by its speed
     ATTEMPTS: Final = 4  # at one path; a fault that returns so often is not passing
     CAUTIOUS_RAD_S: Final = radians(50)  # so slow that only gravity loads the servos
-    SHORTEST_CAUTIOUS_S: Final = 0.3  # even a tiny move is eased
+    EASING_S: Final = 0.25  # up to that speed, and down from it
 
 
 class JointTest:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from config.calibration import Calibration
 from config.robot import Robot
+from config.tuning.control import Supervision
 from controller.links.counts import CountMap
 from controller.links.frames import sendable
 from controller.links.messages import TICK_S, Command, SpineMode, Status, Stop, Survey
@@ -49,9 +50,11 @@ class I2cLink:
         if spine.motion.mode == SpineMode.OFF:
             cold_start(i2c, robot.wiring.pca9685_address)
         spine.settle()
+        self._ticked_s = clock.now()
 
     def exchange(self, command: Command) -> Status:
         spine = self._spine
+        self._stay_put_after_a_stall()
         counts = sendable(chain.from_iterable(command.rows))
         rows = len(command.rows)
         spine.command(
@@ -74,6 +77,14 @@ class I2cLink:
             button=spine.button,
             battery_v=spine.battery_mv / 1000 or None,
         )
+
+    def _stay_put_after_a_stall(self) -> None:
+        """The servos have stopped where they were, so to play on would start them with a jerk."""
+        now_s, motion = self._clock.now(), self._spine.motion
+        if now_s - self._ticked_s > TICK_S + Supervision.STALL_S and motion.path.playing():
+            motion.halt(Stop.HOST_QUIET)
+            motion.path.drop()
+        self._ticked_s = now_s
 
     def survey(self) -> Survey:
         addresses, imus = survey(self._spine)

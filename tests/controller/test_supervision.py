@@ -155,7 +155,7 @@ def test_a_swing_that_the_spine_cut_short_goes_on_from_where_it_stopped(climb):
             )
 
     flown = climb(each_tick=go_quiet)
-    assert "heard nothing from the host" in flown.events
+    assert "the computer stalled" in flown.events
     assert flown.result.outcome == "reached"
     assert np.degrees(max(worst)) < 4
 
