@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 PACKAGES = (
-    "config", "controller", "deploy", "drivers", "firmware", "native",
+    "bringup", "config", "controller", "deploy", "drivers", "firmware", "native",
     "pcrobot", "planning", "platforms", "reports", "runtime", "service", "simulation", "vision",
 )  # fmt: skip
 

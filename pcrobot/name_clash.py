@@ -5,11 +5,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 PACKAGES = (
+    "bringup",
     "config",
     "controller",
     "deploy",
     "drivers",
     "firmware",
+    "native",
     "planning",
     "platforms",
     "reports",

@@ -15,10 +15,10 @@ import segno
 import typer
 from platformdirs import user_config_path
 
+from bringup.bench import Interrupted
 from config.errors import HardwareError, InputError
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
-from controller.bench.bench import Interrupted
 from pcrobot.api import load_climb
 from pcrobot.bench import pole, rehearsal
 from pcrobot.bench.context import BenchContext, BenchNote, at_the_bench, hands_of

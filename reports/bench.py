@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bringup.joint_fit import JointFit
+from bringup.servo_test import ServoReport
 from config.robot import JOINTS
-from controller.bench.joint_fit import JointFit
-from controller.bench.servo_test import ServoReport
 from controller.links.messages import TICK_S
 from reports.figures import drawing
 

@@ -2,11 +2,11 @@
 
 from typing import NoReturn
 
+from bringup.bench import Bench
+from bringup.operator import SimulatedUser
+from bringup.setup import SetupReport, run_setup
+from bringup.station import Station
 from config.errors import HardwareError
-from controller.bench.bench import Bench
-from controller.bench.operator import SimulatedUser
-from controller.bench.setup import SetupReport, run_setup
-from controller.bench.station import Station
 from runtime.session import Session
 
 

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from bringup.bench import Bench, Interrupted
+from bringup.station import Station
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.robot import Robot, load_robot
 from config.saving import save_text, state_folder
 from config.scenario import Scenario
-from controller.bench.bench import Bench, Interrupted
-from controller.bench.station import Station
 from controller.links.messages import Order, Row, SpineMode
 from drivers.clock import Clock
 from pcrobot.bench.flags import SessionFlags

@@ -9,12 +9,12 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from bringup.bench import Bench
 from config.calibration import Calibration
 from config.calibration_store import CalibrationStore
 from config.errors import HardwareError
 from config.robot import Robot, load_robot
 from config.saving import Kind, check_output
-from controller.bench.bench import Bench
 from controller.links.counts import oscillator_hz
 from controller.links.messages import TICK_S, SpineMode
 from controller.loop import run

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from bringup.bench import Interrupted
+from bringup.operator import Hands, SimulatedUser
 from config.errors import InputError
-from controller.bench.bench import Interrupted
-from controller.bench.operator import Hands, SimulatedUser
 from pcrobot.bench import keyboard
 from pcrobot.output import messages
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from bringup.servo_test import ServoReport
+from bringup.setup import SetupReport
 from config.calibration import JointDynamics
-from controller.bench.servo_test import ServoReport
-from controller.bench.setup import SetupReport
 from pcrobot.output import results
 from reports.tables import titled_table
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from bringup.bench import Bench
 from config.errors import InputError
 from config.robot import JOINTS, SERVOS
-from controller.bench.bench import Bench
 from pcrobot.bench import keyboard
 from pcrobot.bench.context import BenchContext
 from pcrobot.bench.flags import SessionFlags

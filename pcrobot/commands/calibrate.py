@@ -39,7 +39,7 @@ def clock(
 
     Example: pcrobot calibrate clock --sim --fault clock-error
     """
-    from controller.bench.chips import PLAUSIBLE_PULSE_HZ, calibrate_clock
+    from bringup.chips import PLAUSIBLE_PULSE_HZ, calibrate_clock
     from pcrobot.bench.context import bench_context
 
     low, high = PLAUSIBLE_PULSE_HZ
@@ -69,7 +69,7 @@ def imu(flags: SessionFlags) -> None:
 
     Example: pcrobot calibrate imu --sim
     """
-    from controller.bench.chips import calibrate_imus
+    from bringup.chips import calibrate_imus
     from pcrobot.bench.context import bench_context
 
     with bench_context(flags) as context:
@@ -99,8 +99,8 @@ def servos(
 
     Example: pcrobot calibrate servos --sim --fault horn-offset:all
     """
+    from bringup.setup import calibrate_servos
     from config.robot import SERVOS
-    from controller.bench.setup import calibrate_servos
     from pcrobot.bench.context import bench_context
     from pcrobot.bench.servos import servo_named
 

@@ -138,7 +138,7 @@ def test(
 
     Example: pcrobot servo test --sim --fault servo-reversed --plot servos.png
     """
-    from controller.bench.servo_test import examine_servos
+    from bringup.servo_test import examine_servos
     from pcrobot.bench.context import bench_context
     from pcrobot.bench.results import print_servo_test
     from reports.bench import plot_servo_test

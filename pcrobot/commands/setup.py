@@ -29,8 +29,8 @@ def setup(
 
     Example: pcrobot setup --sim --fault uncalibrated --plot setup.png
     """
+    from bringup.setup import MEASURED, STEPS, Step, run_setup
     from config.origins import jaw_misfit
-    from controller.bench.setup import MEASURED, STEPS, Step, run_setup
     from pcrobot.bench.context import bench_context
     from pcrobot.bench.results import print_setup
     from reports.bench import plot_fits

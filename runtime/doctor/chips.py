@@ -6,10 +6,10 @@ from enum import StrEnum
 
 import numpy as np
 
+from bringup.bench import imu_troubles
 from config.calibration import Calibration
 from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
-from controller.bench.bench import imu_troubles
 from controller.imu import GRAVITY, ImuScale
 from controller.links.messages import TICK_S, Command, Status, Survey
 from controller.loop import Task

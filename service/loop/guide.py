@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from controller.bench.bench import Interrupted
+from bringup.bench import Interrupted
 from drivers.clock import Clock
 from runtime.signals import StopRequest
 from service.loop.pacing import Pacer

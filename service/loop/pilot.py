@@ -11,8 +11,8 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from bringup.bench import Interrupted
 from config.errors import Exit, HardwareError, InputError
-from controller.bench.bench import Interrupted
 from controller.faults import FaultCode
 from controller.links.counts import CountMap
 from controller.links.messages import TICK_S, Command

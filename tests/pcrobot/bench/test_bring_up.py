@@ -5,10 +5,10 @@ import numpy as np
 import pexpect
 import pytest
 
+from bringup.chips import with_clock
 from config.origins import grip_margin
 from config.pole import Section
 from config.robot import load_robot
-from controller.bench.chips import with_clock
 from controller.links.counts import CountMap
 from runtime.session import open_session
 

@@ -4,9 +4,9 @@ import numpy as np
 import pexpect
 import pytest
 
+from bringup.bench import Bench, Interrupted
 from config.errors import HardwareError
 from config.scenario import load_scenario
-from controller.bench.bench import Bench, Interrupted
 from controller.links.i2c import I2cLink
 from controller.links.messages import Order
 from runtime.session import open_session

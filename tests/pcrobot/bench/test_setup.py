@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from bringup import setup
+from bringup.bench import Bench
+from bringup.jaws import calibrate_jaws
+from bringup.operator import SimulatedUser
+from bringup.station import Station
 from config.robot import JOINTS
-from controller.bench import setup
-from controller.bench.bench import Bench
-from controller.bench.jaws import calibrate_jaws
-from controller.bench.operator import SimulatedUser
-from controller.bench.station import Station
 from controller.links.messages import Order
 from runtime.rehearsal import set_up_simulated
 from runtime.session import open_session
@@ -60,7 +60,7 @@ def test_a_hobby_build_is_measured_across_an_interruption(run, robot, tmp_path, 
 
 
 def test_a_jaw_that_cuts_out_is_given_a_squeeze_that_it_keeps_up(robot, monkeypatch):
-    monkeypatch.setattr("controller.bench.jaws.TRIAL_S", 3)
+    monkeypatch.setattr("bringup.jaws.TRIAL_S", 3)
     build = with_hidden_flaws(servo={"jaw_cutout_s": [1e6] * 4 + [2, 1e6]})
     with open_session(robot, sim=True, build=build) as session:
         hands = SimulatedOperator(session.simulation)

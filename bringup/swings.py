@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bringup.bench import Bench
+from bringup.hanging import hanging_heights, hanging_torques
+from bringup.self_collision import collisions
 from config.errors import HardwareError
 from config.robot import JOINTS, Robot
-from controller.bench.bench import Bench
-from controller.bench.hanging import hanging_heights, hanging_torques
-from controller.bench.self_collision import collisions
 from controller.links.messages import TICK_S, Row, Status
 from planning.motion import Array
 

@@ -14,9 +14,9 @@ from numpy.polynomial import legendre
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array, diags_array
 
+from bringup.pulse_timing import MEAN_WAIT_S
+from bringup.reconstruction import STEP_S, STEPS_PER_TICK, Motion
 from config.servo import Motor
-from controller.bench.pulse_timing import MEAN_WAIT_S
-from controller.bench.reconstruction import STEP_S, STEPS_PER_TICK, Motion
 from controller.links.messages import TICK_S
 from planning.motion import Array
 

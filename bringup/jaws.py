@@ -14,13 +14,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bringup.bench import Bench
+from bringup.by_eye import steer
+from bringup.findings import CALIBRATE, Finding, Refusal
+from bringup.operator import Hands
+from bringup.station import Station
 from config.calibration import Calibration, JawCalibration
 from config.robot import GRIPPERS, SERVOS
-from controller.bench.bench import Bench
-from controller.bench.by_eye import steer
-from controller.bench.findings import CALIBRATE, Finding, Refusal
-from controller.bench.operator import Hands
-from controller.bench.station import Station
 
 SHOW_DEG, SEEN_DEG, FIRST_PLACE_DEG = 15.0, 5.0, -10.0
 SETTLE_S = 0.6

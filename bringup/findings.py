@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bringup.exercise import JointFigures, Plugging
+from bringup.joint_fit import JointFit
 from config.calibration import JointCalibration
 from config.errors import HardwareError
 from config.robot import BODIES, JOINTS, SERVOS, Robot
-from controller.bench.exercise import JointFigures, Plugging
-from controller.bench.joint_fit import JointFit
 
 UNEXPLAINED_MISFIT = 0.5
 SLACK_DEG, ROUGH_SLACK_DEG = 4.0, 8.0  # a rough figure includes a soft servo's friction

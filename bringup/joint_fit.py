@@ -8,12 +8,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import least_squares
 
+from bringup.pulse_timing import MEAN_WAIT_S, Evidence, waits_s
+from bringup.reconstruction import STEP_S, Motion
+from bringup.torque_balance import CURVE_TERMS, ServoFigures, TorqueBalance, curve_terms
 from config.calibration import CURVE_STEP_DEG, JointCalibration, JointDynamics
 from config.robot import JOINTS, Robot
 from config.servo import Motor
-from controller.bench.pulse_timing import MEAN_WAIT_S, Evidence, waits_s
-from controller.bench.reconstruction import STEP_S, Motion
-from controller.bench.torque_balance import CURVE_TERMS, ServoFigures, TorqueBalance, curve_terms
 from controller.links.messages import TICK_S
 from planning.motion import Array
 

@@ -14,9 +14,9 @@ from scipy.interpolate import CubicSpline
 from scipy.linalg import block_diag
 from scipy.ndimage import gaussian_filter1d
 
+from bringup.hanging import hanging_torques
+from bringup.swings import PAUSE_TICKS, Recording
 from config.robot import BODIES, Robot
-from controller.bench.hanging import hanging_torques
-from controller.bench.swings import PAUSE_TICKS, Recording
 from controller.imu import FILTER_DELAY_S, GRAVITY, joint_angles, resting_headings
 from controller.links.messages import TICK_S
 from planning.kinematics import GRIPPER_BODIES, Chain

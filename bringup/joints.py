@@ -5,13 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from config.calibration import Calibration, ImuCalibration, JointCalibration
-from config.errors import HardwareError
-from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
-from controller.bench.bench import Bench
-from controller.bench.chips import require_imus
-from controller.bench.exercise import JointFigures, Runaway, exercise, explain, joint_figures
-from controller.bench.findings import (
+from bringup.bench import Bench
+from bringup.chips import require_imus
+from bringup.exercise import JointFigures, Runaway, exercise, explain, joint_figures
+from bringup.findings import (
     Finding,
     Refusal,
     dynamics_findings,
@@ -19,11 +16,14 @@ from controller.bench.findings import (
     runaway_finding,
     wiring_findings,
 )
-from controller.bench.hanging import measure_headings
-from controller.bench.joint_fit import JointFit, fit_joints, fit_lines
-from controller.bench.reconstruction import reconstruct
-from controller.bench.station import Station
-from controller.bench.swings import Recording, record_swings
+from bringup.hanging import measure_headings
+from bringup.joint_fit import JointFit, fit_joints, fit_lines
+from bringup.reconstruction import reconstruct
+from bringup.station import Station
+from bringup.swings import Recording, record_swings
+from config.calibration import Calibration, ImuCalibration, JointCalibration
+from config.errors import HardwareError
+from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
 from planning.motion import Array
 
 REACH_SHARES = (0.85, 0.98)  # of each joint's range: first by a rough line, then by a good one

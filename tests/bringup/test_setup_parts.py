@@ -3,13 +3,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from bringup.findings import dynamics_findings, reach_findings
+from bringup.hanging import hanging_torques
+from bringup.jaws import MOST_TRIALS, Search
+from bringup.pulse_timing import MEAN_WAIT_S, Evidence, waits_s
+from bringup.self_collision import collisions
+from bringup.swings import choreograph
 from config.calibration import JointCalibration, JointDynamics
-from controller.bench.findings import dynamics_findings, reach_findings
-from controller.bench.hanging import hanging_torques
-from controller.bench.jaws import MOST_TRIALS, Search
-from controller.bench.pulse_timing import MEAN_WAIT_S, Evidence, waits_s
-from controller.bench.self_collision import collisions
-from controller.bench.swings import choreograph
 
 SOUND = {
     "sag_deg_per_nm": 9,

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from bringup.self_collision import collisions
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
-from controller.bench.self_collision import collisions
 from controller.imu import ImuScale, Samples
 from controller.links.counts import CountMap
 from controller.links.messages import (

@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from bringup.exercise import JointFigures
+from bringup.findings import CALIBRATE, Finding, joint_findings
+from bringup.jaws import watch_jaw
+from bringup.joints import check_wiring, without_sag
+from bringup.station import Station
 from config.robot import GRIPPERS
-from controller.bench.exercise import JointFigures
-from controller.bench.findings import CALIBRATE, Finding, joint_findings
-from controller.bench.jaws import watch_jaw
-from controller.bench.joints import check_wiring, without_sag
-from controller.bench.station import Station
 
 HALF_OPEN_WITHIN_DEG = 6.0
 FIGURES = ("gain", "offset_deg", "backlash_deg", "lag_s", "top_speed_deg_s")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bringup.bench import Rest
+from bringup.findings import Finding, Refusal
 from config.calibration import ImuCalibration
 from config.robot import BODIES
-from controller.bench.bench import Rest
-from controller.bench.findings import Finding, Refusal
 from controller.imu import GRAVITY
 from planning.motion import Array
 

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from bringup.bench import Bench
+from bringup.operator import Hands
+from bringup.station import Station
 from config.calibration import Calibration, JointCalibration
 from config.errors import HardwareError, InputError
 from config.robot import SERVOS
-from controller.bench.bench import Bench
-from controller.bench.operator import Hands
-from controller.bench.station import Station
 
 MARKS_DEG = (90.0, 60.0, 45.0, 30.0)  # the corners of drawing triangles
 UNCALIBRATED_DEG = 25.0

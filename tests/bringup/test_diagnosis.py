@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from shapely import Polygon
 
+from bringup.bench import Rest
+from bringup.exercise import JointFigures, Trace, explain
+from bringup.findings import joint_findings, wiring_findings
+from bringup.imu_fit import POSES, fit_imus
+from bringup.self_collision import collisions
 from config.errors import HardwareError
 from config.robot import JOINTS, SERVOS
-from controller.bench.bench import Rest
-from controller.bench.exercise import JointFigures, Trace, explain
-from controller.bench.findings import joint_findings, wiring_findings
-from controller.bench.imu_fit import POSES, fit_imus
-from controller.bench.self_collision import collisions
 from planning.kinematics import Chain
 from planning.outline import Outline
 

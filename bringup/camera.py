@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
+from bringup.bench import Bench
+from bringup.hanging import measure_headings
+from bringup.station import Station
 from config.calibration import Calibration, CameraCalibration
 from config.errors import HardwareError
 from config.robot import SERVOS
 from config.tuning.sight import Frames
 from config.tuning.vision import SelfCalibration as Tuning
-from controller.bench.bench import Bench
-from controller.bench.hanging import measure_headings
-from controller.bench.station import Station
 from controller.imu import joint_angles
 from controller.links.messages import TICK_S
 from drivers.cameras.camera import Camera, Image

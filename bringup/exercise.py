@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from bringup.bench import Bench
+from bringup.hanging import measure_headings, rated_sag_deg
 from config.robot import BODIES, JOINTS, SERVOS, Robot
-from controller.bench.bench import Bench
-from controller.bench.hanging import measure_headings, rated_sag_deg
 from controller.imu import joint_angles
 from controller.links.messages import TICK_S
 from planning.kinematics import wrapped

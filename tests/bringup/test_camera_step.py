@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bringup.bench import Bench
+from bringup.camera import calibrate_camera
+from bringup.operator import SimulatedUser
+from bringup.station import Station
 from config.errors import HardwareError
-from controller.bench.bench import Bench
-from controller.bench.camera import calibrate_camera
-from controller.bench.operator import SimulatedUser
-from controller.bench.station import Station
 from controller.links.messages import Order
 from runtime.session import open_session
 from simulation.build import AS_DESIGNED, CameraBuild

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from controller.bench.bench import Interrupted
+from bringup.bench import Interrupted
 
 MOST_NUDGES = 200
 

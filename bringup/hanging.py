@@ -6,9 +6,9 @@ Angles are (..., 4) in radians. `holder` is 0 when g1 is clamped, and 1 when g2 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bringup.bench import Bench
 from config.errors import HardwareError
 from config.robot import JOINTS, Robot
-from controller.bench.bench import Bench
 from controller.imu import GRAVITY, joint_angles, resting_headings
 from planning import dynamics
 from planning.kinematics import GRIPPER_BODIES, Chain

@@ -8,17 +8,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from bringup.by_eye import calibrate_joints_by_eye
+from bringup.camera import calibrate_camera
+from bringup.chips import calibrate_clock, calibrate_imus
+from bringup.findings import Finding, Refusal, findings_of, weight_findings
+from bringup.jaws import calibrate_jaws
+from bringup.joint_fit import JointFit
+from bringup.joints import check_wiring, measure_joints, save_joints
+from bringup.station import Station
 from config.calibration import Calibration, JointCalibration, JointDynamics
 from config.errors import HardwareError, InputError
 from config.robot import BODIES, GRIPPERS, JOINTS, Robot
-from controller.bench.by_eye import calibrate_joints_by_eye
-from controller.bench.camera import calibrate_camera
-from controller.bench.chips import calibrate_clock, calibrate_imus
-from controller.bench.findings import Finding, Refusal, findings_of, weight_findings
-from controller.bench.jaws import calibrate_jaws
-from controller.bench.joint_fit import JointFit
-from controller.bench.joints import check_wiring, measure_joints, save_joints
-from controller.bench.station import Station
 from controller.links.messages import Order
 
 MEASURED = ("clock_hz", "imus", "mass_kg", "joints", "dynamics", "jaws", "camera")

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from bringup.bench import Bench
+from bringup.operator import Operator
 from config.calibration import Calibration, CameraCalibration
 from config.calibration_store import CalibrationStore
-from controller.bench.bench import Bench
-from controller.bench.operator import Operator
 from drivers.cameras.camera import Camera
 
 

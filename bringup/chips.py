@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from bringup.bench import Bench, Rest, imu_troubles
+from bringup.findings import Finding, Refusal
+from bringup.imu_fit import POSES, astray, fit_imus
+from bringup.station import Station
 from config.calibration import Calibration
 from config.robot import BODIES
 from config.wiring import ALL_CALL_ADDRESS
-from controller.bench.bench import Bench, Rest, imu_troubles
-from controller.bench.findings import Finding, Refusal
-from controller.bench.imu_fit import POSES, astray, fit_imus
-from controller.bench.station import Station
 from controller.links.counts import oscillator_hz
 from controller.links.messages import Order
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
