@@ -7,6 +7,7 @@ import pytest
 from config.scenario import Goal, load_scenario
 from controller.links.messages import TICK_S
 from controller.modes import Mode
+from tests.striking import LATER, striking
 from tests.thorough import sampled
 
 MODES = Mode.CHECKING, Mode.PLANNING, Mode.PROVING, Mode.RELEASING, Mode.SWINGING, Mode.LANDING
@@ -18,25 +19,12 @@ QUICK = (
     ("battery-misread", Mode.PROVING, "i2c"),
     ("host-stall", Mode.SWINGING, "i2c"),
 )
-NEVER_S = 1e6
 
 
 @pytest.fixture(scope="module")
 def short(robot):
     bare = load_scenario("free-climb", robot)
     return bare.model_copy(update={"goal": Goal(height_mm=bare.start.g2_mm + 100)})
-
-
-def striking_in(mode):
-    """Brings forward the fault that the flight was given, to when it is first in that mode."""
-
-    def strike(session, climber, tick):
-        schedule = session.simulation.faults
-        ((at_s, fault),) = schedule._timed
-        if at_s > NEVER_S / 2 and tick.report.mode == mode:
-            schedule._timed = [(schedule._elapsed_s() + TICK_S / 2, fault)]
-
-    return strike
 
 
 def assert_sound(flown):
@@ -48,8 +36,14 @@ def assert_sound(flown):
 
 @pytest.mark.parametrize(("kind", "mode", "link"), sampled(CASES, *QUICK))
 def test_the_climb_goes_on_and_no_sound_part_is_blamed(climb, short, kind, mode, link):
-    fault, strike = f"{kind}@{NEVER_S}", striking_in(mode)
-    flown = climb("free-climb", fault, scenario=short, link=link, each_tick=strike)
+    strike = striking(lambda _, report: report.mode == mode)
+    flown = climb(
+        "free-climb",
+        f"{kind}@{LATER}",
+        scenario=short,
+        link=link,
+        each_tick=lambda session, _, tick: strike(session, tick),
+    )
     if (kind, mode) == ("battery-misread", Mode.CHECKING):
         assert not flown.result.armed and "as no pack can" in flown.result.reason
         return

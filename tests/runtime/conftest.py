@@ -11,13 +11,16 @@ from planning.problem import Pace
 from runtime import session
 from runtime.flight import Flight
 from tests.runtime.one_world import OneWorld
+from tests.striking import LATER, striking
 
 
 @pytest.fixture
 def fly(robot, tmp_path):
     """A recorded climb in this process: the paper's first, fast, by a known map."""
 
-    def run(*faults, scenario="paper-single-step", watchers=(), **changes):
+    def run(*faults, scenario="paper-single-step", watchers=(), killed=None, **changes):
+        if killed:
+            faults, watchers = (*faults, f"host-crash@{LATER}"), [*watchers, striking(killed)]
         setup = Flight(robot, load_scenario(scenario, robot), True, pace=Pace.FAST, known_map=True)
         setup = replace(setup, faults=faults, log=tmp_path / "climb.mcap", **changes)
         return session.fly(setup, watchers)

@@ -15,11 +15,14 @@ from config.parts import GRIPPERS
 from config.robot import load_robot
 from config.scenario import load_scenario
 from pcrobot.cli import app
+from planning.problem import Pace
+from runtime.flight import Flight
 from runtime.lock import robot_folder
 from runtime.resuming import Earlier
-from runtime.session import open_session
+from runtime.session import fly, open_session
 from runtime.status import status_of
 from simulation.world_file import load_world
+from tests.striking import LATER, striking
 
 HOME_MM = 525
 SIGNALS = (signal.SIGTERM, signal.SIGHUP)  # for which commands set handlers of their own
@@ -64,6 +67,12 @@ class OneWorld:
     def session(self, robot=None, scenario=False):
         course = self.course if scenario else None
         return open_session(robot or default_robot(), sim=True, world=self.file, scenario=course)
+
+    def killed(self, when, robot=None):
+        """In its climb by the known map, once `when(climber, report)` is true."""
+        flight = Flight(robot or default_robot(), self.course, True, world=self.file)
+        flight = replace(flight, known_map=True, pace=Pace.FAST, faults=(f"host-crash@{LATER}",))
+        assert fly(flight, [striking(when)]).code == "host-crashed"
 
     def spend_pack(self):
         earlier = Earlier.on_pole(self.folder)

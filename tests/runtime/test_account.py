@@ -8,15 +8,17 @@ import pytest
 
 from config.errors import HardwareError, InputError
 from config.parts import SERVOS
+from config.robot import load_robot
 from controller.links.messages import Command
 from controller.loop import ticks
 from pcrobot.bench import pole
-from planning.problem import Pace, Stance
+from planning.problem import Stance
 from runtime import checkpoints
 from runtime.resuming import Earlier
 from runtime.session import fly
 from runtime.status import describe
 from tests.runtime.one_world import OneWorld, scenario_text
+from tests.striking import armed, in_the_air
 
 BLOCK = "[[obstacle]]\nbottom_mm = 900\nheight_mm = 60\nwidth_mm = 100\n"
 
@@ -25,11 +27,7 @@ BLOCK = "[[obstacle]]\nbottom_mm = 900\nheight_mm = 60\nwidth_mm = 100\n"
 def hung(tmp_path_factory):
     """Killed in mid-swing, above its home."""
     world = OneWorld(tmp_path_factory.mktemp("hung"))
-    with world.session(scenario=True) as session:
-        session.start(replace(session.flight_on(world.course), known_map=True, pace=Pace.FAST))
-        session.step()
-        while session.tick().report.phase != "stride":
-            pass
+    world.killed(in_the_air)
     return world
 
 
@@ -70,7 +68,7 @@ def test_a_robot_that_has_come_down_is_to_be_unmounted_and_not_resumed(hanging):
 def test_it_keeps_the_wiring_that_it_was_mounted_with(world, tmp_path):
     rewired = "".join(f"{name}.channel = {9 + n}\n" for n, name in enumerate(SERVOS))
     (robot_file := tmp_path / "robot.toml").write_text(f"[servo]\n{rewired}")
-    world.climb("--robot", robot_file, "--fault", "host-crash@3")
+    world.killed(in_the_air, load_robot(robot_file))
     robot_file.write_text("")
     with pytest.raises(InputError, match="servo are not those that the robot was mounted with"):
         world.run("climb", "--resume", "--robot", robot_file)
@@ -128,7 +126,7 @@ def test_a_fall_at_rest_makes_its_place_unknown_for_good(hanging):
 
 
 def test_a_record_that_its_pose_contradicts_moves_nothing(world):
-    world.climb("--fault", "host-crash@0.3")
+    world.killed(armed)
     earlier = Earlier.on_pole(world.folder)
     stale = replace(earlier.checkpoint, stance=Stance(0.7, 0.5), target=None)
     earlier.amended(world.folder, header=replace(earlier.header, checkpoint=stale).stored())

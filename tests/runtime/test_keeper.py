@@ -8,12 +8,13 @@ from controller.budget import Budget
 from runtime import checkpoints, keeper
 from runtime.resuming import Earlier
 from runtime.signals import StopRequest
+from tests.striking import in_the_air
 
 
 @pytest.fixture
 def keep(world, monkeypatch):
     """Returns how often it tried to come down in the time of six warnings, and the last one."""
-    world.climb("--fault", "host-crash@1.5")
+    world.killed(in_the_air)
     Earlier.on_pole(world.folder).amended(world.folder, hold_s=0.0)
     monkeypatch.setattr(keeper, "real_folder", lambda: world.folder)
     for pause in ("LOOK_S", "RETRY_S", "WARNING_S"):

@@ -17,6 +17,7 @@ from runtime.resuming import Earlier
 from runtime.session import open_session
 from runtime.status import status_of, stop_holder
 from simulation.world_file import load_world
+from tests.striking import armed, in_the_air
 from tests.thorough import sampled
 
 SIM = ("--sim", "--world", "w.json")
@@ -30,22 +31,14 @@ def take_up(world, homeward=False, when_needed=False):
     return session.fly(replace(flight, when_needed=when_needed, always_log=True), earlier=earlier)
 
 
-def when(log, phase, grip):
-    """The middle of a phase of the move that the gripper `grip` makes."""
-    times = [
-        time_s
-        for topic, time_s, tick in FlightLog(log)
-        if topic == "/tick" and tick["phase"] == phase and tick["jaws"][grip] < 0.9
-    ]
-    return times[len(times) // 2]
-
-
 @pytest.mark.parametrize("phase", sampled(["loosen", "curl", "stride", "clamp"], "stride"))
 @pytest.mark.thorough
 def test_a_climb_killed_in_any_phase_can_be_resumed_or_brought_down(fly, tmp_path, phase):
-    kill_s = when(fly().log, phase, 1)
+    def in_the_second_move(climber, report):
+        return climber.mission.grips > 0 and report.phase == phase and min(report.jaws) < 0.9
+
     (up := tmp_path / "up").mkdir()
-    killed = fly(f"host-crash@{kill_s}", world=up / "w.json")
+    killed = fly(killed=in_the_second_move, world=up / "w.json")
     assert killed.outcome == "held"
     down = shutil.copytree(up, tmp_path / "down")
 
@@ -82,7 +75,7 @@ def test_a_climb_by_camera_remembers_what_it_saw(fly, tmp_path):
 
 def test_down_needs_no_log_and_does_without_one_imu(fly, tmp_path):
     world = tmp_path / "w.json"
-    held = fly("imu-dead:a1@2", "host-crash@4.5", scenario="paper-multistep", world=world)
+    held = fly("imu-dead:a1@2", killed=in_the_air, scenario="paper-multistep", world=world)
     held.log.unlink()
     assert take_up(world, homeward=True).reason == "the robot is back down"
 
@@ -101,7 +94,7 @@ def test_a_simulated_keeper_waits_as_long_as_the_jaws_allow(fly, tmp_path):
 
 def test_a_robot_is_never_taken_for_where_it_is_not(fly, pcrobot, tmp_path):
     world = tmp_path / "w.json"
-    fly("host-crash@0.4", world=world)
+    fly(killed=armed, world=world)
     early = world.read_text()
     top = take_up(world).truth
     again = fly(world=world)
@@ -119,9 +112,9 @@ def test_a_robot_is_never_taken_for_where_it_is_not(fly, pcrobot, tmp_path):
 
 def test_a_new_world_under_an_old_name_has_no_past(fly, tmp_path):
     world = tmp_path / "w.json"
-    fly("host-crash@3.5", world=world)
+    fly(killed=in_the_air, world=world)
     world.unlink()
-    assert fly("host-crash@0.1", world=world).outcome == "held"
+    assert fly("host-crash@0", world=world).outcome == "held"
     assert checkpoints.load(robot_folder(True, world)) is None
 
 
