@@ -61,11 +61,15 @@ def scenario_in_hand(
     """The pole that the robot is on, as `mount` was told of it, or as these flags describe it."""
     record = mounted_record(flags.sim, flags.world)
     mounted = record.header.scenario if record and record.header.pole_known else None
-    if not (mounted or robot.pole or flags.sim or (material and size)):
-        raise InputError(
-            "Describe the pole with --pole-size and --material: "
-            f"{', '.join(robot.grip_margin_n)}, or any new name."
-        )
+    if not (mounted or robot.pole or flags.sim):
+        if material is None:
+            raise InputError(
+                "Say what the pole is made of with --material: "
+                f"{', '.join(robot.grip_margin_n)}, or any new name."
+            )
+        if size is None:
+            size = str(robot.gripper.offcut)
+            messages.print(f"With no --pole-size, the pole is taken to be {size}, as the offcut is.")
     known = mounted.pole if mounted else robot.pole or PAPERS_POLE
     told = PoleFlags(size=size, material=material)
     pole = describe_pole(robot.model_copy(update={"pole": known}), told, flags.sim)
