@@ -38,5 +38,5 @@ $(BIN)/pip:
 	touch $@ .venv/.demo
 
 .venv/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[sim,serve,dev]'
+	$(BIN)/pip install --quiet --editable '.[gym,serve,dev]'
 	touch $@ .venv/.demo .venv/.serve

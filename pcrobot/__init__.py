@@ -8,7 +8,7 @@ import importlib  # noqa: E402
 from typing import TYPE_CHECKING  # noqa: E402
 
 from config.errors import HardwareError, InputError  # noqa: E402
-from pcrobot.api import check, climb, export, plan, start  # noqa: E402
+from pcrobot.api import check, climb, envelope, export, mount, plan, setup, start  # noqa: E402
 
 if TYPE_CHECKING:
     from config.pole import Pole
@@ -18,7 +18,15 @@ if TYPE_CHECKING:
     from planning.proposals import Grip, Refusal
     from runtime.api.building import make_obstacle, make_pole, make_robot, make_scenario
     from runtime.api.climbing import Belief, Climb, Snapshot, Truth
-    from runtime.api.results import CheckResult, ClimbResult, ExportResult, PlanResult
+    from runtime.api.results import (
+        CheckResult,
+        ClimbResult,
+        EnvelopeResult,
+        ExportResult,
+        MountResult,
+        PlanResult,
+        SetupResult,
+    )
 
 # Every command imports this package, and a Pi starts slowly, so these load when first used.
 _LAZY = {
@@ -29,14 +37,23 @@ _LAZY = {
     "planning.proposals": ["Grip", "Refusal"],
     "runtime.api.building": ["make_obstacle", "make_pole", "make_robot", "make_scenario"],
     "runtime.api.climbing": ["Belief", "Climb", "Snapshot", "Truth"],
-    "runtime.api.results": ["CheckResult", "ClimbResult", "ExportResult", "PlanResult"],
+    "runtime.api.results": [
+        "CheckResult",
+        "ClimbResult",
+        "EnvelopeResult",
+        "ExportResult",
+        "MountResult",
+        "PlanResult",
+        "SetupResult",
+    ],
 }
 
 __all__ = [
-    "Belief", "CheckResult", "Climb", "ClimbResult", "ExportResult", "Grip", "HardwareError",
-    "InputError", "Obstacle", "PlanResult", "Planner", "Pole", "Preview", "Refusal", "Robot",
-    "Scenario", "SeenObstacle", "Situation", "Snapshot", "Truth", "check", "climb", "export",
-    "make_obstacle", "make_pole", "make_robot", "make_scenario", "plan", "start",
+    "Belief", "CheckResult", "Climb", "ClimbResult", "EnvelopeResult", "ExportResult", "Grip",
+    "HardwareError", "InputError", "MountResult", "Obstacle", "PlanResult", "Planner", "Pole",
+    "Preview", "Refusal", "Robot", "Scenario", "SeenObstacle", "SetupResult", "Situation",
+    "Snapshot", "Truth", "check", "climb", "envelope", "export", "make_obstacle", "make_pole",
+    "make_robot", "make_scenario", "mount", "plan", "setup", "start",
 ]  # fmt: skip
 
 

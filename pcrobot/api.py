@@ -15,10 +15,19 @@ if TYPE_CHECKING:
     from config.robot import Robot
     from config.scenario import Scenario
     from controller.situation import Planner
+    from pcrobot.bench.context import BenchContext
     from runtime.api.arguments import File
     from runtime.api.building import Keys, RobotLike, ScenarioLike
     from runtime.api.climbing import Climb, OnEvent
-    from runtime.api.results import CheckResult, ClimbResult, ExportResult, PlanResult
+    from runtime.api.results import (
+        CheckResult,
+        ClimbResult,
+        EnvelopeResult,
+        ExportResult,
+        MountResult,
+        PlanResult,
+        SetupResult,
+    )
 
 
 @checking_keywords
@@ -80,6 +89,79 @@ def check(
 
 
 @checking_keywords
+def envelope(
+    *, step_mm: int = 10, plot: File | None = None, robot: RobotLike = None
+) -> EnvelopeResult:
+    """The tallest box that can be crossed at each width, in both postures."""
+    from reports.plans.envelope import study
+    from runtime.api.arguments import optional_path, whole_number, wrong
+    from runtime.api.building import as_robot
+    from runtime.api.results import EnvelopeResult
+
+    if not 1 <= whole_number("step_mm", step_mm) <= 500:
+        raise wrong("step_mm", step_mm, "use 1 to 500")
+    return EnvelopeResult(study(as_robot(robot), int(step_mm), optional_path("plot", plot)))
+
+
+@checking_keywords
+def setup(
+    *,
+    sim: bool,
+    again: bool = False,
+    pole_size: str | None = None,
+    link: str = "i2c",
+    port: str | None = None,
+    seed: int = 0,
+    faults: Iterable[str] = (),
+    world: File | None = None,
+    build: File | Keys | None = None,
+    robot: RobotLike = None,
+) -> SetupResult:
+    """Take the robot through every bench step. A real one needs a person at the terminal."""
+    given = dict(locals())
+    from pcrobot.bench import setting_up
+    from runtime.api.arguments import flag
+    from runtime.api.building import as_robot
+    from runtime.api.results import SetupResult
+    from runtime.lengths import section_of
+
+    built, again = as_robot(robot), flag("again", again)
+    if pole_size is not None:
+        built = built.with_offcut(section_of(str(pole_size), "pole_size"), "pole_size")
+    with _at_the_bench(built, given) as context:
+        context.take_to_bench()
+        report = setting_up.set_up(context, again, pole_size is not None)
+    return SetupResult(setting_up.as_json(context, report))
+
+
+@checking_keywords
+def mount(
+    scenario: ScenarioLike,
+    *,
+    sim: bool,
+    fresh_pack: bool = False,
+    link: str = "i2c",
+    port: str | None = None,
+    seed: int = 0,
+    faults: Iterable[str] = (),
+    world: File | None = None,
+    build: File | Keys | None = None,
+    robot: RobotLike = None,
+) -> MountResult:
+    """Put the robot at the scenario's start, and leave it holding."""
+    given = dict(locals())
+    from pcrobot.bench import pole
+    from runtime.api.arguments import flag
+    from runtime.api.results import MountResult
+
+    built, course = load_climb(scenario, robot)
+    fresh_pack = flag("fresh_pack", fresh_pack)
+    with _at_the_bench(built, given) as context:
+        budget = pole.mount(context, course, "the scenario", fresh_pack=fresh_pack)
+    return MountResult(pole.as_json(course, budget))
+
+
+@checking_keywords
 def climb(
     scenario: ScenarioLike,
     *,
@@ -92,6 +174,7 @@ def climb(
     port: str | None = None,
     seed: int = 0,
     faults: Iterable[str] = (),
+    world: File | None = None,
     build: File | Keys | None = None,
     robot: RobotLike = None,
     log: File | None = None,
@@ -119,6 +202,7 @@ def start(
     port: str | None = None,
     seed: int = 0,
     faults: Iterable[str] = (),
+    world: File | None = None,
     build: File | Keys | None = None,
     robot: RobotLike = None,
     log: File | None = None,
@@ -162,15 +246,40 @@ def load_climb(scenario: ScenarioLike, robot: RobotLike) -> tuple[Robot, Scenari
 
 
 @contextmanager
+def _at_the_bench(robot: Robot, given: dict[str, Any]) -> Iterator[BenchContext]:
+    from pcrobot.bench.context import program_context
+    from runtime.api.climbing import hardware_from
+    from runtime.session import open_session
+
+    _check_files(given)
+    hardware = hardware_from(given)
+    with (
+        open_session(robot, camera=False, **hardware) as session,
+        program_context(session, hardware["world"]) as context,
+    ):
+        yield context
+
+
+@contextmanager
 def _opened(given: dict[str, Any]) -> Iterator[Climb]:
     from pcrobot.bench.rehearsal import rehearsed
-    from pcrobot.file_arguments import check_files
-    from runtime.api.arguments import files_among
-    from runtime.api.climbing import climbing, flight_from
+    from pcrobot.flying import settings_on_pole
+    from runtime.api.climbing import climbing, flight_from, hardware_from
+    from runtime.resuming import mounted_record
 
-    flight = flight_from(given)
-    read = {"robot_file": given["robot"], "build_file": given["build"]}
-    files = files_among(scenario=given["scenario"], log=flight.log, **read)
-    check_files({**files, "strategy": flight.planner})
+    hardware, robot = hardware_from(given), given["robot"]
+    if mounted := mounted_record(hardware["sim"], hardware["world"]):
+        robot = mounted.placed(settings_on_pole(mounted.header.problem.robot, robot))
+    flight = flight_from(given | {"robot": robot}, hardware)
+    _check_files(given, strategy=flight.planner)
     with rehearsed(flight) as ready, climbing(ready, given["on_event"]) as under_way:
         yield under_way
+
+
+def _check_files(given: dict[str, Any], **others: Any) -> None:
+    from pcrobot.file_arguments import check_files
+    from runtime.api.arguments import files_among
+
+    named = {name: given.get(name) for name in ("scenario", "log", "world")}
+    files = files_among(robot_file=given["robot"], build_file=given["build"], **named)
+    check_files(files | others)

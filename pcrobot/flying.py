@@ -10,13 +10,14 @@ from typing import Any, NoReturn
 import typer
 
 from config.errors import InputError
-from config.robot import Robot, load_robot
+from config.robot import Robot
 from config.saving import Kind, check_output
 from pcrobot.bench.rehearsal import rehearsed
 from pcrobot.output import messages, print_json, results
 from pcrobot.progress import live_display
 from pcrobot.stepping import ask_user
 from planning.problem import Pace
+from runtime.api.building import RobotLike, as_robot
 from runtime.flight import Flight
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
@@ -54,14 +55,15 @@ def amended(
     return replace(flight, **typed)
 
 
-def settings_on_pole(mounted: Robot, robot_file: Path | None) -> Robot:
+def settings_on_pole(mounted: Robot, robot_file: RobotLike) -> Robot:
     """Those that it was `mounted` with. A file that says otherwise is refused."""
-    robot = load_robot(robot_file)
+    robot = as_robot(robot_file)
     old, new = mounted.model_dump(exclude=SITE), robot.model_dump(exclude=SITE)
     changed = [table for table in old if old[table] != new[table]]
     if changed and robot_file:
+        source = robot_file if isinstance(robot_file, str | Path) else "robot"
         raise InputError(
-            f"{robot_file}: its settings for {' and '.join(changed)} are not those that the robot "
+            f"{source}: its settings for {' and '.join(changed)} are not those that the robot "
             "was mounted with, which it keeps. Leave out --robot, or mount it again with this file."
         )
     return mounted if changed else robot

@@ -116,6 +116,10 @@ class SimulatedHardware:
         self._sensing.update_chips(self.world.servos_working)
         self._now = max(self._now, deadline_s)
 
+    def redraw_noise(self, seed: int) -> None:
+        """The same parts, with their sensors' noise as another seed would have it."""
+        self._sensing.random = np.random.default_rng([_NOISE, seed])
+
     def occupy_host(self, seconds: float) -> None:
         """The host cannot wake from its next sleep for this long, so a tick may come late."""
         self._host_free_s = max(self._host_free_s, self._now) + seconds

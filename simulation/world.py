@@ -100,6 +100,11 @@ class World:
         return self._ground_truth.fell
 
     @property
+    def holding(self) -> tuple[bool, ...]:
+        """For each gripper, whether its jaws are closed on the pole."""
+        return tuple(grip.gripping for grip in self._ground_truth.grips)
+
+    @property
     def mass_kg(self) -> float:
         return float(self.model.body(self.clamped).subtreemass[0])
 

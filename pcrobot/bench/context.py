@@ -21,7 +21,7 @@ from config.scenario import Scenario
 from controller.links.messages import Order, Row, SpineMode
 from drivers.clock import Clock
 from pcrobot.bench.flags import SessionFlags
-from pcrobot.bench.operator import Operator
+from pcrobot.bench.operator import Operator, Unwatched
 from pcrobot.output import Exit, messages, print_json, results
 from runtime.backends.simulated import read_build
 from runtime.lengths import section_of
@@ -140,6 +140,25 @@ def open_context(
                 why = str(stop) or "interrupted"
                 messages.print(f"\nStopped: {why}. The servos stay as they are.")
                 raise typer.Exit(Exit.HELD) from None
+
+
+@contextmanager
+def program_context(session: Session, world: Path | None) -> Iterator[BenchContext]:
+    """For a program. A simulated user works in silence, and a real one is asked at the terminal."""
+    hands = hands_of(session)
+    operator = Unwatched(hands, yes=True) if hands else Operator(None, yes=False)
+    note = BenchNote(SessionFlags(sim=bool(hands), world=world))
+    with at_the_bench(session, operator, note, session.clock) as context:
+        try:
+            yield context
+        except KeyboardInterrupt:
+            context.bench.halt()
+            raise
+        except Interrupted as stop:
+            context.bench.halt()
+            raise HardwareError(f"Stopped: {stop}. The servos stay as they are.") from None
+        except typer.Exit:
+            raise HardwareError("The simulated robot has fallen off the pole.") from None
 
 
 def hands_of(session: Session) -> "SimulatedOperator | None":

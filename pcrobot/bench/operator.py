@@ -137,3 +137,11 @@ class Operator:
             messages.print()
             raise InputError("Nobody answered; run this in a terminal, or add --yes.")
         return answer
+
+
+class Unwatched(Operator):
+    def tell(self, news: str) -> None:
+        """Nobody is there to read it."""
+
+    def show_progress(self, doing: str, share: float) -> None:
+        """Nor this."""

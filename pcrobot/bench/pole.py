@@ -1,6 +1,7 @@
 """Put the robot on the pole, measure its grip there, and take it off."""
 
 import math
+from typing import Any
 
 import numpy as np
 import typer
@@ -69,7 +70,7 @@ def scenario_in_hand(
             )
         if size is None:
             size = str(robot.gripper.offcut)
-            messages.print(f"With no --pole-size, the pole is taken to be {size}, as the offcut is.")
+            messages.print(f"With no --pole-size, the pole is taken to be the offcut's {size}.")
     known = mounted.pole if mounted else robot.pole or PAPERS_POLE
     told = PoleFlags(size=size, material=material)
     pole = describe_pole(robot.model_copy(update={"pole": known}), told, flags.sim)
@@ -135,6 +136,15 @@ def mount(
     if trouble:
         operator.tell(f"Warning: {trouble}.")
     return budget
+
+
+def as_json(scenario: Scenario, budget: Budget) -> dict[str, Any]:
+    return {
+        "mode": "on-pole",
+        **scenario.start.model_dump(),
+        "battery_s": round(budget.battery_s),
+        "jaw_heat": [round(heat, 3) for heat in budget.heat],
+    }
 
 
 def _check_jaws(context: BenchContext, scenario: Scenario, warns: bool) -> None:

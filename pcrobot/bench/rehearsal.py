@@ -8,18 +8,11 @@ from pathlib import Path
 
 from config.errors import HardwareError, InputError
 from pcrobot.bench import pole
-from pcrobot.bench.context import BenchNote, at_the_bench, hands_of
-from pcrobot.bench.flags import SessionFlags
-from pcrobot.bench.operator import Operator
+from pcrobot.bench.context import program_context
 from runtime import mounting, pole_record
 from runtime.flight import Flight
 from runtime.resuming import mounted_record
 from runtime.session import Session, open_session
-
-
-class _Unwatched(Operator):
-    def tell(self, news: str) -> None:
-        """Nobody is there to read it."""
 
 
 @contextmanager
@@ -57,9 +50,7 @@ def mount(flight: Flight) -> None:
             if not pole_record.exists(session.folder):  # a climb put it there, and never set off
                 mounting.record_mounted(session, scenario)
             return
-        operator = _Unwatched(hands_of(session), yes=True)
-        note = BenchNote(SessionFlags(sim=True, world=flight.world))
-        with at_the_bench(session, operator, note, session.clock) as context:
+        with program_context(session, flight.world) as context:
             pole.mount(context, flight.scenario, "the scenario", checked=False)
 
 

@@ -58,16 +58,7 @@ def mount(
     battery = f"The pack has {max(0.0, budget.battery_s) / 60:.0f} min left"
     if budget.used_s:
         battery += ", by its use so far; after charging it, mount with --fresh-pack"
-    conclude(
-        flags,
-        {
-            "mode": "on-pole",
-            **course.start.model_dump(),
-            "battery_s": round(budget.battery_s),
-            "jaw_heat": [round(heat, 3) for heat in budget.heat],
-        },
-        f"{in_words(account)}\n{battery}.",
-    )
+    conclude(flags, pole.as_json(course, budget), f"{in_words(account)}\n{battery}.")
 
 
 @app.command()

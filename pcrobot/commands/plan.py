@@ -78,19 +78,16 @@ def envelope(
     Example: pcrobot envelope --plot envelope.png
     """
     from config.robot import load_robot
-    from reports.figures import drawing
-    from reports.plans import envelope as study
+    from reports.plans.envelope import describe, study
 
     robot = load_robot(robot_file)
-    with drawing(plot, (6.4, 4.4)) as figure:
-        _warn_of_compiling()
-        with messages.status("Trying boxes of each width"):
-            result = study.measure(robot, step_mm)
-        study.draw(result, figure)
+    _warn_of_compiling()
+    with messages.status("Trying boxes of each width"):
+        result = study(robot, step_mm, plot)
     if as_json:
-        print_json({**result, "plot": str(plot)})
+        print_json(result)
     else:
-        print_all(study.describe(result))
+        print_all(describe(result))
         messages.print(f"Drawn in {plot}.")
 
 

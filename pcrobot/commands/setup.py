@@ -29,8 +29,7 @@ def setup(
 
     Example: pcrobot setup --sim --fault uncalibrated --plot setup.png
     """
-    from bringup.setup import MEASURED, STEPS, Step, run_setup
-    from config.origins import jaw_misfit
+    from pcrobot.bench import setting_up
     from pcrobot.bench.context import bench_context
     from pcrobot.bench.results import print_setup
     from reports.bench import plot_fits
@@ -40,20 +39,10 @@ def setup(
         raise InputError("Someone has to read the scale and watch the jaws; leave out --yes.")
     if plot:
         check_plot(plot)
-
-    def starting(number: int, step: Step) -> None:
-        bar = "#" * (number - 1) + "-" * (len(STEPS) - number + 1)
-        context.operator.tell(f"\n[{bar}] Step {number} of {len(STEPS)}: {step.title}")
-
     with bench_context(flags, pole_size) as context:
-        if again:
-            context.station.forget(*MEASURED)
-        robot, calibration = context.bench.robot, context.bench.calibration
-        if pole_size and jaw_misfit(robot, robot.gripper.offcut, calibration):
-            context.station.forget("jaws")
-        report = run_setup(context.station, starting)
+        report = setting_up.set_up(context, again, bool(pole_size))
     if flags.json:
-        print_json(report.as_json() | {"saved_to": str(context.session.store.path)})
+        print_json(setting_up.as_json(context, report))
     else:
         print_setup(report)
     if plot and report.fits:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
@@ -9,12 +10,22 @@ from rich.console import RenderableType
 from config.robot import Robot
 from planning.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
 from planning.problem import Problem, Stance
+from reports.figures import drawing
 from reports.tables import titled_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 POSTURES = {"upright": ("g1 under the box", "#d55e00"), "inverted": ("g2 under the box", "#0072b2")}
+
+
+def study(robot: Robot, step_mm: int, plot: Path | None) -> dict[str, Any]:
+    if plot is None:
+        return measure(robot, step_mm)
+    with drawing(plot, (6.4, 4.4)) as figure:
+        result = measure(robot, step_mm)
+        draw(result, figure)
+    return result | {"plot": str(plot)}
 
 
 def measure(robot: Robot, step_mm: int) -> dict[str, Any]:

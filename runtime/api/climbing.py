@@ -243,25 +243,33 @@ def as_build(build: object, sim: bool) -> "TrueBuild | None":
     return build_from(table_of(build, "build"))
 
 
-def flight_from(given: Mapping[str, Any]) -> Flight:
+def hardware_from(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that say which robot to open."""
+    sim, port = arguments.flag("sim", given["sim"]), given["port"]
+    return {
+        "sim": sim,
+        "link": arguments.one_of("link", given["link"], ("i2c", "serial")),
+        "port": None if port is None else str(arguments.path("port", port)),
+        "seed": arguments.whole_number("seed", given["seed"]),
+        "faults": arguments.texts("faults", given["faults"]),
+        "world": arguments.optional_path("world", given["world"]),
+        "build": as_build(given["build"], sim),
+    }
+
+
+def flight_from(given: Mapping[str, Any], hardware: Mapping[str, Any]) -> Flight:
     """From the arguments of `pcrobot.start`, by name."""
-    sim, build, port = arguments.flag("sim", given["sim"]), given["build"], given["port"]
     if given["on_event"] is not None and not callable(given["on_event"]):
         raise arguments.wrong("on_event", given["on_event"], "give a function of two arguments")
     flight = Flight(
         *as_climb(given["scenario"], given["robot"]),
-        sim=sim,
-        link=arguments.one_of("link", given["link"], ("i2c", "serial")),
-        port=None if port is None else str(arguments.path("port", port)),
         pace=Pace(arguments.one_of("pace", given["pace"], tuple(Pace))),
         strategy=read_strategy(given["strategy"]),
         known_map=arguments.flag("known_map", given["known_map"]),
         and_back=arguments.flag("and_back", given["and_back"]),
-        seed=arguments.whole_number("seed", given["seed"]),
-        faults=arguments.texts("faults", given["faults"]),
-        build=as_build(build, sim),
         log=arguments.optional_path("log", given["log"]),
         always_log=True,
+        **hardware,
     )
     check_flyable(flight)
     return flight

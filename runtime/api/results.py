@@ -119,3 +119,37 @@ class ExportResult(Record):
     has_truth: bool | None
     speed: float | None
     complete: bool | None
+
+
+class SetupResult(Record):
+    """What `pcrobot setup --json` prints."""
+
+    ok: bool
+    findings: list[dict[str, Any]]
+    duration_s: float
+    dynamics: dict[str, dict[str, Any]]  # by joint
+    mass_kg: float | None
+    jaws: dict[str, dict[str, Any]]
+    camera: dict[str, Any] | None
+    steps: dict[str, str]  # measured, kept, skipped or failed
+    notes: list[str]
+    saved_to: str
+
+
+class MountResult(Record):
+    """What `pcrobot mount --json` prints."""
+
+    mode: str
+    g1_mm: float
+    g2_mm: float
+    battery_s: float
+    jaw_heat: list[float]
+
+
+class EnvelopeResult(Record):
+    """What `pcrobot envelope --json` prints."""
+
+    width_mm: list[int]
+    height_mm: dict[str, list[int]]  # by posture, the tallest box at each width
+    paper: dict[str, int]
+    plot: str | None

@@ -51,7 +51,7 @@ class Sensing:
         noise: np.random.Generator,
         build: ImuBuild = AS_DESIGNED.imu,
     ) -> None:
-        self._chips, self._step_s, self._random = chips, step_s, noise
+        self._chips, self._step_s, self.random = chips, step_s, noise
         count = len(chips)
         self.offset = parts.uniform(-1, 1, (count, 6)) * (*ACCEL_OFFSET_G, *[GYRO_BIAS_DEG_S] * 3)
         tolerance = np.kron(np.eye(2), np.where(np.eye(3), GAIN_ERROR, CROSS_AXIS))
@@ -81,7 +81,7 @@ class Sensing:
         steps, self._steps = self._steps, 0
         if not steps:
             return
-        self._random.standard_normal(out=self._draws)
+        self.random.standard_normal(out=self._draws)
         self._measure(steps, self.on_pole, servos_working)
         for chip, reading in zip(self._chips, self._readings.tolist(), strict=True):
             chip.advance(steps * self._step_s, reading)

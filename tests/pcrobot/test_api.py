@@ -122,3 +122,34 @@ def test_a_climb_that_the_check_refuses_never_takes_a_tick():
     with api.start("free-climb", sim=True, known_map=True, robot=weak) as climb:
         assert climb.done and not list(climb.ticks()) and climb.move().time_s == 0
     assert (climb.result.code, climb.result.duration_s) == ("check-refused", 0)
+
+
+def test_a_build_is_set_up_mounted_and_flown_in_one_world(tmp_path, capfd):
+    robot, kept = {"gripper": {"pads": "rubber"}}, {"sim": True, "world": tmp_path / "robot.json"}
+    hobby = {"servo": {"play_deg": 0.9, "stall_error_deg": 8}}
+    with pytest.raises(api.HardwareError, match="calibrat"):
+        api.mount("paper-single-step", build=hobby, robot=robot, **kept)
+    measured = api.setup(robot=robot, pole_size="33mm", **kept)
+    assert measured.ok and 0.6 < measured.dynamics["j1"].play_deg < 1.8
+    assert api.mount("paper-single-step", robot=robot, **kept).mode == "on-pole"
+    with pytest.raises(api.HardwareError, match="unmount"):
+        api.setup(robot=robot, **kept)
+    with pytest.raises(api.InputError, match="mounted with"):
+        api.climb("paper-single-step", robot={"servo": "DS3225"}, **kept)
+    assert api.climb("paper-single-step", known_map=True, pace="fast", **kept).reached
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_world_may_not_be_the_log(tmp_path):
+    with pytest.raises(api.InputError):
+        api.climb("paper-single-step", sim=True, world=tmp_path / "a", log=tmp_path / "a")
+    assert not (tmp_path / "a").exists()
+
+
+def test_envelope_draws_only_if_it_is_asked_to(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = api.envelope(step_mm=100)
+    assert found.width_mm[0] == 100 and found.height_mm["upright"][0] > 0
+    assert found.plot is None and not list(tmp_path.iterdir())
+    with pytest.raises(api.InputError, match="step_mm"):
+        api.envelope(step_mm=0)

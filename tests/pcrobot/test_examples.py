@@ -36,3 +36,7 @@ def test_design_sweep(run, tmp_path):
 def test_paper_against_ours(run):
     printed = run("paper_against_ours.py")
     assert printed.count(" moves in ") == 6 and printed.count(" reached in ") == 2
+
+
+def test_learning_baseline(run):
+    assert run("learning_baseline.py").count(": reached after") == 2

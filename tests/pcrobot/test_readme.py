@@ -34,6 +34,17 @@ def test_make_demo_climbs_by_camera(pcrobot):
     assert (result["outcome"], result["truth"]["collisions"]) == ("reached", 0)
 
 
+@pytest.mark.parametrize(
+    ("page", "block", "printed"), [("python-api.md", 2, "reached"), ("learning.md", 0, "True")]
+)
+@pytest.mark.thorough
+def test_a_later_example_works(capsys, monkeypatch, tmp_path, page, block, printed):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.+?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    exec(f"import pcrobot\n{blocks[block]}", {})
+    assert printed in capsys.readouterr().out
+
+
 def test_the_python_example_works(capsys):
     page = (ROOT / "docs" / "python-api.md").read_text()
     exec(re.search(r"```python\n(.+?)```", page, re.DOTALL)[1], {})
