@@ -15,9 +15,7 @@ from simulation.springs import HALF_IMPEDANCE, PAD_SPRING
 
 SIDES = (1, -1)
 PAD_RADIUS_M = 0.002
-LEAST_GIVE_M = 1e-5  # less than this is no softer than the contacts of a hard jaw
-HARD_INVWEIGHT = 0.02  # about what MuJoCo gives the contacts of a hard jaw
-MOST_STIFFENING = 30
+LEAST_GIVE_M = 1e-5  # a spring needs some
 
 
 def as_built(robot: Robot, build: GripperBuild) -> Robot:
@@ -43,10 +41,8 @@ def jaw_positions(robot: Robot, name: str, angle: float) -> dict[str, float]:
     return {name: angle} | {f"{name}.jaw{side}": opened for side in SIDES}
 
 
-def add_gripper(
-    spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, armature: float, give_m: float
-) -> None:
-    """Give `body` its throat, its support, and two jaws that are geared to one horn."""
+def add_gripper(spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, armature: float) -> None:
+    """Give `body` its throat, its support, and two jaws that one horn drives through springs."""
     name, gripper = body.name, robot.gripper
     bit = GRIP_BITS[GRIPPERS.index(name)]
     reach, lever = robot.gait.reach_mm / 1e3, gripper.lever_mm / 1e3
@@ -73,36 +69,30 @@ def add_gripper(
             axis=[0, 0, side],
             armature=armature / 3 / lever**2,
         )
-        gears = spec.add_equality(
-            type=mujoco.mjtEq.mjEQ_JOINT,
-            name1=jaw.name,
-            name2=name,
-            solref=[0.004, 1],
-            solimp=[0.99, 0.999, 0.001, 0.5, 2],
-        )
-        gears.data[:5] = [0, -lever, 0, 0, 0]
-        _add_face(jaw, name, side, gripper, give_m, bit)
+        give = spec.add_tendon(name=jaw.name)
+        give.wrap_joint(jaw.name, 1)
+        give.wrap_joint(name, lever)
+        spring = spec.add_equality(type=mujoco.mjtEq.mjEQ_TENDON, name1=give.name)
+        spring.solref, spring.solimp = PAD_SPRING.solref, HALF_IMPEDANCE
+        spring.data[:5] = 0
+        _add_face(jaw, name, side, gripper, bit)
         vees = ("throat", gripper.throat_mm, 0.0), ("support", gripper.support_mm, robot.heel_m)
         for part, vee, below in vees:
             slope = vee_slope(vee)
             face = np.array([[-below, 0, 0], [-below, -vee[1] / 1e3, side * vee[0] / 2e3]])
             normal = np.array([0, math.cos(slope), side * math.sin(slope)])
-            pad = _add_pad(body, f"{name}.pad.{part}{side}", face, normal, PAD_RADIUS_M, bit)
+            pad = _add_pad(body, f"{name}.pad.{part}{side}", face, normal, bit)
             pad.set_frame(seat)
 
 
-def soften_pads(model: mujoco.MjModel, robot: Robot, give_m: float) -> None:
-    """Make each jaw give this far, along its closing direction, at the servo's stall torque."""
-    if give_m < LEAST_GIVE_M:
-        return
-    gripper = robot.gripper
+def set_give(model: mujoco.MjModel, robot: Robot, give_m: float) -> None:
+    """Make each jaw give this far at stall torque."""
     for name in GRIPPERS:
-        pressing_n = gripper.squeeze_n(robot.servo.of(name).stall_torque_nm) / 2
-        invweight = PAD_SPRING.invweight(give_m * math.cos(gripper.slope) / pressing_n)
+        closing_n = robot.servo.of(name).stall_torque_nm / 2 / (robot.gripper.lever_mm / 1e3)
+        compliance = max(give_m, LEAST_GIVE_M) / closing_n
         for side in SIDES:
-            model.body(f"{name}.jaw{side}").invweight0[0] = invweight
-    # Friction is as soft as its contact over `impratio`, and soft friction creeps.
-    model.opt.impratio *= min(max(invweight / HARD_INVWEIGHT, 1), MOST_STIFFENING)
+            spring = model.tendon(f"{name}.jaw{side}").id
+            model.tendon_invweight0[spring] = PAD_SPRING.invweight(compliance)
 
 
 def _shut_angle(robot: Robot, name: str) -> float:
@@ -116,29 +106,24 @@ def _light_body(parent: mujoco.MjsBody, name: str, frame: mujoco.MjsFrame) -> mu
     return body
 
 
-def _add_face(
-    jaw: mujoco.MjsBody, name: str, side: int, gripper: Gripper, give_m: float, bit: int
-) -> None:
+def _add_face(jaw: mujoco.MjsBody, name: str, side: int, gripper: Gripper, bit: int) -> None:
     """Where it is as it touches the thinnest pole."""
     back, inward = gripper.face_mm
     root = gripper.spread_mm(Section.round(gripper.thinnest_mm))
     face = np.array([[0, 0, side * root], [0, -back, side * (root - inward)]]) / 1e3
     normal = np.array([0, -math.sin(gripper.slope), side * math.cos(gripper.slope)])
-    radius = max(PAD_RADIUS_M, 4 * give_m)  # so that the pole never sinks to a pad's axis
-    pad = _add_pad(jaw, f"{name}.pad.jaw{side}", face, normal, radius, bit)
-    if give_m >= LEAST_GIVE_M:
-        pad.solref, pad.solimp = PAD_SPRING.solref, HALF_IMPEDANCE
+    _add_pad(jaw, f"{name}.pad.jaw{side}", face, normal, bit)
 
 
 def _add_pad(
-    body: mujoco.MjsBody, name: str, face: np.ndarray, normal: np.ndarray, radius: float, bit: int
+    body: mujoco.MjsBody, name: str, face: np.ndarray, normal: np.ndarray, bit: int
 ) -> mujoco.MjsGeom:
     """A capsule whose side runs between the two ends of `face`. `normal` points into it."""
     return body.add_geom(
         name=name,
         type=mujoco.mjtGeom.mjGEOM_CAPSULE,
-        fromto=(face + radius * normal).ravel(),
-        size=[radius, 0, 0],
+        fromto=(face + PAD_RADIUS_M * normal).ravel(),
+        size=[PAD_RADIUS_M, 0, 0],
         contype=0,
         conaffinity=bit,
         priority=1,  # its friction is the pair's

@@ -11,7 +11,7 @@ from config.robot import Robot
 from config.scenario import Scenario
 from simulation.build import TrueBuild
 from simulation.contact_bits import BAR_BITS, GRIP_BITS, OBSTACLE_BIT, PART_BIT, POLE_BIT
-from simulation.grippers import SIDES, add_gripper, soften_pads
+from simulation.grippers import add_gripper, set_give
 from simulation.hand import add_hand
 from simulation.servo_law import ServoLaw
 from simulation.springs import HALF_IMPEDANCE, JOINT_SPRING, TIMESTEP_S
@@ -28,7 +28,7 @@ PHYSICS = f"""
 <mujoco>
   <compiler angle="radian" inertiafromgeom="false" autolimits="false"/>
   <option timestep="{TIMESTEP_S}" integrator="implicitfast" cone="elliptic" impratio="100">
-    <flag filterparent="disable"/>
+    <flag filterparent="disable" island="disable" midphase="disable"/>
   </option>
   <default>
     <geom solref=".004 1" solimp=".99 .999 .001"/>
@@ -58,10 +58,10 @@ def build_model(
         add_pole(spec, scenario, build.site)
         add_hand(spec)
     model = spec.compile()
-    soften_pads(model, robot, build.gripper.pad_give_mm / 1e3)
+    set_give(model, robot, build.gripper.pad_give_mm / 1e3)
     for name, law in law_of.items():
         if law.is_loose:
-            _set_flex(model, name, law, robot)
+            _set_flex(model, name, law)
     return model
 
 
@@ -104,8 +104,7 @@ def _add_bodies(
         for name, rectangle in settings.parts.items():
             _add_part(body, index, name, np.array(rectangle) / 1e3)
         if settings.name in GRIPPERS:
-            give_m = build.gripper.pad_give_mm / 1e3
-            add_gripper(spec, body, robot, armatures[settings.name], give_m)
+            add_gripper(spec, body, robot, armatures[settings.name])
         parent = body
 
 
@@ -148,15 +147,12 @@ def _add_rotor(spec: mujoco.MjSpec, name: str, law: ServoLaw) -> str:
     return motor.name
 
 
-def _set_flex(model: mujoco.MjModel, name: str, law: ServoLaw, robot: Robot) -> None:
+def _set_flex(model: mujoco.MjModel, name: str, law: ServoLaw) -> None:
     gap = model.tendon(name).id
     model.tendon_invweight0[gap] = JOINT_SPRING.invweight(max(law.flex, LEAST_FLEX))
     model.joint(name).damping = GREASE_NM_S
-    # MuJoCo softens what holds a light part. The jaws' gears and a tie are as firm as without play.
+    # MuJoCo softens what holds a light part. An offcut and a tie are as firm as without play.
     model.joint(name).invweight0[0] = 1 / law.armature
-    for side in SIDES if name in GRIPPERS else ():
-        jaw = model.joint(f"{name}.jaw{side}")
-        jaw.invweight0[0] = (robot.gripper.lever_mm / 1e3) ** 2 / law.armature
 
 
 def _add_part(body: mujoco.MjsBody, index: int, name: str, rectangle: np.ndarray) -> None:

@@ -21,7 +21,7 @@ def test_a_gripper_seats_as_the_table_says(robot, mounted, diameter_mm):
     tilt_deg = 90 + math.degrees(math.atan2(pose[1, 0], pose[0, 0]))
     assert truth.slip_mm < 1
     assert tilt_deg == pytest.approx(robot.seated_on(section).gait.tilt_deg, abs=0.4)
-    assert rig.world.angles()[4] == pytest.approx(touching_angle(robot, "g1", section), abs=0.02)
+    assert rig.world.angles()[4] == pytest.approx(touching_angle(robot, "g1", section), abs=0.005)
 
 
 @pytest.mark.parametrize("error", [{"slope_error_deg": 3}, {"lever_error_mm": -2}])
