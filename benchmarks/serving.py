@@ -1,10 +1,11 @@
 """`pcrobot serve` under load on the real clock, over an hour of the robot's time, and when killed.
 
-python -m benchmarks.serving load [STOPS] | memory [MINUTES [WAIT]] | kills [COUNT]
+python -m benchmarks.serving load [STOPS] | footprint | memory [MINUTES [WAIT]] | kills [COUNT]
 
 For `load`, this process plays the robot behind a pseudo-terminal, as in real_time.py, and the
 service runs without --sim, with a film for its camera. Another process is five viewers, and
-another floods the API.
+another floods the API. `footprint` is the same, by camera with one viewer, and gives the peak
+memory of all the Pi's processes. The film shows no pole, so it looks and plans, and gives up.
 """
 
 import http.client
@@ -19,11 +20,12 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.real_time import BARE_LOOP, memory_mb, show, waited_for_a_core_s
+from benchmarks.real_time import BARE_LOOP, family, memory_mb, show, waited_for_a_core_s
 from tests.service.served import TOKEN, Served, until
 
 VIEWERS = 5
@@ -132,7 +134,7 @@ def make_film(path, stops):
     film.release()
 
 
-def load(folder, stops=8):
+def load(folder, stops=8, role="drive"):
     from config.calibration_store import CalibrationStore
     from config.robot import load_robot
     from config.scenario import load_scenario
@@ -146,7 +148,7 @@ def load(folder, stops=8):
     make_film(folder / "film.avi", int(stops))
     (folder / "robot.toml").write_text(f'[camera]\nsource = "file:{folder}/film.avi"\n')
     with flashed_board(hardware, find_micropython()) as board:
-        driver = start_role("drive", folder, board.cable.name, stops)
+        driver = start_role(role, folder, board.cable.name, stops)
         start = time.monotonic()
         while driver.poll() is None:
             time.sleep(STEP_S)
@@ -156,17 +158,52 @@ def load(folder, stops=8):
     print(f"the robot reached {truth.highest_mm:.0f} mm, with {truth.collisions} collisions")
 
 
-def drive(folder, port, stops):
+def serve_as_on_a_pi(folder, port, *flags, **how):
     from config.robot import load_robot
     from config.scenario import load_scenario
     from runtime.mounting import record_mounted
     from runtime.session import open_session
 
-    folder, robot = Path(folder), load_robot()
+    robot = load_robot(Path(folder, "robot.toml"))
     with open_session(robot, sim=False, link="serial", port=port) as session:
         record_mounted(session, load_scenario("free-climb", robot))
-    flags = ("--known-map", "--link", "serial", "--port", port, "--robot", "robot.toml")
-    served = Served(folder, "free-climb", *flags, program=(__file__, "pi"))
+    wiring = "--link", "serial", "--port", port, "--robot", "robot.toml"
+    return Served(folder, "free-climb", *wiring, *flags, **how)
+
+
+def dismiss_keeper():
+    subprocess.run([sys.executable, "-m", "pcrobot", "stop", "--keeper"], stdout=subprocess.DEVNULL)
+
+
+def weigh(folder, port, _):
+    served = serve_as_on_a_pi(folder, port)
+    viewer, peak_mb, parts = start_role("viewers", served.port, 1), 0.0, {}
+    try:
+        assert served.post("goto", {"height_mm": 1000}).status == 202
+        until_s = time.monotonic() + 40
+        while served.status["moving"] and time.monotonic() < until_s:
+            time.sleep(0.5)
+            if (total_mb := memory_mb(served.process.pid)[0]) > peak_mb:
+                peak_mb, parts = total_mb, dict(map(own_memory, family(served.process.pid)))
+        print(f"the flight ended: {served.view['ending']}")
+    finally:
+        viewer.communicate()
+        served.end()
+        dismiss_keeper()
+    for name, own_mb in parts.items():
+        print(f"{own_mb:5.0f} MB  {name}")
+    print(f"{peak_mb:5.0f} MB  in all, with the libraries that they share")
+
+
+def own_memory(pid):
+    words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+    counts = Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2]
+    return f"{pid} {' '.join(words[1:])[:60]}", int(counts.split()[0]) * 1024 / 1e6
+
+
+def drive(folder, port, stops):
+    folder = Path(folder)
+    served = serve_as_on_a_pi(folder, port, "--known-map", program=(__file__, "pi"))
     others = [start_role("viewers", served.port, VIEWERS), start_role("flood", served.port)]
     bare = subprocess.Popen([sys.executable, "-c", BARE_LOOP], stdout=subprocess.PIPE)
     began_s, sent = time.monotonic(), []
@@ -193,8 +230,7 @@ def drive(folder, port, stops):
         bare.terminate()
         frames, requests = (int(each.communicate()[0]) for each in others)
         served.end()
-        dismiss_keeper = [sys.executable, "-m", "pcrobot", "stop", "--keeper"]
-        subprocess.run(dismiss_keeper, stdout=subprocess.DEVNULL)
+        dismiss_keeper()
     took_s, result = time.monotonic() - began_s, json.loads((folder / "result").read_text())
     print(
         f"{len(result['late'])} ticks, beside {requests / took_s:.0f} requests a second and "
@@ -280,9 +316,12 @@ def kills(folder, count=12):
 if __name__ == "__main__":
     role, *given = sys.argv[1:] or ["load"]
     roles = {"viewers": be_viewers, "flood": be_a_flood, "pi": be_the_pi, "drive": drive}
+    roles["weigh"] = weigh
     if role in roles:
         roles[role](*given)
     else:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ.update(XDG_CONFIG_HOME=scratch, XDG_STATE_HOME=scratch)
-            {"load": load, "memory": memory, "kills": kills}[role](Path(scratch), *given)
+            footprint = partial(load, stops=3, role="weigh")
+            measures = {"load": load, "footprint": footprint, "memory": memory, "kills": kills}
+            measures[role](Path(scratch), *given)

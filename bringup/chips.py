@@ -36,7 +36,7 @@ def calibrate_imus(station: Station) -> Calibration:
     require_imus(bench)
     bench.use(bench.calibration.without("imus"))
     if any(bench.status.counts):
-        operator.do("Support the robot: its servos will go limp.")
+        operator.do("Support the robot: its servos may go limp.")
         bench.order(Order.RELEASE)
     operator.do(
         "Tie the robot to a straight edge, with all five bodies in line.",

@@ -184,7 +184,7 @@ def _squeeze_the_jaws(station: Station, report: SetupReport) -> None:
 
 def _finish(station: Station) -> None:
     operator = station.operator
-    operator.do("Support the robot, and take it out of the vice: its servos will go limp.")
+    operator.do("Support the robot, and take it out of the vice: its servos may go limp.")
     station.bench.order(Order.RELEASE)
     station.bench.watch(0.2)
     operator.tell(f"Let the jaws' servos cool for {COOLING_S / 60:.0f} minutes before a climb.")

@@ -19,7 +19,7 @@ COMMANDS = {
     Step.WAIT: "pcrobot stop makes it hold.",
     Step.DOWN: "pcrobot down brings it back now.",
     Step.UNMOUNT: "pcrobot unmount opens its jaws.",
-    Step.FETCH: "pcrobot unmount opens its jaws. If the fault clears, try pcrobot down.",
+    Step.FETCH: "If the fault clears, try pcrobot down. Hold its weight before pcrobot unmount.",
 }
 
 

@@ -230,7 +230,9 @@ class Pilot:
         except (InputError, HardwareError) as error:
             self.note_refusal(task, str(error))
         else:
-            reason = "the robot is " + ("holding the pole" if isinstance(task, Mount) else "limp")
+            reason = "the robot is " + (
+                "holding the pole" if isinstance(task, Mount) else "off the pole"
+            )
             self._note_ending(task, {"outcome": "reached", "reason": reason, "code": "reached"})
 
     def _note_ending(self, task: Task, result: dict[str, Any], status: Exit = Exit.DONE) -> None:
