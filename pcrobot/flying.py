@@ -12,13 +12,16 @@ import typer
 from config.errors import InputError
 from config.robot import Robot
 from config.saving import Kind, check_output
+from pcrobot.bench.flags import FlightFlags
 from pcrobot.bench.rehearsal import rehearsed
-from pcrobot.output import messages, print_json, results
+from pcrobot.output import messages, show
 from pcrobot.progress import live_display
 from pcrobot.stepping import ask_user
 from planning.problem import Pace
 from runtime.api.building import RobotLike, as_robot
+from runtime.backends.simulated import read_build
 from runtime.flight import Flight
+from runtime.lock import robot_folder
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import fly
@@ -26,6 +29,7 @@ from runtime.signals import StopRequest
 from runtime.status import in_words, status_of
 from runtime.strategies import check_flyable
 
+CARRIED_OVER = "link", "port", "pace"  # from the last flight, unless they are typed
 # What a mounting sets for itself, from its flags and the calibration.
 SITE: dict[str, Any] = {
     "pole": True,
@@ -40,19 +44,20 @@ def was_typed(context: typer.Context, parameter: str) -> bool:
     return source is not None and source.name != "DEFAULT"
 
 
-def amended(
-    flight: Flight, context: typer.Context, robot_file: Path | None, **flags: Any
-) -> Flight:
-    """An earlier flight, with those of these flags that the user has now typed."""
-    typed = {name: value for name, value in flags.items() if was_typed(context, name)}
+def amended(flight: Flight, flags: FlightFlags, context: typer.Context) -> Flight:
+    """The flight, with the flags that the user has now typed."""
+    typed = {name: getattr(flags, name) for name in CARRIED_OVER if was_typed(context, name)}
+    typed["pace"] = Pace(typed.get("pace", flight.pace))
+    build = None
     try:
-        settings_on_pole(flight.robot, robot_file)
+        build = read_build(flags.build_file, flags.sim)
+        if not flight.is_new_climb:
+            settings_on_pole(flight.robot, flags.robot_file)
     except InputError as error:
         if not flight.comes_down:
             raise
         messages.print(f"Warning: it comes down with the settings that it climbed with. {error}")
-    typed["pace"] = Pace(typed.get("pace", flight.pace))
-    return replace(flight, **typed)
+    return replace(flight, faults=tuple(flags.fault or ()), build=build, log=flags.log, **typed)
 
 
 def settings_on_pole(mounted: Robot, robot_file: RobotLike) -> Robot:
@@ -102,18 +107,14 @@ def fly_and_report(
     return result
 
 
-def conclude(result: ClimbResult, folder: Path | None, json: bool) -> NoReturn:
+def conclude(result: ClimbResult, flags: FlightFlags) -> NoReturn:
     """Print how a flight ended, and exit with its status."""
-    if json:
-        print_json(result.as_json())
-    else:
-        results.print(describe_ending(result.as_json(), result.armed))
-        if folder:
-            print_account(folder)
-        elif result.armed and result.outcome == "held":
-            results.print(
-                "Given --world FILE, a simulated robot is kept for pcrobot down and climb --resume."
-            )
+    lines = [describe_ending(result.as_json(), result.armed)]
+    if folder := robot_folder(flags.sim, flags.world):
+        lines.append(in_words(status_of(folder)))
+    elif result.armed and result.outcome == "held":
+        lines.append("With --world FILE, a simulated robot is kept for down and climb --resume.")
+    show(flags.json, result.as_json(), lines)
     messages.print(f"Log: {result.log}")
     raise typer.Exit(result.exit_status)
 
@@ -135,7 +136,3 @@ def describe_ending(result: dict[str, Any], armed: bool) -> str:
     if (margin := truth.get("grip_margin")) is not None:
         lines.append(f"The least grip margin was {margin:.2f}; below 1, a grip slides.")
     return "\n".join(lines)
-
-
-def print_account(folder: Path) -> None:
-    results.print(in_words(status_of(folder)))

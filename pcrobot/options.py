@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from simulation.faults import MISTAKES, TIMED
+
 
 class PaceName(StrEnum):
     PAPER = "paper"
@@ -43,6 +45,16 @@ Link = Annotated[
 ]
 Port = Annotated[
     str | None, typer.Option("--port", help="The board's serial port; found by itself if left out.")
+]
+Faults = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fault",
+        metavar="KIND[:TARGET]@SECONDS",
+        help=f"With --sim, make something fail; may be repeated. {', '.join(TIMED)}. "
+        f"With no time, a build mistake: {', '.join(MISTAKES)}. "
+        "TARGET is a joint, gripper or body; the seed picks one if it is left out.",
+    ),
 ]
 WorldFile = Annotated[
     Path | None,

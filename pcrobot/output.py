@@ -17,6 +17,10 @@ def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps(result, allow_nan=False))
 
 
-def print_all(parts: Iterable[RenderableType]) -> None:
-    for part in parts:
+def show(as_json: bool, result: Mapping[str, Any], words: str | Iterable[RenderableType]) -> None:
+    """Print a command's result, for a program or for a person."""
+    if as_json:
+        print_json(result)
+        return
+    for part in [words] if isinstance(words, str) else words:
         results.print(part)

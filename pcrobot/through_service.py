@@ -6,12 +6,13 @@ from pathlib import Path
 import typer
 
 from config.errors import Exit, HardwareError, InputError
-from pcrobot.flying import describe_ending, print_account, was_typed
-from pcrobot.output import messages, print_json, results
+from pcrobot.bench.flags import FlightFlags
+from pcrobot.flying import describe_ending, was_typed
+from pcrobot.output import messages, show
 from runtime.control import Message
 from runtime.serving import ask_service
 from runtime.signals import StopRequest, holding_on_signals
-from runtime.status import folders_meant
+from runtime.status import folders_meant, in_words, status_of
 
 LOOK_S = 0.1
 COMMAND_S = 30.0
@@ -19,10 +20,9 @@ COMMAND_S = 30.0
 OWN_FLAGS = ("link", "port", "fault", "log", "report", "robot_file", "when_needed")
 
 
-def fly_if_served(
-    context: typer.Context, sim: bool, world: Path | None, request: Message, json: bool
-) -> None:
+def fly_if_served(flags: FlightFlags, context: typer.Context, request: Message) -> None:
     """Returns only if there is no service to do it. Otherwise it exits as the flight ends."""
+    sim, world = flags.sim, flags.world
     if any(was_typed(context, name) for name in OWN_FLAGS) or (world and not sim):
         return
     views = {folder: ask_service(folder, {"do": "view"}) for folder in folders_meant(sim, world)}
@@ -35,7 +35,7 @@ def fly_if_served(
         return
     ((folder, view),) = served
     if was_typed(context, "pace"):
-        request = request | {"pace": context.params["pace"]}
+        request = request | {"pace": flags.pace}
     stop = StopRequest()
     with holding_on_signals(stop):
         answer = _ask(folder, request)
@@ -44,11 +44,8 @@ def fly_if_served(
             raise kind(answer["detail"])
         told = max((number for number, _ in view["events"]), default=0)
         ending = _follow(folder, answer["ticket"], told, stop)
-    if json:
-        print_json(ending["result"])
-    else:
-        results.print(describe_ending(ending["result"], ending["exit_status"] != Exit.FAILED))
-        print_account(folder)
+    words = describe_ending(ending["result"], ending["exit_status"] != Exit.FAILED)
+    show(flags.json, ending["result"], [words, in_words(status_of(folder))])
     raise typer.Exit(ending["exit_status"])
 
 

@@ -1,17 +1,87 @@
-"""Figures of what was measured on the bench."""
+"""Tables and figures of what was measured on the bench."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
 
 from bringup.joint_fit import JointFit
 from bringup.servo_test import ServoReport
+from bringup.setup import SetupReport
+from config.calibration import JointDynamics
 from config.robot import JOINTS
 from controller.links.messages import TICK_S
 from reports.figures import drawing
+from reports.tables import titled_table
 
 CLOSE_UP_TICKS = 75
+COLUMNS = {
+    "sag_deg_per_nm": ("sag (°/N·m)", 1),
+    "play_deg": ("play (°)", 1),
+    "lag_ms": ("lag (ms)", 0),
+    "friction_nm": ("friction (N·m)", 2),
+    "strength": ("strength", 2),
+}
+
+
+def describe_setup(report: SetupReport) -> Iterator[RenderableType]:
+    if report.dynamics:
+        yield _dynamics_table(report.dynamics)
+    for name, jaw in report.calibration.jaws.items():
+        if jaw.squeeze_deg and jaw.squeeze_share:
+            yield (
+                f"{name} closes {jaw.squeeze_deg:.1f} degrees past touching, with about "
+                f"{jaw.squeeze_share:.0%} of its servo's torque."
+            )
+    yield from report.notes
+    for finding in report.findings:
+        yield Text(str(finding), "red")
+    if report.findings:
+        yield "Put that right, and run pcrobot setup again to carry on from here."
+    elif "measured" in report.steps.values():
+        yield Text("The robot is set up. Next run pcrobot check, then mount.", "green")
+    else:
+        yield "The robot was set up already; add --again to measure it afresh."
+
+
+def _dynamics_table(dynamics: Mapping[str, JointDynamics]) -> RenderableType:
+    headers = ["joint", *(title for title, _ in COLUMNS.values())]
+    rows = [
+        [name]
+        + [
+            f"{getattr(joint, key):.{digits}f} ± {joint.doubt.get(key, 0):.{digits}f}"
+            for key, (_, digits) in COLUMNS.items()
+        ]
+        for name, joint in dynamics.items()
+    ]
+    return titled_table("Joints, with one standard deviation", headers, rows)
+
+
+def describe_servo_test(report: ServoReport) -> Iterator[RenderableType]:
+    headers = ("joint", "direction", "gain", "offset (°)", "backlash (°)", "lag (ms)", "top (°/s)")
+    rows = [
+        (
+            name,
+            "reversed" if joint.gain < 0 else "normal",
+            f"{abs(joint.gain):.3f}",
+            f"{joint.offset_deg:+.1f}",
+            f"{joint.backlash_deg:.1f}",
+            f"{joint.lag_s * 1e3:.0f}",
+            f"{joint.top_speed_deg_s:.0f}",
+        )
+        for name, joint in report.joints.items()
+    ]
+    yield titled_table("Joints, as the IMUs saw them", headers, rows)
+    if report.rough:
+        yield "Gains and offsets are rough until you run pcrobot calibrate imu."
+    for finding in report.findings:
+        yield Text(str(finding), "red")
+    if not report.jaws_checked:
+        yield "The jaws were not checked, as with --yes nobody is asked to watch them."
+    if not report.findings:
+        yield Text("Nothing wrong was found.", "green")
 
 
 def plot_fits(fits: Mapping[str, JointFit], path: Path) -> None:

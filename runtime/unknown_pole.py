@@ -25,6 +25,13 @@ class PoleFlags:
     material: str | None = None
     mounted_at: str | None = None
 
+    def refuse_beside(self, scenario: str | None, height: str | None = None) -> None:
+        if scenario and (height or self != PoleFlags()):
+            raise InputError(
+                "A scenario sets the pole and the goal; give it or --height and the pole's flags, "
+                "not both."
+            )
+
 
 def describe_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Pole:
     """The flags, over the robot file's [pole]. A simulation falls back on the paper's pole."""

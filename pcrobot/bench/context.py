@@ -3,11 +3,11 @@
 import hashlib
 import json
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -22,7 +22,7 @@ from controller.links.messages import Order, Row, SpineMode
 from drivers.clock import Clock
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import Operator, Unwatched
-from pcrobot.output import Exit, messages, print_json, results
+from pcrobot.output import Exit, messages
 from runtime.backends.simulated import read_build
 from runtime.lengths import section_of
 from runtime.session import Session, open_session
@@ -193,10 +193,3 @@ def bench_context(flags: SessionFlags, offcut_size: str | None = None) -> Iterat
     with open_context(flags, robot) as context:
         context.take_to_bench()
         yield context
-
-
-def conclude(flags: SessionFlags, result: Mapping[str, Any], text: str) -> None:
-    if flags.json:
-        print_json(result)
-    else:
-        results.print(text)

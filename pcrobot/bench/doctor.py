@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from rich import box
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -23,7 +24,6 @@ from drivers.clock import Clock, RealClock
 from pcrobot.bench.context import open_flagged_session
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.options import LinkName
-from pcrobot.output import results
 from runtime.doctor import chips, host
 from runtime.doctor.bundle import last_log, save_bundle
 from runtime.doctor.chips import Check, Verdict, judged
@@ -74,18 +74,17 @@ def _calibration(session: Session | None, simulated: bool) -> Calibration:
     return Calibration() if simulated else CalibrationStore.real().load()
 
 
-def print_checks(checks: list[Check]) -> None:
+def describe_checks(checks: list[Check]) -> Iterator[RenderableType]:
     table = Table("check", "", "expected", "found", box=box.SIMPLE_HEAD, show_edge=False)
     for check in checks:
         verdict = Text(check.verdict, COLOURS[check.verdict])
         table.add_row(Text(check.name), verdict, Text(check.expected), Text(check.found))
-    results.print(table)
-    results.print()
+    yield from (table, "")
     for check in checks:
         if check.fix:
-            results.print(f"{check.name}: {check.found}. {check.fix}", style=COLOURS[check.verdict])
+            yield Text(f"{check.name}: {check.found}. {check.fix}", COLOURS[check.verdict])
     failed = sum(check.verdict == Verdict.FAIL for check in checks)
-    results.print(f"{failed} of {len(checks)} checks failed." if failed else "No check failed.")
+    yield f"{failed} of {len(checks)} checks failed." if failed else "No check failed."
 
 
 def _chip_checks(session: Session) -> Iterator[Check]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from pcrobot import options
-from pcrobot.fault_option import Faults
 
 
 @dataclass(frozen=True)
@@ -17,21 +16,28 @@ class SessionFlags:
     port: options.Port = None
     robot_file: options.RobotFile = None
     seed: options.Seed = 0
-    fault: Faults = None
+    fault: options.Faults = None
     world: options.WorldFile = None
     build_file: options.BuildFile = None
     yes: options.Yes = False
     json: options.Json = False
 
 
+@dataclass(frozen=True)
+class FlightFlags(SessionFlags):
+    pace: options.Pace = options.PaceName.PAPER
+    log: options.LogFile = None
+    report: options.ReportFile = None
+
+
 def with_session_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of SessionFlags in place of the command's first parameter."""
-    shared = inspect.signature(SessionFlags).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+    """Show Typer the fields of the command's first parameter, in place of that."""
+    flags, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(flags.annotation).parameters
 
     @functools.wraps(command)
     def gathered(**values: Any) -> None:
-        command(SessionFlags(**{name: values.pop(name) for name in shared}), **values)
+        command(flags.annotation(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [*own, *shared.values()]
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,15 +1,17 @@
 """List, place, sweep and jog servos. None of this needs an IMU."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from bringup.bench import Bench
 from config.errors import InputError
 from config.robot import JOINTS, SERVOS
 from pcrobot.bench import keyboard
-from pcrobot.bench.context import BenchContext
+from pcrobot.bench.context import BenchContext, bench_context
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import NUDGES
-from pcrobot.output import messages, print_json, results
+from pcrobot.output import messages, show
 from reports.tables import titled_table
 
 SLOWEST_DEG_S = 1.0
@@ -26,6 +28,14 @@ def check_speed(bench: Bench, name: str, deg_s: float) -> None:
     fastest = bench.robot.servo.of(name).no_load_speed_deg_s
     if not SLOWEST_DEG_S <= deg_s <= fastest:
         raise InputError(f"--speed is {deg_s:g}; use {SLOWEST_DEG_S:g} to {fastest:g} deg/s.")
+
+
+@contextmanager
+def moving(flags: SessionFlags) -> Iterator[BenchContext]:
+    """The robot on the bench. Its servos are shown when the block ends."""
+    with bench_context(flags) as context:
+        yield context
+        show_servos(context, flags)
 
 
 def show_servos(context: BenchContext, flags: SessionFlags) -> None:
@@ -45,9 +55,6 @@ def show_servos(context: BenchContext, flags: SessionFlags) -> None:
         )
     ]
     mode = "on-pole" if context.on_pole else "bench" if angles else "off"
-    if flags.json:
-        print_json({"mode": mode, "servos": servos})
-        return
     rows = [
         (
             servo["name"],
@@ -60,7 +67,8 @@ def show_servos(context: BenchContext, flags: SessionFlags) -> None:
         for servo in servos
     ]
     headers = ("servo", "channel", "pulse (µs)", "angle (°)", "limit (°)", "calibrated")
-    results.print(titled_table(f"Servos ({mode})", headers, rows))
+    table = titled_table(f"Servos ({mode})", headers, rows)
+    show(flags.json, {"mode": mode, "servos": servos}, [table])
 
 
 def centre(context: BenchContext, names: list[str]) -> None:

@@ -1,16 +1,14 @@
 """`pcrobot analyze`: design studies of the pole climber and its three companions."""
 
-from collections.abc import Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from rich.console import RenderableType
 
 from config.errors import InputError
 from pcrobot.options import Json, RobotFile
-from pcrobot.output import print_all, print_json
+from pcrobot.output import show
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -99,7 +97,8 @@ def wall(
         if rates or accelerations:
             raise InputError("--rates and --accelerations describe one pose; add --angles.")
         planned = [plan_wall_move(robot, name) for name in dict.fromkeys(moves or WallMove)]
-        summary, describe = over_moves.summarise(robot, planned), over_moves.describe
+        summary = over_moves.summarise(robot, planned)
+        words = over_moves.describe(summary)
         if plot:
             over_moves.plot(robot, planned, plot)
     else:
@@ -109,13 +108,11 @@ def wall(
         _check_size("--angles", robot.joints.limit_deg, *angles)
         _check_size("--rates", 1000, *rates)
         _check_size("--accelerations", 100_000, *accelerations)
-        summary, describe = (
-            wall_pose.summarise(robot, angles, rates, accelerations),
-            wall_pose.describe,
-        )
+        summary = wall_pose.summarise(robot, angles, rates, accelerations)
+        words = wall_pose.describe(summary)
         if plot:
             wall_pose.plot(robot, angles, plot)
-    _conclude(summary, describe, as_json)
+    show(as_json, summary, words)
 
 
 @group.command()
@@ -141,7 +138,8 @@ def rover(
     runs = [run_rover_case(robot, name) for name in dict.fromkeys(cases or RoverCase)]
     if plot:
         report.plot(runs, plot)
-    _conclude(report.summarise(runs), report.describe, as_json)
+    summary = report.summarise(runs)
+    show(as_json, summary, report.describe(summary))
 
 
 @group.command()
@@ -177,7 +175,7 @@ def caster(
     summary = report.summarise(robot, round(right, 12), round(left, 12), start)
     if plot:
         report.plot(robot, summary, plot)
-    _conclude(summary, report.describe, as_json)
+    show(as_json, summary, report.describe(summary))
 
 
 @group.command()
@@ -200,15 +198,4 @@ def pole(
     result = standing.study(load_robot(robot_file), diameter_mm, stride_mm)
     if plot:
         standing.draw(result, plot)
-    _conclude(result, standing.describe, as_json)
-
-
-def _conclude(
-    summary: dict[str, Any],
-    describe: Callable[[dict[str, Any]], Iterable[RenderableType]],
-    as_json: bool,
-) -> None:
-    if as_json:
-        print_json(summary)
-    else:
-        print_all(describe(summary))
+    show(as_json, result, standing.describe(result))

@@ -8,6 +8,7 @@ from config.errors import HardwareError, InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.camera_calibration import camera
+from pcrobot.output import show
 
 if TYPE_CHECKING:
     from config.calibration import Calibration
@@ -164,8 +165,6 @@ group.command()(camera)
 def _report(
     flags: SessionFlags, context: "BenchContext", measured: "Calibration", lines: list[str]
 ) -> None:
-    from pcrobot.bench.context import conclude
-
     path = context.session.store.path
     entries = {key: value for key, value in measured.model_dump().items() if value}
-    conclude(flags, {**entries, "saved_to": str(path)}, "\n".join([*lines, f"Saved to {path}"]))
+    show(flags.json, {**entries, "saved_to": str(path)}, [*lines, f"Saved to {path}"])

@@ -10,7 +10,7 @@ import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
-from pcrobot.output import Exit, messages, print_all, print_json
+from pcrobot.output import Exit, messages, show
 
 if TYPE_CHECKING:
     from runtime.campaign.results import Run
@@ -123,10 +123,7 @@ def campaign(
     words = ["pcrobot", "campaign", *["--builds"] * builds]
     words += [str(word) for flag in given.items() if flag[1] is not None for word in flag]
     counts = tally(flown, lambda number: shlex.join([*words, "--only", str(number)]))
-    if json:
-        print_json(counts)
-    else:
-        print_all(describe_tally(counts))
+    show(json, counts, describe_tally(counts))
     if counts["failures"]:
         raise typer.Exit(Exit.CRASHED if counts["crashes"] else Exit.FAILED)
 

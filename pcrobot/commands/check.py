@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from config.errors import InputError
 from pcrobot import options
-from pcrobot.output import Exit, messages, print_all, print_json
+from pcrobot.output import Exit, messages, show
 
 app = typer.Typer()
 
@@ -48,8 +47,7 @@ def check(
     from runtime.unknown_pole import PoleFlags, bare_climb, describe_pole
 
     robot, flags = load_robot(robot_file), PoleFlags(pole_length, pole_size, material, mounted_at)
-    if scenario and (height or flags != PoleFlags()):
-        raise InputError("A scenario sets the pole and the goal; give it or --height, not both.")
+    flags.refuse_beside(scenario, height)
     if scenario:
         course = load_climb(scenario, with_any_jaws(robot))[1]
     else:
@@ -70,8 +68,5 @@ def check(
         build=read_build(build_file, sim),
     )
     answer = check_climb(flight, messages.print)
-    if json:
-        print_json(answer)
-    else:
-        print_all(describe_check(answer))
+    show(json, answer, describe_check(answer))
     raise typer.Exit(Exit.UNREACHABLE if answer["verdict"] == "no" else Exit.DONE)

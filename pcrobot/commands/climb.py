@@ -8,22 +8,20 @@ import typer
 
 from config.errors import InputError
 from pcrobot import options
-from pcrobot.fault_option import Faults
+from pcrobot.bench.flags import FlightFlags, with_session_flags
 from runtime.signals import outlive_terminal
 
 app = typer.Typer()
 
 
 @app.command()
+@with_session_flags
 def climb(
+    flags: FlightFlags,
     context: typer.Context,
     scenario: Annotated[
         str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
     ] = None,
-    sim: options.Sim = False,
-    link: options.Link = options.LinkName.I2C,
-    port: options.Port = None,
-    pace: options.Pace = options.PaceName.PAPER,
     strategy: options.Strategy = "optimal",
     known_map: Annotated[
         bool, typer.Option("--known-map", help="Trust the scenario's obstacles; use no camera.")
@@ -41,20 +39,11 @@ def climb(
         bool, typer.Option("--resume", help="Carry on the last climb, with the flags that it had.")
     ] = False,
     step: Annotated[bool, typer.Option("--step", help="Ask before each move.")] = False,
-    yes: options.Yes = False,
     height: options.Height = None,
     pole_length: options.PoleLength = None,
     pole_size: options.PoleSize = None,
     material: options.Material = None,
     mounted_at: options.MountedAt = None,
-    seed: options.Seed = 0,
-    fault: Faults = None,
-    world: options.WorldFile = None,
-    build_file: options.BuildFile = None,
-    log: options.LogFile = None,
-    report: options.ReportFile = None,
-    robot_file: options.RobotFile = None,
-    json: options.Json = False,
 ) -> None:
     """Climb a scenario's pole, or an unknown one to a height. Ctrl-C stops and holds.
 
@@ -64,47 +53,39 @@ def climb(
     from config.robot import load_robot
     from config.scenario import load_scenario
     from pcrobot.flying import amended, conclude, fly_and_report, settings_on_pole, was_typed
-    from planning.problem import Pace
     from runtime.api.building import as_climb
-    from runtime.backends.simulated import read_build
     from runtime.flight import Flight
     from runtime.lengths import millimetres
-    from runtime.lock import robot_folder
     from runtime.resuming import Earlier, mounted_record
     from runtime.strategies import read_strategy
     from runtime.unknown_pole import PoleFlags, scenario_for
 
-    flags = PoleFlags(pole_length, pole_size, material, mounted_at)
-    build = read_build(build_file, sim)
-    if scenario and (height or flags != PoleFlags()):
-        raise InputError("A scenario sets the pole and the goal; give it or --height, not both.")
-    folder = robot_folder(sim, world)
+    pole = PoleFlags(pole_length, pole_size, material, mounted_at)
+    sim, world = flags.sim, flags.world
+    pole.refuse_beside(scenario, height)
     if resume:
         earlier = Earlier.find(sim, world)
-        flight = amended(earlier.flight, context, robot_file, link=link, port=port, pace=pace)
+        flight = amended(earlier.flight, flags, context)
         recorded = earlier.header.problem.strategy  # a user's planner is never run from a record
         flight = replace(
             flight,
             strategy=read_strategy(strategy if was_typed(context, "strategy") else recorded),
             known_map=flight.known_map or known_map,
             and_back=flight.and_back or and_back,
-            faults=tuple(fault or ()),
-            build=build,
             inspect=inspect,
-            log=log,
         )
         again = None
         if scenario:
             again = load_scenario(scenario, flight.robot)
         elif height:
-            again = scenario_for(
-                earlier.placed(flight.robot), height, flags, sim, flight.seed, world
-            )
+            robot = earlier.placed(flight.robot)
+            again = scenario_for(robot, height, pole, sim, flight.seed, world)
         earlier.check_same_climb(flight, again, mapped=bool(scenario))
-        stepping = (step or earlier.header.stepping) and not yes
-        conclude(fly_and_report(flight, report, earlier, stepping=stepping), folder, json)
+        stepping = (step or earlier.header.stepping) and not flags.yes
+        conclude(fly_and_report(flight, flags.report, earlier, stepping=stepping), flags)
+
     if mounted := mounted_record(sim, world):
-        robot = mounted.placed(settings_on_pole(mounted.header.problem.robot, robot_file))
+        robot = mounted.placed(settings_on_pole(mounted.header.problem.robot, flags.robot_file))
         foot_mm = robot.control.mounted_at_mm
         if mounted_at and abs(millimetres(mounted_at, "--mounted-at") - foot_mm) > 1:
             raise InputError(
@@ -112,11 +93,11 @@ def climb(
                 "that is not where you put it, unmount it, and give --mounted-at to pcrobot mount."
             )
     else:
-        robot = load_robot(robot_file)
+        robot = load_robot(flags.robot_file)
     if scenario:
         robot, course = as_climb(scenario, robot)
     elif height:
-        course = scenario_for(robot, height, flags, sim, seed, world)
+        course = scenario_for(robot, height, pole, sim, flags.seed, world)
     else:
         raise InputError(
             "Say what to climb: pcrobot climb paper-multistep --sim, or --height 1.5m."
@@ -125,18 +106,13 @@ def climb(
         robot,
         course,
         sim=sim,
-        link=link,
-        port=port,
-        pace=Pace(pace),
         strategy=read_strategy(strategy),
         known_map=known_map,
         and_back=and_back,
         unknown_pole=not scenario,
-        seed=seed,
-        faults=tuple(fault or ()),
+        seed=flags.seed,
         world=world,
-        build=build,
         inspect=inspect,
-        log=log,
     )
-    conclude(fly_and_report(flight, report, stepping=step and not yes), folder, json)
+    flight = amended(flight, flags, context)
+    conclude(fly_and_report(flight, flags.report, stepping=step and not flags.yes), flags)

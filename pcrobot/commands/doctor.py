@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pcrobot.bench.flags import SessionFlags, with_session_flags
-from pcrobot.output import Exit, messages, print_json
+from pcrobot.output import Exit, messages, show
 
 app = typer.Typer()
 
@@ -30,15 +30,13 @@ def doctor(
 
     Example: pcrobot doctor --sim --fault mux-clash
     """
-    from pcrobot.bench.doctor import examine, print_checks
+    from pcrobot.bench.doctor import describe_checks, examine
     from runtime.doctor.chips import Verdict
 
     checks = examine(flags, camera, bundle)
     sound = all(check.verdict != Verdict.FAIL for check in checks)
-    if flags.json:
-        print_json({"ok": sound, "checks": [asdict(check) for check in checks]})
-    else:
-        print_checks(checks)
+    result = {"ok": sound, "checks": [asdict(check) for check in checks]}
+    show(flags.json, result, describe_checks(checks))
     if bundle:
         messages.print(f"Saved {bundle}. Its log may hold pictures from the camera.")
     raise typer.Exit(Exit.DONE if sound else Exit.FAILED)

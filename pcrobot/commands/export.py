@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pcrobot import options
-from pcrobot.output import messages, print_json, results
+from pcrobot.output import messages, show
 
 app = typer.Typer()
 
@@ -49,7 +49,4 @@ def export(
         messages.print("The log holds no truth from a simulator, so there are no true columns.")
     if done.get("speed", 0) > round(speed, 2):
         messages.print(f"To keep the GIF short, it plays {done['speed']:g} times as fast.")
-    if json:
-        print_json(done)
-    else:
-        results.print(f"Wrote {', '.join(done['files'].values())}.")
+    show(json, done, f"Wrote {', '.join(done['files'].values())}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from pcrobot.options import BuildFile, Json, Port, RobotFile, Sim, WorldFile
-from pcrobot.output import messages, print_json, results
+from pcrobot.output import messages, show
 
 app = typer.Typer()
 
@@ -47,7 +47,4 @@ def flash(
         lines = [f"The {'simulated ' if sim else ''}board now runs {flashed.firmware}."]
         if flashed.backup:
             lines.append(f"The main.py that was on it is kept there as {flashed.backup}.")
-    if json:
-        print_json(result)
-    else:
-        results.print("\n".join(lines))
+    show(json, result, lines)

@@ -10,7 +10,7 @@ import typer
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.file_arguments import check_files
-from pcrobot.output import print_json, results
+from pcrobot.output import show
 
 app = typer.Typer()
 
@@ -58,8 +58,7 @@ def init(
     robot = load_robot(paths["robot"])
     save_text(paths["scenario"], starter.scenario_text(robot))
     draw_robot(robot, paths["drawing"])
-    if json:
-        print_json({key: str(path) for key, path in paths.items()} | {"mass_kg": robot.mass_kg})
-        return
+    written = {key: str(path) for key, path in paths.items()}
     trial = ["pcrobot", "climb", str(paths["scenario"]), "--robot", str(paths["robot"]), "--sim"]
-    results.print(f"Wrote {', '.join(map(str, paths.values()))}.\nTry: {shlex.join(trial)}")
+    words = f"Wrote {', '.join(written.values())}.\nTry: {shlex.join(trial)}"
+    show(json, written | {"mass_kg": robot.mass_kg}, words)

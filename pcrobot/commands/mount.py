@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from config.errors import HardwareError, InputError
+from config.errors import HardwareError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.output import show
 
 app = typer.Typer()
 
@@ -36,15 +37,14 @@ def mount(
     from config.robot import load_robot
     from config.scenario import Scenario, check_mountable, find_scenario
     from pcrobot.bench import pole
-    from pcrobot.bench.context import conclude, open_context
+    from pcrobot.bench.context import open_context
     from runtime.account import account_of
     from runtime.checkpoints import load as load_record
     from runtime.status import in_words
     from runtime.unknown_pole import PoleFlags
 
     pole_flags = PoleFlags(pole_length, pole_size, material, mounted_at)
-    if scenario and pole_flags != PoleFlags():
-        raise InputError("A scenario sets the pole and the start; leave out the pole's flags.")
+    pole_flags.refuse_beside(scenario)
     robot = pole.told_of_pole(load_robot(flags.robot_file), pole_flags, flags.sim)
     if scenario:
         course = load(Scenario, find_scenario(scenario))
@@ -58,7 +58,7 @@ def mount(
     battery = f"The pack has {max(0.0, budget.battery_s) / 60:.0f} min left"
     if budget.used_s:
         battery += ", by its use so far; after charging it, mount with --fresh-pack"
-    conclude(flags, pole.as_json(course, budget), f"{in_words(account)}\n{battery}.")
+    show(flags.json, pole.as_json(course, budget), [in_words(account), f"{battery}."])
 
 
 @app.command()
@@ -70,7 +70,7 @@ def unmount(flags: SessionFlags) -> None:
     """
     from config.robot import load_robot
     from pcrobot.bench import pole
-    from pcrobot.bench.context import conclude, open_context
+    from pcrobot.bench.context import open_context
     from runtime.resuming import mounted_record
 
     if earlier := mounted_record(flags.sim, flags.world):
@@ -90,8 +90,8 @@ def unmount(flags: SessionFlags) -> None:
         scenario = pole.bare_scenario(robot) if made_up else None
         with open_context(flags, robot, scenario) as context:
             pole.unmount(context)
-    conclude(
-        flags,
+    show(
+        flags.json,
         {"mode": "off"},
         "The servos get no pulses. To power down, run `sudo poweroff`, wait until the Pi's green "
         "light stays dark, and unplug the battery.",

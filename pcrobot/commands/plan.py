@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pcrobot.options import Json, Pace, PaceName, RobotFile, Strategy
-from pcrobot.output import Exit, messages, print_all, print_json
+from pcrobot.output import Exit, messages, print_json, show
 
 app = typer.Typer()
 
@@ -58,7 +58,7 @@ def plan(
     if as_json:
         print_json(summary.with_flight_time(problem, result, course, speed, chosen))
     elif not isinstance(result, NoPlan):
-        print_all(summary.describe(problem, result))
+        show(False, {}, summary.describe(problem, result))
     if isinstance(result, NoPlan):
         messages.print(f"No plan: {result.reason}." + (" Nothing was drawn." if plot else ""))
         raise typer.Exit(Exit.UNREACHABLE)
@@ -84,11 +84,8 @@ def envelope(
     _warn_of_compiling()
     with messages.status("Trying boxes of each width"):
         result = study(robot, step_mm, plot)
-    if as_json:
-        print_json(result)
-    else:
-        print_all(describe(result))
-        messages.print(f"Drawn in {plot}.")
+    show(as_json, result, describe(result))
+    messages.print(f"Drawn in {plot}.")
 
 
 def _warn_of_compiling() -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pcrobot import options
-from pcrobot.output import Exit, print_json, results
+from pcrobot.output import Exit, show
 
 app = typer.Typer()
 
@@ -36,14 +36,11 @@ def replay(
         from reports.flight.page import write_report
 
         write_report(report, log, replay=found)
-    if json:
-        print_json({"identical": not found.differing_ticks, **asdict(found)})
+    lines = [found.verdict]
+    lines += [f"{each.time_s:7.2f} s  {each.phase:<8} {each.what}" for each in found.differences]
+    if found.complete:
+        lines.append(f"The flight ended as {found.outcome}: {found.reason}.")
     else:
-        results.print(found.verdict)
-        for difference in found.differences:
-            results.print(f"{difference.time_s:7.2f} s  {difference.phase:<8} {difference.what}")
-        if found.complete:
-            results.print(f"The flight ended as {found.outcome}: {found.reason}.")
-        else:
-            results.print(f"The log is cut off or damaged after {found.duration_s:.2f} s.")
+        lines.append(f"The log is cut off or damaged after {found.duration_s:.2f} s.")
+    show(json, {"identical": not found.differing_ticks, **asdict(found)}, lines)
     raise typer.Exit(Exit.FAILED if found.differing_ticks else Exit.DONE)

@@ -8,8 +8,7 @@ import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
-from pcrobot.bench.flags import SessionFlags
-from pcrobot.fault_option import Faults
+from pcrobot.bench.flags import SessionFlags, with_session_flags
 from runtime.signals import outlive_terminal
 
 app = typer.Typer()
@@ -18,7 +17,9 @@ FASTEST = 1000.0
 
 
 @app.command()
+@with_session_flags
 def serve(
+    flags: SessionFlags,
     context: typer.Context,
     scenario: Annotated[
         str | None,
@@ -38,17 +39,7 @@ def serve(
     known_map: Annotated[
         bool, typer.Option("--known-map", help="Trust the scenario's obstacles.")
     ] = False,
-    sim: options.Sim = False,
-    link: options.Link = options.LinkName.I2C,
-    port: options.Port = None,
     pace: options.Pace = options.PaceName.PAPER,
-    seed: options.Seed = 0,
-    fault: Faults = None,
-    world: options.WorldFile = None,
-    build_file: options.BuildFile = None,
-    robot_file: options.RobotFile = None,
-    yes: options.Yes = False,
-    json: options.Json = False,
 ) -> None:
     """Run climbs from a phone or over HTTP, and be the robot's keeper. Ctrl-C leaves it holding.
 
@@ -56,7 +47,7 @@ def serve(
     """
     if not 0 < time_scale <= FASTEST:
         raise InputError(f"--time-scale is {time_scale:g}; use more than 0, up to {FASTEST:g}.")
-    if time_scale != 1 and not sim:
+    if time_scale != 1 and not flags.sim:
         raise InputError("--time-scale is for the simulator; add --sim.")
     if not all(map(find_spec, ("fastapi", "ifaddr", "segno", "uvicorn"))):
         raise HardwareError("serve needs more libraries; install pcrobot with its `serve` extra.")
@@ -65,16 +56,5 @@ def serve(
     from pcrobot.flying import was_typed
     from pcrobot.serving import Wishes, run_service
 
-    flags = SessionFlags(
-        sim=sim,
-        link=link,
-        port=port,
-        robot_file=robot_file,
-        seed=seed,
-        fault=fault,
-        world=world,
-        build_file=build_file,
-        json=json,
-    )
     chosen_pace = pace if was_typed(context, "pace") else None
     run_service(flags, Wishes(scenario, listen, token_file, time_scale, known_map, chosen_pace))

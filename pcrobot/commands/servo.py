@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pcrobot.bench.flags import SessionFlags, with_session_flags
-from pcrobot.output import Exit, print_json
+from pcrobot.output import Exit, show
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)
@@ -51,12 +51,10 @@ def center(
     """
     from config.robot import SERVOS
     from pcrobot.bench import servos
-    from pcrobot.bench.context import bench_context
 
     names = [servos.servo_named(name) for name in names or SERVOS]
-    with bench_context(flags) as context:
+    with servos.moving(flags) as context:
         servos.centre(context, names)
-        servos.show_servos(context, flags)
 
 
 @group.command("set", context_settings={"ignore_unknown_options": True})  # so that DEG may be -30
@@ -72,15 +70,13 @@ def set_servo(
     Example: pcrobot servo set j1 -30 --sim
     """
     from pcrobot.bench import servos
-    from pcrobot.bench.context import bench_context
 
     name = servos.servo_named(name)
-    with bench_context(flags) as context:
+    with servos.moving(flags) as context:
         servos.check_speed(context.bench, name, speed)
         context.bench.check({name: deg})
         context.station.warn_of_jump([name])
         context.bench.move({name: deg}, speed)
-        servos.show_servos(context, flags)
 
 
 @group.command()
@@ -102,12 +98,10 @@ def sweep(
     Example: pcrobot servo sweep j2 --from -60 --to 60 --sim
     """
     from pcrobot.bench import servos
-    from pcrobot.bench.context import bench_context
 
     name = servos.servo_named(name)
-    with bench_context(flags) as context:
+    with servos.moving(flags) as context:
         servos.sweep(context, name, low, high, cycles, speed)
-        servos.show_servos(context, flags)
 
 
 @group.command()
@@ -118,12 +112,10 @@ def jog(flags: SessionFlags, name: Name = "j0") -> None:
     Example: pcrobot servo jog j1 --sim
     """
     from pcrobot.bench import servos
-    from pcrobot.bench.context import bench_context
 
     name = servos.servo_named(name)
-    with bench_context(flags) as context:
+    with servos.moving(flags) as context:
         servos.jog(context, name)
-        servos.show_servos(context, flags)
 
 
 @group.command()
@@ -140,18 +132,14 @@ def test(
     """
     from bringup.servo_test import examine_servos
     from pcrobot.bench.context import bench_context
-    from pcrobot.bench.results import print_servo_test
-    from reports.bench import plot_servo_test
+    from reports.bench import describe_servo_test, plot_servo_test
     from reports.figures import check_plot
 
     if plot:
         check_plot(plot)
     with bench_context(flags) as context:
         report = examine_servos(context.station)
-    if flags.json:
-        print_json(report.as_json())
-    else:
-        print_servo_test(report)
+    show(flags.json, report.as_json(), describe_servo_test(report))
     if plot:
         plot_servo_test(report, plot)
     raise typer.Exit(Exit.FAILED if report.findings else Exit.DONE)
@@ -165,12 +153,10 @@ def release(flags: SessionFlags) -> None:
     Example: pcrobot servo release --sim --yes
     """
     from controller.links.messages import Order
-    from pcrobot.bench.context import bench_context
-    from pcrobot.bench.servos import show_servos
+    from pcrobot.bench import servos
 
-    with bench_context(flags) as context:
+    with servos.moving(flags) as context:
         context.operator.confirm("Every servo may go limp. Is the robot supported?")
         context.bench.order(Order.RELEASE)
         context.bench.require_pwm()
         context.operator.tell("If one stays stiff, unplug the servos' supply; never force it.")
-        show_servos(context, flags)

@@ -8,7 +8,7 @@ import typer
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
-from pcrobot.output import Exit, messages, print_json
+from pcrobot.output import Exit, messages, show
 
 app = typer.Typer()
 
@@ -31,8 +31,7 @@ def setup(
     """
     from pcrobot.bench import setting_up
     from pcrobot.bench.context import bench_context
-    from pcrobot.bench.results import print_setup
-    from reports.bench import plot_fits
+    from reports.bench import describe_setup, plot_fits
     from reports.figures import check_plot
 
     if flags.yes and not flags.sim:
@@ -41,10 +40,7 @@ def setup(
         check_plot(plot)
     with bench_context(flags, pole_size) as context:
         report = setting_up.set_up(context, again, bool(pole_size))
-    if flags.json:
-        print_json(setting_up.as_json(context, report))
-    else:
-        print_setup(report)
+    show(flags.json, setting_up.as_json(context, report), describe_setup(report))
     if plot and report.fits:
         plot_fits(report.fits, plot)
     elif plot:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pcrobot import options
-from pcrobot.output import print_json, results
+from pcrobot.output import show
 
 app = typer.Typer()
 
@@ -26,10 +26,7 @@ def status(
 
     _check_build(build_file, sim)
     found = [status_of(folder) for folder in folders_meant(sim, world)] or [status_of(None)]
-    if json:
-        print_json(found[-1])
-    else:
-        results.print("\n\n".join(map(describe, found)))
+    show(json, found[-1], "\n\n".join(map(describe, found)))
 
 
 @app.command()
@@ -56,12 +53,10 @@ def stop(
         if keeper:
             stopped |= stop_keeper(folder)
     after = status_of(folders[-1] if folders else None)
-    if json:
-        print_json({"stopped": stopped, **after})
-        return
-    results.print("Stopped; the servos are holding." if stopped else "There was nothing to stop.")
+    lines = ["Stopped; the servos are holding." if stopped else "There was nothing to stop."]
     if after["state"] != "idle":
-        results.print(describe(after))
+        lines.append(describe(after))
+    show(json, {"stopped": stopped, **after}, lines)
 
 
 def _check_build(path: Path | None, sim: bool) -> None:

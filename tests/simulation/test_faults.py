@@ -77,7 +77,7 @@ def test_a_fault_that_cannot_act_is_refused(robot, pole, options, words):
 
 def test_help_lists_every_kind_without_loading_the_simulator():
     script = (
-        "import sys, pcrobot.fault_option as f; print(f.Faults.__metadata__[0].help);"
+        "import sys, pcrobot.options as f; print(f.Faults.__metadata__[0].help);"
         "assert not {'numpy', 'mujoco'} & sys.modules.keys()"
     )
     text = subprocess.check_output([sys.executable, "-c", script], text=True)
