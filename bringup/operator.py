@@ -34,60 +34,36 @@ class Hands(Protocol):
     def leave_to_cool(self, seconds: float) -> None: ...
 
 
-class Operator(Protocol):
-    """Each request comes in words, for a person, and as a function, for simulated hands."""
+class Operator:
+    """Each request comes in words, for a person, and as a function, for simulated hands.
 
-    @property
-    def hands(self) -> Hands | None:
-        """None for a real person."""
+    As it stands this is a simulated user whom nobody watches. The terminal extends it.
+    """
 
-    @property
-    def absent(self) -> bool:
-        """Whether a script is running a real robot, so that nobody can be asked to look."""
+    absent = False  # a script is running a real robot, so that nobody can be asked to look
 
-    def tell(self, news: str) -> None: ...
-
-    def show_progress(self, doing: str, share: float) -> None: ...
-
-    def do(self, instruction: str, act: Callable[[Hands], None] | None = None) -> None: ...
-
-    def sees(self, question: str, look: Callable[[Hands], bool]) -> bool: ...
-
-    def reads_mass(self, question: str, weigh: Callable[[Hands], float]) -> float:
-        """A reading from a scale, in kilograms."""
-
-    def steers(
-        self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
-    ) -> None:
-        """Have a servo nudged, by counts, until it is where the instruction says."""
-
-
-class SimulatedUser:
-    """An Operator that needs no terminal."""
-
-    absent = False
-
-    def __init__(self, hands: Hands, tell: Callable[[str], None] = lambda news: None) -> None:
-        self.hands = hands
-        self._tell = tell
+    def __init__(self, hands: Hands | None) -> None:
+        self.hands = hands  # None for a real person
 
     def tell(self, news: str) -> None:
-        self._tell(news)
+        """Nobody is there to read it."""
 
     def show_progress(self, doing: str, share: float) -> None:
-        """Nobody is watching."""
+        """Nor to watch it."""
 
     def do(self, instruction: str, act: Callable[[Hands], None] | None = None) -> None:
-        self.tell(instruction)
-        if act:
+        if self.hands and act:
             act(self.hands)
 
     def sees(self, question: str, look: Callable[[Hands], bool]) -> bool:
+        assert self.hands
         answer = look(self.hands)
         self.tell(f"{question} The simulated user says {'yes' if answer else 'no'}.")
         return answer
 
     def reads_mass(self, question: str, weigh: Callable[[Hands], float]) -> float:
+        """A reading from a scale, in kilograms."""
+        assert self.hands
         mass_kg = weigh(self.hands)
         self.tell(f"{question} The simulated user reads {mass_kg * 1e3:.0f} g.")
         return mass_kg
@@ -95,6 +71,8 @@ class SimulatedUser:
     def steers(
         self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
     ) -> None:
+        """Have a servo nudged, by counts, until it is where the instruction says."""
+        assert self.hands
         self.tell(f"{instruction} The simulated user does.")
         for _ in range(MOST_NUDGES):
             counts = wish(self.hands)

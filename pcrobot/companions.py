@@ -30,37 +30,4 @@ from platforms.wall.kinematics import free_seal_pose
 from platforms.wall.robot import load_wall_climber
 from platforms.wall.suction import SealLoad, suction_window
 
-__all__ = [
-    "Ground",
-    "Profile",
-    "SealLoad",
-    "UnreachableLeg",
-    "body_coordinates",
-    "body_twist",
-    "body_twist_rate",
-    "contact_joint",
-    "coriolis_matrix",
-    "free_seal_pose",
-    "gravity_torques",
-    "hinge",
-    "leg_accelerations",
-    "leg_jacobians",
-    "leg_rates",
-    "load_caster_robot",
-    "load_rover",
-    "load_wall_climber",
-    "loads",
-    "mass_matrix",
-    "open_joint",
-    "open_joint_motion",
-    "plan_wall_move",
-    "rover_posture",
-    "run_rover_case",
-    "shape_matrices",
-    "spatial_jacobian",
-    "suction_window",
-    "swivel_angles",
-    "swivel_transient",
-    "tightest_turn",
-    "turning_radius",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

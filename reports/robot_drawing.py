@@ -11,7 +11,7 @@ from planning.loads import centres_of_mass
 from planning.outline import Outline
 from planning.problem import Stance
 from reports.figures import drawing
-from runtime.starter_files import start_stride_mm
+from runtime.unknown_pole import mounted_stride_mm
 
 
 def draw_robot(robot: Robot, path: Path) -> None:
@@ -19,7 +19,7 @@ def draw_robot(robot: Robot, path: Path) -> None:
     chain, outline = Chain.of(robot), Outline.of(robot)
     along = np.cumsum([0, 0, *chain.links])
     straight = np.column_stack([along, np.zeros(5), [math.pi, 0, 0, 0, 0]])
-    seated = chain.frames(chain.seated(Stance(0.0, start_stride_mm(robot) / 1e3)), 0, 0.0)
+    seated = chain.frames(chain.seated(Stance(0.0, mounted_stride_mm(robot) / 1e3)), 0, 0.0)
     with drawing(path, (11, 4.5)) as figure:
         flat, upright = figure.subplots(1, 2, width_ratios=(3, 1))
         for axes, frames, order in ((flat, straight, [0, 1]), (upright, seated, [1, 0])):

@@ -24,6 +24,7 @@ from runtime.scratch import scratch_of
 
 SLOTS = ("bookmark-a", "bookmark-b")
 SPARE = "bookmark"
+OLD_MARK = "mounted"  # all that release 0.1.0 kept of a mounting
 SLOT_BYTES = 2**20
 BLANK = b"\n" * 64
 LONGEST_PAGE = 16 * SLOT_BYTES
@@ -57,6 +58,15 @@ def load(folder: Path) -> StoredCheckpoint | None:
         raise UnknownPlaceError(f"its record in {folder} is damaged") from None
 
 
+def is_on_pole(folder: Path) -> bool:
+    """While it is, no reading of the PCA9685, however often repeated, can have that restarted."""
+    try:
+        last = load(folder)
+    except UnknownPlaceError:  # a record that cannot be read is a record all the same
+        return True
+    return os.path.exists(folder / OLD_MARK) or bool(last and last.on_pole)
+
+
 def check_spare(folder: Path, clock_s: float | None) -> None:
     """Drop a lone spare if another simulated robot has been copied over the one that it is of.
 
@@ -87,6 +97,8 @@ def reserve(folder: Path) -> None:
 
 def save(folder: Path, record: StoredCheckpoint) -> str | None:
     """Write it to both files, outside a flight. Returns what went wrong, if anything."""
+    with suppress(OSError):
+        (folder / OLD_MARK).unlink()
     writer = CheckpointWriter(folder)
     for _ in SLOTS:
         writer.write(STORED_CHECKPOINT.store(record))
@@ -95,7 +107,7 @@ def save(folder: Path, record: StoredCheckpoint) -> str | None:
 
 def forget(folder: Path) -> None:
     """The record is of no use, or of another robot."""
-    for name in SLOTS:
+    for name in (*SLOTS, OLD_MARK):
         with suppress(OSError):
             (folder / name).unlink()
     with suppress(OSError):

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from config.errors import InputError
-from runtime import checkpoints, control, pole_record
+from runtime import checkpoints, control
 from runtime.lock import Lock, robot_folder, simulations_folder
 from runtime.scratch import name_of
 from runtime.serving import borrow
@@ -42,7 +42,6 @@ def claim(
                 stack.enter_context(control.listening(folder, control.FLIGHT, handler))
         if world and not world.exists():
             checkpoints.forget(folder)  # it is a new robot
-            pole_record.forget(folder)
         yield folder
 
 

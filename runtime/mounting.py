@@ -9,7 +9,7 @@ from config.scenario import Scenario
 from controller.budget import Budget, travel_s
 from controller.prearm import check_heat, check_reserve
 from planning.problem import Pace, Stance
-from runtime import checkpoints, keeper, pole_record
+from runtime import checkpoints, keeper
 from runtime.check import before_moving
 from runtime.departure import first_header
 from runtime.flight import Flight, problem_for
@@ -102,7 +102,6 @@ def record_unmounted(session: Session, was_holding: bool, rested_s: float = 0.0)
 
     `rested_s` is time for which a simulated robot has lain with its clock stopped.
     """
-    pole_record.forget(session.folder)
     earlier = Earlier.if_usable(session.folder)
     if earlier is None:
         checkpoints.forget(session.folder)

@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from bringup.bench import Bench
-from bringup.operator import SimulatedUser
+from bringup.operator import Operator
 from bringup.setup import SetupReport, run_setup
 from bringup.station import Station
 from config.errors import HardwareError
@@ -20,7 +20,7 @@ def set_up_simulated(session: Session, camera: bool = True) -> SetupReport:
     from simulation.operator import SimulatedOperator
 
     assert session.simulation, "a real robot needs a real user"
-    user = SimulatedUser(SimulatedOperator(session.simulation))
+    user = Operator(SimulatedOperator(session.simulation))
     bench = Bench(session.robot, session.calibration, session.link, session.clock)
     open_camera = session.backend.open_camera if camera else _no_camera
     return run_setup(Station(bench, user, session.store, open_camera))

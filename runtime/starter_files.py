@@ -10,7 +10,7 @@ from config.errors import InputError
 from config.origins import origins
 from config.presets import Figure, find_preset, servo_presets
 from config.robot import DEFAULTS, Body, Robot, robot_with, scaled_strides
-from runtime.unknown_pole import MOUNTED_SHARE
+from runtime.unknown_pole import mounted_stride_mm
 
 HEADING = """\
 # Your robot. Use it with: pcrobot COMMAND --robot robot.toml
@@ -142,12 +142,7 @@ def _figure_line(key: str, figure: Figure) -> str:
 
 
 def scenario_text(robot: Robot) -> str:
-    return SCENARIO.format(g2_mm=300 + start_stride_mm(robot))
-
-
-def start_stride_mm(robot: Robot) -> int:
-    shortest, longest = robot.gait.stride_mm
-    return round(shortest + MOUNTED_SHARE * (longest - shortest))
+    return SCENARIO.format(g2_mm=300 + round(mounted_stride_mm(robot)))
 
 
 def _resized(body: Body, length_mm: float | None, mass_g: float) -> Body:

@@ -53,11 +53,15 @@ def describe_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Pole:
     return validate(Pole, table, "the pole's flags")
 
 
+def mounted_stride_mm(robot: Robot) -> float:
+    shortest, longest = robot.gait.stride_mm
+    return shortest + MOUNTED_SHARE * (longest - shortest)
+
+
 def bare_climb(robot: Robot, pole: Pole, height: str | None, mounted_at: str | None) -> Scenario:
     """The lower gripper is to rise by `height`, or else as far as it may."""
     foot = millimetres(mounted_at, "--mounted-at") if mounted_at else robot.control.mounted_at_mm
-    shortest, longest = robot.gait.stride_mm
-    stride = shortest + MOUNTED_SHARE * (longest - shortest)
+    stride, longest = mounted_stride_mm(robot), robot.gait.stride_mm[1]
 
     def room_after(rise: float) -> float:
         return pole.length_mm - foot - longest - end_margin_mm(robot, rise)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -92,18 +92,14 @@ class BenchContext:
             self.bench, self.operator, self.session.store, self.session.backend.open_camera
         )
 
-    def save(self, measured: Calibration) -> None:
-        self.station.save(measured)
 
-
-@contextmanager
 def open_flagged_session(
     flags: SessionFlags,
     robot: Robot,
     scenario: Scenario | None = None,
     calibration: Calibration | None = None,
-) -> Iterator[Session]:
-    with open_session(
+) -> AbstractContextManager[Session]:
+    return open_session(
         robot,
         sim=flags.sim,
         link=flags.link,
@@ -115,8 +111,7 @@ def open_flagged_session(
         port=flags.port,
         camera=False,
         calibration=calibration,
-    ) as session:
-        yield session
+    )
 
 
 @contextmanager

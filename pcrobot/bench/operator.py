@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from bringup import operator
 from bringup.bench import Interrupted
-from bringup.operator import Hands, SimulatedUser
+from bringup.operator import Hands
 from config.errors import InputError
 from pcrobot.bench import keyboard
 from pcrobot.output import messages
@@ -33,11 +34,12 @@ def parse_amount(typed: str, units: Mapping[str, float]) -> float | None:
     return amount if 0 < amount < math.inf else None
 
 
-class Operator:
+class Operator(operator.Operator):
+    hands: "SimulatedOperator | None"
+
     def __init__(self, hands: "SimulatedOperator | None", yes: bool) -> None:
         self.hands, self.yes = hands, yes
         self.absent = yes and not hands  # a script is running, so nobody can be asked to look
-        self._simulated = SimulatedUser(hands, self.tell) if hands else None
         self._doing = ""
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -84,9 +86,9 @@ class Operator:
         if not self.yes and self._ask(f"{question} [y/N]").lower() not in ("y", "yes"):
             raise Interrupted("you said no")
 
-    def sees(self, question: str, look: "Callable[[SimulatedOperator], bool]") -> bool:
-        if self._simulated and (hands := self.hands):
-            return self._simulated.sees(question, lambda _: look(hands))
+    def sees(self, question: str, look: Callable[[Hands], bool]) -> bool:
+        if self.hands:
+            return super().sees(question, look)
         while True:
             if (typed := self._ask(f"{question} [y/n]").lower()) in ("y", "yes", "n", "no"):
                 return typed.startswith("y")
@@ -100,16 +102,15 @@ class Operator:
         return self._ask_amount(f"{question} (as in 1.8 kg, 4 lb or 17 N)", NEWTONS_PER)
 
     def reads_mass(self, question: str, weigh: Callable[[Hands], float]) -> float:
-        if self._simulated:
-            return self._simulated.reads_mass(question, weigh)
+        if self.hands:
+            return super().reads_mass(question, weigh)
         return self._ask_amount(f"{question} (as in 1070 g or 2 lb 6 oz)", KILOGRAMS_PER)
 
     def steers(
         self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
     ) -> None:
-        """Have a servo nudged, by counts, until it is where the instruction says."""
-        if self._simulated:
-            self._simulated.steers(instruction, nudge, wish)
+        if self.hands:
+            super().steers(instruction, nudge, wish)
             return
         with keyboard.single_keys():
             self.tell(f"{instruction} Left and right nudge, [ and ] leap, Enter accepts.")

@@ -29,7 +29,7 @@ from runtime import mounting
 from runtime.first_grips import prove_first_grips
 from runtime.lengths import millimetres
 from runtime.resuming import mounted_record
-from runtime.unknown_pole import MOUNTED_SHARE, PAPERS_POLE, PoleFlags, describe_pole
+from runtime.unknown_pole import PAPERS_POLE, PoleFlags, describe_pole, mounted_stride_mm
 
 SETTLE_S = 0.5
 
@@ -48,8 +48,8 @@ def told_of_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Robot:
 def bare_scenario(robot: Robot) -> Scenario:
     """The robot file's pole, or else the paper's, mounted as `climb --height` expects."""
     pole = robot.pole or PAPERS_POLE
-    foot, (shortest, longest) = robot.control.mounted_at_mm, robot.gait.stride_mm
-    start = Start(g1_mm=foot, g2_mm=foot + shortest + MOUNTED_SHARE * (longest - shortest))
+    foot = robot.control.mounted_at_mm
+    start = Start(g1_mm=foot, g2_mm=foot + mounted_stride_mm(robot))
     table = {"pole": pole, "start": start, "goal": Goal(height_mm=pole.length_mm)}
     scenario = validate(Scenario, table, "control.mounted_at_mm")
     check_mountable(scenario, robot, "the robot file")

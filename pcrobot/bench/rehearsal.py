@@ -9,7 +9,7 @@ from pathlib import Path
 from config.errors import HardwareError, InputError
 from pcrobot.bench import pole
 from pcrobot.bench.context import program_context
-from runtime import mounting, pole_record
+from runtime import checkpoints, mounting
 from runtime.flight import Flight
 from runtime.resuming import mounted_record
 from runtime.session import Session, open_session
@@ -47,7 +47,9 @@ def mount(flight: Flight) -> None:
     with _opening(flight) as session:
         assert session.simulation
         if scenario := session.simulation.world.scenario:
-            if not pole_record.exists(session.folder):  # a climb put it there, and never set off
+            if not checkpoints.is_on_pole(
+                session.folder
+            ):  # a climb put it there, and never set off
                 mounting.record_mounted(session, scenario)
             return
         with program_context(session, flight.world) as context:

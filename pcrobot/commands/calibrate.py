@@ -150,7 +150,7 @@ def grip(
         pulls = pole.calibrate_grip(context)
         margin, conditions = min(pulls.values()), grip_conditions(robot, section)
         measured = Calibration(grip_margin_n={name: margin}, grip_conditions={name: conditions})
-        context.save(measured)
+        context.station.save(measured)
     lines = [f"{gripper} slides at {newtons:.1f} N" for gripper, newtons in pulls.items()]
     replaced = f", in place of {before:g} N" if before else ""
     lines.append(f"Climbs on {section} {name} will allow for {margin:.1f} N{replaced}.")

@@ -14,7 +14,7 @@ from planning.kinematics import Chain
 from planning.model import JointModel
 from planning.problem import Stance
 from reports.plans.pictures import BODY_COLOURS
-from runtime.starter_files import start_stride_mm
+from runtime.unknown_pole import mounted_stride_mm
 
 BASE = "base_link"
 THICKNESS_M = 0.054  # paper: across the plane of motion
@@ -88,7 +88,7 @@ def mjcf(robot: Robot) -> str:
             _add(parent, "site", name=frame.name, pos=frame.position, euler=frame.angles)
     # MuJoCo lets neighbours overlap at their joint, unless one of them is fixed to the world.
     _add(_add(root, "contact"), "exclude", body1=BODIES[0], body2=BODIES[1])
-    seated = chain.seated(Stance(0.0, start_stride_mm(robot) / 1e3))
+    seated = chain.seated(Stance(0.0, mounted_stride_mm(robot) / 1e3))
     if np.isfinite(seated).all():
         _add(_add(root, "keyframe"), "key", name="seated", qpos=seated, ctrl=seated)
     return _text(root)

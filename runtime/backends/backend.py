@@ -1,5 +1,6 @@
 """The one seam between a session and its robot."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -36,12 +37,16 @@ class Backend(Protocol):
 
     def time_of_day(self) -> float:
         """Unix time, for labels alone. A Pi has no clock battery, so it can jump either way."""
+        return time.time()
 
     def cuts_off(self) -> bool:
         """Whether the flight ends here and now, with no word to the spine."""
+        return False
 
     def true_pose(self) -> Message | None:
         """As a simulation has it now, for the log and the user. The controller is never told."""
+        return None
 
     def truth(self) -> "Truth | None":
         """What really happened, which only a simulation knows. Ask once the flight is over."""
+        return None

@@ -1,7 +1,6 @@
 """The real robot: chips on this computer's I2C bus, or behind a MicroPython board."""
 
 import fcntl
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -12,13 +11,14 @@ from controller.jobs import Jobs, WorkerJobs
 from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock, RealClock
-from runtime import pole_record
+from runtime import checkpoints
+from runtime.backends.backend import Backend
 from runtime.formats.topics import Message
 from runtime.lock import BusyError, try_lock
 from runtime.sinks import ProcessLogSink, Sink
 
 
-class RealBackend:
+class RealBackend(Backend):
     """What it opens goes on `stack`."""
 
     def __init__(
@@ -32,7 +32,7 @@ class RealBackend:
     ) -> None:
         self._stack = stack
         self._robot = robot
-        self._recorded_on_pole = pole_record.exists(folder)
+        self._recorded_on_pole = checkpoints.is_on_pole(folder)
         self.store = CalibrationStore.real()
         self.calibration = calibration or self.store.load()
         self.clock: Clock = RealClock()
@@ -42,9 +42,6 @@ class RealBackend:
     def open_jobs(self) -> Jobs:
         return self._stack.enter_context(closing(WorkerJobs()))
 
-    def charge_tick(self, work_s: float) -> None:
-        """It has taken its time already."""
-
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         from drivers.cameras.live import open_camera
 
@@ -53,18 +50,6 @@ class RealBackend:
 
     def open_sink(self, log: Path | None, header: Message, folder: Path) -> Sink:
         return ProcessLogSink(log, header, folder)
-
-    def time_of_day(self) -> float:
-        return time.time()
-
-    def cuts_off(self) -> bool:
-        return False
-
-    def true_pose(self) -> None:
-        return None
-
-    def truth(self) -> None:
-        return None
 
     def _open_serial_link(self, port: str | None) -> BenchLink:
         from controller.links.serial import SerialLink

@@ -22,7 +22,7 @@ from controller.jobs import Jobs, LockstepJobs
 from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock
-from runtime import checkpoints, pole_record
+from runtime import checkpoints
 from runtime.formats.topics import Message, pose_message
 from runtime.lock import robot_folder
 from runtime.sinks import SimulatedSink, Sink
@@ -65,7 +65,7 @@ class SimBackend:
         self.hardware = hardware = simulate(robot, which, serial)
         on_pole = hardware.world.scenario is not None
         checkpoints.check_spare(folder, hardware.now() if on_pole else None)
-        self._recorded_on_pole = pole_record.exists(folder)
+        self._recorded_on_pole = checkpoints.is_on_pole(folder)
         has = {Need.SERIAL: serial, Need.POLE: on_pole, Need.CAMERA: which.camera and on_pole}
         refuse_idle(parse_faults(which.faults), [need for need in has if has[need]])
         self.store = _store_of(hardware, which.world, folder)

@@ -160,7 +160,7 @@ class Pilot:
             task, self.next_task = self.next_task, None
             if task:
                 self.task, self.stop = task, StopRequest()
-                self.activity = _ACTIVITIES[type(task)]
+                self.activity = task.activity
                 self.turned_back = OUT_OF_TIME if isinstance(task, Fly) and task.unasked else None
             return task
 
@@ -265,14 +265,6 @@ class Pilot:
         deadline_s = time.monotonic() + seconds
         while time.monotonic() < deadline_s and not self._quitting:
             time.sleep(LOOK_S)
-
-
-_ACTIVITIES = {
-    Fly: Activity.FLYING,
-    Mount: Activity.MOUNTING,
-    Unmount: Activity.UNMOUNTING,
-    Lend: Activity.LENT,
-}
 
 
 def _is_alive(pid: int) -> bool:

@@ -36,6 +36,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Fly:
+    activity = Activity.FLYING
     ticket: int
     height: float | None  # None for home
     pace: Pace | None = None
@@ -52,16 +53,18 @@ class Fly:
 
 @dataclass(frozen=True)
 class Mount:
+    activity = Activity.MOUNTING
     fresh_pack: bool
 
 
 @dataclass(frozen=True)
 class Unmount:
-    pass
+    activity = Activity.UNMOUNTING
 
 
 @dataclass(frozen=True)
 class Lend:
+    activity = Activity.LENT
     pid: int
 
 

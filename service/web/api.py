@@ -34,6 +34,12 @@ ERRORS = {Missing: 404, HardwareError: 409, Unreadable: 422, Silent: 503, InputE
 NOT_NOW: dict[int | str, Any] = {409: {"description": "The robot cannot do that now"}}
 KEY = "A command that repeats a recent one's key gets its answer, and is not done."
 GIVEN = "When it was given, by the view's `clock_s`. It is refused if stale, or older than a Stop."
+PLAIN_COMMANDS = {
+    "pause": "Wait, once both grippers hold.",
+    "continue": "End a pause.",
+    "down": "Come back to where it was mounted. A flight under way turns at its next grip.",
+    "unmount": "Begin unmounting. No jaw opens unasked. 409 if it should come down first.",
+}
 
 
 class Refusal(Exception):
@@ -163,30 +169,18 @@ def _commanding(loop: LoopClient, collector: Collector) -> APIRouter:
         """Go up or down to a height. 409 while it is moving, and 422 if it cannot get there."""
         return await command("goto", envelope | {"try_plan": True}, body)
 
-    @router.post("/pause", status_code=202)
-    async def pause(envelope: Envelope) -> Message:
-        """Wait, once both grippers hold."""
-        return await command("pause", envelope)
+    def add_plain_command(name: str, does: str) -> None:
+        @router.post(f"/{name}", status_code=202, name=name, description=does)
+        async def plain(envelope: Envelope) -> Message:
+            return await command(name, envelope)
 
-    @router.post("/continue", status_code=202)
-    async def carry_on(envelope: Envelope) -> Message:
-        """End a pause."""
-        return await command("continue", envelope)
-
-    @router.post("/down", status_code=202)
-    async def down(envelope: Envelope) -> Message:
-        """Come back to where it was mounted. A flight under way turns at its next grip."""
-        return await command("down", envelope)
+    for name, does in PLAIN_COMMANDS.items():
+        add_plain_command(name, does)
 
     @router.post("/mount", status_code=202)
     async def mount(envelope: Envelope, body: Mount | None = None) -> Message:
         """Begin mounting. Each step then waits, as the view's prompt, for an answer."""
         return await command("mount", envelope, body)
-
-    @router.post("/unmount", status_code=202)
-    async def unmount(envelope: Envelope) -> Message:
-        """Begin unmounting. No jaw opens unasked. 409 if it should come down first."""
-        return await command("unmount", envelope)
 
     @router.post("/answer", status_code=202)
     async def answer(body: Answer, envelope: Envelope) -> Message:

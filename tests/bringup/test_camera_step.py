@@ -5,7 +5,7 @@ import pytest
 
 from bringup.bench import Bench
 from bringup.camera import calibrate_camera
-from bringup.operator import SimulatedUser
+from bringup.operator import Operator
 from bringup.station import Station
 from config.errors import HardwareError
 from controller.links.messages import Order
@@ -22,7 +22,7 @@ def station(robot):
     with open_session(robot, sim=True, seed=2, build=build) as session:
         bench = Bench(session.robot, session.calibration, session.link, session.clock)
         bench.order(Order.BENCH)
-        user = SimulatedUser(SimulatedOperator(session.simulation))
+        user = Operator(SimulatedOperator(session.simulation))
         yield Station(bench, user, session.store, session.backend.open_camera)
 
 

@@ -7,7 +7,7 @@ import pytest
 from bringup import setup
 from bringup.bench import Bench
 from bringup.jaws import calibrate_jaws
-from bringup.operator import SimulatedUser
+from bringup.operator import Operator
 from bringup.station import Station
 from config.robot import JOINTS
 from controller.links.messages import Order
@@ -66,7 +66,7 @@ def test_a_jaw_that_cuts_out_is_given_a_squeeze_that_it_keeps_up(robot, monkeypa
         hands = SimulatedOperator(session.simulation)
         bench = Bench(robot, session.calibration, session.link, session.clock)
         bench.order(Order.BENCH)
-        station = Station(bench, SimulatedUser(hands), session.store, session.backend.open_camera)
+        station = Station(bench, Operator(hands), session.store, session.backend.open_camera)
         calibrate_jaws(station, ("g1", "g2"))
         for jaw in ("g1", "g2"):
             hands.put_piece_in(jaw)
