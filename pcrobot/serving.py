@@ -62,13 +62,11 @@ def run_service(flags: SessionFlags, wishes: Wishes) -> None:
         folder = robot_folder(flags.sim, flags.world)
         assert folder
         Lock.on_service(folder).require_free()
-        try:
-            token = _token(wishes.token_file)
-            settings = _settings(flags, wishes, folder, set_up=not lasting)
-            serve(settings, wishes.listen, token, _announcer(token, flags.json))
-        finally:
-            if not flags.sim and Earlier.on_pole(folder):  # however it ends, or fails to begin
-                keeper.appoint(folder)
+        if not flags.sim:
+            stack.enter_context(keeper.appointing_at_the_end(folder))
+        token = _token(wishes.token_file)
+        settings = _settings(flags, wishes, folder, set_up=not lasting)
+        serve(settings, wishes.listen, token, _announcer(token, flags.json))
 
 
 def _token(path: Path | None) -> str:

@@ -8,12 +8,13 @@ terminal. While it waits it only reads the checkpoint, and other commands may us
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from config.errors import HardwareError
+from config.saving import make_private
 from controller.faults import FaultCode
 from runtime import checkpoints
 from runtime.account import Account, account_of, unknown_place
@@ -31,15 +32,33 @@ COMMAND = (sys.executable, "-P", "-m", "pcrobot", "down", "--when-needed")
 
 
 def appoint(folder: Path) -> None:
-    """Start one for the real robot, unless it has one."""
-    if Lock.on_keeper(folder).holder():
-        return
+    """Start one for the real robot, unless it has one, or a service that does that job."""
+    if not (Lock.on_keeper(folder).holder() or Lock.on_service(folder).holder()):
+        _start(folder, COMMAND, subprocess.DEVNULL)
+
+
+@contextmanager
+def appointing_at_the_end(folder: Path) -> Iterator[None]:
+    """One starts when the block ends, even by a kill. Until then it is only a waiting shell."""
+    waiting = "sh", "-c", 'cat > /dev/null; exec "$@"', "sh", *COMMAND
+    shell = _start(make_private(folder), waiting, subprocess.PIPE)
+    assert shell.stdin
+    with shell.stdin:
+        yield
+
+
+def is_due(account: Account) -> bool:
+    """Whether its time is up."""
+    return account["state"] not in ("idle", "running") and not account.get("hold_s")
+
+
+def _start(folder: Path, command: Sequence[str], stdin: int) -> "subprocess.Popen[bytes]":
     with ExitStack() as stack:
         output: int = subprocess.DEVNULL
         with suppress(OSError):
             output = stack.enter_context((folder / "keeper.txt").open("ab")).fileno()
-        subprocess.Popen(
-            COMMAND, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+        return subprocess.Popen(
+            command, stdin=stdin, stdout=output, stderr=output, start_new_session=True
         )
 
 
@@ -63,9 +82,9 @@ def keep(
             state = account["state"]
             if state == "running":
                 result, attempts = None, 0
-            is_due = state not in ("idle", "running") and not account.get("hold_s")
+            due = is_due(account)
             may_try = state == "holding" and attempts < ATTEMPTS
-            if may_try and not in_use and (is_due or attempts or simulated):
+            if may_try and not in_use and (due or attempts or simulated):
                 result = _attempt(come_down, say)
                 if result and (result.armed or simulated):
                     attempts += 1
@@ -75,7 +94,7 @@ def keep(
                     break
             elif not in_use and (state == "idle" or simulated):
                 break
-            if is_due and not simulated and time.monotonic() >= warn_s:
+            if due and not simulated and time.monotonic() >= warn_s:
                 warn_s = time.monotonic() + WARNING_S
                 say(account["advice"])
                 broadcast(f"PCRobot: {account['advice']}")

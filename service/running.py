@@ -17,13 +17,14 @@ import ifaddr
 from config.errors import HardwareError, InputError
 from config.files import read_text
 from config.saving import writing
-from runtime import control
+from runtime import control, keeper
 from runtime.claim import listed
 from runtime.lock import Lock
 from runtime.signals import holding_on_signals
 from service.loop.pilot import Pilot
 from service.loop.requests import Requests
 from service.loop.tasks import Settings
+from service.loop.view import view_of
 
 WEB_COMMAND = (sys.executable, "-P", "-m", "service.web")
 RESTART_S = 1.0
@@ -54,6 +55,8 @@ def serve(settings: Settings, listen: str, token: str, ready: Callable[[list[str
         }
         stack.enter_context(_web_process(door, briefing))
         threading.Thread(target=_announce, args=(door.getsockname(), ready), daemon=True).start()
+        if not settings.simulated:
+            threading.Thread(target=_warn, args=[pilot], daemon=True).start()
         pilot.run()
 
 
@@ -100,6 +103,15 @@ def _announce(name: tuple[str, int], ready: Callable[[list[str]], None]) -> None
         if (addresses := _addresses(*name[:2])) != told:
             ready(told := addresses)
         time.sleep(NETWORK_S)
+
+
+def _warn(pilot: Pilot) -> None:
+    """As a keeper does, since nobody may be looking at the page."""
+    while True:
+        time.sleep(NETWORK_S)
+        if keeper.is_due(account := view_of(pilot)["status"]):
+            keeper.broadcast(f"PCRobot: {account['advice']}")
+            time.sleep(keeper.WARNING_S)
 
 
 def _addresses(host: str, port: int) -> list[str]:

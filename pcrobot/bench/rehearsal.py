@@ -47,9 +47,7 @@ def mount(flight: Flight) -> None:
     with _opening(flight) as session:
         assert session.simulation
         if scenario := session.simulation.world.scenario:
-            if not checkpoints.is_on_pole(
-                session.folder
-            ):  # a climb put it there, and never set off
+            if not checkpoints.is_on_pole(session.folder):  # a climb left it there unflown
                 mounting.record_mounted(session, scenario)
             return
         with program_context(session, flight.world) as context:

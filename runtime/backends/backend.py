@@ -29,6 +29,7 @@ class Backend(Protocol):
 
     def charge_tick(self, work_s: float) -> None:
         """A simulation lets time pass for a tick, with this much `native.work` in it."""
+        return
 
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         """The camera, and its lens if that has been measured."""

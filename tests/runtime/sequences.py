@@ -22,9 +22,10 @@ from runtime import checkpoints
 from tests.runtime.one_world import HOME_MM, OneWorld, read_only
 
 SLIP_MM = 25  # that the robot cannot know of
-PASSING = ("i2c-nack", "pca-reset", "imu-reset", "i2c-stuck", "disk-full", "button-noise")
-LASTING = ("imu-dead", "grip-miss", "servo-weak", "servo-stall")
-MOMENTS = st.integers(1, 40).map(lambda tenths: tenths / 10)
+PASSING = ("i2c-nack", "pca-reset", "imu-reset", "i2c-stuck", "disk-full")
+PASSING += ("button-noise", "battery-misread", "host-stall")
+LASTING = ("imu-dead", "grip-miss", "servo-weak", "servo-stall", "horn-skip")
+MOMENTS = st.integers(1, 60).map(lambda tenths: tenths / 10)
 FAULTS = st.fixed_dictionaries(
     {},
     optional={

@@ -195,3 +195,20 @@ def test_on_a_robot_the_log_and_the_keeper_outlive_a_kill(start, until, robot, t
         stop_holder(Lock.on_keeper(folder))
     truth = load_world(tmp_path / "world.json", robot, None, (), False).world.truth()
     assert max(truth.g1_mm, truth.g2_mm) < HOME_MM and not truth.fell and not truth.collisions
+
+
+@pytest.mark.thorough
+def test_on_a_robot_the_service_warns_and_a_keeper_follows_it(start, until, tmp_path):
+    stand_in, folder = Path(__file__).with_name("stand_in.py"), robot_folder(False, None)
+    try:
+        assert start(*CLIMB, "--and-back", program=[stand_in]).wait() == 0
+        until(lambda: stop_holder(Lock.on_keeper(folder)))
+        (tmp_path / "later").touch()
+        service = start("serve", "--listen", "127.0.0.1:0", program=[stand_in])
+        until(lambda: (folder / "warnings").exists() and (folder / "warnings").read_text())
+        assert "unmount it now" in (folder / "warnings").read_text()
+        assert not Lock.on_keeper(folder).holder()
+        service.kill()
+        until(Lock.on_keeper(folder).holder)
+    finally:
+        stop_holder(Lock.on_keeper(folder))

@@ -113,6 +113,16 @@ def killed_in_mid_swing_it_holds_and_then_comes_down_by_itself(served, world):
     assert max(truth.g1_mm, truth.g2_mm) < HOME_MM and not truth.fell and not truth.collisions
 
 
+@pytest.mark.thorough
+def test_a_robot_that_has_fallen_is_not_shown_up_the_pole(serve):
+    served = serve("--fault", "servo-power@3")
+    assert served.post("goto", {"height_mm": 2000}).status == 202
+    assert served.at_rest()["state"] in ("fell", "unknown")
+    until(lambda: served.view["activity"] == "waiting")
+    assert served.view["place"] is None and not served.status["can_come_down"]
+    assert served.post("goto", {"height_mm": 1000}).status == 409
+
+
 def test_a_token_file_is_made_privately_and_a_bad_one_is_named(tmp_path):
     path = tmp_path / "new" / "token"
     assert len(read_token(path)) >= 32 and read_token(path) == path.read_text().strip()

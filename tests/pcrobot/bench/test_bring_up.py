@@ -45,6 +45,21 @@ def test_the_manuals_rehearsal_takes_a_badly_built_robot_up_the_pole(run, robot,
         assert joint_errors_deg(session).max() < 1
 
 
+@pytest.mark.thorough
+def test_the_manuals_next_climbs_work(run, tmp_path):
+    page = FIRST_CLIMB.with_name("next-climbs.md").read_text(encoding="utf-8")
+    (tmp_path / "robot.toml").write_text('[gripper]\npads = "rubber"')
+    (tmp_path / "scenario.toml").write_text(page.split("```toml")[1].partition("```")[0])
+    flags = "--robot robot.toml --sim --world world.json"
+    assert run(f"setup {flags}").status == 0
+    for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL):
+        for line in block.splitlines():
+            pace = "--pace fast" * line.startswith("pcrobot climb")
+            done = run(f"{line.removeprefix('pcrobot ')} {flags} {pace}")
+            assert done.status == 0, f"{line}\n{done.text}"
+        assert run(f"unmount {flags} --yes").status == 0
+
+
 def test_mount_takes_the_flags_that_describe_a_pole_to_climb(run):
     flags = "--pole-length 2m --pole-size 30mm --material wood --mounted-at 40cm --sim --world w"
     assert run(f"mount {flags} --json").json["g1_mm"] == 400
