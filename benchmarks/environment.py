@@ -2,14 +2,14 @@
 
 Usage: python -m benchmarks.environment
 
-Bare MuJoCo is the CPU time inside `mj_step` in a second pass through the same episode.
+Bare MuJoCo is the time in the compiled loop around `mj_step`, in a second pass through the same
+episode. Besides `mj_step`, that loop only sets six motors and copies 30 readings.
 """
 
 import time
 from pathlib import Path
 
 import gymnasium
-import mujoco
 
 from examples.learning_baseline import SCENARIO, planned_policy
 
@@ -29,18 +29,20 @@ def episode_s(env, actions):
 
 
 def physics_s(env, actions):
-    spent_s, step = [], mujoco.mj_step
+    spent_s = []
+    env.reset(seed=0)
+    stepper = env.unwrapped._hardware.world._stepper
+    run = stepper._run
 
     def timed(*arguments):
         began_s = time.perf_counter()
-        step(*arguments)
+        taken = run(*arguments)
         spent_s.append(time.perf_counter() - began_s)
+        return taken
 
-    env.reset(seed=0)
-    mujoco.mj_step = timed
+    stepper._run = timed
     for action in actions:
         env.step(action)
-    mujoco.mj_step = step
     return spent_s
 
 

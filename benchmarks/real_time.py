@@ -131,7 +131,8 @@ def be_the_robot(folder):
     from config.scenario import load_scenario
     from runtime.backends.simulated import flashed_board
     from simulation.board.interpreter import find_micropython
-    from simulation.hardware import STEP_S, SimulatedHardware
+    from simulation.hardware import SimulatedHardware
+    from simulation.springs import STEP_S
 
     robot = load_robot()
     scenario = load_scenario(SCENARIO, robot)

@@ -140,7 +140,8 @@ def load(folder, stops=8, role="drive"):
     from config.scenario import load_scenario
     from runtime.backends.simulated import flashed_board
     from simulation.board.interpreter import find_micropython
-    from simulation.hardware import STEP_S, SimulatedHardware
+    from simulation.hardware import SimulatedHardware
+    from simulation.springs import STEP_S
 
     robot = load_robot()
     hardware = SimulatedHardware(robot, load_scenario("free-climb", robot), two_buses=True)

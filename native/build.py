@@ -7,8 +7,10 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
 
-from native.kernel import KERNELS, Layout, globals_of, number_types
+from native.kernel import KERNELS, Layout, call_c, globals_of, number_types
 
 # With no reference counts and no division errors, the code never calls back into Python.
 _OPTIONS: dict[str, Any] = {
@@ -40,8 +42,21 @@ def object_code(
     return machine.emit_object(whole)
 
 
+@intrinsic
+def _call_c(_: Any, function: Any, first: Any, second: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        address, *arguments = values
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
+        return context.get_dummy_value()
+
+    return numba.void(function, first, second), emit
+
+
 @cache
 def _jitted(function: Callable[..., Any]) -> Any:
+    if function is call_c:
+        return _call_c
     names = {
         name: _jitted(value) if callable(value) and value in KERNELS else value
         for name, value in globals_of(function).items()

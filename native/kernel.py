@@ -1,5 +1,6 @@
 """Kernels: plain functions in the subset of Python that numba compiles, which allocate nothing."""
 
+import ctypes
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache
@@ -21,6 +22,12 @@ def kernel(function: F) -> F:
     """Mark a function for compiling. It may use other kernels, constants and classes of them."""
     KERNELS.add(function)
     return function
+
+
+@kernel
+def call_c(function: int, first: int, second: int) -> None:
+    """Call the C function at this address, which takes two addresses and returns nothing."""
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(function)(first, second)
 
 
 def record(**fields: Any) -> np.dtype:

@@ -53,10 +53,10 @@ class GripAudit:
         self._model, self._data, self._jaws, self._pole = model, data, jaws, pole
         self._gripper, self._heel = robot.gripper, robot.heel_m
         self._bodies = [
-            [model.body(part).id for part in (name, f"{name}.jaw1", f"{name}.jaw-1")]
+            [model.body(f"{name}.{part}").id for part in ("pads", "jaw1", "jaw-1")]
             for name in GRIPPERS
         ]
-        self._root = self._bodies[0][0]
+        self._root = model.body(GRIPPERS[0]).id
         self.proofs = [Proof(), Proof()]
         self.least_margin: float | None = None
         self.unproved_releases = 0

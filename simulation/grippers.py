@@ -48,12 +48,13 @@ def add_gripper(spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, armatur
     reach, lever = robot.gait.reach_mm / 1e3, gripper.lever_mm / 1e3
     # The seat's axes are the pole's when the gripper is seated, and its origin the grip point.
     upright = math.radians(90 - robot.gait.tilt_deg)
-    seat = body.add_frame(pos=[reach, 0, 0], euler=[0, 0, upright])
+    pads = _light_body(body, f"{name}.pads")
+    seat = pads.add_frame(pos=[reach, 0, 0], euler=[0, 0, upright])
     body.add_site(name=f"{name}.grip", pos=[reach, 0, 0])
 
     shut = _shut_angle(robot, name)
     on_offcut = touching_angle(robot, name, gripper.offcut)
-    _light_body(body, f"{name}.horn", seat).add_joint(
+    _light_body(pads, f"{name}.horn", seat).add_joint(
         name=name,
         axis=[1, 0, 0],
         ref=shut,
@@ -62,7 +63,7 @@ def add_gripper(spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, armatur
         limited=False,
     )
     for side in SIDES:
-        jaw = _light_body(body, f"{name}.jaw{side}", seat)
+        jaw = _light_body(pads, f"{name}.jaw{side}", seat)
         jaw.add_joint(
             name=jaw.name,
             type=mujoco.mjtJoint.mjJNT_SLIDE,
@@ -81,7 +82,7 @@ def add_gripper(spec: mujoco.MjSpec, body: mujoco.MjsBody, robot: Robot, armatur
             slope = vee_slope(vee)
             face = np.array([[-below, 0, 0], [-below, -vee[1] / 1e3, side * vee[0] / 2e3]])
             normal = np.array([0, math.cos(slope), side * math.sin(slope)])
-            pad = _add_pad(body, f"{name}.pad.{part}{side}", face, normal, bit)
+            pad = _add_pad(pads, f"{name}.pad.{part}{side}", face, normal, bit)
             pad.set_frame(seat)
 
 
@@ -100,9 +101,12 @@ def _shut_angle(robot: Robot, name: str) -> float:
     return math.radians(servo.jaw_travel_deg / 2 - servo.jaw_squeeze_deg)
 
 
-def _light_body(parent: mujoco.MjsBody, name: str, frame: mujoco.MjsFrame) -> mujoco.MjsBody:
+def _light_body(
+    parent: mujoco.MjsBody, name: str, frame: mujoco.MjsFrame | None = None
+) -> mujoco.MjsBody:
     body = parent.add_body(name=name, mass=1e-4, inertia=[1e-8] * 3, explicitinertial=True)
-    body.set_frame(frame)
+    if frame:
+        body.set_frame(frame)
     return body
 
 

@@ -18,10 +18,10 @@ from simulation.chips.sensing import Sensing
 from simulation.chips.tca9548a import Tca9548a
 from simulation.fault_injection import FaultInjector
 from simulation.faults import InjectedFault, Schedule, parse_faults
+from simulation.springs import STEP_S
 from simulation.world import World
 from simulation.world_format import HardwareState
 
-STEP_S = 0.004
 # Times the test machine's CPU time. Assumed, from published one-core benchmarks.
 SLOWDOWNS = {"pi5": 1.5, "pi4": 3.75}
 _PARTS, _NOISE, _CALIBRATION = range(3)  # independent streams from one seed
@@ -107,8 +107,8 @@ class SimulatedHardware:
         deadline_s += self.faults.stall_s(max(0.0, deadline_s - self._now))
         for run in attached:
             attached[run] = run(self._now)
-        while self._stepped_s + STEP_S <= deadline_s + 1e-9:
-            self._step()
+        while (steps := int((deadline_s + 1e-9 - self._stepped_s) / STEP_S)) > 0:
+            self._run(1 if attached or self._injector.kinds else steps)
             for run, wake_s in attached.items():
                 if wake_s <= self._now + 1e-9:
                     self._sensing.update_chips(self.world.servos_working)
@@ -187,13 +187,17 @@ class SimulatedHardware:
         if world.scenario is None:
             world.turn_bench(world.body_poses()[0, :3, :3].T)  # g1's jaws straight up
 
-    def _step(self) -> None:
+    def _run(self, most_steps: int) -> None:
+        """Take one step, and any more in which the pulses cannot change."""
         if self._injector.kinds:
             self._injector.step()
-        self.pca.advance(STEP_S)
-        self.world.advance(STEP_S, self.servo_pulses_us())
-        self._sensing.step(self.world.imu_truth())
-        self._steps += 1
+        pca = self.pca
+        pca.advance(STEP_S)
+        steady_steps = max(math.ceil(pca.to_next_cycle_s / STEP_S - 1e-6), 1)
+        felt = self.world.run(min(most_steps, steady_steps), self.servo_pulses_us())
+        pca.advance((len(felt) - 1) * STEP_S)
+        self._sensing.feel(felt)
+        self._steps += len(felt)
         self._now = self._stepped_s = self._started_s + self._steps * STEP_S
 
     def _hold_starting_pose(self) -> None:

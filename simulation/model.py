@@ -52,6 +52,7 @@ def build_model(
     law_of = dict(zip(SERVOS, laws, strict=True))
     _add_bodies(spec, robot, scenario, build, law_of, root)
     _add_imus(spec, robot, build, seed)
+    _add_contact_counts(spec)
     for name, law in law_of.items():
         _add_motor(spec, name, law)
     if scenario:
@@ -101,10 +102,10 @@ def _add_bodies(
             body.add_joint(name=joint, pos=place, axis=[0, 0, way], armature=armatures[joint])
         elif scenario:
             body.add_freejoint(name="free")
-        for name, rectangle in settings.parts.items():
-            _add_part(body, index, name, np.array(rectangle) / 1e3)
         if settings.name in GRIPPERS:
             add_gripper(spec, body, robot, armatures[settings.name])
+        for name, rectangle in settings.parts.items():
+            _add_part(body, index, name, np.array(rectangle) / 1e3)
         parent = body
 
 
@@ -117,6 +118,14 @@ def _add_imus(spec: mujoco.MjSpec, robot: Robot, build: TrueBuild, seed: int) ->
         mujoco.mju_quatIntegrate(site.quat, skew, 1.0)
         for kind in (mujoco.mjtSensor.mjSENS_ACCELEROMETER, mujoco.mjtSensor.mjSENS_GYRO):
             spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=name)
+
+
+def _add_contact_counts(spec: mujoco.MjSpec) -> None:
+    """Of all the contacts, and then of those on each gripper's pads."""
+    count = {"type": mujoco.mjtSensor.mjSENS_CONTACT, "intprm": [1, 0, 1]}  # one figure: "found"
+    spec.add_sensor(**count)
+    for name in GRIPPERS:
+        spec.add_sensor(objtype=mujoco.mjtObj.mjOBJ_XBODY, objname=f"{name}.pads", **count)
 
 
 def _within_unit_ball(rng: np.random.Generator) -> np.ndarray:
@@ -169,9 +178,9 @@ def _add_part(body: mujoco.MjsBody, index: int, name: str, rectangle: np.ndarray
     }
     kind = BAR_BITS[index] if name == "bar" else PART_BIT
     body.add_geom(name=f"{body.name}.{name}", contype=kind, conaffinity=meets, **box)
-    if name == "support":
-        bit = GRIP_BITS[GRIPPERS.index(body.name)]
-        body.add_geom(name=f"{body.name}.pad.heel", contype=0, conaffinity=bit, priority=1, **box)
+    if name == "support" and body.name in GRIPPERS:
+        bit, pads = GRIP_BITS[GRIPPERS.index(body.name)], body.first_body()
+        pads.add_geom(name=f"{body.name}.pad.heel", contype=0, conaffinity=bit, priority=1, **box)
 
 
 def arch_rad(robot: Robot, build: TrueBuild, stride: float) -> np.ndarray:

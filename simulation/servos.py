@@ -1,7 +1,6 @@
 """Six hobby servos, driving the model's motors from pulse widths by their `ServoLaw`."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +10,9 @@ import numpy as np
 from config.parts import GRIPPERS, JOINTS, SERVOS
 from config.robot import Robot
 from native.kernel import kernel, record
-from native.library import bind
 from simulation.pack import Pack
 from simulation.servo_law import ServoLaw
+from simulation.springs import STEP_S
 from simulation.world_format import ServoState
 
 JAMMED_NM = 50.0
@@ -22,10 +21,17 @@ COOLED = 0.5  # the heat at which an overheated jaw servo comes back on
 CUTOUT_ABOVE, CUTOUT_TO = 0.8, 0.2  # shares of stall torque
 # A third of the load's friction fades as the gears get going. The curve is BAM's fit to an MX-64.
 STRIBECK_SHARE, STRIBECK_RAD_S, STRIBECK_POWER = 1 / 3, 1.5, 1.33
+SILENT = (None,) * len(SERVOS)
+LINE_STEPS = 128  # longer than any latency that a build can have
 
 MOTOR = record(
     goal=float,
     error=float,
+    asked=float,  # by the last pulse; it becomes the goal after the latency
+    stalls=float,  # its current, as a share of that at stall
+    line=(float, LINE_STEPS),  # what was asked in each recent step
+    step=int,
+    latency_steps=int,
     actuator=int,
     qpos=int,
     dof=int,
@@ -37,7 +43,7 @@ MOTOR = record(
     stiffness=float,
     back_emf=float,
     most_torque=float,
-    stalls_per_nm=float,  # its current, as a share of that at stall
+    stalls_per_nm=float,
 )
 
 
@@ -58,7 +64,7 @@ class Servo:
         motor["qpos"], motor["dof"] = self.motor_qpos, self.motor_dof
         motor["seen_play"] = law.half_play * law.play_inside_loop
         motor["half_deadband"], motor["gear_friction"] = law.half_deadband, law.gear_friction
-        self.coming: deque[tuple[float, float]] = deque()  # goals on their way: (due, angle)
+        motor["latency_steps"] = round(law.latency_s / STEP_S)
         self.silent_s = math.inf
         self.limp = True
         self.health = 1.0  # the share of its torque that faults have left
@@ -76,20 +82,32 @@ class Servo:
     def goal(self) -> float:
         return self._live[0]
 
-    @goal.setter
-    def goal(self, angle: float) -> None:
-        self._live[0] = angle
-
     @property
     def error(self) -> float:
         """What the amplifier sees, less its dead band."""
         return self._live[1]
 
     @property
+    def asked(self) -> float:
+        return self._live[2]
+
+    @asked.setter
+    def asked(self, angle: float) -> None:
+        self._live[2] = angle
+
+    @property
+    def stalls(self) -> float:
+        return self._live[3]
+
+    @property
     def duty_limit(self) -> float:
         if self.limp or self.overheated:
             return 0.0
         return CUTOUT_TO if self.cut_out else 1.0
+
+    def aim(self, angle: float) -> None:
+        """As if it had been asked for this for longer than its latency."""
+        self._motor["goal"] = self._motor["asked"] = self._motor["line"] = angle
 
     def refit(self) -> None:
         """Write its strength, limpness and jamming into the model."""
@@ -125,12 +143,12 @@ class Servo:
         """Let the horn slip round the shaft, the way that its load is pushing it."""
         angle = math.copysign(angle, -self.error)
         self.skipped += angle
-        self.goal += angle
-        self.coming = deque((due_s, goal + angle) for due_s, goal in self.coming)
+        for field in "goal", "asked", "line":
+            self._motor[field] += angle
 
     def snapshot(self) -> ServoState:
         return ServoState(
-            goal_rad=self.coming[-1][1] if self.coming else self.goal,
+            goal_rad=self.asked,
             silent_s=min(self.silent_s, 1e6),
             health=self.health,
             jammed=self.jammed,
@@ -143,8 +161,8 @@ class Servo:
         )
 
     def restore(self, state: ServoState) -> None:
-        self.goal, self.silent_s = state.goal_rad, state.silent_s
-        self.coming.clear()
+        self.aim(state.goal_rad)
+        self.silent_s = state.silent_s
         self.limp = state.silent_s > self.law.limp_after_s
         self.health, self.jammed, self.tied = state.health, state.jammed, state.tied
         self.heat, self.overheated = state.heat, state.overheated
@@ -167,35 +185,41 @@ class Servos:
         self.joints = [self.by_name[name] for name in JOINTS]
         self.jaws = [self.by_name[name] for name in GRIPPERS]
         self._qpos = data.qpos
-        state = data.qpos, data.qvel, data.ctrl, model.dof_frictionloss
-        self._drive = bind(_drive, motors.ravel(), *state)
+        self.motors = motors.ravel()
         self._cooling_s = robot.endurance.jaw_cooling_s
         rated_heat = 1 / -math.expm1(-robot.endurance.jaw_squeeze_s / self._cooling_s)
         self._heats_at_stall = [
             rated_heat / min(rated.jaw_squeeze_deg / rated.stall_error_deg, 1.0) ** 2
             for rated in map(robot.servo.of, GRIPPERS)
         ]
-        self._pulses: Sequence[float | None] = (None,) * len(SERVOS)
-        self._some_silent = True
-        self._clock_s = self._due_s = 0.0  # the second is when the next goal arrives
-        self._stalls = 0.0
+        self._pulses: Sequence[float | None] = SILENT
+        self._is_fading = False
         self.pack = Pack(robot.endurance)
         self.any_working = False
 
-    def drive(self, pulses_us: Sequence[float | None], seconds: float) -> None:
-        """Set the motors for the next `seconds`."""
-        if self._some_silent or tuple(pulses_us) != self._pulses:
-            self._listen(pulses_us, seconds)
-        midway_s = self._clock_s + seconds / 2
-        self._clock_s += seconds
-        if self._due_s <= midway_s:
-            self._deliver(midway_s)
-        self._stalls = self._drive()
+    def listen(self, pulses_us: Sequence[float | None]) -> bool:
+        """Take the next steps' pulses. True if a servo is going limp, so that one step is all."""
+        pulses_us, is_fading = tuple(pulses_us), False
+        if pulses_us == self._pulses and not self._is_fading:
+            return False
+        for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
+            if pulse is not None and pulse != before:
+                if servo.limp:  # it has no earlier goal to head for meanwhile
+                    servo.aim(self._qpos[servo.motor_qpos])
+                servo.asked = servo.law.goal(pulse) + servo.skipped
+            servo.silent_s = servo.silent_s + STEP_S if pulse is None else 0.0
+            if servo.limp != (servo.silent_s > servo.law.limp_after_s):
+                servo.limp = not servo.limp
+                servo.refit()
+            is_fading |= pulse is None and not servo.limp
+        self._pulses, self._is_fading = pulses_us, is_fading
+        self.any_working = is_fading or pulses_us != SILENT
+        return is_fading
 
     def obey_at_once(self, pulses_us: Sequence[float | None]) -> None:
-        """As if these pulses had been arriving for longer than any servo's latency."""
-        self._listen(pulses_us, 0.0)
-        self._deliver(math.inf)
+        self.listen(pulses_us)
+        for servo in self.all:
+            servo.aim(servo.asked)
 
     def watch_jaws(self, seconds: float) -> None:
         """A squeezing jaw is a stalled motor: it heats with the square of its current."""
@@ -213,7 +237,7 @@ class Servos:
 
     def draw_on_pack(self) -> None:
         """A motor's current goes with its torque, and a sag weakens and slows all six."""
-        if self.pack.supply(self._stalls):
+        if self.pack.supply(sum([servo.stalls for servo in self.all])):
             for servo in self.all:
                 servo.supply = self.pack.share
                 servo.refit()
@@ -225,40 +249,16 @@ class Servos:
         for name, servo in self.by_name.items():
             servo.restore(states[name])
         self.pack.share = self.all[0].supply
-        self._pulses, self._some_silent = (None,) * len(SERVOS), True
-
-    def _deliver(self, until_s: float) -> None:
-        self._due_s = math.inf
-        for servo in self.all:
-            coming = servo.coming
-            while coming and coming[0][0] <= until_s:
-                servo.goal = coming.popleft()[1]
-            if coming and coming[0][0] < self._due_s:
-                self._due_s = coming[0][0]
-
-    def _listen(self, pulses_us: Sequence[float | None], seconds: float) -> None:
-        for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
-            if pulse is not None and pulse != before:
-                goal = servo.law.goal(pulse) + servo.skipped
-                due_s = self._clock_s + servo.law.latency_s
-                servo.coming.append((due_s, goal))
-                self._due_s = min(self._due_s, due_s)
-                if servo.limp:  # it has no earlier goal to head for meanwhile
-                    servo.goal = self._qpos[servo.motor_qpos]
-            servo.silent_s = servo.silent_s + seconds if pulse is None else 0.0
-            if servo.limp != (servo.silent_s > servo.law.limp_after_s):
-                servo.limp = not servo.limp
-                servo.refit()
-        self._pulses = tuple(pulses_us)
-        self._some_silent = None in self._pulses
-        self.any_working = not (self._some_silent and all(servo.limp for servo in self.all))
+        self._pulses, self._is_fading = SILENT, True
 
 
 @kernel
-def _drive(motors: Any, qpos: Any, qvel: Any, ctrl: Any, frictionloss: Any) -> float:
-    """Set each motor's error and its gears' friction. Returns their current, in stalled servos."""
-    stalls = 0.0
+def drive_motors(motors: Any, qpos: Any, qvel: Any, ctrl: Any, frictionloss: Any) -> None:
+    """Set each motor's error and its gears' friction, for one step."""
     for motor in motors:
+        motor.step += 1
+        motor.line[motor.step % LINE_STEPS] = motor.asked
+        motor.goal = motor.line[(motor.step - motor.latency_steps) % LINE_STEPS]
         angle, speed = qpos[motor.qpos], qvel[motor.dof]
         error = motor.goal - angle - _within(qpos[motor.joint_qpos] - angle, motor.seen_play)
         motor.error = error - _within(error, motor.half_deadband)
@@ -269,8 +269,7 @@ def _drive(motors: Any, qpos: Any, qvel: Any, ctrl: Any, frictionloss: Any) -> f
             running = -math.expm1(-((abs(speed) / STRIBECK_RAD_S) ** STRIBECK_POWER))
             share = motor.load_friction * (1 - STRIBECK_SHARE * running)
             frictionloss[motor.dof] = motor.gear_friction + share * torque
-        stalls += motor.stalls_per_nm * torque
-    return stalls
+        motor.stalls = motor.stalls_per_nm * torque
 
 
 @kernel

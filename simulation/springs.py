@@ -9,6 +9,7 @@ with the time constant tau. At an impedance of one half, R is the constraint's `
 from dataclasses import dataclass
 
 TIMESTEP_S = 0.002
+STEP_S = 2 * TIMESTEP_S  # of the servos and the chips
 HALF_IMPEDANCE = (0.5, 0.5, 0.001, 0.5, 2.0)
 
 

@@ -21,14 +21,15 @@ from simulation.hand import Hand
 from simulation.model import arch_rad, build_model
 from simulation.servo_law import servo_laws
 from simulation.servos import Servos
-from simulation.springs import TIMESTEP_S
+from simulation.springs import STEP_S
+from simulation.stepper import IMU_FIGURES, Stepper
 from simulation.true_pole import GRAVITY, TruePole, surveyed_wrongly
 from simulation.world_format import JointState, PhysicsState, ServoState
 
-STEPS_PER_SERVO_UPDATE = 2
 # For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five
 # phases of the servos' 20 ms steps, whose jolts one phase would take for a steady load.
-WATCH_EVERY_S = 0.024
+WATCH_STEPS = 6
+WATCH_EVERY_S = WATCH_STEPS * STEP_S
 SETTLE_S = 0.4
 STEADYING_S, STEADYING_SHARE = 1.0, 0.3  # a swaying pole is steadied, by this share at each look
 LANDING_RAD = 0.2  # a closing jaw that has not yet reached this angle is landing
@@ -71,11 +72,9 @@ class World:
             self._tie(False)
         self._joint_qpos = np.array([servo.joint_qpos for servo in self._servos.all])
         self._bodies = [model.body(name).id for name in BODIES]
-        self._has_play = any(law.is_loose for law in laws)
-        self._sensed = self._sensors = data.sensordata.reshape(len(BODIES), 6)
-        self._blow_ups = data.warning.number[int(mujoco.mjtWarning.mjWARN_BADQACC) :]
+        self._stepper = Stepper(model, data, self._servos.motors)
         self._slick_next: dict[str, float] = {}
-        self._watched_s = 0.0
+        self._unwatched_steps = 0
         self._start_angles = np.zeros(len(laws))
         self._pole = self._true_pole(scenario) if scenario else None
         self.hand = Hand(model, data) if scenario else None
@@ -113,18 +112,26 @@ class World:
         return self._servos.any_working
 
     def advance(self, seconds: float, pulses_us: Pulses) -> None:
-        """Run for `seconds`, to the nearest 2 ms, with each servo given this pulse or none."""
-        steps, pole = round(seconds / TIMESTEP_S), self._pole
+        """Run for `seconds`, to the nearest step, with each servo given this pulse or none."""
+        steps = round(seconds / STEP_S)
         while steps > 0:
-            batch = min(steps, STEPS_PER_SERVO_UPDATE)
-            steps -= batch
-            self._servos.drive(pulses_us, batch * TIMESTEP_S)
-            if pole and pole.has_moving_obstacles:
-                pole.move_obstacles()
-            self._step(batch)
-            self._ground_truth.note_contacts(batch * TIMESTEP_S, self.expects_touch)
-            if self.data.time - self._watched_s > WATCH_EVERY_S - TIMESTEP_S / 2:
-                self._watch()
+            steps -= len(self.run(steps, pulses_us))
+
+    def run(self, most_steps: int, pulses_us: Pulses) -> np.ndarray:
+        """Take at least one step. Gives a row for each, of what `imu_truth` was during it."""
+        steps = min(most_steps, WATCH_STEPS - self._unwatched_steps)
+        if self._servos.listen(pulses_us):
+            steps = 1
+        if self._pole and self._pole.has_moving_obstacles:
+            self._pole.move_obstacles()
+            steps = 1
+        felt = self._stepper.run(steps)
+        if self._stepper.has_bare_contact:
+            self._ground_truth.note_contacts(STEP_S, self.expects_touch)
+        self._unwatched_steps += len(felt)
+        if self._unwatched_steps == WATCH_STEPS:
+            self._watch()
+        return felt
 
     def holding_pulses_us(self) -> list[float]:
         """The pulses that hold the starting pose."""
@@ -133,7 +140,7 @@ class World:
 
     def imu_truth(self) -> np.ndarray:
         """Specific force (m/s²) and turning rate (rad/s) at each IMU, in its axes: (5, 6)."""
-        return self._sensed.copy()
+        return self.data.sensordata[:IMU_FIGURES].reshape(len(BODIES), -1).copy()
 
     def body_poses(self) -> np.ndarray:
         """Each body's frame in the pole's: (5, 4, 4)."""
@@ -160,7 +167,7 @@ class World:
 
     def restart_clock(self) -> None:
         """Moving obstacles go back to where they are at t = 0."""
-        self.data.time = self._watched_s = 0.0
+        self.data.time = 0.0
 
     def turn_bench(self, rotation: np.ndarray) -> None:
         """Hold the vice turned by this 3 x 3 rotation from the attitude of a seated gripper."""
@@ -243,7 +250,7 @@ class World:
             saved = state.joints.get(joint.name) or state.joints[joint.name.removesuffix(".motor")]
             joint.qpos, joint.qvel = saved.position, saved.velocity
             joint.qacc_warmstart = saved.acceleration or 0
-        data.time = self._watched_s = state.time_s
+        data.time = state.time_s
         model.opt.gravity = state.gravity
         self._servos.restore(state.servos)
         self._slick_next = dict(state.slick_next)
@@ -259,28 +266,10 @@ class World:
             for jaw in GRIPPERS:
                 self.put_piece_in(jaw, jaw in state.pieces)
 
-    def _step(self, count: int) -> None:
-        model, data = self.model, self.data
-        if self._has_play:
-            # An IMU gets the mean of both steps, since one instant would alias the play's knocks.
-            mujoco.mj_step(model, data)
-            first = self._sensors.copy()
-            mujoco.mj_step(model, data, count - 1)
-            self._sensed = (first + self._sensors) * 0.5
-        else:
-            mujoco.mj_step(model, data, count)
-        # MuJoCo would carry on from its starting pose, and report a climb that never happened.
-        if self._blow_ups[0]:
-            raise InputError(
-                "The simulation became unstable. Check that the outlines, masses and servo figures "
-                "in the robot and build files are those of a robot that could be built."
-            )
-
     def _watch(self) -> None:
-        now = self.data.time
-        self._servos.watch_jaws(now - self._watched_s)
+        self._unwatched_steps = 0
+        self._servos.watch_jaws(WATCH_EVERY_S)
         self._servos.draw_on_pack()
-        self._watched_s = now
         if self._pole and self.hand:
             points = self._ground_truth.grip_points()
             self._ground_truth.note_grips(points, self.hand.is_there)

@@ -47,7 +47,7 @@ class Pca9685(Chip):
         self._loaded = [0] * CHANNELS  # which of a channel's bytes are new, when it changes on ACK
         self._channel_written = False
         self._halted = False  # put to sleep with live channels, and not restarted since
-        self._to_next_cycle_s = 0.0
+        self.to_next_cycle_s = 0.0
 
     @property
     def period_s(self) -> float:
@@ -65,10 +65,10 @@ class Pca9685(Chip):
         self._drive()
 
     def advance(self, seconds: float) -> None:
-        self._to_next_cycle_s -= seconds
-        if self._to_next_cycle_s > 0:
+        self.to_next_cycle_s -= seconds
+        if self.to_next_cycle_s > 0:
             return
-        self._to_next_cycle_s %= self.period_s
+        self.to_next_cycle_s %= self.period_s
         if self._halted:
             self.registers[MODE1] |= RESTART
         self._drive()
@@ -181,7 +181,7 @@ class Pca9685(Chip):
             self._halted = self._halted or self.pulses_us != SILENT
             self._drive()
         elif old & SLEEP and not value & SLEEP:
-            self._to_next_cycle_s = WAKE_S
+            self.to_next_cycle_s = WAKE_S
         elif value & RESTART and not value & SLEEP:
             self._restart()
 
@@ -189,7 +189,7 @@ class Pca9685(Chip):
         if self._halted:
             self._halted = False
             self.registers[MODE1] &= ~RESTART
-            self._to_next_cycle_s = WAKE_S
+            self.to_next_cycle_s = WAKE_S
 
     def _drive(self) -> None:
         # Breakout boards ground the EXTCLK pin, so choosing it stops the counter.

@@ -14,6 +14,7 @@ from native.kernel import kernel, record
 from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
 from simulation.chips.mpu6050 import Mpu6050
+from simulation.stepper import MOST_STEPS
 
 Array = NDArray[np.float64]
 
@@ -29,7 +30,6 @@ _TO_CHIP_UNITS = np.repeat([1 / GRAVITY, 180 / np.pi], 3)
 
 # Each field has a figure for every axis: three of force, and three of turning.
 CHIP = record(
-    truth=(float, 6),
     share=(float, 6),  # of a change that the filter passes in one step
     filtered=(float, 6),
     from_si=(float, (6, 6)),
@@ -63,18 +63,18 @@ class Sensing:
         self._state = state = np.zeros(count, CHIP)
         state["offsets"] = np.stack([self.offset, on_pole], axis=1)
         state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
-        self._truth, self._draws = state["truth"], np.zeros((count, 13))
+        self._truths, self._draws = np.zeros((MOST_STEPS, 6 * count)), np.zeros((count, 13))
         self._readings = np.zeros((count, 7))
-        self._filter = bind(_filter, state)
+        self._filter = bind(_filter, state, self._truths)
         self._measure = bind(_measure, state, self._draws, self._readings)
         self._steps = 0
         self._follow_filter_settings()
 
-    def step(self, truth: Array) -> None:
-        """Feel each body's specific force and rate, in SI units, for one step."""
-        self._truth[:] = truth
-        self._filter()
-        self._steps += 1
+    def feel(self, truths: Array) -> None:
+        """A row for each step, of every body's specific force and rate in SI units."""
+        self._truths[: len(truths)] = truths
+        self._filter(len(truths))
+        self._steps += len(truths)
 
     def update_chips(self, servos_working: bool = False) -> None:
         """Bring the chips up to the last step. Do it before anything talks to them."""
@@ -98,12 +98,13 @@ class Sensing:
 
 
 @kernel
-def _filter(chips: Any) -> None:
-    for chip in chips:
-        for axis in range(6):
-            truth, before = chip.truth[axis], chip.filtered[axis]
-            after = before + chip.share[axis] * (truth - before)
-            chip.filtered[axis] = truth if math.isnan(before) else after
+def _filter(chips: Any, truths: Any, steps: int) -> None:
+    for step in range(steps):
+        for body, chip in enumerate(chips):
+            for axis in range(6):
+                truth, before = truths[step, 6 * body + axis], chip.filtered[axis]
+                after = before + chip.share[axis] * (truth - before)
+                chip.filtered[axis] = truth if math.isnan(before) else after
 
 
 @kernel

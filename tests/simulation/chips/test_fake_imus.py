@@ -31,7 +31,7 @@ class Imus:
 
     def feel(self, truth, steps=1):
         for _ in range(steps):
-            self.sensing.step(np.tile(np.array(truth, float), (5, 1)))
+            self.sensing.feel(np.tile(np.array(truth, float), (1, 5)))
             self.sensing.update_chips()
         return np.array(struct.unpack(">7h", self.bus.transfer(0x68, b"\x3b", 14)))
 
