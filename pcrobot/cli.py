@@ -1,7 +1,9 @@
 """The `pcrobot` command: gathers the commands and turns errors into exit statuses."""
 
+import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from importlib.metadata import version
@@ -57,6 +59,8 @@ def pcrobot(
 
 
 def main() -> None:
+    gc.set_threshold(10_000)  # by default it looks for cycles far more often than they are made
+    os.environ.setdefault("MUJOCO_GL", "disable")  # no command draws with it, and it loads slowly
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal has no degree sign
     try:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import mujoco
+import numpy as np
 
 from config.parts import GRIPPERS
 from config.robot import Robot
@@ -36,9 +37,12 @@ class Proof:
     pull_off_n: float = 0.0
     slide: float = 0.0  # the friction that its pull along the pole needed
     is_exceeded: bool = False  # since the other gripper let go
-    looks: deque[tuple[Vector, PadForces]] = field(
-        default_factory=lambda: deque(maxlen=SMOOTHING_LOOKS)
-    )
+    places: deque[Vector] = field(default_factory=lambda: deque(maxlen=SMOOTHING_LOOKS))
+    loads: deque[Sequence[float]] = field(default_factory=lambda: deque(maxlen=SMOOTHING_LOOKS))
+
+    def mean_load(self, looks: int) -> PadForces:
+        sums = map(sum, zip(*list(self.loads)[-looks:], strict=True))
+        return PadForces(*[total / looks for total in sums])
 
 
 class GripAudit:
@@ -50,13 +54,15 @@ class GripAudit:
         pole: TruePole,
         robot: Robot,
     ) -> None:
-        self._model, self._data, self._jaws, self._pole = model, data, jaws, pole
+        self._jaws, self._pole = jaws, pole
         self._gripper, self._heel = robot.gripper, robot.heel_m
-        self._bodies = [
-            [model.body(f"{name}.{part}").id for part in ("pads", "jaw1", "jaw-1")]
-            for name in GRIPPERS
-        ]
-        self._root = model.body(GRIPPERS[0]).id
+        self._parts = np.zeros((len(GRIPPERS), model.nbody))  # 1 for each body with a pad on it
+        for side, name in enumerate(GRIPPERS):
+            for part in "pads", "jaw1", "jaw-1":
+                self._parts[side, model.body(f"{name}.{part}").id] = 1
+        root = model.body(GRIPPERS[0])
+        self._wrenches, self._centre = data.cfrc_ext, data.subtree_com[root.id]
+        self._weight = model.opt.gravity * root.subtreemass
         self.proofs = [Proof(), Proof()]
         self.least_margin: float | None = None
         self.unproved_releases = 0
@@ -68,28 +74,28 @@ class GripAudit:
             alone = not gripping[1 - side] and not guarded
             slid = proof.at_m is not None and abs(point[0] - proof.at_m) > PROOF_LOST_M
             if not gripping[side] or (slid and not alone):
-                self.proofs[side] = Proof()
+                self.proofs[side] = Proof() if proof.places or proof.at_m else proof
                 continue
-            proof.looks.append((point, self._forces(side, point)))
+            proof.places.append(point)
+            proof.loads.append(self._forces(side, point))
             if not alone:
                 self._note_borne(side)
-            elif len(proof.looks) == SMOOTHING_LOOKS:
+            elif len(proof.places) == SMOOTHING_LOOKS:
                 self._note_carried(side)
 
     def _note_borne(self, side: int) -> None:
         proof = self.proofs[side]
         proof.is_exceeded = False
-        looks = list(proof.looks)[-PROOF_LOOKS:]
-        place = looks[-1][0][0]
-        if len(looks) == PROOF_LOOKS and abs(place - looks[0][0][0]) < STILL_M:
-            load = _mean(looks)
+        places, place = proof.places, proof.places[-1][0]
+        if len(places) >= PROOF_LOOKS and abs(place - places[-PROOF_LOOKS][0]) < STILL_M:
+            load = proof.mean_load(PROOF_LOOKS)
             proof.at_m = place if proof.at_m is None else proof.at_m
             proof.pull_off_n = max(proof.pull_off_n, load.pull_off)
             proof.slide = max(proof.slide, self._slide(side, load))
 
     def _note_carried(self, side: int) -> None:
         proof = self.proofs[side]
-        load = _mean(proof.looks)
+        load = proof.mean_load(SMOOTHING_LOOKS)
         self.least_margin = self._margin(side, load)
         is_prised = SAME_LOAD * load.pull_off > proof.pull_off_n
         if is_prised or SAME_LOAD * self._slide(side, load) > proof.slide:
@@ -100,19 +106,19 @@ class GripAudit:
         squeeze = self._gripper.squeeze_n(self._jaws[side].law.stall_torque)
         return load.along / (squeeze + load.support + 1e-9)
 
-    def _forces(self, side: int, point: Vector) -> PadForces:
-        data, pole = self._data, self._pole
-        # The rows are the gripper's and its jaws': a moment about the robot's centre, and a force.
-        rows = data.cfrc_ext.take(self._bodies[side], 0).tolist()
-        wrench = [body + left + right for body, left, right in zip(*rows, strict=True)]
+    def _forces(self, side: int, point: Vector) -> tuple[float, float, float, float]:
+        """Those of `PadForces`."""
+        pole = self._pole
+        # A moment about the robot's centre, and a force.
+        wrench = self._parts[side].dot(self._wrenches).tolist()
         (twist, _, pitch), (along, out, aside) = pole.turned(wrench[:3]), pole.turned(wrench[3:])
-        centre = pole.placed(data.subtree_com[self._root].tolist())
+        centre = pole.placed(self._centre.tolist())
         radius = pole.radius_m(point[0])
         twist += (centre[1] + radius) * aside - centre[2] * out
         # The jaws carry their share of the pull behind the pole's face, which is left out here.
         pitch += (centre[0] - point[0]) * out - centre[1] * along
         support = max(-pitch / self._heel, 0.0)
-        return PadForces(along, twist / radius * pole.is_round, support - out, support)
+        return along, twist / radius * pole.is_round, support - out, support
 
     def _strength(self, side: int) -> GripStrength:
         jaw = self._jaws[side]
@@ -120,23 +126,14 @@ class GripAudit:
         prising = torque * (1 + jaw.load_friction) + jaw.law.gear_friction
         return GripStrength(self._gripper, self._pole.frictions[side], torque, prising)
 
-    def _weight_n(self) -> float:
-        """Along the pole."""
-        along = self._pole.pose()[0][:, 0]
-        return -float(self._model.opt.gravity @ along * self._model.body_subtreemass[self._root])
-
     def _margin(self, side: int, load: PadForces) -> float:
         """The least so far, with this moment's. Whether the grip slides has the last word."""
-        looks, strength = self.proofs[side].looks, self._strength(side)
+        places, strength = self.proofs[side].places, self._strength(side)
         least = MOST_MARGIN if self.least_margin is None else self.least_margin
-        first, last = looks[0][0], looks[-1][0]
+        first, last = places[0], places[-1]
         if math.hypot(last[0] - first[0], last[2] - first[2]) < SLIDING_M:
             return min(max(margin(load, strength, least), 1.0), least)
         # Friction is then all that the grip can give, while what is asked is still the weight.
-        asked = load._replace(along=max(abs(load.along), self._weight_n()))
+        weight_n = -self._pole.turned(self._weight)[0]
+        asked = load._replace(along=max(abs(load.along), weight_n))
         return margin(asked, strength, min(least, JUST_SLIDING))
-
-
-def _mean(looks: Sequence[tuple[Vector, PadForces]]) -> PadForces:
-    columns = zip(*(forces for _, forces in looks), strict=True)
-    return PadForces(*(sum(column) / len(looks) for column in columns))

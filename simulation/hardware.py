@@ -185,7 +185,7 @@ class SimulatedHardware:
         self.world = world
         self._sensing.on_pole = world.scenario is not None
         if world.scenario is None:
-            world.turn_bench(world.body_poses()[0, :3, :3].T)  # g1's jaws straight up
+            world.turn_bench(world.body_poses()[0, :3, 0])  # g1's jaws straight up
 
     def _run(self, most_steps: int) -> None:
         """Take one step, and any more in which the pulses cannot change."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from config.robot import BODIES, GRIPPERS, SERVOS
 from config.scenario import Scenario
@@ -37,9 +36,9 @@ class SimulatedOperator:
         """Hold it by this gripper, with this direction in its axes pointing about straight up."""
         self._hardware.clamp(gripper)
         world = self._hardware.world
-        slip = Rotation.from_rotvec(self._random.normal(0, POSE_ERROR_DEG, 3), degrees=True)
-        direction = slip.apply(world.body_poses()[BODIES.index(gripper), :3, :3] @ up)
-        world.turn_bench(Rotation.align_vectors([1, 0, 0], direction)[0].as_matrix())
+        direction = world.body_poses()[BODIES.index(gripper), :3, :3] @ up
+        direction += np.cross(np.radians(self._random.normal(0, POSE_ERROR_DEG, 3)), direction)
+        world.turn_bench(direction)
 
     def hang(self, gripper: str = "g1") -> None:
         self.untie()

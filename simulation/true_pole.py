@@ -110,13 +110,8 @@ class TruePole:
         self._moving = [(body, speed) for body, speed in speeds.items() if speed]
         self.still_obstacles = {body for body, speed in speeds.items() if not speed}
         self.has_moving_obstacles = bool(self._moving)
-        self.tether_up_n = site.tether_n[0]
         self.is_round = scenario.pole.diameter_mm is not None
         self.bends = site.pole_modulus_gpa is not None
-
-    def pose(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rotation and origin of its frame, in that of its foot."""
-        return self._rotation.reshape(3, 3), self._origin
 
     def turned(self, vector: Sequence[float]) -> Vector:
         """From the frame of its foot into its own."""

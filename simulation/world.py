@@ -5,14 +5,18 @@ x runs up the pole from its foot, y out from its surface, and z completes the fr
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from config.errors import InputError
 from config.parts import BODIES, GRIPPERS, JOINTS
 from config.robot import Robot
 from config.scenario import Scenario, check_jaws_fit
+from native.kernel import kernel
+from native.library import bind
 from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.grip_audit import GripAudit
 from simulation.grippers import as_built, jaw_positions, touching_angle
@@ -23,7 +27,7 @@ from simulation.servo_law import servo_laws
 from simulation.servos import Servos
 from simulation.springs import STEP_S
 from simulation.stepper import IMU_FIGURES, Stepper
-from simulation.true_pole import GRAVITY, TruePole, surveyed_wrongly
+from simulation.true_pole import GRAVITY, POLE, TruePole, surveyed_wrongly
 from simulation.world_format import JointState, PhysicsState, ServoState
 
 # For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five
@@ -72,6 +76,9 @@ class World:
             self._tie(False)
         self._joint_qpos = np.array([servo.joint_qpos for servo in self._servos.all])
         self._bodies = [model.body(name).id for name in BODIES]
+        self._poses = np.tile(np.eye(4), (len(BODIES), 1, 1))
+        frames = np.array([model.body(POLE).id if scenario else 0, *self._bodies])
+        self._find_poses = bind(_find_poses, self._poses, frames, data.xpos, data.xmat)
         self._stepper = Stepper(model, data, self._servos.motors)
         self._slick_next: dict[str, float] = {}
         self._unwatched_steps = 0
@@ -83,7 +90,7 @@ class World:
         else:
             for jaw in GRIPPERS:
                 self._place(jaw_positions(robot, jaw, 0.0))
-            self.turn_bench(np.eye(3))
+            self.turn_bench((1, 0, 0))
         self._ground_truth = self._new_ground_truth()
 
     @property
@@ -144,15 +151,8 @@ class World:
 
     def body_poses(self) -> np.ndarray:
         """Each body's frame in the pole's: (5, 4, 4)."""
-        rotations = self.data.xmat.take(self._bodies, 0).reshape(5, 3, 3)
-        origins = self.data.xpos.take(self._bodies, 0)
-        if self._pole and self._pole.bends:
-            pole_rotation, pole_origin = self._pole.pose()
-            rotations = pole_rotation.T @ rotations
-            origins = (origins - pole_origin) @ pole_rotation
-        poses = np.zeros((5, 4, 4))
-        poses[:, :3, :3], poses[:, :3, 3], poses[:, 3, 3] = rotations, origins, 1
-        return poses
+        self._find_poses()
+        return self._poses.copy()
 
     def angles(self) -> np.ndarray:
         """The four joints and two jaws, in radians. A jaw's is zero when it is half open."""
@@ -169,9 +169,9 @@ class World:
         """Moving obstacles go back to where they are at t = 0."""
         self.data.time = 0.0
 
-    def turn_bench(self, rotation: np.ndarray) -> None:
-        """Hold the vice turned by this 3 x 3 rotation from the attitude of a seated gripper."""
-        self.model.opt.gravity = np.asarray(rotation).T @ [-GRAVITY, 0, 0]
+    def turn_bench(self, up: ArrayLike) -> None:
+        """Hold the vice with this direction up. That of a seated gripper is (1, 0, 0)."""
+        self.model.opt.gravity = -GRAVITY * np.divide(up, np.linalg.norm(np.asarray(up)))
         mujoco.mj_forward(self.model, self.data)
 
     def strap(self, angles: Sequence[float] | None) -> None:
@@ -348,3 +348,19 @@ class World:
         for servo in self._servos.joints:
             servo.tied = tied
             servo.refit()
+
+
+@kernel
+def _find_poses(poses: Any, bodies: Any, origins: Any, rotations: Any) -> None:
+    """Of the later `bodies`, in the frame of the first."""
+    base = bodies[0]
+    for index in range(len(poses)):
+        body = bodies[index + 1]
+        for row in range(3):
+            for column in range(4):
+                poses[index, row, column] = 0.0
+            for axis in range(3):
+                share = rotations[base, 3 * axis + row]
+                poses[index, row, 3] += share * (origins[body, axis] - origins[base, axis])
+                for column in range(3):
+                    poses[index, row, column] += share * rotations[body, 3 * axis + column]

@@ -115,11 +115,12 @@ class Bus:
         noisy = noisy or number in self.nacked
         flips = self.garbled.get(number)
         addressed: list[Chip] = []
+        address = None
         try:
             for address, data in writes:
                 data = _flipped(data, flips) if flips and not length else data
                 lost_from = self._random.randint(-1, len(data) - 1) if noisy else len(data)
-                chips = self._address(connected, address, lost=lost_from < 0)
+                chips = self._address(connected, address, lost_from < 0)
                 addressed += chips
                 self.clocks += CLOCKS_PER_BYTE * lost_from
                 acknowledged = False
@@ -129,8 +130,11 @@ class Bus:
                     raise Nack(lost_from if noisy else 0)
             if not length:
                 return b""
-            chips = self._address(connected, source, lost=noisy)
-            addressed += chips
+            if source == address:
+                self.clocks += 1 + CLOCKS_PER_BYTE
+            else:
+                chips = self._address(connected, source, noisy)
+                addressed += chips
             self.clocks += CLOCKS_PER_BYTE * length
             reply = chips[0].read(length)
             for chip in chips[1:]:  # SDA is open-drain, so any chip's zero wins
