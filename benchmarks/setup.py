@@ -22,7 +22,8 @@ from config.saving import save_text
 from runtime.rehearsal import set_up_simulated
 from runtime.session import open_session
 from simulation.build import TrueBuild, draw_build, load_build, save_build
-from simulation.servo_law import servo_laws, true_joint_figures
+from simulation.servo_law import servo_laws
+from tests.true_joints import true_joint_figures
 
 SAG_WITHIN, LAG_WITHIN_MS, MOST_MINUTES = 0.25, 10.0, 15
 JUDGED_DEG = np.linspace(-80, 100, 19)  # what every joint can reach without hitting the robot

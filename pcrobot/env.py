@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from config.calibration import Calibration
 from config.errors import HardwareError
-from config.parts import BODIES, GRIPPERS, JOINTS, SERVOS
+from config.parts import BODIES, JOINTS, SERVOS
 from config.robot import Robot
 from config.scenario import Scenario
 from controller.imu import GRAVITY, ImuScale
@@ -208,19 +208,18 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             **vars(truth),
             "time_s": world.time_s,
             "angles_deg": np.degrees(world.angles()[: len(JOINTS)]),
-            "holding": world.holding,
             "refused": None if status.stop == Stop.NONE else status.stop.name.lower(),
-            "outcome": self._outcome(truth, world.holding),
+            "outcome": self._outcome(truth),
         }
 
-    def _outcome(self, truth: Truth, holding: tuple[bool, ...]) -> str | None:
+    def _outcome(self, truth: Truth) -> str | None:
         if truth.fell:
             return "fell"
         if truth.collisions:
             return "collided"
         goal_mm = self.scenario.goal.height_mm
         is_past = min(self._way * (truth.g1_mm - goal_mm), self._way * (truth.g2_mm - goal_mm)) > 0
-        return "reached" if is_past and sum(holding) == len(GRIPPERS) else None
+        return "reached" if is_past and all(truth.holding) else None
 
 
 def _is_drawn(given: object) -> bool:

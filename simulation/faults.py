@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from enum import Enum
 
 from config.errors import InputError
+from config.parts import BODIES, GRIPPERS, JOINTS, SERVOS
 
 ALL = "all"
 CLOCK_STEP_S = 3 * 3600
 STALL_S, STALL_EVERY_S = 0.3, 2.0
-_JOINTS, _JAWS = ("j0", "j1", "j2", "j3"), ("g1", "g2")
-_SERVOS, _BODIES = _JOINTS + _JAWS, ("g1", "a1", "a2", "a3", "g2")
 
 
 class Need(Enum):
@@ -33,22 +32,22 @@ class Kind:
 
 TIMED = {
     "i2c-nack": Kind("half of all transfers fail for 0.5 s", lasts_s=0.5),
-    "i2c-stuck": Kind("an IMU holds SDA low until the bus is cleared", _BODIES),
+    "i2c-stuck": Kind("an IMU holds SDA low until the bus is cleared", BODIES),
     "pca-reset": Kind("the PCA9685's registers return to their power-on values"),
     "pca-misread": Kind("the PCA9685's mode and prescaler each read back wrong, once"),
     "pca-extclk": Kind("the PCA9685's external-clock bit sticks, which stops its pulses"),
-    "imu-reset": Kind("an IMU's registers return to their power-on values", _BODIES),
-    "imu-frozen": Kind("an IMU repeats one sample", _BODIES),
-    "imu-dead": Kind("an IMU stops answering", _BODIES),
-    "imu-shifted": Kind("an IMU's samples arrive shifted by one bit", _BODIES),
-    "imu-axis-dead": Kind("an IMU's gyro reads zero about z", _BODIES),
-    "imu-spikes": Kind("2% of an IMU's samples have high and low bytes changed over", _BODIES),
-    "servo-weak": Kind("a joint has 60% of its torque", _JOINTS),
-    "servo-stall": Kind("a joint jams", _JOINTS),
-    "horn-skip": Kind("a joint's horn skips one tooth, 14.4 degrees", _JOINTS),
+    "imu-reset": Kind("an IMU's registers return to their power-on values", BODIES),
+    "imu-frozen": Kind("an IMU repeats one sample", BODIES),
+    "imu-dead": Kind("an IMU stops answering", BODIES),
+    "imu-shifted": Kind("an IMU's samples arrive shifted by one bit", BODIES),
+    "imu-axis-dead": Kind("an IMU's gyro reads zero about z", BODIES),
+    "imu-spikes": Kind("2% of an IMU's samples have high and low bytes changed over", BODIES),
+    "servo-weak": Kind("a joint has 60% of its torque", JOINTS),
+    "servo-stall": Kind("a joint jams", JOINTS),
+    "horn-skip": Kind("a joint's horn skips one tooth, 14.4 degrees", JOINTS),
     "servo-power": Kind("all servos lose power, which no software survives"),
-    "grip-miss": Kind("the next jaw to close stays open", _JAWS, need=Need.POLE),
-    "slick": Kind("the next jaw to close lands on friction 0.1", _JAWS, need=Need.POLE),
+    "grip-miss": Kind("the next jaw to close stays open", GRIPPERS, need=Need.POLE),
+    "slick": Kind("the next jaw to close lands on friction 0.1", GRIPPERS, need=Need.POLE),
     "button-noise": Kind("the hold button's pin reads as pressed for one tick", lasts_s=0.02),
     "battery-misread": Kind("the pack's voltage reads full scale"),
     "serial-noise": Kind("1% of bytes are corrupted for 2 s", lasts_s=2, need=Need.SERIAL),
@@ -64,13 +63,13 @@ TIMED = {
     "disk-full": Kind("nothing more can be written to disk", need=Need.POLE),
 }
 MISTAKES = {
-    "servo-reversed": Kind("a servo turns the other way", _SERVOS),
-    "servo-swapped": Kind("a servo and its neighbour have each other's channels", _SERVOS),
-    "servo-dead": Kind("a servo is not connected", _SERVOS),
-    "servo-gain": Kind("a servo turns 5% too far or too little", (*_SERVOS, ALL)),
-    "horn-offset": Kind("a horn is fitted 8 to 10 degrees off", (*_SERVOS, ALL)),
-    "imu-swapped": Kind("an IMU and its neighbour have each other's mux channels", _BODIES),
-    "imu-clone": Kind("an IMU is a look-alike chip", (*_BODIES, ALL)),
+    "servo-reversed": Kind("a servo turns the other way", SERVOS),
+    "servo-swapped": Kind("a servo and its neighbour have each other's channels", SERVOS),
+    "servo-dead": Kind("a servo is not connected", SERVOS),
+    "servo-gain": Kind("a servo turns 5% too far or too little", (*SERVOS, ALL)),
+    "horn-offset": Kind("a horn is fitted 8 to 10 degrees off", (*SERVOS, ALL)),
+    "imu-swapped": Kind("an IMU and its neighbour have each other's mux channels", BODIES),
+    "imu-clone": Kind("an IMU is a look-alike chip", (*BODIES, ALL)),
     "clock-error": Kind("the PCA9685's oscillator is 6% off"),
     "mux-clash": Kind("the mux is left at 0x70, where the PCA9685 also answers"),
     "uncalibrated": Kind("nothing has been measured yet"),

@@ -7,7 +7,6 @@ as a moment or as a pull along the pole.
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import mujoco
 import numpy as np
@@ -17,7 +16,7 @@ from config.robot import Robot
 from simulation.grip_margin import MOST_MARGIN, GripStrength, PadForces, margin
 from simulation.servos import Servo
 from simulation.true_pole import TruePole
-from simulation.world_format import Vector
+from simulation.world_format import GripState, Vector
 
 # These count looks at the grips, which are 24 ms apart.
 SMOOTHING_LOOKS = 5  # longer than the knock of a joint that crosses its play
@@ -29,16 +28,13 @@ JUST_SLIDING = 0.99
 SAME_LOAD = 0.97  # a robot that hangs still asks the same of its grip only on average
 
 
-@dataclass
-class Proof:
-    """The most that one grip has borne on its present seat, while the other gripper held too."""
+class Looks:
+    """The last few at one gripper, on its present seat."""
 
-    at_m: float | None = None
-    pull_off_n: float = 0.0
-    slide: float = 0.0  # the friction that its pull along the pole needed
-    is_exceeded: bool = False  # since the other gripper let go
-    places: deque[Vector] = field(default_factory=lambda: deque(maxlen=SMOOTHING_LOOKS))
-    loads: deque[Sequence[float]] = field(default_factory=lambda: deque(maxlen=SMOOTHING_LOOKS))
+    def __init__(self) -> None:
+        self.places: deque[Vector] = deque(maxlen=SMOOTHING_LOOKS)
+        self.loads: deque[Sequence[float]] = deque(maxlen=SMOOTHING_LOOKS)
+        self.is_unproved = False  # since the other gripper let go
 
     def mean_load(self, looks: int) -> PadForces:
         sums = map(sum, zip(*list(self.loads)[-looks:], strict=True))
@@ -63,44 +59,40 @@ class GripAudit:
         root = model.body(GRIPPERS[0])
         self._wrenches, self._centre = data.cfrc_ext, data.subtree_com[root.id]
         self._weight = model.opt.gravity * root.subtreemass
-        self.proofs = [Proof(), Proof()]
+        self._looks = [Looks(), Looks()]
         self.least_margin: float | None = None
         self.unproved_releases = 0
 
-    def look(self, points: Sequence[Vector], gripping: Sequence[bool], guarded: bool) -> None:
+    def look(self, points: Sequence[Vector], grips: Sequence[GripState], guarded: bool) -> None:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""
-        for side, point in enumerate(points):
-            proof = self.proofs[side]
-            alone = not gripping[1 - side] and not guarded
-            slid = proof.at_m is not None and abs(point[0] - proof.at_m) > PROOF_LOST_M
-            if not gripping[side] or (slid and not alone):
-                self.proofs[side] = Proof() if proof.places or proof.at_m else proof
+        for side, (point, grip, looks) in enumerate(zip(points, grips, self._looks, strict=True)):
+            alone = not grips[1 - side].gripping and not guarded
+            slid = grip.proved_at_m is not None and abs(point[0] - grip.proved_at_m) > PROOF_LOST_M
+            if not grip.gripping or (slid and not alone):
+                grip.proved_at_m, grip.proved = None, (0.0, 0.0)
+                self._looks[side] = Looks()
                 continue
-            proof.places.append(point)
-            proof.loads.append(self._forces(side, point))
+            looks.places.append(point)
+            looks.loads.append(self._forces(side, point))
             if not alone:
-                self._note_borne(side)
-            elif len(proof.places) == SMOOTHING_LOOKS:
-                self._note_carried(side)
+                self._note_borne(side, grip, looks)
+            elif len(looks.places) == SMOOTHING_LOOKS:
+                self._note_carried(side, grip, looks)
 
-    def _note_borne(self, side: int) -> None:
-        proof = self.proofs[side]
-        proof.is_exceeded = False
-        places, place = proof.places, proof.places[-1][0]
+    def _note_borne(self, side: int, grip: GripState, looks: Looks) -> None:
+        looks.is_unproved = False
+        places, place = looks.places, looks.places[-1][0]
         if len(places) >= PROOF_LOOKS and abs(place - places[-PROOF_LOOKS][0]) < STILL_M:
-            load = proof.mean_load(PROOF_LOOKS)
-            proof.at_m = place if proof.at_m is None else proof.at_m
-            proof.pull_off_n = max(proof.pull_off_n, load.pull_off)
-            proof.slide = max(proof.slide, self._slide(side, load))
+            load, (pull_off, slide) = looks.mean_load(PROOF_LOOKS), grip.proved
+            grip.proved_at_m = grip.proved_at_m or place
+            grip.proved = max(pull_off, load.pull_off), max(slide, self._slide(side, load))
 
-    def _note_carried(self, side: int) -> None:
-        proof = self.proofs[side]
-        load = proof.mean_load(SMOOTHING_LOOKS)
+    def _note_carried(self, side: int, grip: GripState, looks: Looks) -> None:
+        load, (pull_off, slide) = looks.mean_load(SMOOTHING_LOOKS), grip.proved
         self.least_margin = self._margin(side, load)
-        is_prised = SAME_LOAD * load.pull_off > proof.pull_off_n
-        if is_prised or SAME_LOAD * self._slide(side, load) > proof.slide:
-            self.unproved_releases += not proof.is_exceeded
-            proof.is_exceeded = True
+        if SAME_LOAD * load.pull_off > pull_off or SAME_LOAD * self._slide(side, load) > slide:
+            self.unproved_releases += not looks.is_unproved
+            looks.is_unproved = True
 
     def _slide(self, side: int, load: PadForces) -> float:
         squeeze = self._gripper.squeeze_n(self._jaws[side].law.stall_torque)
@@ -128,7 +120,7 @@ class GripAudit:
 
     def _margin(self, side: int, load: PadForces) -> float:
         """The least so far, with this moment's. Whether the grip slides has the last word."""
-        places, strength = self.proofs[side].places, self._strength(side)
+        places, strength = self._looks[side].places, self._strength(side)
         least = MOST_MARGIN if self.least_margin is None else self.least_margin
         first, last = places[0], places[-1]
         if math.hypot(last[0] - first[0], last[2] - first[2]) < SLIDING_M:

@@ -9,7 +9,7 @@ import mujoco
 
 from config.parts import GRIPPERS
 from config.robot import Robot
-from simulation.grip_audit import GripAudit, Proof
+from simulation.grip_audit import GripAudit
 from simulation.grippers import touching_angle
 from simulation.servos import Servo
 from simulation.touches import Touches
@@ -26,6 +26,7 @@ NEW_COLLISION_AFTER_S = 0.2
 class Truth:
     g1_mm: float
     g2_mm: float
+    holding: tuple[bool, ...]  # whether each has its jaws closed on the pole
     collisions: int
     slip_mm: float  # along the pole with the jaws closed, summed over every grip
     fell: bool
@@ -39,13 +40,6 @@ class Truth:
     hardest_touch_n: float
 
 
-@dataclass
-class Grip:
-    anchor: Vector  # where the gripper last took hold
-    gripping: bool = True
-    slip_m: float = 0.0
-
-
 class GroundTruth:
     def __init__(
         self,
@@ -54,24 +48,19 @@ class GroundTruth:
         jaws: Sequence[Servo],
         robot: Robot,
         pole: TruePole | None,
-        audit: GripAudit | None,
+        history: HistoryState | None = None,
     ) -> None:
         self._model, self._data, self._jaws, self._pole = model, data, jaws, pole
         self._sites = [model.site(f"{name}.grip").id for name in GRIPPERS]
         self._robot = robot
         self._touching_rad = cache(self._touching_angle)
         self._pads = {i for i in range(model.ngeom) if ".pad." in model.geom(i).name}
-        self.grips = [Grip(point) for point in self.grip_points()]
-        self._earlier_slip_m = 0.0
-        self._first_collision = ""
-        self._last_contact_s = -1.0
-        self.collisions = 0
-        self.fell = False
-        self._audit = audit
+        self._audit = GripAudit(model, data, jaws, pole, robot) if pole else None
         self._touches = Touches(model, data, pole.still_obstacles if pole else ())
         self._g1 = model.body(GRIPPERS[0]).id
-        self._crept_rad = 0.0
-        self._highest_m = min(grip.anchor[0] for grip in self.grips)
+        g1, g2 = self.grip_points()
+        self._highest_m = min(g1[0], g2[0])
+        self.history = history or HistoryState((GripState(g1), GripState(g2)))
 
     def grip_points(self) -> list[Vector]:
         """In the pole's frame."""
@@ -85,16 +74,17 @@ class GroundTruth:
         return math.hypot(out + radius, sideways) < radius + SEATED_M
 
     def truth(self) -> Truth:
-        g1, g2 = self.grip_points()
-        slip_m = self._earlier_slip_m + sum(grip.slip_m for grip in self.grips)
+        history, (g1, g2) = self.history, self.grip_points()
+        slip_m = history.earlier_slip_m + sum(grip.slip_m for grip in history.grips)
         return Truth(
             g1_mm=g1[0] * 1e3,
             g2_mm=g2[0] * 1e3,
-            collisions=self.collisions,
+            holding=tuple([grip.gripping for grip in history.grips]),
+            collisions=history.collisions,
             slip_mm=slip_m * 1e3,
-            fell=self.fell,
-            first_collision=self._first_collision,
-            crept_deg=math.degrees(self._crept_rad),
+            fell=history.fell,
+            first_collision=history.first_collision,
+            crept_deg=math.degrees(history.crept_rad),
             highest_mm=self._highest_m * 1e3,
             grip_margin=self._audit.least_margin if self._audit else None,
             unproved_releases=self._audit.unproved_releases if self._audit else 0,
@@ -112,60 +102,29 @@ class GroundTruth:
     def note_grips(self, points: Sequence[Vector], guarded: bool) -> None:
         """Call every 24 ms on the pole. It is `guarded` while the user's hand is under it."""
         assert self._audit and self._pole
-        grippers = zip(self.grips, self._jaws, GRIPPERS, points, strict=True)
+        history = self.history
+        grippers = zip(history.grips, self._jaws, GRIPPERS, points, strict=True)
         for grip, jaw, name, point in grippers:
             touching_rad = self._touching_rad(name, round(point[0], 1))
             closure = min(self._data.qpos[jaw.joint_qpos] + PRIED_RAD, jaw.goal)
             gripping = bool(closure > touching_rad) and self.is_seated(point)
             if gripping and not grip.gripping:
-                self._earlier_slip_m += grip.slip_m
-                grip.anchor = point
+                history.earlier_slip_m += grip.slip_m
+                grip.anchor_m = point
             if gripping:
-                grip.slip_m = abs(point[0] - grip.anchor[0])
+                grip.slip_m = abs(point[0] - grip.anchor_m[0])
             grip.gripping = gripping
-        anchors = [grip.anchor for grip in self.grips]
-        self.fell |= min(map(math.dist, points, anchors)) > FALLEN_M
-        holding = [grip.gripping for grip in self.grips]
+        anchors = [grip.anchor_m for grip in history.grips]
+        history.fell |= min(map(math.dist, points, anchors)) > FALLEN_M
+        holding = [grip.gripping for grip in history.grips]
         self._touches.note_grippers(points, holding)
-        self._audit.look(points, holding, guarded)
+        self._audit.look(points, history.grips, guarded)
         if all(holding):
             self._highest_m = max(self._highest_m, min(point[0] for point in points))
         if any(holding):
             self._note_creep()
-        elif self.fell:
+        elif history.fell:
             self._audit.least_margin = 0.0
-
-    def snapshot(self) -> HistoryState:
-        proofs = self._audit.proofs if self._audit else [Proof(), Proof()]
-        g1, g2 = (
-            GripState(
-                anchor_m=grip.anchor,
-                gripping=grip.gripping,
-                slip_m=grip.slip_m,
-                proved_at_m=proof.at_m,
-                proved=(proof.pull_off_n, proof.slide),
-            )
-            for grip, proof in zip(self.grips, proofs, strict=True)
-        )
-        return HistoryState(
-            grips=(g1, g2),
-            earlier_slip_m=self._earlier_slip_m,
-            collisions=self.collisions,
-            first_collision=self._first_collision,
-            last_contact_s=self._last_contact_s,
-            fell=self.fell,
-            crept_rad=self._crept_rad,
-        )
-
-    def restore(self, state: HistoryState) -> None:
-        self.grips = [Grip(grip.anchor_m, grip.gripping, grip.slip_m) for grip in state.grips]
-        self._earlier_slip_m = state.earlier_slip_m
-        self.collisions, self._first_collision = state.collisions, state.first_collision
-        self._last_contact_s, self.fell = state.last_contact_s, state.fell
-        self._crept_rad = state.crept_rad
-        self._highest_m = min(point[0] for point in self.grip_points())
-        if self._audit:
-            self._audit.proofs = [Proof(grip.proved_at_m, *grip.proved) for grip in state.grips]
 
     def _touching_angle(self, gripper: str, at_m: float) -> float:
         assert self._pole
@@ -175,15 +134,16 @@ class GroundTruth:
         """Follow the normal to the plane of motion through whole turns."""
         assert self._pole
         _, out, sideways = self._pole.turned(self._data.xmat[self._g1, 2::3].tolist())
-        self._crept_rad += math.remainder(math.atan2(-out, sideways) - self._crept_rad, math.tau)
+        turned = math.atan2(-out, sideways) - self.history.crept_rad
+        self.history.crept_rad += math.remainder(turned, math.tau)
 
     def _note_collision(self, *geoms: int) -> None:
-        now = self._data.time
-        if not self.collisions:
+        history, now = self.history, self._data.time
+        if not history.collisions:
             part, other = sorted(map(self._name, geoms), key=lambda name: "." not in name)
-            self._first_collision = f"{part} hit {other} at {now:.2f} s"
-        self.collisions += now - self._last_contact_s > NEW_COLLISION_AFTER_S
-        self._last_contact_s = now
+            history.first_collision = f"{part} hit {other} at {now:.2f} s"
+        history.collisions += now - history.last_contact_s > NEW_COLLISION_AFTER_S
+        history.last_contact_s = now
 
     def _name(self, geom: int) -> str:
         model = self._model

@@ -23,49 +23,27 @@ def add_hand(spec: mujoco.MjSpec) -> None:
 
 class Hand:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        self._model, self._data = model, data
-        self._body, self._grasp = model.body(HELD_BODY).id, model.equality("hand").id
-        self._height_m: float | None = None
-
-    @property
-    def is_there(self) -> bool:
-        return self._height_m is not None
+        self._model, self._data, self._body = model, data, data.body(HELD_BODY)
+        self._grasp = model.equality("hand").id
+        self.state: HandState | None = None  # None while it is not there
 
     @property
     def has_caught_it(self) -> bool:
-        return bool(self._data.eq_active[self._grasp])
-
-    def hold_under(self) -> None:
-        if self._height_m is None:
-            self._height_m = self._robot_height_m() - GAP_M
+        return self.state is not None and self.state.caught
 
     def take_away(self) -> None:
-        self._height_m = None
-        self._data.eq_active[self._grasp] = False
+        self.restore(None)
+
+    def hold_under(self) -> None:
+        self.state = self.state or HandState(float(self._body.xipos[0]) - GAP_M)
 
     def watch(self) -> None:
-        if self._height_m is None or self.has_caught_it:
-            return
-        if self._robot_height_m() < self._height_m:
-            self._catch()
-
-    def snapshot(self) -> HandState | None:
-        if self._height_m is None:
-            return None
-        return HandState(height_m=self._height_m, caught=self.has_caught_it)
+        state = self.state
+        if state and not state.caught and self._body.xipos[0] < state.height_m:
+            self.restore(HandState(state.height_m, caught=True))
 
     def restore(self, state: HandState | None) -> None:
-        self.take_away()
-        if state:
-            self._height_m = state.height_m
-            if state.caught:
-                self._catch()
-
-    def _robot_height_m(self) -> float:
-        return float(self._data.xipos[self._body, 0])
-
-    def _catch(self) -> None:
-        data = self._data
-        pose = [*data.xpos[self._body], *data.xquat[self._body]]
-        self._model.eq_data[self._grasp, :10] = [0, 0, 0, *pose]
-        data.eq_active[self._grasp] = True
+        """A hand that has caught the robot holds it where it now is."""
+        self.state = state
+        self._model.eq_data[self._grasp, :10] = [0, 0, 0, *self._body.xpos, *self._body.xquat]
+        self._data.eq_active[self._grasp] = bool(state and state.caught)

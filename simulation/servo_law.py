@@ -7,7 +7,7 @@ motor with back-EMF, and gears whose friction grows with their load and falls of
 import math
 from dataclasses import dataclass
 
-from config.parts import JOINTS, SERVOS
+from config.parts import SERVOS
 from config.robot import Robot
 from simulation.build import TrueBuild
 
@@ -65,34 +65,8 @@ class ServoLaw:
         return self.ripple * math.sin(math.pi * place + self.ripple_phase)
 
 
-@dataclass(frozen=True)
-class JointFigures:
-    """What `pcrobot setup` should find. For benchmarks and tests only."""
-
-    sag_deg_per_nm: float  # the servo's and the flex's together
-    play_deg: float  # the gap in the joint
-    lost_motion_deg: float  # the dead band, and the gap unless the servo sees it and closes it
-    lag_ms: float
-    strength: float
-
-
 def servo_laws(robot: Robot, build: TrueBuild) -> tuple[ServoLaw, ...]:
     return tuple(_law(robot, build, index) for index in range(len(SERVOS)))
-
-
-def true_joint_figures(robot: Robot, build: TrueBuild) -> dict[str, JointFigures]:
-    figures = {}
-    for index, name in enumerate(JOINTS):
-        law = _law(robot, build, index)
-        unseen_play = 0.0 if law.play_inside_loop else law.half_play
-        figures[name] = JointFigures(
-            math.degrees(law.band / (law.stall_torque + law.gear_friction) + law.flex),
-            math.degrees(2 * law.half_play),
-            math.degrees(2 * (law.half_deadband + unseen_play)),
-            law.latency_s * 1e3,
-            build.servo.strength[index],
-        )
-    return figures
 
 
 def _law(robot: Robot, build: TrueBuild, index: int) -> ServoLaw:

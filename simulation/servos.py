@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import mujoco
@@ -22,6 +23,7 @@ CUTOUT_ABOVE, CUTOUT_TO = 0.8, 0.2  # shares of stall torque
 # A third of the load's friction fades as the gears get going. The curve is BAM's fit to an MX-64.
 STRIBECK_SHARE, STRIBECK_RAD_S, STRIBECK_POWER = 1 / 3, 1.5, 1.33
 SILENT = (None,) * len(SERVOS)
+EVER_S = 1e7  # longer than any servo holds without pulses; JSON has no infinity
 LINE_STEPS = 128  # longer than any latency that a build can have
 
 MOTOR = record(
@@ -47,7 +49,7 @@ MOTOR = record(
 )
 
 
-class Servo:
+class Servo(ServoState):
     """The amplifier saturates at the law's `stall_error`, so a loaded horn sags.
 
     Back-EMF, as damping, makes the output fall along a line from stall to nothing at free speed.
@@ -65,18 +67,7 @@ class Servo:
         motor["seen_play"] = law.half_play * law.play_inside_loop
         motor["half_deadband"], motor["gear_friction"] = law.half_deadband, law.gear_friction
         motor["latency_steps"] = round(law.latency_s / STEP_S)
-        self.silent_s = math.inf
-        self.limp = True
-        self.health = 1.0  # the share of its torque that faults have left
-        self.supply = 1.0  # the share of its rated voltage that the pack is giving
-        self.jammed = False
-        self.tied = False
-        self.skipped = 0.0  # how far its horn has slipped round the shaft
-        self.heat = 0.0  # a jaw's, from 0 when cold to 1 when its protection trips
-        self.overheated = False
-        self.straining_s = 0.0
-        self.cut_out = False
-        self.refit()
+        self.restore(ServoState(goal_rad=0.0, silent_s=EVER_S))
 
     @property
     def goal(self) -> float:
@@ -88,14 +79,6 @@ class Servo:
         return self._live[1]
 
     @property
-    def asked(self) -> float:
-        return self._live[2]
-
-    @asked.setter
-    def asked(self, angle: float) -> None:
-        self._live[2] = angle
-
-    @property
     def stalls(self) -> float:
         return self._live[3]
 
@@ -105,9 +88,11 @@ class Servo:
             return 0.0
         return CUTOUT_TO if self.cut_out else 1.0
 
-    def aim(self, angle: float) -> None:
-        """As if it had been asked for this for longer than its latency."""
-        self._motor["goal"] = self._motor["asked"] = self._motor["line"] = angle
+    def ask(self, angle: float, at_once: bool = False) -> None:
+        """It becomes the goal after the servo's latency, unless `at_once`."""
+        self.goal_rad = self._live[2] = angle
+        if at_once:
+            self._motor["goal"] = self._motor["line"] = angle
 
     def refit(self) -> None:
         """Write its strength, limpness and jamming into the model."""
@@ -142,33 +127,18 @@ class Servo:
     def skip(self, angle: float) -> None:
         """Let the horn slip round the shaft, the way that its load is pushing it."""
         angle = math.copysign(angle, -self.error)
-        self.skipped += angle
-        for field in "goal", "asked", "line":
-            self._motor[field] += angle
+        self.skipped_rad += angle
+        self._motor["line"] += angle
+        self.ask(self.goal_rad + angle)
 
     def snapshot(self) -> ServoState:
-        return ServoState(
-            goal_rad=self.asked,
-            silent_s=min(self.silent_s, 1e6),
-            health=self.health,
-            jammed=self.jammed,
-            tied=self.tied,
-            heat=self.heat,
-            overheated=self.overheated,
-            straining_s=self.straining_s,
-            supply=self.supply,
-            skipped_rad=self.skipped,
-        )
+        return ServoState(*(getattr(self, field.name) for field in fields(ServoState)))
 
     def restore(self, state: ServoState) -> None:
-        self.aim(state.goal_rad)
-        self.silent_s = state.silent_s
+        vars(self).update(vars(state))
+        self.ask(state.goal_rad, at_once=True)
         self.limp = state.silent_s > self.law.limp_after_s
-        self.health, self.jammed, self.tied = state.health, state.jammed, state.tied
-        self.heat, self.overheated = state.heat, state.overheated
-        self.straining_s, self.supply = state.straining_s, state.supply
         self.cut_out = state.straining_s > self.law.cutout_s
-        self.skipped = state.skipped_rad
         self.refit()
 
 
@@ -205,8 +175,8 @@ class Servos:
         for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
             if pulse is not None and pulse != before:
                 if servo.limp:  # it has no earlier goal to head for meanwhile
-                    servo.aim(self._qpos[servo.motor_qpos])
-                servo.asked = servo.law.goal(pulse) + servo.skipped
+                    servo.ask(float(self._qpos[servo.motor_qpos]), at_once=True)
+                servo.ask(servo.law.goal(pulse) + servo.skipped_rad)
             servo.silent_s = servo.silent_s + STEP_S if pulse is None else 0.0
             if servo.limp != (servo.silent_s > servo.law.limp_after_s):
                 servo.limp = not servo.limp
@@ -219,7 +189,7 @@ class Servos:
     def obey_at_once(self, pulses_us: Sequence[float | None]) -> None:
         self.listen(pulses_us)
         for servo in self.all:
-            servo.aim(servo.asked)
+            servo.ask(servo.goal_rad, at_once=True)
 
     def watch_jaws(self, seconds: float) -> None:
         """A squeezing jaw is a stalled motor: it heats with the square of its current."""

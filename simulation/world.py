@@ -5,6 +5,7 @@ x runs up the pole from its foot, y out from its surface, and z completes the fr
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import mujoco
@@ -18,7 +19,6 @@ from config.scenario import Scenario, check_jaws_fit
 from native.kernel import kernel
 from native.library import bind
 from simulation.build import AS_DESIGNED, TrueBuild
-from simulation.grip_audit import GripAudit
 from simulation.grippers import as_built, jaw_positions, touching_angle
 from simulation.ground_truth import GroundTruth, Truth
 from simulation.hand import Hand
@@ -28,7 +28,7 @@ from simulation.servos import Servos
 from simulation.springs import STEP_S
 from simulation.stepper import IMU_FIGURES, Stepper
 from simulation.true_pole import GRAVITY, POLE, TruePole, surveyed_wrongly
-from simulation.world_format import JointState, PhysicsState, ServoState
+from simulation.world_format import HistoryState, JointState, PhysicsState, ServoState
 
 # For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five
 # phases of the servos' 20 ms steps, whose jolts one phase would take for a steady load.
@@ -99,16 +99,11 @@ class World:
 
     @property
     def collisions(self) -> int:
-        return self._ground_truth.collisions
+        return self._ground_truth.history.collisions
 
     @property
     def fell(self) -> bool:
-        return self._ground_truth.fell
-
-    @property
-    def holding(self) -> tuple[bool, ...]:
-        """For each gripper, whether its jaws are closed on the pole."""
-        return tuple(grip.gripping for grip in self._ground_truth.grips)
+        return self._ground_truth.history.fell
 
     @property
     def mass_kg(self) -> float:
@@ -235,10 +230,10 @@ class World:
             },
             gravity=model.opt.gravity.tolist(),
             servos=self._servos.snapshot(),
-            history=self._ground_truth.snapshot(),
+            history=deepcopy(self._ground_truth.history),
             slick_patches=self._pole.slick_patches if self._pole else [],
             slick_next=self._slick_next,
-            hand=self.hand.snapshot() if self.hand else None,
+            hand=self.hand.state if self.hand else None,
             clamped=self.clamped,
             pieces=[jaw for jaw in GRIPPERS if model.jnt_limited[model.joint(jaw).id]],
         )
@@ -255,7 +250,7 @@ class World:
         self._servos.restore(state.servos)
         self._slick_next = dict(state.slick_next)
         mujoco.mj_forward(model, data)
-        self._ground_truth.restore(state.history)
+        self._ground_truth = self._new_ground_truth(deepcopy(state.history))
         if self._pole and self.hand:
             self._pole.slick_patches = list(state.slick_patches)
             self._pole.move_obstacles()
@@ -272,7 +267,7 @@ class World:
         self._servos.draw_on_pack()
         if self._pole and self.hand:
             points = self._ground_truth.grip_points()
-            self._ground_truth.note_grips(points, self.hand.is_there)
+            self._ground_truth.note_grips(points, self.hand.state is not None)
             self.hand.watch()
             if self.fell:
                 self.data.xfrc_applied = 0  # nothing goes on dragging a robot that has come off
@@ -284,7 +279,7 @@ class World:
         pole.follow([point[0] for point in points], self.data.subtree_com[self._bodies[0], 0])
 
     def _lay_slick_patches(self, pole: TruePole, points: Sequence[Sequence[float]]) -> None:
-        grips, angles = self._ground_truth.grips, self.angles()[len(JOINTS) :]
+        grips, angles = self._ground_truth.history.grips, self.angles()[len(JOINTS) :]
         for side, (along, out, _) in enumerate(points):
             closing = self._servos.jaws[side].goal > 0 and not grips[side].gripping
             landing = closing and out < 0.02 and angles[side] < LANDING_RAD
@@ -301,11 +296,9 @@ class World:
         friction = self.robot.friction[material] * self.build.gripper.friction_scale
         return TruePole(self.model, self.data, scenario, self.build.site, friction)
 
-    def _new_ground_truth(self) -> GroundTruth:
-        model, data, jaws, audit = self.model, self.data, self._servos.jaws, None
-        if self._pole:
-            audit = GripAudit(model, data, jaws, self._pole, self.robot)
-        return GroundTruth(model, data, jaws, self.robot, self._pole, audit)
+    def _new_ground_truth(self, history: HistoryState | None = None) -> GroundTruth:
+        jaws = self._servos.jaws
+        return GroundTruth(self.model, self.data, jaws, self.robot, self._pole, history)
 
     def _mount(self, scenario: Scenario, pulses_us: Pulses | None) -> None:
         """Press the robot onto the pole as a user would, and let it settle before time starts."""

@@ -3,7 +3,8 @@
 Every name here is stored. Change one only with a new format and a migration.
 """
 
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -27,40 +28,45 @@ class JointState(Stored):
     acceleration: list[float] | None = None  # the solver's first guess for the next step
 
 
-class ServoState(Stored):
-    goal_rad: float
+# The simulator works on the next four as it runs, so they are plain classes.
+@dataclass
+class ServoState:
+    goal_rad: float  # as the last pulse asked
     silent_s: float
-    health: float = Field(ge=0)
-    jammed: bool
-    tied: bool
-    heat: float
-    overheated: bool
+    health: Annotated[float, Field(ge=0)] = 1.0  # the share of its torque that faults have left
+    jammed: bool = False
+    tied: bool = False
+    heat: float = 0.0  # a jaw's, from 0 when cold to 1 when its protection trips
+    overheated: bool = False
     straining_s: float = 0.0
-    supply: float = Field(default=1.0, gt=0, le=1)
-    skipped_rad: float = 0.0
+    supply: Annotated[float, Field(gt=0, le=1)] = 1.0  # as a share of its rated voltage
+    skipped_rad: float = 0.0  # how far its horn has slipped round the shaft
 
 
-class GripState(Stored):
+@dataclass
+class GripState:
     anchor_m: Vector  # where it last took hold
-    gripping: bool
-    slip_m: float
+    gripping: bool = True
+    slip_m: float = 0.0
     proved_at_m: float | None = None  # where it first bore a load, in this grip
     proved: tuple[float, float] = (0.0, 0.0)  # the most pull-off, and the most friction, since
 
 
-class HistoryState(Stored):
+@dataclass
+class HistoryState:
     grips: tuple[GripState, GripState]
-    earlier_slip_m: float
-    collisions: int
-    first_collision: str
-    last_contact_s: float
-    fell: bool
+    earlier_slip_m: float = 0.0
+    collisions: int = 0
+    first_collision: str = ""
+    last_contact_s: float = -1.0
+    fell: bool = False
     crept_rad: float = 0.0
 
 
-class HandState(Stored):
+@dataclass
+class HandState:
     height_m: float
-    caught: bool
+    caught: bool = False
 
 
 class PhysicsState(Stored):

@@ -21,7 +21,6 @@ from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import Session, Watcher, fly
 from simulation.faults import parse_faults
-from simulation.world_format import WorldFile
 
 DOWN_WITHIN_MM = 100  # of the upper grip at which it was mounted
 
@@ -134,7 +133,6 @@ def _climb(run: Run, flight: Flight, watchers: Sequence[Watcher]) -> Run:
 
 
 def _with_truth(run: Run, flight: Flight, results: Sequence[ClimbResult]) -> Run:
-    assert flight.world
     truths = [result.truth for result in results if result.truth]
     margins = [truth.grip_margin for truth in truths if truth.grip_margin is not None]
     run = replace(
@@ -146,6 +144,5 @@ def _with_truth(run: Run, flight: Flight, results: Sequence[ClimbResult]) -> Run
         return run
     start, last = flight.scenario.start, truths[-1]
     is_up = max(last.g1_mm, last.g2_mm) > max(start.g1_mm, start.g2_mm) + DOWN_WITHIN_MM
-    grips = WorldFile.model_validate_json(flight.world.read_bytes()).state.physics.history.grips
-    on_one_gripper = not all(grip.gripping for grip in grips)
+    on_one_gripper = not all(last.holding)
     return replace(run, left_up=is_up and run.was_to_come_down, on_one_gripper=on_one_gripper)

@@ -10,8 +10,8 @@ from simulation.build import TrueBuild
 from simulation.camera.device import SimulatedCamera
 from simulation.hardware import SimulatedHardware
 from simulation.operator import SimulatedOperator
-from simulation.servo_law import true_joint_figures
 from simulation.world import World
+from tests.true_joints import true_joint_figures
 
 US_PER_DEG = 2000 / 270
 J3 = 3

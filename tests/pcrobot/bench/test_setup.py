@@ -15,7 +15,8 @@ from runtime.rehearsal import set_up_simulated
 from runtime.session import open_session
 from simulation.build import load_build, with_hidden_flaws
 from simulation.operator import SimulatedOperator
-from simulation.servo_law import servo_laws, true_joint_figures
+from simulation.servo_law import servo_laws
+from tests.true_joints import true_joint_figures
 
 HOBBY = Path(__file__).with_name("hobby.toml")
 
