@@ -16,14 +16,16 @@ def stretches(inspection: Inspection) -> list[Stretch]:
     seen, length = inspection.seen_mm, inspection.pole.length_mm
     if seen is None:
         return []
-    climbed = inspection.lowest_mm or 0.0, inspection.highest_mm
-    ends = sorted({0.0, length, *climbed, *itertools.chain(*seen)})
+    covered = [inspection.lowest_mm or 0.0, inspection.highest_mm, *itertools.chain(*seen)]
+    ends = sorted({0.0, length, *covered})
     parts: list[Stretch] = []
     for low, high in itertools.pairwise(end for end in ends if 0 <= end <= length):
         is_seen = any(first <= low < last for first, last in seen)
-        why = "" if is_seen else _why_unseen(inspection, low, high)
+        why = "" if is_seen else _why_unseen(inspection, low, high, covered)
         if parts and (why == parts[-1][2] or high - low < LEAST_MM):
             low, _, why = parts.pop()
+        elif parts and parts[-1][1] < LEAST_MM:
+            low, _, _ = parts.pop()
         parts.append((low, high, why))
     return parts
 
@@ -39,10 +41,10 @@ def unphotographed_mm(inspection: Inspection) -> list[float]:
     return sorted(mm for mm in marks if not any(low <= mm <= high for low, high in shown))
 
 
-def _why_unseen(inspection: Inspection, low: float, high: float) -> str:
-    if high <= (inspection.lowest_mm or 0):
+def _why_unseen(inspection: Inspection, low: float, high: float, covered: list[float]) -> str:
+    if high <= min(covered):
         return "The robot did not go this low"
-    if low >= inspection.highest_mm:
+    if low >= max(covered):
         return "The robot did not go this high"
     for number, found in enumerate(inspection.obstacles, 1):
         if found.bottom_mm - SHADOW_MM < low and high < found.bottom_mm + SHADOW_MM:

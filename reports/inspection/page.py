@@ -50,8 +50,8 @@ def strip_of(inspection: Inspection, face: Image.Image, part: strip.Stretch | No
     return strip.draw(face, fittings, part or strip.extent(face, inspection.pole.length_mm))
 
 
-def _metres(*heights_mm: float) -> str:
-    return " to ".join(f"{mm / 1e3:.2f}" for mm in heights_mm) + " m"
+def _metres(*heights_mm: float, places: int = 2) -> str:
+    return " to ".join(f"{mm / 1e3:.{places}f}" for mm in heights_mm) + " m"
 
 
 def _table(heads: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -87,7 +87,7 @@ def _coverage(inspection: Inspection) -> str:
     lead = f"{extent} examined, on one face." if share else "The pole was not examined."
     notes = [f"A climb was cut short: {it.shortfall}" for it in flights if it.shortfall]
     notes += [flight.camera_trouble for flight in flights if flight.camera_trouble]
-    rows = ((_metres(low, high), why and f"No. {why}.") for low, high, why in reversed(parts))
+    rows = ((_metres(*ends, places=3), why and f"No. {why}.") for *ends, why in reversed(parts))
     table = _table(("Height above the foot", "Examined"), ((at, no or "Yes") for at, no in rows))
     said = "".join(f"<p>{escape(note.rstrip('.'))}.</p>" for note in dict.fromkeys(notes))
     return f"<p><b>{lead}</b></p>{said}{table}"

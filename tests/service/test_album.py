@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from config.errors import InputError
+from reports.inspection.coverage import stretches
 from reports.inspection.page import report_parts
 from reports.inspection.record import FACE, Photo
 from reports.inspection.table import as_csv
@@ -86,6 +87,14 @@ def test_the_report_says_what_was_not_examined_and_why():
     ]
     page = report(album, name)
     assert "Only 10%" in page and "asked for at 0.80 m," in page
+
+    album.add_face(name, face_seen((2, 300), (1100, 1300)))  # the camera sees beyond the grips
+    assert stretches(album.read(name)) == [
+        (0, 600, ""),
+        (600, 1100, "The camera had failed"),
+        (1100, 1300, ""),
+        (1300, 3000, "The robot did not go this high"),
+    ]
 
 
 def test_a_later_flight_fills_gaps_and_replaces_only_poor_views():
