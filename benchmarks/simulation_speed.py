@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.simulation_speed OTHER/.venv/bin/pcrobot [--camera] [--rounds N]
 
-Each is set up, mounted and sent up and down by separate commands, as a user would. The two take
+Each is set up, mounted and sent up 5 m and back by separate commands, as a user would. The two take
 turns, and each figure is the CPU time of the whole command, from the quickest round.
 """
 
@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,9 +17,9 @@ from pathlib import Path
 
 BUILD = Path(__file__).parents[1] / "tests/pcrobot/bench/hobby.toml"
 SCENARIO = """
-pole = { material = "wood", length_mm = 3000, diameter_mm = 25 }
+pole = { material = "wood", length_mm = 6000, diameter_mm = 25 }
 start = { g1_mm = 300, g2_mm = 500 }
-goal = { height_mm = 2300 }
+goal = { height_mm = 5300 }
 obstacle = [
     { bottom_mm = 1000, height_mm = 40, width_mm = 40 },
     { bottom_mm = 1700, height_mm = 60, width_mm = 30 },
@@ -51,7 +50,8 @@ def run(program, folder, line):
 
 def rehearse(program, by_camera):
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copy(BUILD, folder)
+        stayed = BUILD.read_text().replace("pole_modulus_gpa", "# pole_modulus_gpa")
+        Path(folder, BUILD.name).write_text(stayed)
         Path(folder, "pole.toml").write_text(SCENARIO)
         _, setup_s = run(program, folder, "setup --build hobby.toml")
         _, mount_s = run(program, folder, "mount pole.toml")
