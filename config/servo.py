@@ -117,16 +117,18 @@ class Servo(Motor):
 
     def of(self, name: str) -> Motor:
         """The whole settings of one of `SERVOS`: its own, and otherwise the shared ones."""
-        own = getattr(self, name)
-        settings = {}
-        for key in Motor.model_fields:
-            value = getattr(own, key)
-            settings[key] = getattr(self, key) if value is None else value
+        settings = {key: self._setting(name, key) for key in Motor.model_fields}
         return Motor.model_construct(**settings)
 
     def each(self, key: str, names: tuple[str, ...] = SERVOS) -> tuple[Any, ...]:
         """One setting, or a property of `Motor`, for each of these servos."""
+        if key in Motor.model_fields:  # the planner asks often, and `of` is slow
+            return tuple([self._setting(name, key) for name in names])
         return tuple(getattr(self.of(name), key) for name in names)
+
+    def _setting(self, name: str, key: str) -> Any:
+        own = getattr(getattr(self, name), key)
+        return getattr(self, key) if own is None else own
 
     def key_of(self, name: str, key: str) -> str:
         """The key under `[servo]` that decides this setting for this servo."""
