@@ -20,14 +20,17 @@ from toppra.constraint import DiscretizationType, LinearConstraint
 
 from config.robot import load_robot
 from config.scenario import bundled_names, load_scenario
-from planning import dynamics, planner, swings
+from planning import planner, swings
 from planning.kernels.layout import POSE
 from planning.kernels.library import bound
-from planning.loads import GRAVITY, held_chain
+from planning.loads import GRAVITY
 from planning.motion import Move, NoPlan
 from planning.problem import Problem
 from planning.scene import Scene
 from planning.self_clearance import joint_ranges
+from planning.validation import Task
+from platforms import dynamics
+from platforms.pole.chain import held_chain
 
 RUNS, GRID_POINTS, TANGENT_PASSES = 5, 150, 6
 HOLDING_BOUNDS, GIVE_UP_S = (0.78, 0.70, 0.62), 1.0
@@ -54,10 +57,10 @@ def ours(problem: Problem, move: Move, from_nothing: bool) -> tuple[float, float
     if from_nothing:
         swings.open_flip.cache_clear()
     swing, began = move.swing, time.process_time()
-    ends = swing.start_angles, swing.end_angles
-    found = planner.plan_swing(problem, swing.holder, swing.holder_at, *ends, "fast")
-    assert not isinstance(found, NoPlan)
-    return time.process_time() - began, found.duration
+    ends = np.array([swing.start_angles, swing.end_angles])
+    found = swings.find_swing(Task(Scene.of(problem), swing.holder, swing.holder_at, *ends))
+    assert found.fault is None
+    return time.process_time() - began, found.swing.duration
 
 
 def validity(problem: Problem, move: Move, limit: float) -> Callable[[base.State], bool]:

@@ -65,7 +65,7 @@ def be_the_pi(folder, port):
 
 def record_jobs(robot, scenario):
     from controller.jobs import LockstepJobs
-    from controller.sight.decide import decide
+    from controller.sight.views import decide_by_sight as decide
     from planning.problem import Pace
     from runtime.flight import Flight
     from runtime.session import fly

@@ -14,7 +14,7 @@ import numpy as np
 
 from config.robot import JOINTS, load_robot
 from config.scenario import Start, load_scenario
-from controller.imu import GRAVITY
+from controller.links.imu import GRAVITY
 from controller.links.messages import TICK_S
 from simulation.build import AS_DESIGNED, SiteBuild, draw_build
 from simulation.servo_law import servo_laws

@@ -37,7 +37,7 @@ VIEWS = (
 def draw(seed):
     """The kind, the pole, the fitting if there is one, and each view's pose and picture."""
     rng, kind = np.random.default_rng([seed, 3]), KINDS[seed % len(KINDS)]
-    pole = Pole(material="wood", length_mm=3000, diameter_mm=rng.uniform(20, 30))
+    pole = Pole(material="wood", length_mm=3000, diameter_mm=rng.uniform(15, 50))
     solids, fitting = [], None
     if kind in SHAPES:
         solids = draw_fitting(rng, kind, pole.diameter_mm / 2e3, GRIP_AT_M)
@@ -76,7 +76,7 @@ def survey(robot, pole, views, pitch_deg):
         frames = frames_for(robot.camera, x, y, aim + math.radians(pitch_deg))
         if (bare_to_mm := seen.read(image, frames, 0.0).bare_to_mm) is not None:
             trusted = max(trusted, bare_to_mm)
-    return trusted, seen.obstacles
+    return trusted, seen.map.beliefs
 
 
 def judge(fitting, trusted_mm, beliefs):

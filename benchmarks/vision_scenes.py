@@ -1,10 +1,9 @@
 """How well obstacles are measured by the time they are crossed, over seeded scenes.
 
-python -m benchmarks.vision_scenes [--scenes 100] [--bare 100] [--first 0] [--gl] [--jobs N]
+python -m benchmarks.vision_scenes [--scenes 100] [--bare 100] [--first 0] [--jobs N]
 
 Each scene is a whole climb by camera in the physics, at the fast pace, so every pose is the IMUs'
-estimate. With --gl the frames come from MuJoCo's OpenGL renderer, which needs MUJOCO_GL=egl, and
-twice the errors are allowed.
+estimate.
 """
 
 import argparse
@@ -21,7 +20,6 @@ from config.robot import load_robot
 from config.scenario import Scenario
 from planning.problem import Obstacle, Pace
 from runtime.flight import Flight
-from simulation.camera import device
 
 ALLOWED = np.array([5.0, 8.0, 8.0, 3.0])  # distance, height and width in mm; speed in mm/s
 NAMES = "distance mm", "height mm", "width mm", "speed mm/s"
@@ -128,24 +126,15 @@ def count_phantoms(pool, seeds):
     print(f"  {sum(delayed)} stopped for a side view of a mark or a shadow")
 
 
-def prepare_worker(gl):
-    cv2.setNumThreads(1)
-    if gl:
-        from gl_camera import GlCamera
-
-        device.SimulatedCamera = GlCamera
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--scenes", type=int, default=100)
     parser.add_argument("--bare", type=int, default=100, help="climbs of a bare pole")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--gl", action="store_true")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="climbs at a time")
     options = parser.parse_args()
-    first, allowed = options.first, ALLOWED * (2 if options.gl else 1)
-    with ProcessPoolExecutor(options.jobs, None, prepare_worker, (options.gl,)) as pool:
+    first, allowed = options.first, ALLOWED
+    with ProcessPoolExecutor(options.jobs, None, cv2.setNumThreads, (1,)) as pool:
         if options.scenes:
             measure_obstacles(pool, range(first, first + options.scenes), allowed)
         if options.bare:

@@ -11,8 +11,8 @@ from bringup.self_collision import collisions
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
-from controller.imu import ImuScale, Samples
 from controller.links.counts import CountMap
+from controller.links.imu import ImuScale, Samples
 from controller.links.messages import (
     TICK_S,
     BenchLink,

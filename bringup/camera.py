@@ -11,9 +11,9 @@ from bringup.station import Station
 from config.calibration import Calibration, CameraCalibration
 from config.errors import HardwareError
 from config.robot import SERVOS
-from config.tuning.sight import Frames
+from config.tuning.vision import Frames
 from config.tuning.vision import SelfCalibration as Tuning
-from controller.imu import joint_angles
+from controller.links.imu import joint_angles
 from controller.links.messages import TICK_S
 from drivers.cameras.camera import Camera, Image
 from planning.kinematics import Chain

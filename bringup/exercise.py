@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from bringup.bench import Bench
 from bringup.hanging import measure_headings, rated_sag_deg
 from config.robot import BODIES, JOINTS, SERVOS, Robot
-from controller.imu import joint_angles
+from controller.links.imu import joint_angles
 from controller.links.messages import TICK_S
 from planning.kinematics import wrapped
 from planning.motion import Array

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from bringup.bench import Bench
 from config.errors import HardwareError
 from config.robot import JOINTS, Robot
-from controller.imu import GRAVITY, joint_angles, resting_headings
-from planning import dynamics
+from controller.links.imu import GRAVITY, joint_angles, resting_headings
 from planning.kinematics import GRIPPER_BODIES, Chain
-from planning.loads import held_chain
 from planning.motion import Array
 from planning.outline import Outline
+from platforms import dynamics
+from platforms.pole.chain import held_chain
 
 LEVEL_WITHIN = 0.6  # of gravity along the joints' axes; a poor uncalibrated chip shows 0.4
 

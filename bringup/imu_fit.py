@@ -8,7 +8,7 @@ from bringup.bench import Rest
 from bringup.findings import Finding, Refusal
 from config.calibration import ImuCalibration
 from config.robot import BODIES
-from controller.imu import GRAVITY
+from controller.links.imu import GRAVITY
 from planning.motion import Array
 
 # Which way is up, in g1's axes, and how to say so. g1's battery is on its +v side.

@@ -17,11 +17,11 @@ from scipy.ndimage import gaussian_filter1d
 from bringup.hanging import hanging_torques
 from bringup.swings import PAUSE_TICKS, Recording
 from config.robot import BODIES, Robot
-from controller.imu import FILTER_DELAY_S, GRAVITY, joint_angles, resting_headings
+from controller.links.imu import FILTER_DELAY_S, GRAVITY, joint_angles, resting_headings
 from controller.links.messages import TICK_S
 from planning.kinematics import GRIPPER_BODIES, Chain
-from planning.loads import held_chain
 from planning.motion import Array
+from platforms.pole.chain import held_chain
 
 STEPS_PER_TICK = 4
 STEP_S = TICK_S / STEPS_PER_TICK

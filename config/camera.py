@@ -27,6 +27,8 @@ class Camera(Settings):
     position_mm: tuple[Offset, Offset]
     aim_deg: Annotated[Number, Field(ge=-180, le=180)]
     turn_deg: Literal[0, 90, 180, 270]
+    # Where a ribbon camera with a motor in its lens is focused.
+    focus_mm: Annotated[Number, Field(ge=100, le=10_000)] = 300.0
 
     @property
     def nominal_lens(self) -> CameraCalibration:

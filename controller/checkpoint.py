@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from config.tuning.control import Arming, Routing
-from controller.odometry import Odometry
 from planning.model import Experience
+from planning.odometry import Odometry
 from planning.problem import Obstacle, Pace, Problem, Stance, Strategy
 
 
@@ -27,9 +27,10 @@ class Orders:
             return odometry.on_surveyed_map()
         return replace(odometry, own_map=odometry.own_map or self.by_camera)
 
-    def way_home(self, obstacles: tuple[Obstacle, ...]) -> Problem:
+    @property
+    def way_home(self) -> Problem:
         ours = replace(self.problem, strategy=Strategy.OPTIMAL)
-        return replace(ours, goal=self.home, within=None, upward=False, obstacles=obstacles)
+        return replace(ours, goal=self.home, within=None, upward=False)
 
 
 def home_of(problem: Problem) -> float:

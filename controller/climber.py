@@ -13,16 +13,16 @@ from controller.checkpoint import Checkpoint, Orders
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.gait import Gait
-from controller.imu import ImuScale
 from controller.imu_health import ImuHealth
-from controller.jobs import Jobs
 from controller.links.counts import CountMap
+from controller.links.imu import ImuScale
 from controller.links.messages import Command, Order, Status
 from controller.mission import Mission
 from controller.modes import TRANSITIONS, Event, Mode
-from controller.navigator import Navigator, Scout, State
+from controller.navigator import Navigator
 from controller.outcome import Ending, Outcome
 from controller.setpoints import JAWS, JOINTS
+from controller.state import State
 from controller.stepping import Consent, User
 from controller.streaming import halt
 from controller.supervisor import Supervisor
@@ -59,10 +59,7 @@ class Climber:
         orders: Orders,
         model: RobotModel,
         calibration: Calibration,
-        jaw_moment: float,
         navigator: Navigator,
-        scout: Scout | None,
-        jobs: Jobs,
         user: User,
         epoch_s: float,
         checkpoint: Checkpoint | None = None,
@@ -84,9 +81,7 @@ class Climber:
         self.estimator = Estimator(model, orders.problem.start, orders.odometry_from(checkpoint))
         self._supervisor = Supervisor(self._imu_health, tell)
         self._player = TrajectoryPlayer(self._counts, self.estimator, self._supervisor, tell)
-        self.gait = Gait(
-            orders.problem, jaw_moment, self._player, self.estimator, self._supervisor, tell
-        )
+        self.gait = Gait(self._player, self.estimator, self._supervisor)
         self.budget = Budget(robot.endurance)
         if checkpoint:
             self.budget = Budget(robot.endurance, checkpoint.used_s, checkpoint.heat)
@@ -98,8 +93,6 @@ class Climber:
         self.mission = Mission(
             orders,
             navigator,
-            scout,
-            jobs,
             self.gait,
             self.estimator,
             self._supervisor,
@@ -258,7 +251,7 @@ class Climber:
             jaws=np.array(self._commanded[JAWS]),
             load=self._player.load,
             events=events,
-            feeling=self.mode == Mode.FEELING or self.gait.creeping,
+            feeling=self.gait.is_feeling,
         )
 
     def _check(self) -> Activity[Event]:
@@ -288,7 +281,7 @@ class Climber:
         try:
             yield from self.gait.rest(Arming.BIAS_S)
             for gripper in (0, 1):
-                yield from self.gait.prove(gripper)
+                yield from self.mission.test_grip(gripper)
         except Fault as fault:
             self.mission.outcome = Outcome.held(fault)
         return Event.FINISHED

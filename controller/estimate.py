@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Estimation
+from config.tuning.control import Estimation, Landing, Routing
 from controller.headings import HeadingFilter
-from controller.imu import Samples, resting_headings
+from controller.links.imu import Samples, resting_headings
 from controller.links.messages import TICK_S
-from controller.navigator import State
-from controller.odometry import Odometry
 from controller.pole_attitude import PoleAttitude
+from controller.state import State
 from native.kernel import FLAG, kernel, record
 from native.library import bind
+from planning.grip import GripLoad
 from planning.kinematics import GRIPPER_BODIES, Chain, wrapped
 from planning.model import RobotModel
 from planning.motion import Array
+from planning.odometry import Odometry
 from planning.problem import Stance
 
 # The bodies in the pole's frame.
@@ -38,12 +39,13 @@ class Estimator:
     """The gait says which gripper holds and where; the IMUs say the rest."""
 
     def __init__(self, model: RobotModel, stance: Stance, odometry: Odometry) -> None:
-        robot = model.robot
+        robot = model.seated
         self.model = model
         self.chain = Chain.of(robot)
         self.stance = stance
         self.holder = 0
         self.swinging = False
+        self.proof: GripLoad | None = None  # what the holder has been seen to bear
         self.rocking = False  # a test pull is tipping the holder
         self.pole = PoleAttitude()
         self.seat_tilt = 0.0  # of the gripper that was last proved, at that time
@@ -107,32 +109,32 @@ class Estimator:
         self.angles = self._angles.copy()
         return self.state()
 
-    def note_grip(self, gripper: int) -> None:
-        """Both grippers have just been seen to hold, so the line through them is the pole."""
+    def note_landing(self) -> None:
+        """Both grippers are on the pole, so the line through them is the pole."""
+        self.swinging = False
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)
-        self.seat_tilt = self.tilt(gripper)
         self.note_lean()
-
-    def count_off(self) -> None:
-        """Bring the doubt about position up to date."""
+        self.count_free_grip()
         self.correct(*self.odometry.moved(self.stance.middle, self.time_s))
+
+    def note_proof(self, gripper: int, borne: GripLoad) -> None:
+        self.holder, self.proof, self.seat_tilt = gripper, borne, self.tilt(gripper)
+
+    def note_bad_seat(self, place: float) -> None:
+        seat = float(place) - Routing.BAD_SEAT_M, float(place) + Routing.BAD_SEAT_M
+        self.model = self.model.having_learnt(bad_seats=(*self.model.experience.bad_seats, seat))
+
+    def count_free_grip(self) -> None:
+        self.stance = self.stance.moved(1 - self.holder, float(self.free_grip()[0]))
 
     def correct(self, odometry: Odometry, shift: float) -> None:
         self.odometry = odometry
         self.stance = Stance(self.stance.g1 + shift, self.stance.g2 + shift)
 
     def note_lean(self) -> None:
-        """Plans are made for a lean that changes only by whole steps."""
-        known, step = self.model.experience, Estimation.LEAN_STEP_RAD
-        lean = known.lean
-        if abs(self.pole.lean - lean) > step:
-            lean = step * round(self.pole.lean / step)
-        sideways, fine = known.sideways, Estimation.SIDEWAYS_STEP_RAD
-        if abs(self.pole.sideways - sideways) > fine:
-            sideways = fine * round(self.pole.sideways / fine)
-        self.model = self.model.having_learnt(lean=lean, sideways=sideways)
+        self.model = self.model.leaning(self.pole.lean, self.pole.sideways)
 
     def state(self) -> State:
         pivot = self._pivot
@@ -145,8 +147,9 @@ class Estimator:
             self.stance,
             self.swinging,
             fastest < Estimation.AT_REST_RAD_S,
-            self.model.experience,
+            self.model,
             self.odometry,
+            self.proof,
         )
 
     @property
@@ -225,7 +228,17 @@ class Estimator:
         strayed = wrapped(headings - modelled) * ~lost
         known = ~lost
         known[GRIPPER_BODIES[self.holder]] = True
-        return modelled + np.interp(np.arange(5), np.flatnonzero(known), strayed[known])
+        inferred = modelled + np.interp(np.arange(5), np.flatnonzero(known), strayed[known])
+        if not self.swinging and self._started and lost[::4].sum() == lost.sum() == 1:
+            inferred[lost] += self._closing_turn(inferred - self.pole.heading, lost)
+        return inferred
+
+    def _closing_turn(self, headings: Array, gripper: np.ndarray) -> float:
+        """On the pole, a gripper that has no IMU must be turned so as to stay on its seat."""
+        parts = self._heel_to_heel * np.exp(1j * headings)
+        short = self.stance.g2 - self.stance.g1 - parts.sum().real
+        most = 2 * Landing.REACH[2]
+        return float(np.clip(short / -parts[gripper].sum().imag, -most, most))
 
 
 @kernel

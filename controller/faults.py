@@ -1,7 +1,7 @@
 """What can go wrong, and what the robot does about it in each mode. No response cuts a servo."""
 
 from dataclasses import dataclass
-from enum import IntEnum, StrEnum
+from enum import IntEnum, StrEnum, auto
 
 from controller.modes import Event, Mode
 
@@ -18,12 +18,9 @@ class FaultCode(StrEnum):
     JOINT_WEAK = "joint-weak"
     JOINT_FAILING = "joint-failing"
     JOINT_JAMMED = "joint-jammed"
+    HORN_SLIPPED = "horn-slipped"
     HOLDER_SLIPPING = "holder-slipping"
     HOLDER_UNPROVEN = "holder-unproven"
-    GRIP_WEAK = "grip-weak"
-    GRIP_UNPROVABLE = "grip-unprovable"
-    PROOF_OUTGROWN = "proof-outgrown"
-    POLE_UNGRIPPABLE = "pole-ungrippable"
     CREEPING = "creeping"
     GRIP_FAILED = "grip-failed"
     SEAT_MISSED = "seat-missed"
@@ -50,13 +47,13 @@ class Fault(Exception):
 class Response(IntEnum):
     """From the mildest to the gravest."""
 
-    CONTINUE = 0  # what the robot is doing is the best that it can do about it
-    LAND = 1  # finish a swing that is well on its way; otherwise replan
-    REPLAN = 2  # take hold with both grippers, and choose again
-    TURN_BACK = 3  # take hold with both grippers, and climb down
-    RETREAT = 4  # take hold with both grippers, and stay there
-    PAUSE = 5  # stop until it has passed, and go on slowly: nothing can retreat while cut off
-    HOLD = 6  # stop and stay, wherever that is
+    CONTINUE = auto()  # what the robot is doing is the best that it can do about it
+    LAND = auto()  # finish a swing that is well on its way; otherwise replan
+    REPLAN = auto()  # take hold with both grippers, and choose again
+    TURN_BACK = auto()  # take hold with both grippers, and climb down
+    RETREAT = auto()  # take hold with both grippers, and stay there
+    PAUSE = auto()  # stop until it has passed, and go on slowly: nothing can retreat while cut off
+    HOLD = auto()  # stop and stay, wherever that is
 
 
 EVENTS = {
@@ -88,12 +85,9 @@ _TABLE = {
     FaultCode.JOINT_WEAK: _row(_REPLAN, retreating=_CONTINUE),
     FaultCode.JOINT_FAILING: _row(_TURN_BACK, retreating=_CONTINUE),
     FaultCode.JOINT_JAMMED: _row(_HOLD),
+    FaultCode.HORN_SLIPPED: _row(_TURN_BACK),
     FaultCode.HOLDER_SLIPPING: _row(_CONTINUE, swinging=_LAND, feeling=_REPLAN),
     FaultCode.HOLDER_UNPROVEN: _row(_HOLD),
-    FaultCode.GRIP_WEAK: _row(_REPLAN),
-    FaultCode.GRIP_UNPROVABLE: _row(_TURN_BACK, retreating=_CONTINUE),
-    FaultCode.PROOF_OUTGROWN: _row(_REPLAN, retreating=_CONTINUE),
-    FaultCode.POLE_UNGRIPPABLE: _row(_TURN_BACK),
     FaultCode.CREEPING: _row(_CONTINUE, planning=_TURN_BACK),
     FaultCode.GRIP_FAILED: _row(_REPLAN),
     FaultCode.SEAT_MISSED: _row(_REPLAN),

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Headings
-from controller.imu import GRAVITY, Samples, resting_headings
+from config.tuning.control import Estimation, Headings
+from controller.links.imu import GRAVITY, Samples, resting_headings
 from native.kernel import FLAG, kernel, record
 from native.library import bind
 from planning.motion import Array
@@ -99,7 +99,7 @@ def _update(kalman: Any, arms: Any, seconds: float, holder: int, sway: float) ->
             ripple = max(ripple, abs(kalman.gyro[body, 2] - kalman.gyro[body - 1, 2]))
     for body in range(5):
         _predict(kalman, body, seconds, ripple)
-    kept = math.exp(-seconds / Headings.SWAY_MEMORY_S)
+    kept = math.exp(-seconds / (Estimation.SWAY_PERIOD_S / 4))
     kalman.state[POLE_SPEED] *= kept
     _mix(kalman.covariance, POLE_SPEED, POLE_SPEED, kept - 1)
     kalman.covariance[POLE_SPEED, POLE_SPEED] += sway**2 * (1 - kept**2)

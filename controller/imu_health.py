@@ -7,8 +7,8 @@ import numpy as np
 
 from config.robot import BODIES, Robot
 from config.tuning.control import ImuChecks
-from controller.imu import Samples
 from controller.imu_vote import ImuVote
+from controller.links.imu import Samples
 from controller.links.messages import Status
 
 NO_DATA, FROZEN, OUTVOTED = "gives no data", "is frozen", "disagrees with the others"

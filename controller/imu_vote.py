@@ -17,8 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from config.robot import Robot
+from config.tuning.control import Estimation
 from config.tuning.control import ImuVote as Tuning
-from controller.imu import Samples
+from controller.links.imu import Samples
 from controller.links.messages import TICK_S
 from native.kernel import FLAG, kernel, record
 from native.library import bind
@@ -242,7 +243,7 @@ def _is_defiant(joint: Any, inner: Any, outer: Any) -> bool:
 
 @kernel
 def _rate_allowed(inner: Any, outer: Any) -> float:
-    return Tuning.RATE_RAD_S + Tuning.RATE_SHARE * _spin(inner, outer)
+    return Estimation.AT_REST_RAD_S + Tuning.RATE_SHARE * _spin(inner, outer)
 
 
 @kernel

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from drivers.clock import Clock
-from native.work import Bill, billed
+from native.work import WORK_S, Bill, billed
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-
-HANDING_OVER_S = 0.002  # the work of sending a job to another process, and its result back
 
 
 class Job(Protocol[T_co]):
@@ -71,7 +69,7 @@ class LockstepJobs:
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
         value, bill = billed(function, *arguments)
-        work_s = HANDING_OVER_S + bill.total_s(self._paid)
+        work_s = WORK_S["job"][0] + bill.total_s(self._paid)
         self._free_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
         return _Delayed(value, self._clock, self._free_s)
 

@@ -9,8 +9,8 @@ class Mode(StrEnum):
     PROVING = "proving"  # testing the grip that is to carry the robot
     RELEASING = "releasing"  # opening the other gripper
     SWINGING = "swinging"
-    FEELING = "feeling"  # sliding the open gripper toward an obstacle, and back to its grip
-    LANDING = "landing"  # seating the gripper, closing it, and testing its grip
+    FEELING = "feeling"  # sliding the open gripper toward an obstacle, and back
+    LANDING = "landing"  # seating the gripper, and closing it
     PAUSED = "paused"  # at rest on a path, until a fault has passed
     RETREATING = "retreating"  # putting an open gripper back on the pole
     HOLDING = "holding"  # braking, to stay wherever that is
@@ -19,7 +19,7 @@ class Mode(StrEnum):
 
 class Event(StrEnum):
     DONE = "done"  # the mode has done its work
-    LOOKED = "looked"  # a swing has ended in the air, for the camera's sake
+    LOOKED = "looked"  # a swing has ended in the air, after a look or a touch
     FEEL = "feel"  # the gripper has been opened to feel for an obstacle
     TURNED = "turned"  # the goal is now home
     FINISHED = "finished"  # there is nothing more to do
@@ -41,7 +41,7 @@ TRANSITIONS: dict[tuple[Mode, Event], Mode] = {
     (Mode.PROVING, Event.DONE): Mode.RELEASING,
     (Mode.RELEASING, Event.DONE): Mode.SWINGING,
     (Mode.RELEASING, Event.FEEL): Mode.FEELING,
-    (Mode.FEELING, Event.DONE): Mode.PLANNING,
+    (Mode.FEELING, Event.LOOKED): Mode.PLANNING,
     (Mode.SWINGING, Event.DONE): Mode.LANDING,
     (Mode.SWINGING, Event.LOOKED): Mode.PLANNING,
     (Mode.LANDING, Event.DONE): Mode.PLANNING,

@@ -1,45 +1,35 @@
-"""What the mission asks of whoever chooses its route: a known map, or sight."""
+"""Chooses each action, by a known map or by sight, up or down, from two grips or from one.
 
-from dataclasses import dataclass, field
-from typing import Protocol
+The thinking is done in a job, and as far as it can be, while the action before is under way.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 from controller.faults import Fault
-from controller.odometry import CERTAIN, Odometry
-from planning.model import Experience
-from planning.motion import Array, Move, Swing
-from planning.problem import Obstacle, Stance
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """What the robot believes about itself, in the pole's plane."""
-
-    time_s: float  # when the IMUs were read, on the obstacles' clock
-    frames: Array  # (5, 3): x, y and heading of each body
-    angles: Array  # (4,)
-    holder: int  # the gripper that carries the robot: 0 is g1 and 1 is g2
-    stance: Stance  # for an open gripper, where it last held
-    swinging: bool  # the other gripper is open
-    at_rest: bool
-    experience: Experience = field(default_factory=Experience)
-    odometry: Odometry = CERTAIN
-
-
-@dataclass(frozen=True)
-class Look:
-    """Open the gripper that `swing` frees, if it is closed, swing it, and leave it in the air."""
-
-    swing: Swing
-    dwell_s: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Feel(Look):
-    """Slide the open gripper toward an obstacle until it touches, and go back to its grip."""
-
-    way: int  # +1 is up the pole
-    touch_at: float  # the gripper's place as it touches, by the map
-    deviation: float  # of that
+from controller.jobs import Job, Jobs
+from controller.own_planner import Consultant, Verdict
+from controller.sight.scout import Scout, lowest_seen
+from controller.sight.views import decide_by_sight
+from controller.state import State
+from planning.belief import Action, Belief
+from planning.feasibility import Feasibility
+from planning.kinematics import Chain
+from planning.motion import NoPlan, Rest
+from planning.navigation import (
+    Leg,
+    actions,
+    decide,
+    first_pull,
+    has_arrived,
+    land,
+    recheck,
+    set_off,
+)
+from planning.problem import Obstacle, Pace, Problem
+from planning.pull import Pull
+from planning.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -53,36 +43,146 @@ class Blocked:
     by_sight: bool = False  # the camera is unfit, whatever else has gone wrong
 
 
-Step = Move | Look | Arrived | Blocked
+Step = Action | Arrived | Blocked
 
 
-class Navigator(Protocol):
-    """A step may not end as planned, so check each `state` against what was expected."""
+class Navigator:
+    """`scout` makes the map if the problem has none. `consultant` asks a user's own planner."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        pace: Pace,
+        jobs: Jobs,
+        scout: Scout | None = None,
+        consultant: Consultant | None = None,
+    ) -> None:
+        self.scout = scout
+        self.tries = 0.0  # since the robot last got farther
+        self._problem = replace(problem, upward=problem.direction > 0)
+        self._pace, self._jobs, self._consultant = pace, jobs, consultant
+        self._planned: Leg = ()
+        self._ahead: Job[Leg | NoPlan] | None = None  # for when those have been made
+        self._job: Job[Any] | None = None
+        self._asked: Belief | None = None
+        self._asked_s = self._thinking_s = 0.0
+        self._moves = 0
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
         """The map as it is now believed."""
+        return self.scout.obstacles if self.scout else self._problem.obstacles
 
     @property
     def keep_out(self) -> tuple[Obstacle, ...]:
-        """What a way back must avoid: the map, with its doubts and all that was not seen."""
+        """The same, with all the space that its obstacles may take up."""
+        return self.scout.keep_out if self.scout else self._problem.obstacles
+
+    def head_for(self, goal: Problem) -> None:
+        """From here on the choices are ours, even if they were a user's planner's."""
+        self._problem = replace(goal, obstacles=self._problem.obstacles)
+        self._consultant = None
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self._planned, self._ahead, self._job = (), None, None
 
     def observe(self, state: State) -> Fault | None:
-        """Called every tick, to raise an alarm if need be. Must not wait."""
+        """Call it every tick. It may raise an alarm."""
+        return self.scout.observe(state, self._by_sight) if self.scout else None
 
     def next_step(self, state: State) -> Step | None:
-        """Called at rest, every tick until it answers. Must not wait.
+        """Call it at rest, every tick until it answers."""
+        if self._job:
+            return self._answer(self._job.result(), state) if self._job.done() else None
+        if self._ahead:
+            if not self._ahead.done():
+                return None
+            found, self._ahead = self._ahead.result(), None
+            self._planned = () if isinstance(found, NoPlan) else found
+        if self.scout and self._problem.goal < lowest_seen(self._problem):
+            return Blocked("the camera looks up the pole, so a descent needs a map of the way")
+        if self.scout and self._by_sight:
+            if unfit := self.scout.why_unfit():
+                return Blocked(unfit, by_sight=True)
+            if self.scout.is_looking:
+                return None
+        self._think(state)
+        return None
 
-        A move may begin with its gripper already in the air. The mission keeps to a move's
-        timetable if any obstacle moves, and otherwise begins it at once.
-        """
+    def landing(self, state: State) -> Job[Leg | NoPlan]:
+        """A way onto the pole for the gripper that is in the air."""
+        self.start_afresh()
+        return self._jobs.submit(land, self.belief(state))
 
+    def first_pull(self, state: State, gripper: int) -> Job[Pull]:
+        return self._jobs.submit(first_pull, self.belief(state), gripper)
 
-class Scout(Navigator, Protocol):
-    """A navigator that makes its own map, which may lack something."""
+    def belief(self, state: State) -> Belief:
+        stance, angles = state.stance, state.angles
+        chain = Chain.of(state.model.seated)
+        if state.swinging:
+            hovering = chain.free_grip(angles, state.holder, stance[state.holder])[0]
+            stance = stance.moved(1 - state.holder, float(hovering))
+        else:
+            angles = chain.reseat(angles, stance)
+        ready_s = state.time_s + state.model.handover_s * (not state.swinging)
+        rest = Rest(stance, angles, ready_s, state.holder, state.swinging, state.proof)
+        belief = Belief(self._problem, self._pace, state.model, rest, state.odometry)
+        belief = replace(belief, tries=self.tries)
+        return self.scout.informed(belief) if self.scout else belief
 
-    def doubts(self, place: float) -> bool:
-        """Whether the camera could well have missed a fitting under a gripper there."""
+    @property
+    def _by_sight(self) -> bool:
+        """The camera looks up the pole, so the way down goes by the map that it has made."""
+        return self.scout is not None and self._problem.direction > 0
 
-    def note_felt(self, box: Obstacle) -> None:
-        """A gripper has met something within `box`."""
+    def _think(self, state: State) -> None:
+        self._asked = belief = self.belief(state)
+        self._asked_s = state.time_s
+        if self._planned:
+            self._job = self._jobs.submit(recheck, belief, self._planned[0])
+            return
+        rest = replace(belief.rest, time=belief.rest.time + self._thinking_s)
+        belief = replace(belief, rest=rest)
+        if rest.aloft and rest.proof is None:  # as after a kill, when any grip may be giving way
+            self._job = self._jobs.submit(land, belief)
+        elif self._consultant and not rest.aloft and not has_arrived(belief):
+            now = Situation(Feasibility(belief, 1.0), self._moves)
+            self._job = self._consultant.consult(now)
+        else:
+            self._job = self._decision(decide if self._moves else set_off, belief)
+
+    def _answer(self, found: Leg | NoPlan | Verdict | Action | None, state: State) -> Step | None:
+        was_recheck, self._job = bool(self._planned), None
+        if was_recheck:
+            if not isinstance(found, Action):
+                self._planned = ()
+                return None
+            return self._hand_out((found, *self._planned[1:]))
+        self._thinking_s = state.time_s - self._asked_s
+        if isinstance(found, Verdict):
+            found = found.outcome if isinstance(found.outcome, NoPlan) else actions([found.outcome])
+        if isinstance(found, NoPlan):
+            is_there = not state.swinging and self._problem.is_done(state.stance)
+            unseen = self.scout.why_unseen() if self.scout and self._by_sight else None
+            return Arrived() if is_there else Blocked(unseen or found.reason, bool(unseen))
+        assert isinstance(found, tuple)
+        return self._hand_out(found) if found else Arrived()
+
+    def _hand_out(self, leg: Leg) -> Action:
+        assert self._asked
+        action, self._planned = leg[0], leg[1:]
+        self._moves += 1
+        if self.scout:
+            self.scout.note_action(action, Chain.of(self._asked.model.seated))
+        # With g2 above it the camera sees nothing new, so there is nothing to wait for.
+        will_see = self._by_sight and not action.after.upright
+        if action.lands and not (will_see or self._consultant or self._planned):
+            self._ahead = self._decision(decide, self._asked.after(action))
+        return action
+
+    def _decision(self, by_map: Callable[[Belief], Leg | NoPlan], belief: Belief) -> Job[Any]:
+        if self.scout and self._by_sight:
+            return self._jobs.submit(decide_by_sight, belief, self.scout.outlook)
+        return self._jobs.submit(by_map, belief)

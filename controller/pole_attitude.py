@@ -3,7 +3,7 @@
 import math
 
 from config.tuning.control import Estimation
-from controller.imu import GRAVITY
+from controller.links.imu import GRAVITY
 
 
 class PoleAttitude:
@@ -66,7 +66,7 @@ class PoleAttitude:
         Once the pole's speed has been seen to keep step with that turning, the quick part of the
         turning is taken for sway. The speed stands in while the holder cannot say.
         """
-        fading = math.exp(-seconds / Estimation.SWAY_MEMORY_S)
+        fading = math.exp(-seconds / (2 * Estimation.SWAY_PERIOD_S))
         self._speed_bias = speed + fading * (self._speed_bias - speed)
         speed -= self._speed_bias
         self._liveliness *= fading
@@ -79,7 +79,7 @@ class PoleAttitude:
             self._liveliness = max(abs(rate), self._liveliness)
             self._compare(rate, speed, fading)
         self.sway_rate = self._sways * rate
-        kept = math.exp(-seconds / Estimation.SWAY_FADES_S)
+        kept = math.exp(-seconds / Estimation.SWAY_PERIOD_S)
         self.sway = self.sway * kept + self.sway_rate * seconds
         self.sway_speed = max(self._sways * abs(speed), self.sway_speed * fading)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from config.calibration import Calibration
 from config.robot import BODIES, GRIPPERS, JOINTS
-from config.tuning.control import Arming, Reserves
+from config.tuning.control import Arming, Estimation, Landing, Reserves
 from controller.budget import Budget
 from controller.estimate import Estimator
 from controller.links.messages import SpineMode, Status
@@ -70,6 +70,11 @@ def farthest_off(model: RobotModel) -> float:
     return Arming.DISAGREEMENT_RAD + max(j.compliance * j.stall_torque for j in model.joints)
 
 
+def steepest_seen() -> float:
+    """The most lean that a pole may seem to have, with the error of measuring it."""
+    return math.radians(Arming.STEEPEST_DEG[0]) + Estimation.LEAN_STEP_RAD / 2
+
+
 def check_pose(
     estimator: Estimator, commanded: tuple[float, ...], resuming: bool
 ) -> Iterator[Failure]:
@@ -80,16 +85,16 @@ def check_pose(
                 f"{name} is sent to {math.degrees(wanted):.0f} degrees but the IMUs put it at "
                 f"{math.degrees(measured):.0f}; take the robot off and run pcrobot servo test",
             )
-    if abs(lean := math.remainder(estimator.pole.lean, math.tau)) > Arming.STEEPEST_LEAN_RAD:
+    if abs(lean := math.remainder(estimator.pole.lean, math.tau)) > steepest_seen():
         yield Failure("upright", f"the pole leans {abs(math.degrees(lean)):.0f} degrees")
     if estimator.swinging:
         return
     other = 1 - estimator.holder
     place, out, _ = estimator.free_grip()
     tilts = np.abs([estimator.tilt(0), estimator.tilt(1)])
-    if tilts.max() > Arming.UNSEATED_RAD or abs(out) > Arming.UNSEATED_M:
+    if tilts.max() > Landing.REACH[2] or abs(out) > Landing.REACH[1]:
         yield Failure("seated", "the grippers are not square on the pole; run pcrobot mount again")
-    elif not resuming and abs(place - estimator.stance[other]) > Arming.MISPLACED_M:
+    elif not resuming and abs(place - estimator.stance[other]) > Landing.REACH[0]:
         yield Failure(
             "start",
             f"{GRIPPERS[other]} is at {place * 1e3:.0f} mm, but the scenario starts it at "

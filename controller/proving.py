@@ -1,32 +1,55 @@
-"""Makes a grip's test pulls, and watches the grip through them."""
+"""Makes a test pull, and measures what the grip bore."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import pairwise
 
 import numpy as np
 
 from config.robot import GRIPPERS
-from config.tuning.control import Landing, Proving
+from config.tuning.control import Estimation, Landing, Proving, Supervision, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
-from controller.grip_test import Failure, GripTest, verdict
-from controller.links.messages import TICK_S
-from controller.setpoints import JOINTS, changed, ramp
+from controller.setpoints import JOINTS, PUSH, SHARE, changed, ramp
 from controller.trajectory import Activity, TrajectoryPlayer
-from planning.motion import Array
+from planning.grip import NO_LOAD, GripLoad
+from planning.motion import TICK_S, Array
+from planning.pull import Pull
 
 
-def pull_test(
-    player: TrajectoryPlayer, estimator: Estimator, test: GripTest, closing: Array
-) -> Activity[Failure | None]:
-    """Play `closing`, then test the gripper that is not the holder.
+class Failure(StrEnum):
+    SLID = "it slid under a test pull"
+    CAME_AWAY = "it came away under a test pull"
+    LEVERED = "its jaws were levered open by a test pull"
+    UNROCKED = "the other gripper could not be rocked, to pull on it"
 
-    A pull that was interrupted, or not watched throughout, proves nothing and is made again.
+
+@dataclass(frozen=True)
+class Finding:
+    borne: GripLoad
+    failure: Failure | None = None
+
+
+def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Activity[Finding]:
+    """Test the gripper that is not the holder. If it holds, the robot's weight is left on it.
+
+    A grip that settles takes load off itself, so the pull is made again, that much farther. One
+    that goes on giving has shown the most that it bears, which may be less than is wanted. A pull
+    proves nothing unless it was watched throughout, and the other gripper was a hinge.
     """
-    start = closing[-1]
-    tilt = estimator.tilt(1 - estimator.holder)
-    unseated = float(np.clip(Landing.JAWS_FIRST_RAD / 2 - tilt, 0, Landing.WITHIN_REACH[2]))
-    pulls = test.path(start, estimator.holder, unseated)
-    for _ in range(Proving.PULLS):
-        watch = _Watch(estimator, player, len(closing), max(unseated, -tilt), test)
-        path = np.vstack([closing, pulls])
+    tested = 1 - estimator.holder
+    start = changed(player.setpoint, JOINTS, estimator.angles)
+    player.setpoint, player.nudge = start, np.zeros(4)
+    farther, failure = np.zeros_like(pull.pushes), None
+    borne = NO_LOAD
+    rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
+    seated = max(0.0, estimator.tilt(tested))  # if it was left rocked, it will first return
+    watch = _Watch(estimator, player)
+    for _ in range(Supervision.ATTEMPTS):
+        rock = min(rock, pull.most_rock)
+        arches = start[JOINTS] + farther + rock * pull.rock
+        path, held_until = _path(player.setpoint, arches, pull, tested, estimator)
+        watch.begin(held_until, rock)
         try:
             unbroken = yield from player.follow(
                 path, tracked=False, until=watch.gives_way, resumes=False
@@ -34,57 +57,112 @@ def pull_test(
         finally:
             estimator.rocking = False
         if watch.failure:
-            thrown = watch.failure == Failure.CAME_AWAY
-            slack = start if thrown else changed(start, JOINTS, player.expected_angles)
-            yield from player.switch_to(ramp(slack, start, Proving.LETTING_BACK_S))
-            return watch.failure
-        if unbroken and watch.ticks >= Proving.SEEN_SHARE * (len(pulls) - 1):
-            return None
-        closing = ramp(player.setpoint, start, 2 * Proving.CAREFUL_LOAD_S)
-    reason = f"no test pull on {GRIPPERS[1 - estimator.holder]} could be watched to its end"
-    raise Fault(FaultCode.HOLDER_UNPROVEN, reason)
+            # Jaws that are closed do not move under a tug, however slippery their seat is.
+            was_tugged = pull.tug is not None and player.reached * TICK_S < 3 * Proving.QUICK_LOAD_S
+            slack = changed(start, JOINTS, player.expected_angles)
+            yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
+            return Finding(pull.wanted, Failure.CAME_AWAY if was_tugged else watch.failure)
+        if not (unbroken and watch.has_seen_all):
+            continue
+        failure = Failure.UNROCKED
+        strays, (tilt, other_tilt) = watch.strays, watch.tilts
+        if other_tilt < -Proving.ROCK_RAD / 8 or rock == pull.most_rock:
+            # A load under which a grip is giving is more than it can hold for long.
+            kept = 1 - Proving.GIVING_PER_RAD * np.clip(tilt - seated, 0, Proving.ROCK_RAD)
+            reading = pull.borne(strays).times([kept, 1])
+            is_giving = reading.moment < (borne.moment + pull.wanted.moment) / 2 and any(borne)
+            borne = borne.at_least(reading)
+            is_enough = borne.margin_over(pull.wanted) >= 1
+            if is_enough or is_giving or tilt - seated > Proving.ROCK_RAD:
+                return Finding(borne)
+        elif tilt - seated > Proving.ROCK_RAD:  # it gave so far that the other was never rocked
+            failure = Failure.LEVERED
+            break
+        farther += strays @ pull.following.T
+        rock += max(other_tilt + Proving.ROCK_RAD, Proving.ROCK_RAD / 4)
+    if failure is None:
+        reason = f"no test pull on {GRIPPERS[tested]} could be watched to its end"
+        raise Fault(FaultCode.HOLDER_UNPROVEN, reason)
+    if any(borne):
+        return Finding(borne)
+    yield from player.follow(ramp(player.setpoint, start, Tracking.EASING_S), tracked=False)
+    for joint in range(len(pull.rock)) if failure == Failure.UNROCKED else ():
+        yield from player.try_joint(joint)
+    return Finding(pull.wanted, failure)
+
+
+def _path(
+    here: Array, arches: Array, pull: Pull, tested: int, estimator: Estimator
+) -> tuple[Array, list[int]]:
+    """The setpoints, and the row up to which each push is held."""
+    parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
+    seated = estimator.chain.reseat(arches.mean(0), estimator.stance)
+    unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
+    if pull.tug is not None:
+        tugged = changed(here, JOINTS, here[JOINTS] + pull.tug)
+        parts = [
+            ramp(a, b, Proving.QUICK_LOAD_S) for a, b in pairwise((here, tugged, tugged, here))
+        ]
+        loading_s = Tracking.EASING_S
+    holding_s = Proving.LOADED_S + estimator.model.settling_s
+    for arch, push in zip(arches, pull.pushes, strict=True):
+        loaded = changed(changed(unloaded, JOINTS, arch), PUSH, push)
+        parts += [ramp(here, loaded, loading_s), ramp(loaded, loaded, holding_s)]
+        held_until.append(sum(map(len, parts)))
+        here, loading_s = loaded, Proving.QUICK_LOAD_S
+    return np.vstack([*parts, ramp(here, unloaded, Proving.QUICK_LOAD_S)]), held_until
 
 
 class _Watch:
-    """Sums how the tested gripper moves, from the row at which the test begins."""
+    """Sums how the tested gripper moves, and notes where the joints are under each push."""
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        player: TrajectoryPlayer,
-        first_row: int,
-        unseated: float,
-        test: GripTest,
-    ) -> None:
+    def __init__(self, estimator: Estimator, player: TrajectoryPlayer) -> None:
         self.failure: Failure | None = None
-        self.ticks = 0  # that fresh readings cover
-        self._estimator = estimator
-        self._player = player
-        self._first_row = first_row
-        self._unseated = unseated
-        self._test = test
-        self._moved = 0j
-        self._tipped = 0.0
-        self._rocked = 0.0
-        self._last_s = estimator.time_s
-        self._last_row = first_row
+        self.tilts = 0.0, 0.0  # of the tested gripper and the other, under the first push
+        self._estimator, self._player = estimator, player
+        self._moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
+        self._turned = np.zeros(2)
+
+    def begin(self, held_until: list[int], rock: float) -> None:
+        self._held_until, self._rock = held_until, rock
+        self._strays: list[list[Array]] = [[] for _ in held_until]
+        self._unseen_s, self._last_s = 0.0, self._estimator.time_s
+
+    @property
+    def has_seen_all(self) -> bool:
+        return all(self._strays) and self._unseen_s < Proving.LOADED_S
+
+    @property
+    def strays(self) -> Array:
+        return np.array([np.mean(each, axis=0) for each in self._strays])
 
     def gives_way(self) -> bool:
-        estimator = self._estimator
-        seconds = min(estimator.time_s - self._last_s, Proving.BRIDGED_TICKS * TICK_S)
-        self._last_s = estimator.time_s
-        if self._player.played <= self._first_row or seconds <= 0:
+        estimator, player = self._estimator, self._player
+        passed_s, self._last_s = estimator.time_s - self._last_s, estimator.time_s
+        if passed_s <= 0:
             return False
         estimator.rocking = True
-        rows, self._last_row = self._player.played - self._last_row, self._player.played
-        self.ticks += min(rows, Proving.BRIDGED_TICKS) * estimator.sees_enough
+        seconds = min(passed_s, Estimation.BRIDGED_TICKS * TICK_S)
+        self._unseen_s += passed_s - seconds * estimator.sees_enough
+        grippers = 1 - estimator.holder, estimator.holder
         self._moved += estimator.free_heel_velocity() * seconds
-        self._tipped += estimator.tilt_rate(1 - estimator.holder) * seconds
-        self._rocked += estimator.tilt_rate(estimator.holder) * seconds
-        unseen_rock = 0.0 if estimator.sees(estimator.holder) else Proving.ROCK_RAD
-        unseen_tip = 0.0 if estimator.sees(1 - estimator.holder) else Proving.UNSEEN_TIP_RAD
-        moved = self._moved + (unseen_rock + unseen_tip) * estimator.chain.reach
-        rocked = abs(self._rocked) + unseen_rock
-        slide, wary = self._test.slide, self._test.wary
-        self.failure = verdict(moved, self._tipped, self._unseated, rocked, slide, wary)
+        self._turned += [estimator.tilt_rate(each) * seconds for each in grippers]
+        for strays, last in zip(self._strays, self._held_until, strict=True):
+            if 0 < last - player.reached <= 3:
+                strays.append(estimator.angles - player.expected_angles)
+        if player.reached < self._held_until[0]:
+            self.tilts = estimator.tilt(grippers[0]), estimator.tilt(grippers[1])
+        self.failure = self._verdict(grippers)
         return self.failure is not None
+
+    def _verdict(self, grippers: tuple[int, int]) -> Failure | None:
+        """A gripper turns about its jaws or its heel, so a heel also moves if neither has slid."""
+        estimator, model = self._estimator, self._estimator.model
+        unseen = self._rock * sum(not estimator.sees(each) for each in grippers)
+        turned = float(abs(self._turned).sum()) + unseen
+        if self._moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
+            return Failure.CAME_AWAY
+        if estimator.tilt(grippers[0]) > Landing.REACH[2]:
+            return Failure.LEVERED
+        rolled = model.grip.jaw_depth * turned + unseen * estimator.chain.reach
+        return Failure.SLID if self._moved.real < -Proving.SLIDE_M - rolled else None

@@ -4,26 +4,13 @@ A setpoint is four joint angles, two jaw closures, the share of the robot's weig
 put on g2 (0 while g1 holds, 1 while g2 does), and four torques with which they push besides.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from config.tuning.control import Tracking
-from controller.links.messages import TICK_S
-from planning.motion import Array, Swing
+from planning.motion import TICK_S, Array, ease, tick_count
 
 JOINTS, JAWS, SHARE, PUSH = slice(0, 4), slice(4, 6), 6, slice(7, 11)
-
-
-def tick_count(seconds: float) -> int:
-    return max(1, math.ceil(seconds / TICK_S - 1e-6))
-
-
-def ease(share: Array) -> Array:
-    """From 0 to 1, starting and ending at rest."""
-    share = np.clip(share, 0, 1)
-    return share * share * (3 - 2 * share)
 
 
 def changed(setpoint: Array, column: int | slice, value: ArrayLike) -> Array:
@@ -35,18 +22,6 @@ def changed(setpoint: Array, column: int | slice, value: ArrayLike) -> Array:
 def ramp(start: Array, end: Array, seconds: float) -> Array:
     """An even change. `start` itself is left out, having been played already."""
     return np.linspace(start, end, tick_count(seconds) + 1)[1:]
-
-
-def swung(start: Array, swing: Swing, end_angles: Array, seconds: Array) -> Array:
-    """A planned swing at each of its own `seconds`, bent to run from `start` to `end_angles`."""
-    done = seconds[:, None] / swing.duration
-    path = np.tile(start, (len(done), 1))
-    path[:, JOINTS] = (
-        swing.at(seconds)[0]
-        + (start[JOINTS] - swing.start_angles) * (1 - ease(2 * done))
-        + (end_angles - swing.end_angles) * ease(2 * done - 1)
-    )
-    return path
 
 
 def cautious(path: Array) -> Array:

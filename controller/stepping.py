@@ -4,24 +4,25 @@ from collections.abc import Callable
 from typing import Protocol
 
 from controller.faults import Fault, FaultCode
-from controller.navigator import Look, Navigator, State, Step
-from planning.motion import Move
+from controller.navigator import Navigator, Step
+from controller.state import State
+from planning.belief import Action
 from planning.problem import Obstacle
 
 Answer = Callable[[], bool | None]  # None until it has been given
-Ask = Callable[[Move | Look], Answer]
+Ask = Callable[[Action], Answer]
 
 
 class User(Protocol):
     stepping: bool  # whether to ask before each move
 
-    def ask(self, step: Move | Look) -> Answer: ...
+    def ask(self, step: Action) -> Answer: ...
 
     def wants_pause(self) -> bool: ...
 
 
 class Consent:
-    """Stands between the mission and whichever navigator it has. `tell` records an event."""
+    """Stands between the mission and its navigator. `tell` records an event."""
 
     _answer: Answer
 
@@ -29,25 +30,29 @@ class Consent:
         self.paused = False
         self._user = user
         self._tell = tell
-        self._asked: tuple[Navigator, Move | Look] | None = None
+        self._asked: Action | None = None
+
+    def withdraw(self) -> None:
+        """The action that the user was asked about is not to be made after all."""
+        self._asked = None
 
     def next_step(self, navigator: Navigator, state: State) -> Step | None:
         if self._pauses(navigator, state):
             return None
-        if self._asked is None or self._asked[0] is not navigator:
+        if self._asked is None:
             step = navigator.next_step(state)
-            if not (self._user.stepping and isinstance(step, Move | Look)):
+            if not (self._user.stepping and isinstance(step, Action)):
                 return step
             if any(obstacle.speed for obstacle in navigator.obstacles):
                 reason = "an obstacle is moving, and will not wait for --step"
                 raise Fault(FaultCode.STOPPED, reason)
-            self._asked = navigator, step
+            self._asked = step
             self._answer = self._user.ask(step)
         if (allowed := self._answer()) is None:
             return None
         if not allowed:
             raise Fault(FaultCode.STOPPED, "stopped at your request")
-        step, self._asked = self._asked[1], None
+        step, self._asked = self._asked, None
         return step
 
     def _pauses(self, navigator: Navigator, state: State) -> bool:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from config.tuning.control import Supervision
 from controller.links.messages import LOOKAHEAD_ROWS, Command, Order, Row, Status
 from controller.loop import Task
-
-UNANSWERED_TICKS = 50
 
 
 def next_path(status: Status) -> int:
@@ -21,7 +20,7 @@ def stream(
     different `path` there means that the spine restarted or never took the path.
     """
     path = next_path(status)
-    for _ in range(UNANSWERED_TICKS):
+    for _ in range(Supervision.BRAKING_TICKS):
         end = min(length, LOOKAHEAD_ROWS)
         status = yield Command(order, path, 0, tuple(map(row_at, range(end))), end == length)
         if status.path == path:

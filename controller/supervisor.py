@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from config.robot import GRIPPERS
-from config.tuning.control import Supervision
+from config.tuning.control import Proving, Supervision
 from controller.estimate import Estimator
 from controller.faults import RESPONSES, Fault, FaultCode, Response
 from controller.imu_health import ImuHealth
@@ -94,7 +94,7 @@ class Supervisor:
         was_silent = self._silent_ticks > Supervision.SILENT_TICKS
         if status is None:
             self._silent_ticks += 1
-        elif not was_silent or self._heard_ticks >= Supervision.HEARD_TICKS:
+        elif not was_silent or self._heard_ticks >= Supervision.SILENT_TICKS:
             self._silent_ticks = 0
         return self._silent_ticks > Supervision.SILENT_TICKS
 
@@ -111,9 +111,8 @@ def _slipping(estimator: Estimator) -> Fault | None:
     """Whether the holder is being levered off its seat."""
     if not estimator.swinging:
         return None
-    tilt = abs(estimator.tilt(estimator.holder))
-    least, most = Supervision.SEAT_TILTS_RAD
-    if tilt <= Supervision.SLIPPING_RAD + min(max(estimator.seat_tilt, least), most):
+    tilt = estimator.tilt(estimator.holder)
+    if tilt <= Supervision.SLIPPING_RAD + min(estimator.seat_tilt, Proving.ROCK_RAD):
         return None
     name = GRIPPERS[estimator.holder]
     reason = f"{name} is slipping: it has tipped {math.degrees(tilt):.0f} degrees"

@@ -1,105 +1,79 @@
-"""Find an obstacle by touch: an open gripper moves slowly toward it, until it stops."""
+"""Tells when an open gripper that is moving slowly has met something, and what that shows."""
 
 import math
 from collections import deque
-from dataclasses import dataclass
 
-from config.robot import GRIPPERS
-from config.tuning.control import Doubts, Proving, Touch
+from config.tuning.control import Counting, Landing, Touch
 from controller.estimate import Estimator
-from controller.faults import Fault, FaultCode
-from controller.gait import Gait
-from controller.grip_lessons import GripLessons
-from controller.navigator import Feel, Scout
-from controller.trajectory import Activity
+from planning import belief
 from planning.motion import Array
 from planning.problem import Obstacle
 
 
-@dataclass(frozen=True)
-class Felt:
-    place: float  # of the gripper: where it stopped, or else the farthest that it got
-    touched: bool
-
-
-def feel_for(feel: Feel, timing: Array, gait: Gait, estimator: Estimator) -> Activity[Felt]:
-    watch = Watch(estimator, _pressing_stroke(estimator, feel.way))
-    yield from gait.slide(feel.swing, timing, watch.has_touched)
-    return watch.felt
-
-
-def learn_from(felt: Felt, feel: Feel, estimator: Estimator) -> str:
-    """Correct the position. Returns what the gripper found, in words."""
-    error, odometry = felt.place - feel.touch_at, estimator.odometry
-    if felt.touched:
-        deviation = math.hypot(odometry.deviation_at(felt.place), feel.deviation)
-        if abs(error) > Doubts.UNLIKELIEST * deviation:
-            return f"was stopped at {felt.place * 1e3:.0f} mm, too soon for that to be the obstacle"
-        estimator.correct(*odometry.touched(error, feel.deviation))
-        return f"felt an obstacle {abs(error) * 1e3:.0f} mm from where it was expected"
-    past = feel.way * error - _pressing_stroke(estimator, feel.way) * Touch.STOPPED_SHARE
-    estimator.correct(*odometry.missed(feel.way, past))
-    return f"felt nothing as far as {felt.place * 1e3:.0f} mm"
-
-
-def landing_watch(estimator: Estimator) -> "Watch":
-    """A landing also pauses as its sag is made good, but is then not behind where it was sent."""
-    return Watch(estimator, _pressing_stroke(estimator, -1), Touch.HELD_OFF_M)
-
-
-def is_held_off(estimator: Estimator) -> bool:
-    """At the end of a gentle landing: a low fitting leaves too little stroke for the watch."""
-    _, out, tilt = estimator.free_grip()
-    return bool(max(out, out - Proving.HEEL_M * tilt) > Touch.HELD_OFF_M)
-
-
-def map_what_stopped(estimator: Estimator, lessons: GripLessons, scout: Scout) -> Fault:
-    """Which part of the gripper met it is not known, so it is mapped under all of them."""
-    (place, out, _), (below, above) = estimator.free_grip().tolist(), Touch.FOOTPRINT_M
-    lessons.keep_off(place)
-    scout.note_felt(Obstacle.box(place - below, below + above, max(out, Touch.HELD_OFF_M)))
-    reason = f"{GRIPPERS[1 - estimator.holder]} felt something at {place * 1e3:.0f} mm"
-    return Fault(FaultCode.SEAT_MISSED, reason)
-
-
-class Watch:
+class TouchWatch:
     """A gripper has met something once it stays put while its servos are sent well on.
 
     One that is met far out from the pole turns about that point instead, so its jaws go backward.
     """
 
-    def __init__(self, estimator: Estimator, stroke: float, least_lag: float = -math.inf) -> None:
-        self.felt = Felt(estimator.stance[1 - estimator.holder], touched=False)
+    def __init__(self, estimator: Estimator, action: belief.Action) -> None:
+        self.touched = False
+        self.place = complex(action.target)  # where it stopped, or else the farthest that it got
         self._estimator = estimator
-        self._stroke = stroke
-        self._least_lag = least_lag
+        # Play and stiction also stop a gripper for a while.
+        model = estimator.model
+        lost = 2 * (model.each("slack") + model.each("compliance") * model.each("friction")).max()
+        self._stroke = Landing.PRESS_M + float(lost) * estimator.chain.reach
+        # A landing also pauses as its sag is made good, but is then not behind where it was sent.
+        self._least_lag = Landing.REACH[1] if action.lands else -math.inf
         # Where it was sent and where it was seen: up the pole, plus i times out from it.
         self._history: deque[tuple[complex, complex]] = deque()
 
     def has_touched(self, expected: Array) -> bool:
         estimator, history, holder = self._estimator, self._history, self._estimator.holder
         wanted = estimator.chain.free_grip(expected, holder, estimator.stance[holder])
-        sent, seen = complex(*wanted[:2]), complex(*estimator.free_grip()[:2])
-        history.append((sent, seen))
+        sent, self.place = complex(*wanted[:2]), complex(*estimator.free_grip()[:2])
+        history.append((sent, self.place))
         while len(history) > 1 and abs(sent - history[1][0]) >= self._stroke:
             history.popleft()
-        self.felt = Felt(seen.real, touched=False)
         if abs(stroke := sent - history[0][0]) < self._stroke:
             return False
         way = stroke / abs(stroke)
-        if way.imag > Touch.LEAVING:
-            return False
         gains = [(each / way).real for _, each in history]
         farthest = max(gains)
         stayed = farthest - min(gains) < Touch.STOPPED_SHARE * self._stroke
-        recoiled = farthest - max(gains[0], gains[-1]) > Touch.RECOIL_M
-        if (stayed or recoiled) and ((sent - seen) / way).real > self._least_lag:
-            self.felt = Felt(history[gains.index(farthest)][1].real, touched=True)
-        return self.felt.touched
+        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M
+        if (stayed or recoiled) and ((sent - self.place) / way).real > self._least_lag:
+            self.touched, self.place = True, history[gains.index(farthest)][1]
+        return self.touched
 
+    def is_held_off(self) -> bool:
+        """At the end of a gentle landing: a low fitting leaves too little stroke to be felt."""
+        _, out, tilt = self._estimator.free_grip()
+        heel_out = out - self._estimator.model.robot.heel_m * tilt
+        self.touched |= bool(max(out, heel_out) > Landing.REACH[1])
+        return self.touched
 
-def _pressing_stroke(estimator: Estimator, way: int) -> float:
-    """Play and stiction also stop a gripper for a while. Pressing upward loads the holder."""
-    joints = estimator.model.joints
-    lost = max(2 * (each.slack + each.compliance * each.friction) for each in joints)
-    return (Touch.UPWARD_M if way > 0 else Touch.DOWNWARD_M) + lost * estimator.chain.reach
+    def footprint(self) -> Obstacle:
+        """Which part of the gripper met it is not known, so it is mapped under all of them."""
+        heel = self._estimator.model.robot.heel_m
+        return Obstacle.box(
+            self.place.real - heel, 1.5 * heel, max(self.place.imag, Landing.REACH[1])
+        )
+
+    def correct_count(self, touch: belief.Touch) -> str:
+        """Returns what the gripper found, in words. A touch and a miss pass through one gate."""
+        estimator, odometry = self._estimator, self._estimator.odometry
+        error, at_mm = self.place.real - touch.place, self.place.real * 1e3
+        sigma = math.hypot(odometry.sigma_at(touch.landmark), touch.sigma)
+        if self.touched and abs(error) < Counting.GATE * sigma:
+            estimator.correct(*odometry.touched(touch.landmark, error, touch.sigma))
+            return f"felt an obstacle {abs(error) * 1e3:.0f} mm from where it was expected"
+        past = touch.way * error - self._stroke
+        if not self.touched and past < Counting.GATE / 2 * sigma:
+            estimator.correct(*odometry.missed(touch.landmark, touch.way, past))
+        else:
+            estimator.correct(odometry.unfelt(touch.landmark), 0.0)
+        if self.touched:
+            return f"was stopped at {at_mm:.0f} mm, which cannot be by the obstacle that it sought"
+        return f"felt nothing as far as {at_mm:.0f} mm"

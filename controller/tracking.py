@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Tracking
+from config.tuning.control import Headings, Landing, Tracking
 from controller.estimate import Estimator
 from controller.feedforward import Feedforward
 from controller.links.messages import TICK_S
@@ -50,9 +50,9 @@ class Tracker:
         # Near the end of its travel, a servo cannot be sent as far ahead as its load needs.
         leads = feedforward.lead(trajectory.torques, trajectory.speeds)
         clipped = abs(trajectory.path[:, JOINTS] + leads) - estimator.model.command_limit
-        clipped = _recent_peak(clipped.clip(0), Tracking.CLIPPED_ROWS)
+        clipped = _recent_peak(clipped.clip(0), Tracking.RINGING_ROWS // 2)
         self._is_free = clipped == 0
-        lost = feedforward.lost_motion(trajectory.torques) - Tracking.USUAL_LOST_MOTION_RAD
+        lost = feedforward.lost_motion(trajectory.torques) - Tracking.STALLED_RAD
         lost = Tracking.LOST_MOTION_SHARE * lost.clip(0)
         rows, watch = np.zeros(len(doubts), ROW), np.zeros((), WATCH)
         rows["angles"], rows["speeds"] = trajectory.path[:, JOINTS], trajectory.speeds
@@ -90,7 +90,7 @@ class Tracker:
 
     def _learn(self, row: int, nudge: Array) -> None:
         estimator, trajectory = self._estimator, self._trajectory
-        if row <= Tracking.BLEND_ROWS or estimator.free_grip()[1] <= Tracking.CLEAR_OF_POLE_M:
+        if row <= Tracking.BLEND_ROWS or estimator.free_grip()[1] <= Landing.LIFT_M:
             return
         wanted = trajectory.path[row, JOINTS]
         error = estimator.angles - wanted - trajectory.trims[row] - nudge
@@ -156,7 +156,7 @@ def _stalled(
         for near in range(first, end):
             least = min(least, max(rows[near].speeds[k] * way, 0.0))
         # A joint that is only jolted backward is not stalled, so either direction counts.
-        turning = abs(rate) + Tracking.GYRO_MISMATCH * abs(pose.rates[k + 1])
+        turning = abs(rate) + 2 * Headings.GYRO_DOUBTS[0] * abs(pose.rates[k + 1])
         shortfall = (Tracking.SLOWEST_SHARE * watch.tempo * least - turning) * TICK_S
         watch.owed[k] = max(0.0, watch.owed[k] + shortfall * pose.measured[k])
         # A joint that was jolted ahead waits for its servo to catch up.

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from config.robot import JOINTS as JOINT_NAMES
-from config.tuning.control import JointTest, Tracking
+from config.tuning.control import JointTest, Learning, Supervision, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.feedforward import Feedforward
@@ -17,12 +17,12 @@ from controller.links.counts import CountMap
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
 from controller.loop import Task
 from controller.modes import Event, Mode
-from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ease, ramp
+from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ramp
 from controller.streaming import stream
 from controller.supervisor import Supervisor
 from controller.tracking import Tracker, Trajectory
 from planning.loads import joint_torques
-from planning.motion import Array
+from planning.motion import Array, as_angles, ease
 
 T = TypeVar("T")
 
@@ -77,7 +77,12 @@ class TrajectoryPlayer:
     def expected_angles(self) -> Array:
         if self._playing is None:
             return self.setpoint[JOINTS]
-        return self._playing.path[max(0, self.played - self._playing.lag_rows), JOINTS]
+        return self._playing.path[self.reached, JOINTS]
+
+    @property
+    def reached(self) -> int:
+        """The row of the path at which the joints should now be."""
+        return max(0, self.played - self._playing.lag_rows) if self._playing else 0
 
     def follow(
         self,
@@ -87,9 +92,8 @@ class TrajectoryPlayer:
         until: Callable[[], bool] = _never,
         timed: bool = False,
         resumes: bool = True,
-        trail: list[Array] | None = None,
     ) -> Activity[bool]:
-        """Follow `path`, adding what was played to `trail`. Returns whether it ran unbroken.
+        """Follow `path`. Returns whether it ran unbroken.
 
         A fault that calls for more than a pause is raised, at rest. If `until` comes true it
         returns at once, still moving, for the caller to `switch_to`. A `timed` path is no longer
@@ -105,9 +109,8 @@ class TrajectoryPlayer:
                 self._tell(f"paused: {fault.reason}")
                 yield Event.PAUSE
                 self._rest_on(path)  # the spine may have played on, unheard
-            if trail is not None:
-                trail.append(path[: self.played])
             if fault is None:
+                self._forgive(len(path) * TICK_S * (tracked and not attempt))
                 return attempt == 0
             if not pausing:
                 raise fault
@@ -120,7 +123,7 @@ class TrajectoryPlayer:
                 raise Fault(FaultCode.SWING_LATE, "the obstacles have moved on during the pause")
             # A computer that stalls again and again gets there in the end, if it gets on at all.
             failures += fault.code != FaultCode.COMPUTER_LATE or not self.played
-            if failures == Tracking.ATTEMPTS:
+            if failures == Supervision.ATTEMPTS:
                 break
             path = cautious(np.vstack([self.setpoint, left]))
         assert fault
@@ -135,6 +138,12 @@ class TrajectoryPlayer:
         yield from self._stream(self._trajectory(path, before), Order.DIVERT, blended)
         self.setpoint = path[-1]
         self._playing = None
+
+    def _forgive(self, seconds: float) -> None:
+        """Joints that have followed well for long enough are trusted with their full load again."""
+        lags, self.lags = self.lags, max(0.0, self.lags - JointTest.FORGIVEN_PER_S * seconds)
+        if lags and not self.lags:
+            self._estimator.model = self._estimator.model.having_learnt(strength=1.0)
 
     def _play(self, path: Array, tracked: bool, until: Callable[[], bool]) -> Task[Fault | None]:
         """Returns the fault that brought it to rest short of the end, if one did."""
@@ -182,7 +191,7 @@ class TrajectoryPlayer:
         torques = path[:, PUSH].copy()
         for holder, weight in enumerate((1 - share, share)):
             if weight.any():
-                torques += weight * joint_torques(model.robot, holder, *motion, lean)
+                torques += weight * joint_torques(model.seated, holder, *motion, lean)
         lag_rows = Tracking.LAG_ROWS + round(model.lag / TICK_S)
         loads = self.feedforward.load(torques, speeds)
         return Trajectory(path, speeds, torques, loads, np.zeros_like(speeds), lag_rows)
@@ -194,7 +203,9 @@ class TrajectoryPlayer:
         angles, feedforward = path[:, JOINTS], self.feedforward
         self._playing = trajectory
         self.played = 0
-        commands = angles + feedforward.lead(torques, speeds)
+        commands = (
+            angles + feedforward.lead(torques, speeds) - self._estimator.model.experience.horns
+        )
         if blended:
             sent = np.array(self._counts.pose(self.status.counts)[JOINTS]) + speeds[0] * TICK_S
             gap = sent - commands[0] - self.nudge - feedforward.trim(angles[0], torques[0])
@@ -250,8 +261,8 @@ class TrajectoryPlayer:
         if self.played:
             self.setpoint = path[self.played - 1].copy()
 
-    def _examine(self, joint: int) -> Activity[None]:
-        """Tell a jammed joint from a weak one, by asking it alone to turn until it just does."""
+    def try_joint(self, joint: int) -> Activity[None]:
+        """Ask it alone to turn until it just does. Raises a fault if it is jammed."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
         found = estimator.angles[joint]  # a weak joint may be far from its setpoint
         turned = 0.0
@@ -261,8 +272,8 @@ class TrajectoryPlayer:
             turned += (estimator.rates[joint + 1] - estimator.rates[joint]) * TICK_S
             return abs(turned) > JointTest.TURNED_RAD
 
-        compliance = estimator.model.joints[joint].compliance
-        wiggle = max(JointTest.WIGGLE_RAD, JointTest.WIGGLE_NM * compliance)
+        servo = estimator.model.joints[joint]
+        wiggle = servo.compliance * servo.stall_torque + servo.slack  # for all of its torque
         onward = math.copysign(wiggle, here[joint] - found)
         pushed = changed(here, joint, here[joint] + onward)
         pulled = changed(here, joint, found - onward)
@@ -272,20 +283,44 @@ class TrajectoryPlayer:
         if abs(turned) <= JointTest.TURNED_RAD:
             raise Fault(FaultCode.JOINT_JAMMED, f"{name} is jammed: it does not turn either way")
         yield from self.switch_to(ramp(here, here, 0.2))
+
+    def _examine(self, joint: int) -> Activity[None]:
+        """Find out why a joint has lagged: a jam, a horn that has skipped, or weakness."""
+        estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
+        found = estimator.angles[joint]
+        yield from self.try_joint(joint)
         self.lags += 1
         error = found - here[joint] - self.nudge[joint]
+        if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
+            yield from self._take_up_skip(joint, error)
         torques = self._trajectory(here[None], np.tile(here, (2, 1))).torques[0]
         self.feedforward.relearn(joint, error, here[JOINTS], torques)
         explained = self.feedforward.doubt(torques, np.zeros(4))[joint]
-        sagged = abs(error) > JointTest.SAGGED_RAD + explained
+        sagged = abs(error) > Tracking.OFF_PATH_RAD + explained
         if self.lags < 2 and not sagged:  # once may be only stiction
             return
         strength = max(JointTest.WEAKEST, JointTest.WEAKER * estimator.model.experience.strength)
         estimator.model = estimator.model.having_learnt(strength=strength)
-        code = FaultCode.JOINT_FAILING if self.lags > JointTest.LAGS else FaultCode.JOINT_WEAK
+        code = FaultCode.JOINT_FAILING if self.lags > Supervision.ATTEMPTS else FaultCode.JOINT_WEAK
         fault = Fault(code, f"{name} is too weak, or is pressing on something")
         if self._supervisor.response(fault) != Response.CONTINUE:
             raise fault
+
+    def _take_up_skip(self, joint: int, error: float) -> Activity[None]:
+        """A joint whose horn has skipped follows again once its command is shifted."""
+        estimator, here = self._estimator, self.setpoint
+        model = estimator.model
+        horns = changed(
+            np.array(model.experience.horns), joint, model.experience.horns[joint] + error
+        )
+        estimator.model = model.having_learnt(horns=as_angles(horns))
+        self.setpoint = changed(here, joint, here[joint] + error)
+        yield from self.follow(cautious(np.array([self.setpoint, here, here])), tracked=False)
+        if abs(estimator.angles[joint] - here[joint]) < Learning.LARGEST_TRIM_RAD:
+            slip = f"{abs(math.degrees(error)):.0f} degrees"
+            reason = f"the horn of {JOINT_NAMES[joint]} has slipped by {slip}, and must be refitted"
+            raise Fault(FaultCode.HORN_SLIPPED, reason)
+        estimator.model = model
 
 
 def _spine_fault(status: Status) -> Fault:

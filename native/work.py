@@ -13,6 +13,16 @@ from typing import Any, ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# The work of a call with the Python around it, and of each item that it is given.
+WORK_S = {
+    "survey": (45e-6, 0.5e-6),
+    "linearise": (170e-6, 0.0),
+    "descend": (170e-6, 0.0),
+    "expand": (1.5e-3, 0.0),
+    "joint_torques": (500e-6, 3e-6),  # and what its callers do with them
+    "job": (2e-3, 0.0),  # sending it to another process, and its result back
+}
+
 
 @dataclass(eq=False)
 class Bill:
@@ -35,6 +45,11 @@ _open: ContextVar[Bill | None] = ContextVar("bill", default=None)
 def count(seconds: float) -> None:
     if bill := _open.get():
         bill.seconds += seconds
+
+
+def count_call(name: str, items: int = 0) -> None:
+    call_s, item_s = WORK_S[name]
+    count(call_s + item_s * items)
 
 
 def billed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple[T, Bill]:

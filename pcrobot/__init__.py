@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from config.pole import Pole
     from config.robot import Robot
     from config.scenario import Obstacle, Scenario
-    from controller.situation import Planner, Preview, SeenObstacle, Situation
     from planning.proposals import Grip, Refusal
+    from planning.situation import Planner, Preview, SeenObstacle, Situation
     from runtime.api.building import make_obstacle, make_pole, make_robot, make_scenario
     from runtime.api.climbing import Belief, Climb, Snapshot, Truth
     from runtime.api.results import (
@@ -33,7 +33,7 @@ _LAZY = {
     "config.pole": ["Pole"],
     "config.robot": ["Robot"],
     "config.scenario": ["Obstacle", "Scenario"],
-    "controller.situation": ["Planner", "Preview", "SeenObstacle", "Situation"],
+    "planning.situation": ["Planner", "Preview", "SeenObstacle", "Situation"],
     "planning.proposals": ["Grip", "Refusal"],
     "runtime.api.building": ["make_obstacle", "make_pole", "make_robot", "make_scenario"],
     "runtime.api.climbing": ["Belief", "Climb", "Snapshot", "Truth"],

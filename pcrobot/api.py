@@ -14,8 +14,8 @@ from config.keywords import checking_keywords
 if TYPE_CHECKING:
     from config.robot import Robot
     from config.scenario import Scenario
-    from controller.situation import Planner
     from pcrobot.bench.context import BenchContext
+    from planning.situation import Planner
     from runtime.api.arguments import File
     from runtime.api.building import Keys, RobotLike, ScenarioLike
     from runtime.api.climbing import Climb, OnEvent

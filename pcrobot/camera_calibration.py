@@ -23,7 +23,10 @@ LEAST_TILT_SPREAD = math.radians(10)
 def camera(
     images: Annotated[
         list[Path],
-        typer.Argument(metavar="IMAGE...", help="The robot's photographs of a chessboard."),
+        typer.Argument(
+            metavar="IMAGE...",
+            help="The robot's photographs of a chessboard, or one ROS or OpenCV calibration file.",
+        ),
     ],
     board: Annotated[
         str, typer.Option("--board", metavar="9x6", help="Inner corners along each side of it.")
@@ -39,32 +42,29 @@ def camera(
     """
     from config.calibration import Calibration
     from config.calibration_store import CalibrationStore
+    from drivers.cameras.lens_files import SUFFIXES, read_lens
 
-    fit, used = _fit(images, _corners(board))
-    lens, store = fit.calibration, CalibrationStore.real()
+    facts: dict[str, float] = {}
+    if len(images) == 1 and images[0].suffix.lower() in SUFFIXES:
+        lens, source = read_lens(images[0]), f"Read {images[0]}."
+    else:
+        fit, used = _fit(images, _corners(board))
+        lens, doubt_px = fit.calibration, fit.focal_doubt * fit.calibration.focal_px[0]
+        facts = {"error_px": fit.error_px, "images_used": used, "focal_doubt_px": doubt_px}
+        source = (
+            f"Used {used} of {len(images)} pictures. The corners fit to {fit.error_px:.2f} px, "
+            f"and the focal length to {doubt_px:.1f} px (one standard deviation)."
+        )
+    store = CalibrationStore.real()
     if save:
         store.add(Calibration(camera=lens))
     field_deg = math.degrees(2 * math.atan(max(lens.size_px) / 2 / lens.focal_px[0]))
-    doubt_px = fit.focal_doubt * lens.focal_px[0]
     if as_json:
-        facts = {"field_of_view_deg": field_deg, "error_px": fit.error_px, "images_used": used}
-        facts["focal_doubt_px"] = doubt_px
-        print_json(
-            {
-                **lens.model_dump(exclude={"mount"}),
-                **facts,
-                "saved_to": str(store.path) if save else None,
-            }
-        )
+        saved = {"field_of_view_deg": field_deg, "saved_to": str(store.path) if save else None}
+        print_json(lens.model_dump(exclude={"mount"}) | facts | saved)
         return
-    results.print(
-        f"Used {used} of {len(images)} pictures; the corners fit to {fit.error_px:.2f} px."
-    )
-    results.print(
-        "Focal length   {:.1f} x {:.1f} px, ± {:.1f} (one standard deviation)".format(
-            *lens.focal_px, doubt_px
-        )
-    )
+    results.print(source)
+    results.print("Focal length   {:.1f} x {:.1f} px".format(*lens.focal_px))
     results.print(f"Field of view  {field_deg:.1f} degrees across the longer side")
     results.print("Centre         {:.1f}, {:.1f} px".format(*lens.centre_px))
     results.print("Distortion     " + " ".join(f"{k:.4f}" for k in lens.distortion))

@@ -12,8 +12,8 @@ from config.errors import HardwareError
 from config.parts import BODIES, JOINTS, SERVOS
 from config.robot import Robot
 from config.scenario import Scenario
-from controller.imu import GRAVITY, ImuScale
 from controller.links.counts import CountMap
+from controller.links.imu import GRAVITY, ImuScale
 from controller.links.messages import TICK_S, Command, Order, Row, Status, Stop
 from runtime.api import arguments
 from runtime.api.building import RobotLike, ScenarioLike, as_climb, as_robot

@@ -6,23 +6,20 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from config.robot import GRIPPERS
-from controller.navigator import Look
 from controller.stepping import Answer
 from pcrobot.output import messages
-from planning.motion import Move
+from planning.belief import Action
 
 
-def ask_user(step: Move | Look, wait: bool, first: Callable[[], None]) -> Answer:
+def ask_user(step: Action, wait: bool, first: Callable[[], None]) -> Answer:
     """A simulation must `wait` for the answer, as its time would otherwise race on.
 
     `first` prints whatever should come before the question.
     """
     name, lines = GRIPPERS[1 - step.swing.holder], []
-    action = (
-        f"Move {name} to {step.target * 1e3:.0f} mm"
-        if isinstance(step, Move)
-        else f"Swing {name} out to look"
-    )
+    action = f"Swing {name} out to {'feel for an obstacle' if step.touch else 'look'}"
+    if step.lands:
+        action = f"Move {name} to {step.target * 1e3:.0f} mm"
 
     def read() -> None:
         first()

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from config.tuning.control import Routing
 from planning.kernels.layout import GAP_UNIT
 from planning.problem import Obstacle, Problem, Stance
 from planning.scene import Scene
 from planning.stances import gap_table, gripper_gaps, stride_steps
 
-STEP, ROUGH_STEP = 0.001, 0.0025
+_, ROUGH_STEP, STEP = Routing.GRIDS_M
 
 
 @dataclass(frozen=True)

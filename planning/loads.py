@@ -7,12 +7,10 @@ from numpy.typing import ArrayLike
 
 from config.robot import JOINTS, Robot
 from native import work
-from planning import dynamics, screws
 from planning.kinematics import Chain, dh_step
 from planning.motion import Array
 
 GRAVITY = (-9.81, 0.0, 0.0)
-CALL_S, POSE_S = 500e-6, 3e-6  # the work of `joint_torques`, and of what its callers do with them
 
 
 def gravity(lean: float) -> tuple[float, float, float]:
@@ -30,7 +28,7 @@ def joint_torques(
 ) -> Array:
     """What the servos of j0 to j3 must give, (..., 4) in N·m, while only `holder` grips."""
     frames = Chain.of(robot).frames(np.asarray(angles, float), holder, 0.0)
-    work.count(CALL_S + POSE_S * frames[..., 0, 0].size)
+    work.count_call("joint_torques", frames[..., 0, 0].size)
     # Newton and Euler's equations, from the holder outward, with points as complex numbers.
     way = -1 if holder else 1
     free = slice(3, None, -1) if holder else slice(1, None)
@@ -48,20 +46,6 @@ def joint_torques(
     moments = inertias * spin_rates + (arms.conj() * forces + links.conj() * beyond).imag
     torques = way * moments[..., ::-1].cumsum(-1)[..., ::-way]
     return torques + np.multiply(robot.servo.each("armature_kg_m2", JOINTS), accelerations)
-
-
-def held_chain(robot: Robot, holder: int) -> dynamics.Chain:
-    """The chain from the holder outward. Held by g2, its joints run from j3 to j0."""
-    home = Chain.of(robot).frames(np.zeros(4), holder, 0.0)
-    order = slice(None, None, -1 if holder else 1)
-    bodies = [
-        dynamics.Body(body.mass_kg, (*centre, 0.0), body.inertia_kg_m2)
-        for body, centre in zip(robot.bodies, centres_of_mass(robot, home), strict=True)
-    ][order]
-    joints = np.pad(home[1:, :2], ((0, 0), (0, 1)))[order]
-    twists = screws.revolute((0.0, 0.0, -1.0 if holder else 1.0), joints)
-    armatures = np.array(robot.servo.each("armature_kg_m2", JOINTS))[order]
-    return dynamics.Chain(twists, tuple(bodies[1:]), bodies[0], armatures)
 
 
 def centres_of_mass(robot: Robot, frames: Array) -> Array:

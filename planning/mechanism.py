@@ -33,7 +33,7 @@ class Mechanism:
     own_room: float
     pole_room: float
     lean: float
-    frailty: float
+    heel: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -53,7 +53,7 @@ class Mechanism:
             problem.own_room,
             problem.pole_room,
             problem.lean,
-            problem.frailty,
+            robot.heel_m,
         )
 
     @property
@@ -86,7 +86,7 @@ def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> np.ndarray:
     record["inertia"], record["armature"] = mechanism.inertias, mechanism.armature
     record["stall_torque"], record["grip_margin"] = mechanism.stall_torque, mechanism.grip_margin
     record["no_load_speed"] = mechanism.no_load_speed
-    record["gravity"] = gravity(mechanism.lean)[:2]
+    record["gravity"], record["heel"] = gravity(mechanism.lean)[:2], mechanism.heel
     record["part_count"], record["bodies"] = len(parts), 0b11111
     record["seat"][: len(parts)] = mechanism.outline.corners(np.tile(seated, (5, 1)))
     for index, part in enumerate(parts):

@@ -3,17 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from config.calibration import Calibration, JointDynamics
-from config.robot import JOINTS, Robot
+from config.pole import Pole
+from config.robot import GRIPPERS, JOINTS, Robot
 from config.servo import Motor
-from planning.problem import Point, Problem
+from config.tuning.control import Estimation, Learning, Routing, Swinging
+from planning.grip import UNLIMITED, GripBelief, GripLimits, GripLoad
+from planning.grip_rating import NO_POLE, Grip, rate_grip
+from planning.problem import JAW_SPEED, Angles, Point, Problem
 
 # Of the servos that the planner's margins and the controller's waits were tuned on.
 USUAL_DRAG_S = 0.0133
 USUAL_SAG_DEG = 4.5  # at stall
-HANDOVER_SETTLINGS = 5  # waits for the servos in one landing: to seat, to close and to test
 
 
 @dataclass(frozen=True)
@@ -74,32 +80,42 @@ class Experience:
     """What this pole has taught the robot, that plans must allow for."""
 
     strength: float = 1.0  # the share of the joints' torque and speed that can be relied on
-    grip: float = 1.0  # and of the material's grip margin
-    may_flip: bool = True  # until a grip has shown that it cannot be trusted through one
+    grips: GripBelief = field(default_factory=GripBelief)
     bad_seats: tuple[Point, ...] = ()  # stretches where a grip has failed
-    lean: float = 0.0  # rad, as `Problem` has them; rounded, so that plans can be used again
-    sideways: float = 0.0
+    gave_at: float | None = None  # the latest seat that a pull found the limit of
+    lean: float = 0.0  # rad, as `Problem` has it; rounded, so that plans can be used again
+    sideways: float = 0.0  # and across the plane of motion
+    horns: Angles = 0.0, 0.0, 0.0, 0.0  # by how much each has slipped on its servo
 
-    def applied_to(self, problem: Problem) -> Problem:
-        return replace(
-            problem,
-            grip_margin=self.grip * problem.grip_margin,
-            may_flip=self.may_flip,
-            bad_seats=self.bad_seats,
-            lean=self.lean,
-            sideways=self.sideways,
-        )
+    def avoided(self, share: float) -> tuple[Point, ...]:
+        """The middles of the bad seats: the very seat that failed, at the least."""
+        ends = np.reshape(self.bad_seats, (-1, 2))
+        inset = np.diff(ends) * [1, -1] * (1 - max(share, 0.1)) / 2
+        return tuple(map(tuple, (ends + inset).tolist()))
+
+    def is_at_limit(self, place: float) -> bool:
+        return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10
+
+    def failed_at(self, place: float) -> bool:
+        return any(low < place < high for low, high in self.avoided(0.0))
 
 
 @dataclass(frozen=True)
 class RobotModel:
-    robot: Robot  # the robot file, with the weight and the servos' figures that were measured
+    robot: Robot = field(compare=False)  # its file, with the weight and servos that were measured
     joints: tuple[JointModel, ...]
     command_limit: float  # rad: the farthest that a joint's servo may be sent
     experience: Experience = field(default_factory=Experience)
+    grip: Grip = NO_POLE
 
     @classmethod
-    def of(cls, robot: Robot, calibration: Calibration | None = None) -> Self:
+    def of(
+        cls,
+        robot: Robot,
+        calibration: Calibration | None = None,
+        pole: Pole | None = None,
+        at: float = 0.0,
+    ) -> Self:
         """What the robot file says, wherever the calibration does not know better."""
         calibration = calibration or Calibration()
         joints, outputs = [], {}
@@ -114,6 +130,11 @@ class RobotModel:
                     "armature_kg_m2": joint.armature,
                 }
                 outputs[name] = getattr(robot.servo, name).model_copy(update=figures)
+        for name in GRIPPERS:
+            if jaw := calibration.jaws.get(name):
+                travel_deg = abs(jaw.closed_us - jaw.open_us) / robot.servo.of(name).us_per_deg
+                travel = {"jaw_travel_deg": round(travel_deg)}
+                outputs[name] = getattr(robot.servo, name).model_copy(update=travel)
         # A soft servo must be sent well past its goal, so its goals keep further from the limit.
         limit_deg = robot.gait.joint_limit_deg
         kept_clear_deg = round(max(0.0, _sag_deg(joints) - USUAL_SAG_DEG))
@@ -122,7 +143,8 @@ class RobotModel:
             "gait": robot.gait.model_copy(update={"joint_limit_deg": limit_deg - kept_clear_deg}),
         }
         believed = _weighing(robot.model_copy(update=changes), calibration.mass_kg)
-        return cls(believed, tuple(joints), math.radians(limit_deg))
+        grip = rate_grip(believed, pole, calibration, at * 1e3) if pole else NO_POLE
+        return cls(believed, tuple(joints), math.radians(limit_deg), grip=grip)
 
     @property
     def lag(self) -> float:
@@ -135,15 +157,78 @@ class RobotModel:
         drag = max(joint.drag for joint in self.joints)
         return self.lag + 2 * max(0.0, drag - USUAL_DRAG_S)
 
+    @property
+    def handover_s(self) -> float:
+        """What settling on a seat and a test pull usually take."""
+        return Swinging.HANDOVER_S + 3 * self.settling_s
+
+    @property
+    def jaw_s(self) -> float:
+        """From open to closed, for the slower jaw."""
+        jaws = map(self.robot.servo.of, GRIPPERS)
+        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / JAW_SPEED
+
+    @cached_property
+    def seated(self) -> Robot:
+        """As its grippers sit on the pole where it now is."""
+        return self.robot.seated_on(self.grip.section)
+
+    @property
+    def softness(self) -> float:
+        """How many times as far as usual its joints sag."""
+        return max(1.0, _sag_deg(self.joints) / USUAL_SAG_DEG)
+
+    @property
+    def straying(self) -> float:
+        """How far a part may be from its path, in metres, by play and by misjudged loads."""
+        lost = self.each("slack") + Learning.STRAY_TORQUE_NM * self.each("compliance")
+        return round(float(lost.mean()) * self.robot.gait.reach_mm / 1e3, 4)
+
+    @property
+    def fixed(self) -> Self:
+        """Without what changes from grip to grip, as a key for what has been worked out from it."""
+        return replace(self, experience=Experience(self.experience.strength))
+
+    def each(self, figure: str) -> np.ndarray:
+        return np.array([getattr(joint, figure) for joint in self.joints])
+
     def having_learnt(self, **changes: Any) -> Self:
         return replace(self, experience=replace(self.experience, **changes))
 
+    def leaning(self, lean: float, sideways: float) -> Self:
+        """Plans are made for a lean that changes only by whole steps."""
+        known, steps = self.experience, (Estimation.LEAN_STEP_RAD, Estimation.SIDEWAYS_STEP_RAD)
+        lean, sideways = (
+            step * round(new / step) if abs(new - old) > step else old
+            for new, old, step in zip(
+                (lean, sideways), (known.lean, known.sideways), steps, strict=True
+            )
+        )
+        return self.having_learnt(lean=lean, sideways=sideways)
+
+    def allowed(self, sigmas: float) -> GripLoad:
+        """What a grip should bear, plus so many standard deviations."""
+        return self.experience.grips.allowed(self.grip.rated, sigmas)
+
+    def grip_limits(self) -> GripLimits:
+        twist = abs(math.tan(self.experience.sideways)) / self.grip.radius
+        return GripLimits(UNLIMITED.most, self.grip.own_moment, self.grip.seating_moment, twist)
+
     def posed(self, problem: Problem) -> Problem:
-        """`problem`, for this robot."""
-        softness = max(1.0, _sag_deg(self.joints) / USUAL_SAG_DEG)
-        handover_s = problem.handover_s + HANDOVER_SETTLINGS * self.settling_s
+        """`problem`, for this robot. Test pulls take the place of its grip margin."""
+        known, robot = self.experience, self.seated
+        limit_deg = robot.gait.joint_limit_deg - round(math.degrees(max(map(abs, known.horns))))
+        gait = robot.gait.model_copy(update={"joint_limit_deg": limit_deg})
+        servo = robot.servo.slowed(known.strength)
         return replace(
-            problem, robot=self.robot, lag=self.lag, handover_s=handover_s, softness=softness
+            problem,
+            robot=robot.model_copy(update={"servo": servo, "gait": gait}),
+            grip_margin=math.inf,
+            load_limit=problem.load_limit * known.strength,
+            handover_s=self.handover_s,
+            own_room=Swinging.OWN_ROOM_M,
+            pole_room=Swinging.POLE_ROOM_M,
+            lean=known.lean,
         )
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from planning.grip import GripLoad
 from planning.problem import Angles, Stance
 
 Array = NDArray[np.float64]
+TICK_S = 0.02  # between the rows of a path that is played
 ROW_PERIOD_S = 0.0199  # under 20 ms even after rounding
 
 
@@ -61,6 +63,18 @@ class Phase:
         return self.start + self.duration
 
 
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """The robot standing still. A gripper that is `aloft` is where it hovers, in `stance`."""
+
+    stance: Stance
+    angles: Array
+    time: float
+    holder: int = 0
+    aloft: bool = False
+    proof: GripLoad | None = None  # what the holder has been seen to bear
+
+
 @dataclass(frozen=True)
 class Move:
     """One gripper lets go, swings and takes hold again. Times are on the problem's clock."""
@@ -79,6 +93,11 @@ class Move:
     @property
     def after(self) -> Stance:
         return Stance(self.swing.holder_at, self.swing.holder_at).moved(self.gripper, self.target)
+
+    @property
+    def rest(self) -> Rest:
+        """How it leaves the robot."""
+        return Rest(self.after, np.array(self.swing.end_angles), self.end, self.swing.holder)
 
     @property
     def is_flip(self) -> bool:
@@ -117,7 +136,6 @@ class Plan:
     start_angles: Angles
     start_time: float
     moves: tuple[Move, ...]
-    shortfall: str | None = None  # why a partial plan stops before the goal
 
     @property
     def end(self) -> Stance:
@@ -140,6 +158,16 @@ class NoPlan:
 
     reason: str
     obstacle: int | None = None  # its index in the problem, if one is to blame
+
+
+def tick_count(seconds: float) -> int:
+    return max(1, math.ceil(seconds / TICK_S - 1e-6))
+
+
+def ease(share: Array) -> Array:
+    """From 0 to 1, starting and ending at rest."""
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
 
 
 def as_angles(values: ArrayLike) -> Angles:

@@ -1,32 +1,32 @@
 """Turn one step of a route into a checked, timed move."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from planning.kernels.layout import OBSTACLE
-from planning.motion import Array, Move, Phase
+from planning.motion import Array, Move, Phase, Rest
 from planning.problem import PAPER_PHASE_S, Pace, Problem, Stance
 from planning.scene import Scene
 from planning.stances import best_arch
-from planning.swings import find_swing
-from planning.validation import Attempt, Task
+from planning.swings import find_swing, open_flip
+from planning.validation import SLIDE, Attempt, Task
 
-HOLD_STEP = 0.001  # how far an obstacle may slide between checks of a robot at rest
+RESEAT_SHARE = 0.6  # of the time of a flip
+
+Finder = Callable[[Task], Attempt]
 
 
 @dataclass(frozen=True, eq=False)
-class Rest:
-    """The robot standing on both grippers."""
-
-    stance: Stance
-    angles: Array
-    time: float
-
-    @classmethod
-    def after(cls, move: Move) -> "Rest":
-        return cls(move.after, np.array(move.swing.end_angles), move.end)
+class Step:
+    gripper: int
+    target: float
+    wait: float = 0.0
+    duration: float = math.nan  # as expected, from the start of the wait to the end of the clamp
+    pose: Array | None = None  # to stop in, with the gripper left in the air at `target`
 
 
 @dataclass(frozen=True)
@@ -46,55 +46,93 @@ def shortest_swing(pace: Pace) -> float:
     return 2 * PAPER_PHASE_S if pace == Pace.PAPER else 0.0
 
 
-def make_move(
-    problem: Problem,
-    scene: Scene,
-    pace: Pace,
-    rest: Rest,
-    gripper: int,
-    target: float,
-    wait: float,
-    find: Callable[[Task], Attempt] = find_swing,
-) -> Move | Miss:
-    """Wait, loosen `gripper`, swing it to `target` and clamp it."""
-    holder, after = 1 - gripper, rest.stance.moved(gripper, target)
-    loosen, clamp = problem.jaw_times(pace)
-    lift_off, shortest = rest.time + wait + loosen, shortest_swing(pace)
-    if rest.time == problem.start_time:
-        scene = scene.eased(rest.angles, holder, after[holder], rest.time)
-    gap, owner = held_gap(scene, rest.stance, rest.angles, rest.time, lift_off)
-    if gap < scene.clearance:
-        return Miss("obstacle", scene.clearance - gap, owner)
-    landing = lift_off + max(shortest, 1.0)
-    arch = best_arch(scene, after, (landing, landing + clamp + loosen))
-    if arch is None:
-        return Miss("seat", after.stride)
-    attempt = find(Task(scene, holder, after[holder], rest.angles, arch[0], lift_off, shortest))
-    if attempt.fault:
-        return Miss.of(attempt)
-    swing = attempt.swing
-    landing = lift_off + swing.duration
-    landed_gap, owner = held_gap(scene, after, arch[0], landing, landing + clamp)
-    if landed_gap < scene.clearance:
-        return Miss("obstacle", scene.clearance - landed_gap, owner)
-    half = swing.duration / 2
-    phases, start = [], rest.time
-    durations = {"wait": wait, "loosen": loosen, "curl": half, "stride": half, "clamp": clamp}
-    for name, duration in durations.items():
-        if duration > 0:
-            phases.append(Phase(name, start, duration))
-            start += duration
-    least = min(gap, attempt.clearance, landed_gap) + scene.padding
-    return Move(gripper, rest.stance[gripper], target, tuple(phases), swing, least)
+class Mover:
+    """The moves of a robot that does exactly as it is told, and whose grips need no test."""
+
+    def __init__(self, problem: Problem, pace: Pace, start: Rest) -> None:
+        self.given, self.pace, self.start = problem, pace, start
+
+    @cached_property
+    def problem(self) -> Problem:
+        """What it plans by."""
+        return self.given
+
+    def again(self, problem: Problem, start: Rest) -> Iterator["Mover"]:
+        """The same robot with another goal or start: at each level of caution, from the highest."""
+        yield Mover(problem, self.pace, start)
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Its margins are cut where the robot starts within them, so that it can leave."""
+        start = self.start
+        holder_at = start.stance[start.holder]
+        return Scene.of(self.problem).eased(start.angles, start.holder, holder_at, start.time)
+
+    def swing_times(self, holder: int, spans: Array) -> Array:
+        """The seconds that a step and a flip should take, (n, 2), from a gripper at `spans`."""
+        flips = [open_flip(self.scene.mechanism, each) for each in (holder, 1 - holder)]
+        times = [flip.swing.duration if flip and not flip.fault else math.inf for flip in flips]
+        step = RESEAT_SHARE * min(times[0], 2 * times[1], 2 * PAPER_PHASE_S)
+        return np.maximum(np.tile([step, times[0]], (len(spans), 1)), shortest_swing(self.pace))
+
+    def first_times(self, rest: Rest, holder: int) -> Array:
+        """The same, from the way that the robot stands."""
+        span = rest.stance[1 - holder] - rest.stance[holder]
+        return np.asarray(self.swing_times(holder, np.array([span]))[0])
+
+    def make(self, rest: Rest, step: Step, find: Finder = find_swing) -> Move | Miss:
+        return self._move(self.scene, rest, step, find)
+
+    def _move(self, scene: Scene, rest: Rest, step: Step, find: Finder) -> Move | Miss:
+        """Wait, loosen the gripper, swing it to its target and clamp it."""
+        holder, after = 1 - step.gripper, rest.stance.moved(step.gripper, step.target)
+        loosen, clamp = self.problem.jaw_times(self.pace)
+        loosen *= not rest.aloft
+        lift_off, shortest = rest.time + step.wait + loosen, shortest_swing(self.pace)
+        gap, owner = held_gap(scene, rest.angles, holder, after[holder], rest.time, lift_off)
+        if gap < scene.clearance:
+            return Miss("obstacle", scene.clearance - gap, owner)
+        landing = lift_off + max(shortest, 1.0)
+        end = step.pose
+        if end is None and (end := best_arch(scene, after, (landing, landing + clamp))) is None:
+            return Miss("seat", after.stride)
+        attempt = find(Task(scene, holder, after[holder], rest.angles, end, lift_off, shortest))
+        if attempt.fault:
+            return Miss.of(attempt)
+        swing = attempt.swing
+        landing = lift_off + swing.duration
+        landed_gap, owner = held_gap(scene, end, holder, after[holder], landing, landing + clamp)
+        if landed_gap < scene.clearance:
+            return Miss("obstacle", scene.clearance - landed_gap, owner)
+        phases = timetable(rest.time, step.wait, loosen, swing.duration, clamp)
+        least = min(gap, attempt.clearance, landed_gap) + scene.padding
+        return Move(step.gripper, rest.stance[step.gripper], step.target, phases, swing, least)
+
+
+def timetable(
+    start: float, wait: float, loosen: float, swing: float, clamp: float
+) -> tuple[Phase, ...]:
+    durations = {"loosen": loosen, "curl": swing / 2, "stride": swing / 2, "clamp": clamp}
+    phases = []
+    for name, duration in (({"wait": wait} if wait > 0 else {}) | durations).items():
+        phases.append(Phase(name, start, duration))
+        start += duration
+    return tuple(phases)
 
 
 def held_gap(
-    scene: Scene, stance: Stance, angles: Array, begin: float, end: float
+    scene: Scene, angles: Array, holder: int, holder_at: float, begin: float, end: float
 ) -> tuple[float, int]:
-    """The least gap while the robot stands still from `begin` to `end`, and to which obstacle."""
-    scene = scene.near(stance.lower, stance.upper, begin, end)
+    """The least gap while the robot keeps still from `begin` to `end`, and to which obstacle."""
+    scene = scene.near(holder_at, holder_at, begin, end)
     slide = abs(scene.pieces["speed"]).max(initial=0.0) * (end - begin)
-    times = np.linspace(begin, end, 2 + int(slide / HOLD_STEP))
-    poses = scene.survey(angles, 0, stance.g1, times, apart=())
+    times = np.linspace(begin, end, 2 + int(3 * slide / SLIDE))
+    poses = scene.survey(angles, holder, holder_at, times, apart=())
     nearest = poses[poses["gap"][:, OBSTACLE].argmin()]
     return float(nearest["gap"][OBSTACLE]), int(nearest["owner"])
+
+
+def standing(scene: Scene, stance: Stance, time: float) -> Rest:
+    """In the most even arch that has room."""
+    arch = best_arch(scene, stance, (time,))
+    return Rest(stance, scene.mechanism.chain.seated(stance) if arch is None else arch, time)

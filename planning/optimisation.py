@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from planning import spline
-from planning.kernels.layout import POLE, ROW, SHAPING
+from planning.kernels.layout import MAX_ROWS, POLE, ROW, SHAPING, WATCHED
 from planning.kernels.library import call
 from planning.motion import Array, Swing
 from planning.self_clearance import (
@@ -23,35 +23,31 @@ from planning.self_clearance import (
 from planning.validation import Attempt, Task, validate
 
 BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
-GENTLE_BENDING = 3e-5  # when the pace fixes the duration
+GENTLENESS = 10.0  # times the weight of smoothness and light loads, if the pace fixes the time
 EASY_HOLDING = 0.75  # of the load limit: what a swing prefers to bear, should it have to stop
-EASY_WEIGHT, GENTLE_EASY_WEIGHT = 1.0, 5.0
-EASY_PRYING, PRYING_WEIGHT = 0.15, 10.0  # of stall torque: about what the most tucked flip needs
-COMFORT = 0.014  # the preferred gap to obstacles
-COMFORT_WEIGHT, FUNNEL_WEIGHT = 2.5e3, 2e3  # per metre squared
+COMFORT = 0.015  # the gap to obstacles that is wanted where there is room
+COMFORT_WEIGHT = 2.5e3  # per metre squared
 SPARE_GAP, SPARE_LOAD, SPARE_ANGLE = 0.001, 0.012, math.radians(2)  # aimed inside each limit
 SPARE_JOINT_MARGIN = math.radians(0.3)
-WATCHED = (0.024, 0.010)  # gaps to obstacles and to the pole that the penalties can see
-MAX_ROWS, MAX_STEP = 12_000, 0.6
-REPAIRS, POLISHES = 4, 2  # more tries for a swing that fails, or only dips near an obstacle
+MAX_STEP = 0.6
+REPAIRS = 4  # more tries for a swing that fails; half as many if it only dips near an obstacle
 HOPELESS = 30.0  # in penalties
 
 
 class SwingOptimiser:
     """Holds one swing's control points and duration while they are improved."""
 
-    def __init__(self, task: Task, path: Array, duration: float, pieces: int = 11) -> None:
+    def __init__(self, task: Task, path: Array, duration: float) -> None:
         """Start from `path` (n, 4), which is evenly spaced in time."""
         self.task = task
-        self.basis = spline.basis(pieces)
+        self.basis = spline.basis()
         self.samples = self.basis.samples(self.basis.spread(3))
         self.rows = [np.empty(MAX_ROWS, ROW), np.empty(MAX_ROWS, ROW)]
 
         mechanism = task.scene.mechanism
         own_range = max(self_gap_range(mechanism), mechanism.own_room + 0.01)
-        self.robot = mechanism.record(apart=(2, 3, 4))  # joint ranges keep neighbours apart
-        self.robot["holder"] = task.holder
-        self.robot["sight"] = (*WATCHED, own_range)
+        sight = COMFORT + WATCHED, mechanism.pole_room + WATCHED, own_range
+        self.robot = task.scene.record(task.holder, (2, 3, 4), sight)  # ranges part neighbours
 
         self.state = state = np.zeros((), SHAPING)
         state["count"] = self.basis.count
@@ -84,15 +80,12 @@ class SwingOptimiser:
         """What it gives up a little time for: smoothness, light loads and room."""
         task, state = self.task, self.state
         mechanism, count = task.scene.mechanism, self.basis.count
-        bending = GENTLE_BENDING if task.shortest else BENDING
-        state["bending"][:count, :count] = bending * self.basis.bending
+        gentleness = GENTLENESS if task.shortest else 1.0
+        state["bending"][:count, :count] = gentleness * BENDING * self.basis.bending
         state["easy_holding"] = mechanism.load_limit * EASY_HOLDING
-        state["easy_weight"] = GENTLE_EASY_WEIGHT if task.shortest else EASY_WEIGHT
-        state["easy_prying"] = EASY_PRYING
-        state["prying_weight"] = PRYING_WEIGHT * mechanism.frailty
+        state["easy_weight"] = gentleness
         state["comfort"] = COMFORT, mechanism.pole_room, mechanism.own_room
         state["comfort_weight"] = COMFORT_WEIGHT
-        state["funnel_weight"] = FUNNEL_WEIGHT
         grips = mechanism.chain.free_grip([task.start, task.end], task.holder, task.holder_at)
         at_the_pole = grips[:, 1] < 0.04
         seats = grips[at_the_pole, 0]
@@ -147,7 +140,7 @@ class SwingOptimiser:
             self.improve(steps // 2)
         best = attempt = self._validate()
         for repair in range(REPAIRS):
-            polished = repair >= POLISHES or not len(attempt.critical_shares)
+            polished = repair >= REPAIRS // 2 or not len(attempt.critical_shares)
             if (polished and not attempt.fault) or self._is_hopeless():
                 break
             self.state["stiffness"] *= 2.5 if attempt.fault else 1.0

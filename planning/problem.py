@@ -15,6 +15,8 @@ Point = tuple[float, float]
 Angles = tuple[float, float, float, float]  # j0 to j3, in radians
 
 PAPER_PHASE_S = 2.0  # the shortest phase that the paper's robot ran without shaking
+JAW_SPEED = 0.8  # of its free speed
+FOOT_M = 0.001  # a fitting of any shape stands at least this far out, over its whole height
 END_INSET = 1e-4  # so that rounding never puts a grip off the end of the pole
 
 
@@ -68,7 +70,7 @@ class Obstacle:
 
     `margin` is the doubt about its outline, and is added to the clearance. A `collar` has
     the same outline behind the pole. If the outline takes in space that was merely not seen,
-    `core` is what most likely fills it.
+    `core` is what most likely fills it. A `slender` fitting may fill little of that.
     """
 
     outline: tuple[Point, ...]
@@ -76,6 +78,7 @@ class Obstacle:
     margin: float = 0.0
     collar: bool = False
     core: tuple[Point, ...] = ()
+    slender: bool = False
 
     @classmethod
     def box(
@@ -87,11 +90,25 @@ class Obstacle:
     @classmethod
     def from_settings(cls, obstacle: settings.Obstacle, margin: float = 0.0) -> Self:
         outline = tuple((x / 1e3, y / 1e3) for x, y in obstacle.outline_mm)
-        return cls(outline, obstacle.speed_mm_s / 1e3, margin, obstacle.encircles)
+        slender = obstacle.kind not in ("box", "collar")
+        return cls(outline, obstacle.speed_mm_s / 1e3, margin, obstacle.encircles, (), slender)
 
     @property
     def likeliest(self) -> Self:
         return replace(self, outline=self.core or self.outline, core=())
+
+    @property
+    def solid(self) -> Self:
+        """The part of it that a gripper is sure to meet."""
+        whole = self.likeliest
+        foot = self.box(whole.bottom(), whole.height, FOOT_M).outline
+        return replace(whole, outline=foot) if self.slender else whole
+
+    def shifted(self, rise: float) -> Self:
+        outline, core = (
+            tuple((x + rise, y) for x, y in each) for each in (self.outline, self.core)
+        )
+        return replace(self, outline=outline, core=core)
 
     def bottom(self, time: float = 0.0) -> float:
         return min(x for x, _ in self.outline) + self.speed * time
@@ -128,20 +145,12 @@ class Problem:
     handover_s: float = 0.0  # what the controller needs at each landing, besides closing the jaws
     own_room: float = 0.008  # the gap between its own parts that a swing prefers to keep
     pole_depth: float = 0.025  # front to back
-    partial: bool = False  # when the goal is out of reach, plan as far toward it as is possible
     upward: bool | None = None  # left out, the goal's side of the starting grips decides
     pole_room: float = 0.007  # the gap to the pole that a swing prefers to keep, away from a seat
     within: float | None = None  # if given, it is done when the lower gripper is this near `goal`
-    lag: float = 0.0  # from a servo's pulse to its motor
-    frailty: float = 0.0  # from 0 to 1: how much a swing gives up so as to pry the holder less
-    softness: float = 1.0  # how many times as far as usual its joints sag
+    last: int | None = None  # or when this gripper is, and the other can swing on past it
     lean: float = 0.0  # of the pole's top toward the robot, in rad
-    sideways: float = 0.0  # and across the plane of motion
-    pole_is_round: bool = False
-    taper: float = 0.0  # the thickness that the pole loses for each metre up
     floor: float = -math.inf  # the ground: no part may touch it
-    may_flip: bool = True  # if not, it inches along, which asks far less of the grips
-    wide_stance: float = 0.0  # flips start from grips at least this far apart, where they can
     bad_seats: tuple[Point, ...] = ()  # stretches of pole that must not be gripped
     strategy: Strategy = Strategy.OPTIMAL
 
@@ -157,9 +166,6 @@ class Problem:
             "highest": pole.length_mm / 1e3 - END_INSET,
             "pole_depth": pole.size_mm[1] / 1e3,
             "lean": math.radians(pole.lean_deg[0]),
-            "sideways": math.radians(pole.lean_deg[1]),
-            "pole_is_round": pole.diameter_mm is not None,
-            "taper": (pole.size_at(0)[0] - pole.size_at(pole.length_mm)[0]) / pole.length_mm,
             "floor": 0.0,
         }
         if "grip_margin" not in changes:
@@ -182,25 +188,19 @@ class Problem:
     def clearance(self) -> float:
         return self.robot.gait.clearance_mm / 1e3
 
-    def with_shortest_stride(self, shortest: float) -> Self:
-        robot, (least, longest) = self.robot, self.robot.gait.stride_mm
-        gait = robot.gait.model_copy(update={"stride_mm": (max(least, shortest * 1e3), longest)})
-        return replace(self, robot=robot.model_copy(update={"gait": gait}))
-
     def may_grip(self, place: float) -> bool:
         on_pole = self.lowest - 1e-9 <= place <= self.highest + 1e-9
         return on_pole and not any(low < place < high for low, high in self.bad_seats)
 
     def is_done(self, stance: Stance) -> bool:
         if self.within is not None:
-            return abs(stance.lower - self.goal) < self.within + 1e-9
+            place = stance.lower if self.last is None else stance[self.last]
+            return abs(place - self.goal) < self.within + 1e-9
         return all(self.direction * (grip - self.goal) > -1e-9 for grip in (stance.g1, stance.g2))
 
     def jaw_times(self, pace: Pace) -> tuple[float, float]:
         """Seconds to loosen, and seconds to clamp and hand over, for the slower jaw."""
         jaws = map(self.robot.servo.of, GRIPPERS)
-        travel = max(
-            jaw.jaw_travel_deg / (self.load_limit * jaw.no_load_speed_deg_s) for jaw in jaws
-        )
+        travel = max(jaw.jaw_travel_deg / (JAW_SPEED * jaw.no_load_speed_deg_s) for jaw in jaws)
         least = PAPER_PHASE_S if pace == Pace.PAPER else 0.0
-        return max(least, travel), max(least, travel + self.handover_s)
+        return max(least, travel), max(least, travel) + self.handover_s

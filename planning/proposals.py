@@ -9,10 +9,8 @@ from config.parts import GRIPPERS
 from planning import reasons
 from planning.kernels.layout import OBSTACLE
 from planning.motion import Array, Move, Swing
-from planning.moves import Miss, Rest, make_move
-from planning.planner import start_angles
-from planning.problem import Pace, Problem
-from planning.scene import Scene
+from planning.moves import Miss, Mover, Step
+from planning.problem import Problem, Stance
 from planning.swings import find_swing
 from planning.validation import Attempt, Task, validate
 
@@ -77,9 +75,10 @@ def _numbers(value: object) -> Array | None:
     return array.astype(float) if array.dtype.kind in "iuf" and np.isfinite(array).all() else None
 
 
-def checked_move(problem: Problem, pace: Pace, grip: Grip) -> Move | Refusal:
-    """The move from the problem's start, if it keeps every limit."""
-    if refusal := _out_of_range(problem, grip):
+def checked_move(mover: Mover, grip: Grip) -> Move | Refusal:
+    """The move from the mover's start, if it keeps every limit."""
+    problem = mover.problem
+    if refusal := _out_of_range(problem, mover.start.stance, grip):
         return refusal
     tasks, attempts = [], []
 
@@ -89,9 +88,8 @@ def checked_move(problem: Problem, pace: Pace, grip: Grip) -> Move | Refusal:
         attempts.append(find_swing(task) if via is None else validate(task, _through(task, via)))
         return attempts[-1]
 
-    rest = Rest(problem.start, np.array(start_angles(problem)), problem.start_time)
-    wanted = GRIPPERS.index(grip.gripper), grip.to_mm / 1e3, grip.wait_s
-    made = make_move(problem, Scene.of(problem), pace, rest, *wanted, find)
+    step = Step(GRIPPERS.index(grip.gripper), grip.to_mm / 1e3, grip.wait_s)
+    made = mover.make(mover.start, step, find)
     if isinstance(made, Move):
         return made
     # If there is no room to land, that is the cause, whichever limit the swing then broke most.
@@ -104,14 +102,14 @@ def checked_move(problem: Problem, pace: Pace, grip: Grip) -> Move | Refusal:
     return _refusal(problem, made, "where it would land" if landed else "before it lifts off")
 
 
-def _out_of_range(problem: Problem, grip: Grip) -> Refusal | None:
+def _out_of_range(problem: Problem, stance: Stance, grip: Grip) -> Refusal | None:
     holder, target = 1 - GRIPPERS.index(grip.gripper), grip.to_mm / 1e3
     if not problem.lowest - 1e-9 <= target <= problem.highest + 1e-9:
         allowed = f"{problem.lowest * 1e3:.0f} to {problem.highest * 1e3:.0f} mm"
         return Refusal("pole's end", f"grips may be from {allowed}")
     if not problem.may_grip(target):
         return Refusal("bad seat", "a grip has already failed on that stretch of the pole")
-    stride, (shortest, longest) = abs(target - problem.start[holder]), problem.strides
+    stride, (shortest, longest) = abs(target - stance[holder]), problem.strides
     if not shortest - 1e-9 <= stride <= longest + 1e-9:
         return Refusal(
             "stride",

@@ -47,6 +47,7 @@ def describe(problem: Problem, miss: Miss, best: str = "the best swing found") -
             "joint limit": f"{best} passes a joint's limit by {math.degrees(miss.excess):.1f}°",
             "holding": f"{best} needs {overload} of a servo's stall torque, over {limit:.0%}",
             "load": f"{best} loads a servo or the grip to {overload}, over {limit:.0%}",
+            "proof": f"{best} asks {miss.excess:.0%} more of the grip than a test pull can prove",
             "end": f"a grip would be {mm(miss.excess)} off the end of the pole",
             "seat": f"the robot cannot stand on grips {mm(miss.excess)} apart within the limits "
             "of its joints and servos",

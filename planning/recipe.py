@@ -11,15 +11,16 @@ from itertools import islice, product
 
 import numpy as np
 
+from config.tuning.control import Routing
 from planning import fit, reasons, surmount
-from planning.motion import Array, Move, NoPlan
-from planning.moves import Miss, Rest, make_move, shortest_swing
+from planning.motion import Array, Move, NoPlan, Rest
+from planning.moves import Miss, Mover, Step, shortest_swing
 from planning.problem import Obstacle, Pace, Problem, Stance
 from planning.reasons import mm
 from planning.scene import Scene
 from planning.stances import roomy_stride
 
-GRID = 0.005
+GRID, *_ = Routing.GRIDS_M
 ENOUGH_ROOM = 0.008  # beyond the clearance
 SIGHTED = 4  # in longest strides: the approach to an obstacle is worked out from this far
 MOST_BACK, MOST_FORWARD = 2, 7
@@ -28,20 +29,20 @@ TRIES = 8  # of sequences that meet both conditions, before the swings are given
 Flips = list[tuple[float, float]]  # each one's signed stride from the holder, and the wait before
 
 
-def climb(problem: Problem, pace: Pace, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
-    """The moves made, and why they stop short of the goal if they do."""
-    shortest, longest = problem.strides
-    hulls = surmount.hulled(problem)
-    scene = Scene.of(hulls)
-    roomy = roomy_stride(scene.mechanism)
-    moves, failure = _Recipe(hulls, scene, pace, (roomy, longest)).run(start)
-    if failure and not problem.partial:  # last of all, stand with the grippers close together
-        return _Recipe(hulls, scene, pace, (shortest, longest)).run(start)
+def climb(mover: Mover, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
+    """The moves made among convex obstacles, and why they stop short of the goal if they do."""
+    shortest, longest = mover.problem.strides
+    for least in (roomy_stride(mover.scene.mechanism), shortest):  # cramped stances come last
+        recipe = _Recipe(mover, mover.problem, mover.scene, mover.pace, (least, longest))
+        moves, failure = recipe.run(start)
+        if not failure:
+            break
     return moves, failure
 
 
 @dataclass(frozen=True)
 class _Recipe:
+    mover: Mover
     problem: Problem
     scene: Scene
     pace: Pace
@@ -54,7 +55,7 @@ class _Recipe:
             if isinstance(made, NoPlan):
                 return tuple(moves), made
             moves += made
-            rest = Rest.after(moves[-1])
+            rest = moves[-1].rest
         return tuple(moves), None
 
     def advance(self, rest: Rest) -> list[Move] | NoPlan:
@@ -200,11 +201,11 @@ class _Recipe:
             gripper, target = self._flip(rest.stance, stride)
             if not self.problem.lowest - 1e-9 <= target <= self.problem.highest + 1e-9:
                 return Miss("end", max(self.problem.lowest - target, target - self.problem.highest))
-            made = make_move(self.problem, self.scene, self.pace, rest, gripper, target, wait)
+            made = self.mover.make(rest, Step(gripper, target, wait))
             if isinstance(made, Miss):
                 return made
             moves.append(made)
-            rest = Rest.after(made)
+            rest = made.rest
             if self.problem.is_done(rest.stance):
                 break
         return moves

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from planning import convex
+from planning.grip import UNLIMITED, GripLimits
 from planning.kernels.layout import MAX_CORNERS, PIECE, POSE
 from planning.kernels.library import call
 from planning.mechanism import Mechanism
@@ -28,6 +29,7 @@ class Scene:
     clearance: float = 0.0  # the least gap allowed to a piece, beyond its margin
     pieces: np.ndarray = field(default_factory=lambda: np.zeros(0, PIECE))
     padding: float = 0.0  # the rest of the robot's clearance, which is counted in the margins
+    grip: GripLimits = UNLIMITED
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -79,10 +81,25 @@ class Scene:
         for order, values in enumerate((angles, *rates)):
             poses["state"][..., order, :] = values
         poses["holder_at"], poses["time"] = holder_at, time
-        robot = self.mechanism.record(apart)
-        robot["holder"], robot["bodies"], robot["sight"] = holder, bodies, sight
+        robot = self.record(holder, apart, sight)
+        robot["bodies"] = bodies
         call("survey", robot, self.pieces, poses)
         return poses
+
+    def record(self, holder: int, apart: tuple[int, ...], sight: ArrayLike) -> np.ndarray:
+        """The robot for the compiled loops. A grip at its limit counts as a servo at its own."""
+        robot, limit, grip = self.mechanism.record(apart), self.mechanism.load_limit, self.grip
+        robot["holder"], robot["sight"] = holder, sight
+        robot["grip"] = limit / grip.most.moment, limit / grip.most.slide, *grip[1:]
+        return robot
+
+    @property
+    def bare(self) -> "Scene":
+        return Scene(self.mechanism, grip=self.grip)
+
+    @property
+    def is_moving(self) -> bool:
+        return bool(self.pieces["speed"].any())
 
     def eased(self, angles: ArrayLike, holder: int, holder_at: float, time: float) -> Self:
         """The scene with margins cut so that this pose, which the robot is in, counts as clear.

@@ -5,10 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from planning.kernels.layout import SAMPLE
+from planning.kernels.layout import FIXED, SAMPLE
 from planning.motion import Array
 
-FIXED = 3  # equal control points at each end give zero speed and acceleration there
 END_SPAN = 0.4  # the first and last pieces are this short, so that the start is not sluggish
 
 
@@ -60,7 +59,7 @@ class Basis:
 
 
 @cache
-def basis(pieces: int) -> Basis:
+def basis(pieces: int = 11) -> Basis:
     spans = np.array([END_SPAN, *np.ones(pieces - 2), END_SPAN])
     breaks = np.concatenate([[0.0], np.cumsum(spans)]) / spans.sum()
     knots = np.concatenate([np.zeros(3), breaks, np.ones(3)])

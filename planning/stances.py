@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from native.work import remembered
-from planning.kernels.layout import GAP_FAR, GAP_UNIT, OBSTACLE, OWN, POLE
+from planning.kernels.layout import GAP_FAR, GAP_UNIT, MAX_STRIDES, OBSTACLE, OWN, POLE
 from planning.mechanism import Mechanism
 from planning.motion import Array
-from planning.optimisation import SPARE_ANGLE, SPARE_JOINT_MARGIN, SPARE_LOAD
+from planning.optimisation import COMFORT, SPARE_ANGLE, SPARE_JOINT_MARGIN, SPARE_LOAD
 from planning.problem import Stance
 from planning.scene import SOLID, Scene
 from planning.self_clearance import (
@@ -19,12 +19,10 @@ from planning.self_clearance import (
     self_gap_range,
 )
 
-COMFORT = 0.015  # the gap to obstacles that is wanted where there is room
 UNCRAMPED_MARGIN = JOINT_MARGIN + SPARE_JOINT_MARGIN  # an arch with a smaller margin is cramped
 PULL_ROOM = math.radians(9)
 FAR = GAP_FAR * GAP_UNIT
 GRIPPER_BITS, LINK_BITS = (0b00001, 0b10000), 0b01110
-MOST_STRIDE_STEPS = 300
 BLOCK = 400  # grid rows measured at a time
 
 
@@ -74,8 +72,8 @@ def _arches_of(mechanism: Mechanism, span: float) -> tuple[Array, Array]:
     return angles[usable], margin[usable]
 
 
-def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> tuple[Array, float] | None:
-    """The most even arch that has room at all these times, or else the clearest; and its gap."""
+def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> Array | None:
+    """The most even arch that has room at all these times, or else the clearest."""
     angles, margin = _arches_of(scene.mechanism, round(stance.g2 - stance.g1, 9))
     if not len(angles):
         return None
@@ -84,9 +82,7 @@ def best_arch(scene: Scene, stance: Stance, times: tuple[float, ...]) -> tuple[A
     links = scene.survey(angles, 0, stance.g1, when, apart=(), bodies=LINK_BITS)["gap"]
     gaps = links[..., OBSTACLE].min(axis=0)
     room = np.minimum(gaps, COMFORT + 0.003) + 0.03 * margin
-    best = int(np.argmax(room > room.max() - 3e-4))
-    whole = scene.survey(angles[best], 0, stance.g1, when, apart=())["gap"]
-    return angles[best], float(whole[..., OBSTACLE].min())
+    return np.asarray(angles[np.argmax(room > room.max() - 3e-4)])
 
 
 @remembered
@@ -102,7 +98,7 @@ def _arch_table(mechanism: Mechanism, step: float, strides: range) -> tuple[Arra
 def stride_steps(strides: tuple[float, float], step: float) -> tuple[float, range]:
     """A grid step near `step` that divides the longest stride, and the strides in such steps."""
     shortest, longest = strides
-    count = min(max(round(longest / step), 1), MOST_STRIDE_STEPS)
+    count = min(max(round(longest / step), 1), MAX_STRIDES)
     return longest / count, range(math.ceil(shortest / longest * count - 1e-6), count + 1)
 
 

@@ -19,7 +19,7 @@ def check_start(problem: Problem, source: object) -> None:
             f"{source}: the robot's links and joints cannot seat both grippers at {grips}; "
             "change the stride between them."
         )
-    gap, owner = held_gap(Scene.of(problem), start, angles, problem.start_time, problem.start_time)
+    gap, owner = held_gap(Scene.of(problem), angles, 0, start.g1, *[problem.start_time] * 2)
     if gap < problem.clearance - 1e-9 and owner >= 0:
         where = f"{-gap * 1e3:.1f} mm inside" if gap < 0 else f"only {gap * 1e3:.1f} mm from"
         raise InputError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from planning import convex
 from planning.kinematics import Chain
+from planning.moves import held_gap
 from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance
 from planning.scene import Scene
 from planning.stances import best_arch
@@ -36,7 +37,10 @@ def conditions(
     """Both conditions at their worst over `times`, for the stance's best arch."""
     arch = best_arch(scene, stance, times)
     between = min(between_grips(obstacle, stance, time) for time in times)
-    return Conditions(arch[1] - scene.clearance if arch else -math.inf, between)
+    if arch is None:
+        return Conditions(-math.inf, between)
+    gap, _ = held_gap(scene, arch, 0, stance.g1, min(times), max(times))
+    return Conditions(gap - scene.clearance, between)
 
 
 def between_grips(obstacle: Obstacle, stance: Stance, time: float) -> float:

@@ -1,4 +1,4 @@
-"""Find a swing: try the shapes that usually work, then search for an unusual one."""
+"""Find a swing, by optimising from each of the shapes that usually work."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from native.work import remembered
-from planning.detour import find_detour
+from planning.grip import GripLimits
 from planning.mechanism import Mechanism
 from planning.motion import Array, Swing, as_angles
 from planning.optimisation import SwingOptimiser
@@ -21,7 +21,6 @@ EASE = SHARES * SHARES * (3 - 2 * SHARES)  # from rest to rest
 ORDERS = ((-1, 0, 1, 1), (-1, 1, 1, 0), (0, 0, 0, 0), (1, 1, 0, -1), (-1, 1, -1, 1), (-1, -1, 1, 1))
 GOOD_ENOUGH = 0.15  # in penalties: a swing with no more than this ends the search
 GLANCE = 7  # steps spent on a guess before it is compared with the others
-DETOUR_TRIES, DETOUR_PIECES = 1500, 20
 
 
 def find_swing(task: Task) -> Attempt:
@@ -30,8 +29,8 @@ def find_swing(task: Task) -> Attempt:
     scene = task.scene.near(task.holder_at, task.holder_at, task.start_time, task.start_time + span)
     if len(scene.pieces):
         return _search(replace(task, scene=scene))
-    ends = as_angles(task.start), as_angles(task.end)
-    found = swing_in_the_open(scene.mechanism, task.holder, *ends, task.shortest)
+    ends = as_angles(task.start.round(9)), as_angles(task.end.round(9))
+    found = swing_in_the_open(scene.mechanism, scene.grip, task.holder, *ends, task.shortest)
     return replace(found, swing=replace(found.swing, holder_at=task.holder_at))
 
 
@@ -51,10 +50,11 @@ def open_flip(mechanism: Mechanism, holder: int) -> Attempt | None:
 
 @remembered
 def swing_in_the_open(
-    mechanism: Mechanism, holder: int, start: Angles, end: Angles, shortest: float
+    mechanism: Mechanism, grip: GripLimits, holder: int, start: Angles, end: Angles, shortest: float
 ) -> Attempt:
     """A swing with no obstacle in reach, which is the same at any height."""
-    return _search(Task(Scene(mechanism), holder, 0.0, np.array(start), np.array(end), 0, shortest))
+    scene = Scene(mechanism, grip=grip)
+    return _search(Task(scene, holder, 0.0, np.array(start), np.array(end), 0, shortest))
 
 
 def _search(task: Task) -> Attempt:
@@ -75,12 +75,6 @@ def _best_of(task: Task, guesses: list[Array], best: Attempt | None) -> Attempt:
         attempts.append(optimiser.finish())
         if any(attempt.fault is None for attempt in attempts):
             break
-    else:
-        path = find_detour(task, max(duration, task.shortest), DETOUR_TRIES)
-        if path is not None:
-            optimiser = SwingOptimiser(task, path, 3 * duration, DETOUR_PIECES)
-            optimiser.state["stiffness"] = 4.0
-            attempts.append(optimiser.finish())
     return min(attempts, key=_badness)
 
 

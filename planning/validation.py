@@ -1,11 +1,11 @@
 """The check that every swing must pass: all limits, over its whole sweep, in time."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from planning.clearance import sweep_times
-from planning.kernels.layout import OBSTACLE, OWN, POLE
+from planning.kernels.layout import OBSTACLE, OWN, POLE, WATCHED
 from planning.motion import Array, Swing, row_shares
 from planning.scene import SIGHT, SOLID, Scene
 from planning.self_clearance import (
@@ -15,9 +15,9 @@ from planning.self_clearance import (
     self_gap_range,
 )
 
+SWEEP = math.radians(0.6)  # joint travel, summed, between the instants at which a swing is checked
+SLIDE = 0.003  # and an obstacle's travel
 SPARE_HOLDING = 0.004  # a pose held at the very limit could only be left infinitely slowly
-FINE_CHECK_GAP = 0.007  # under this gap to an obstacle, the sweep is checked more finely
-RETRY_GAP = 0.010  # dips below this gap are worth another try
 MAX_CRITICAL_INSTANTS = 8
 
 
@@ -55,7 +55,7 @@ def validate(task: Task, swing: Swing) -> Attempt:
     angles = swing.at(seconds)[0]
     poses = _survey(task, angles, seconds)
     obstacle_gaps = poses["gap"][:, OBSTACLE]  # a view, so the finer gaps go into `poses`
-    if task.scene.clearance < obstacle_gaps.min() < FINE_CHECK_GAP:
+    if task.scene.clearance < obstacle_gaps.min() < WATCHED:
         obstacle_gaps[:] = np.minimum(obstacle_gaps, _finer_gaps(task, swing, shares))
 
     excesses = _excesses(task, angles, poses, loads)
@@ -64,7 +64,7 @@ def validate(task: Task, swing: Swing) -> Attempt:
     name = list(excesses)[worst_limit]
     passed = scaled.max() <= 0
     if passed:
-        wanted_gap = min(RETRY_GAP, obstacle_gaps[[0, -1]].min() - 0.0015)
+        wanted_gap = min(WATCHED, obstacle_gaps[[0, -1]].min() - 0.0015)
         severity = wanted_gap - obstacle_gaps
     else:
         severity = scaled.max(axis=0)
@@ -77,6 +77,17 @@ def validate(task: Task, swing: Swing) -> Attempt:
         critical_shares=_around_peaks(shares, severity),
         worst_share=float(shares[worst_instant]),
     )
+
+
+def sweep_times(swing: Swing, slide: float) -> Array:
+    """Instants close enough to miss nothing between, among obstacles as fast as `slide`."""
+    coarse = np.linspace(0.0, swing.duration, 101)
+    travel = abs(np.diff(swing.at(coarse)[0], axis=0)).sum(axis=1)
+    steps = np.concatenate(
+        [[0.0], np.cumsum(np.maximum(travel / SWEEP + slide * coarse[1] / SLIDE, 2.0))]
+    )
+    even = np.interp(np.linspace(0.0, steps[-1], math.ceil(steps[-1]) + 1), steps, coarse)
+    return np.sort([*even, *swing.breaks[1:-1] * swing.duration])  # accelerations peak at breaks
 
 
 def _excesses(
@@ -124,7 +135,7 @@ def _past_limits(task: Task, angles: Array) -> Array:
 
 
 def _slowed(task: Task, swing: Swing, shares: Array) -> tuple[Swing, np.ndarray]:
-    bare = Scene(task.scene.mechanism)
+    bare = task.scene.bare
     limit = bare.mechanism.load_limit
     for tries_left in reversed(range(12)):
         angles, speeds, accelerations = swing.at(shares * swing.duration)

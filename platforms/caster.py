@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from config.files import Number, SettingError, Settings
-from planning.screws import Array, apply, hat, prismatic, revolute
 from platforms.dimensions import MM, Gap, Length, load_over_example
+from platforms.screws import Array, apply, hat, prismatic, revolute
 
 SETTLED = math.radians(1)
 

@@ -32,8 +32,8 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
         "by_material": _count_by(runs, lambda run: [run.material]),
         "by_pace": _count_by(runs, lambda run: [run.pace]),
         "struck_in": dict(Counter(mode for run in runs for mode in run.struck_in)),
-        "crashes": numbers(lambda run: run.crashed and not run.excused),
-        "beyond_software": numbers(lambda run: run.excused),
+        "crashes": numbers(lambda run: run.crashed and not run.excuse),
+        "beyond_software": numbers(lambda run: run.excuse),
         "refused_by_check": numbers(lambda run: run.refused_by_check),
         "fault_free_reached": _share_reached(attempted),
         "unpatched_reached": _share_reached([run for run in attempted if not run.patched]),
@@ -50,11 +50,11 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
             else None
         ),
         "failures": [
-            asdict(run) | {"failure": run.failure, "command": command_for(run.number)}
+            _told(run) | {"failure": run.failure, "command": command_for(run.number)}
             for run in runs
             if run.failed
         ],
-        "results": [asdict(run) for run in runs],
+        "results": [_told(run) for run in runs],
     }
 
 
@@ -113,6 +113,10 @@ def _share_reached(runs: Sequence[Run]) -> float | None:
 def _count_by(runs: Sequence[Run], labels: Callable[[Run], list[str]]) -> dict[str, dict[str, int]]:
     names = sorted({name for run in runs for name in labels(run)})
     return {name: _count([run for run in runs if name in labels(run)]) for name in names}
+
+
+def _told(run: Run) -> dict[str, Any]:
+    return asdict(run) | {"excuse": run.excuse}
 
 
 def _count(runs: Sequence[Run]) -> dict[str, int]:

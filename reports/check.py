@@ -1,6 +1,5 @@
 """The answer of `pcrobot check`, for a person."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,25 +12,28 @@ VERDICTS = {
     "marginal": "Marginal: it may turn back. Keep the tether short.",
     "no": "No: it would not make this climb.",
 }
+VERBS = {
+    "lean": ("allows", "leans"),
+    "sideways lean": ("allows", "leans"),
+    "heat": ("allows", "reaches"),
+    "ground": ("starts at", "needs"),
+    "clearance": ("keeps", "needs"),
+}
+FIGURES = {  # by how their keys begin
+    "servo.j": "the joint servos",
+    "servo.g": "the jaw servos",
+    "grip_margin_n": "the grip",
+    "friction": "the friction",
+    "body": "the weight",
+    "endurance.battery_s": "how long the battery lasts",
+    "endurance.jaw_squeeze_s": "how soon the jaws overheat",
+}
 
 
 def describe_check(answer: dict[str, Any]) -> Iterator[RenderableType]:
     margins = answer["margins"]
-    yield titled_table(
-        "Margins, tightest first",
-        ("", "has", "needs", "in", "verdict", ""),
-        (
-            (
-                margin["name"],
-                f"{margin['have']:.4g}",
-                f"{margin['need']:.4g}",
-                margin["unit"],
-                margin["verdict"],
-                "assumed" * margin["assumed"],
-            )
-            for margin in margins
-        ),
-    )
+    columns = "", "the robot", "the climb", "", "verdict", ""
+    yield titled_table("Margins, tightest first", columns, map(_row, margins))
     yield VERDICTS[answer["verdict"]]
     for margin in margins:
         if margin["verdict"] != "yes":
@@ -41,8 +43,24 @@ def describe_check(answer: dict[str, Any]) -> Iterator[RenderableType]:
         back = f", or {both} there and back" if both != there else ""
         yield f"By a known map it takes about {there}{back}."
     yield from answer["notes"]
-    keys = dict.fromkeys(re.sub(r"\.[jg]\d", "", key) for key in answer["assumed"])
-    yield f"Not measured on this robot: {', '.join(keys)}."
+    figures = dict.fromkeys(map(_figure, answer["assumed"]))
+    yield f"Not measured on this robot: {', '.join(figures)}."
+
+
+def _row(margin: dict[str, Any]) -> tuple[str, ...]:
+    has, needs = VERBS.get(margin["name"], ("has", "needs"))
+    figures = f"{has} {margin['have']:.4g}", f"{needs} {margin['need']:.4g}"
+    return (
+        margin["name"],
+        *figures,
+        margin["unit"],
+        margin["verdict"],
+        "assumed" * margin["assumed"],
+    )
+
+
+def _figure(key: str) -> str:
+    return next(words for start, words in FIGURES.items() if key.startswith(start))
 
 
 def _in_words(seconds: float) -> str:

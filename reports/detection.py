@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,16 +10,21 @@ import numpy as np
 from planning.kinematics import Chain
 from planning.motion import Array
 from planning.problem import Stance
+from vision.coverage import CELL_M, middles
 from vision.expected import Setup, half_widths
-from vision.face import Face
-from vision.lens import MIDDLE_COLUMN, Image, Lens, Viewpoint
-from vision.perception import Shot, corrected, revise, take_in
-from vision.scan import Scan, Silhouette
-from vision.tracker import Belief, Map, remember
+from vision.flaws import exposure_flaw, thumbnail
+from vision.lens import MIDDLE_COLUMN, Image, Lens
+from vision.map import Map
+from vision.perception import Percept, Shot, perceive
+from vision.scan import Scan
+from vision.sightings import Sighting
 
 GRIP_AT_M = 1.0  # anywhere would do: results are given from the grip
 LEAST_POLE = np.radians(5)  # of the picture, for the pole to count as found
 BORDER = math.radians(2)  # a silhouette that ends this near the picture's top runs out of it
+MOST_MISS = 0.2  # the chance of overlooking the smallest fitting, on pole that is called bare
+REACH_M = 2.0  # pictures from one grip show no more pole
+NO_POLE = "no pole where the pose puts it; check --pole-size and --joints"
 GREEN, RED, WHITE = (80, 220, 80), (60, 60, 255), (255, 255, 255)
 
 
@@ -37,6 +42,7 @@ class Reading:
     bare_to_mm: float | None  # by it and those before it; None if it does not show the pole
     findings: tuple[Finding, ...]
     annotated: Image
+    problem: str | None = None  # why it is no evidence
 
 
 def frames_for(setup: Setup, joints_deg: Sequence[float] | None) -> Array:
@@ -52,60 +58,55 @@ class Survey:
     """Takes in saved pictures one after another, as a climb takes in its frames."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        self._map = Map(-math.inf)
-        self._scans: tuple[Scan, ...] = ()
-        self._faces: tuple[Face, ...] = ()
-
-    @property
-    def obstacles(self) -> tuple[Belief, ...]:
-        return self._map.ahead
+        self._setup, self.map = setup, Map.start(0.0)
+        self._nearest: float | None = None  # the first picture shows no lower
 
     def read(self, image: Image, frames: Array, time_s: float) -> Reading:
-        setup, shot = self._setup, Shot(image, frames, time_s, moving=False)
-        new = take_in(setup, self._map, self._scans, self._faces, shot)
-        kept, seen = new.scan, new.map
-        (scan,) = corrected([kept], seen)
-        picture = setup.lens.straighten(image)
-        view, bare = scan.viewpoint, [span for span in scan.spans if span.bare]
-        if seen.aim is None or sum(span.high - span.low for span in bare) < LEAST_POLE:
-            return Reading(None, (), _label(picture, "no pole found", 20))
-        self._faces = new.faces
-        self._take_in(kept, seen, float(view.pole_at(scan.spans[0].low)))
-        findings, annotated = [], _mark(setup, picture, scan)
-        for silhouette in scan.silhouettes:
-            if any(span.low < silhouette.low for span in bare):
-                findings.append(_finding(silhouette, view, setup.lens))
-                row = round(float(setup.lens.row(silhouette.low - view.axis)))
+        lens = self._setup.lens
+        picture, flaw = lens.straighten(image), exposure_flaw(thumbnail(image))
+        if small := lens.too_small(image.shape[1::-1]):
+            return Reading(None, (), _label(picture, "too small", 20), small)
+        shot = Shot(image, frames, time_s, moving=False)
+        seen = Percept(self.map, flaw=flaw) if flaw else perceive(self._setup, self.map, shot)
+        scan, bare = seen.scan, [s for s in seen.scan.spans if s.bare] if seen.scan else []
+        if not scan or seen.map.aim is None or sum(s.high - s.low for s in bare) < LEAST_POLE:
+            problem = seen.flaw.value if seen.flaw else NO_POLE
+            return Reading(None, (), _label(picture, "no pole found", 20), problem)
+        self.map = seen.map
+        if self._nearest is None:
+            self._nearest = float(scan.viewpoint.pole_at(scan.spans[0].low))
+        findings, annotated = [], _mark(self._setup, picture, scan)
+        for sighting in scan.sightings:
+            if sighting.under is not None:
+                findings.append(_finding(sighting, lens))
+                row = round(float(lens.row(sighting.low)))
                 annotated = _label(annotated, f"{findings[-1].distance_mm:.0f} mm", row)
+        bare_to = self._bare_to(self._nearest, time_s)
+        return Reading(_from_grip(bare_to), tuple(findings), annotated)
+
+    def _bare_to(self, nearest: float, time_s: float) -> float:
+        """Up to the first obstacle, or the first place where one could well have been missed."""
+        places = middles(nearest + 2 * CELL_M, nearest + REACH_M)
+        doubted = places[self.map.coverage.at(places) > math.log(MOST_MISS)]
         feet = (
-            min(belief.track.at(time_s), belief.likeliest.bottom(time_s))
-            for belief in self.obstacles
+            min(each.track.at(time_s), each.likeliest.bottom(time_s)) for each in self.map.beliefs
         )
-        return Reading(_from_grip(min([self._map.trusted_to, *feet])), tuple(findings), annotated)
-
-    def _take_in(self, scan: Scan, seen: Map, nearest: float) -> None:
-        """The pole below the first picture is taken to be free, as it is where a climb starts."""
-        known_to = self._map.known_to if self._scans else nearest
-        # The tracker wants a second frame before it believes one; a saved picture has no second.
-        self._scans = remember(remember(self._scans, scan, 0.0), scan, 0.0)
-        old = replace(seen, known_to=known_to)
-        self._map = revise(old, self._scans, Stance(0.0, 0.0))
+        return min([doubted.min(initial=places[-1]) - CELL_M / 2, *feet])
 
 
-def _finding(silhouette: Silhouette, view: Viewpoint, lens: Lens) -> Finding:
+def _finding(sighting: Sighting, lens: Lens) -> Finding:
     """The width is that of a level underside, as far as the picture shows it."""
-    foot = float(view.pole_at(silhouette.foot.bearing if silhouette.foot else silhouette.low))
-    cut_off = not silhouette.lip and silhouette.high > view.axis + lens.half_field - BORDER
-    if foot <= view.x or not (silhouette.lip or cut_off):
+    foot, view, lip = sighting.place, sighting.view, sighting.lip
+    cut_off = not lip and sighting.high > lens.half_field - BORDER
+    if foot <= view.x or not (lip or cut_off):
         return Finding(_from_grip(foot), None, False)
-    end = silhouette.lip.bearing if silhouette.lip else silhouette.high
+    end = view.axis + (lip.angle if lip else sighting.high)
     width = view.y + (foot - view.x) * math.tan(end)
-    return Finding(_from_grip(foot), round(width * 1e3, 1), cut_off)
+    return Finding(_from_grip(foot), round(width * 1e3, 1), bool(cut_off))
 
 
 def _from_grip(place: float) -> float:
-    return round((place - GRIP_AT_M) * 1e3, 1)
+    return round(float(place - GRIP_AT_M) * 1e3, 1)
 
 
 def _mark(setup: Setup, picture: Image, scan: Scan) -> Image:

@@ -8,7 +8,6 @@ from runtime.account import hindrance
 from runtime.assembly import Assembly
 from runtime.backends.backend import Backend
 from runtime.formats.checkpoint import STORED_CHECKPOINT, StoredCheckpoint, boot_id
-from runtime.formats.header import store_memory
 from runtime.formats.records import CHECKPOINT
 from runtime.formats.topics import Message, Tick
 from runtime.result import ClimbResult
@@ -74,7 +73,7 @@ class Bookkeeper:
         assert checkpoint
         header = {"checkpoint": CHECKPOINT.store(checkpoint)}
         if sight:
-            header["memory"] = store_memory(sight.memory)
+            header["memory"] = [sight.map.stored()]
         at_home = checkpoint.stance.upper < climber.orders.home + DOWN_WITHIN_M
         landed = checkpoint.target is not None and self._both_closed
         return StoredCheckpoint(

@@ -2,25 +2,18 @@
 
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
 
 from config.calibration import CameraCalibration
-from config.errors import InputError
 from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.tuning.control import Routing
 from controller.checkpoint import Checkpoint, home_of
-from planning.problem import Obstacle, Problem, Stance, Strategy
+from planning.problem import Obstacle, Problem, Strategy
 from runtime.backends.backend import Backend
 from runtime.flight import Flight, problem_for
-from runtime.formats.header import LogHeader, read_memory, store_memory, unusable_memory
+from runtime.formats.header import LogHeader
 from runtime.resuming import Earlier
 from runtime.strategies import name_of
-from vision.shape import LEAST_SIZE_M, Shape
-from vision.sightings import Track
-from vision.tracker import Belief, Map
-
-NEAR_M = 0.25  # above the upper grip: too near for the camera to be sure of measuring it afresh
 
 
 def first_header(flight: Flight, problem: Problem, backend: Backend, now_s: float) -> LogHeader:
@@ -102,8 +95,6 @@ def _taking_up(
         obstacles=_obstacles(flight, checkpoint, as_mounted),
     )
     memory = None if flight.known_map else last.memory
-    if header.lens and not flight.resume:
-        memory = _seen_from(checkpoint, last)
     grips = checkpoint.grips if flight.resume else 0
     # A real pole's obstacles are where its map has them when the first flight begins.
     epoch_s = now_s if as_mounted and not flight.sim else earlier.epoch_s(now_s)
@@ -140,31 +131,3 @@ def _obstacles(flight: Flight, checkpoint: Checkpoint, as_mounted: bool) -> tupl
 
     below = (old for old in checkpoint.obstacles if old.bottom(time_s) < checkpoint.stance.upper)
     return (*mapped, *(old for old in below if not is_mapped(old)))
-
-
-def _seen_from(checkpoint: Checkpoint, last: LogHeader) -> list[Any]:
-    """The camera's memory for a new goal. The robot may have slipped since, so it looks again."""
-    stance, time_s = checkpoint.stance, checkpoint.time_s
-    seen = Map(float("inf"), tuple(map(_belief_in, checkpoint.obstacles)))
-    if last.memory:
-        try:
-            seen, _ = read_memory(last.memory)
-        except (ValueError, LookupError, TypeError):
-            raise InputError(unusable_memory(last.version)) from None
-    near = [each for each in seen.beliefs if each.track.at(time_s) < stance.upper + NEAR_M]
-    near.sort(key=lambda each: each.track.at(time_s))
-    passed = tuple(each for each in near if _is_passed(each, stance, time_s))
-    ahead = tuple(each for each in near if each not in passed)
-    return store_memory((Map(seen.known_to, ahead, passed), ()))
-
-
-def _is_passed(belief: Belief, stance: Stance, time_s: float) -> bool:
-    return belief.shape is not None and belief.keep_out.top(time_s) < stance.lower
-
-
-def _belief_in(obstacle: Obstacle) -> Belief:
-    """One from a map, as if the camera had measured it."""
-    foot, error = obstacle.bottom(), max(obstacle.margin / 2, LEAST_SIZE_M / 2)
-    fence = tuple((along - foot, out) for along, out in obstacle.outline)
-    shape = Shape(obstacle.height, obstacle.width, 0.0, error, fence)
-    return Belief(Track(0.0, foot, error, obstacle.speed, 0.0), shape, 0.0)

@@ -20,11 +20,13 @@ def prove_first_grips(session: Session, scenario: Scenario) -> str | None:
     problem = problem_for(flight, session.robot, backend, grip_margin=math.inf)
     standing = replace(problem, goal=problem.start.lower)
     header = first_header(flight, standing, backend, session.clock.now())
-    climber = assemble(header, InputRecorder(session.jobs, None)).climber
+    inputs = InputRecorder(session.jobs, None)
+    climber = assemble(header, inputs).climber
     climber.only_tests_grips = True
     command = Command()
     for _ in ticks(session.clock):
         command = climber.tick(session.link.exchange(command)).command
+        inputs.take()
         if outcome := climber.outcome:
             return None if outcome.ending == Ending.REACHED else outcome.reason
     raise AssertionError("the beat never ends")

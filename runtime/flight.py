@@ -8,14 +8,13 @@ from config.calibration import Calibration
 from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.scenario import Scenario
-from config.tuning.control import Swinging
 from controller.links.counts import CountMap
 from controller.links.messages import Command, Status
 from controller.loop import Task, run
-from controller.situation import Planner
 from controller.stepping import Ask
 from planning.kinematics import Chain
 from planning.problem import END_INSET, Pace, Problem, Stance, Strategy
+from planning.situation import Planner
 from runtime.backends.backend import Backend
 from runtime.formats.header import JAWS_M, SUPPORT_M
 
@@ -78,7 +77,7 @@ def problem_of(
     robot = robot.within_reach(calibration)
     if "grip_margin" not in changes:
         changes["grip_margin"] = climbing_margin_n(robot, scenario, calibration)
-    problem = Problem.from_scenario(robot, scenario, handover_s=Swinging.HANDOVER_S, **changes)
+    problem = Problem.from_scenario(robot, scenario, **changes)
     return replace(
         problem,
         upward=problem.direction > 0,

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from config.errors import InputError
 from controller.own_planner import plan_with
-from controller.situation import Planner
 from planning import planner
 from planning.motion import NoPlan, Plan
 from planning.problem import Pace, Problem, Strategy
+from planning.situation import Planner
 from runtime.flight import Flight
 
 CHOICES = "use optimal, paper, or MODULE:FUNCTION for a planner of your own"

@@ -10,9 +10,10 @@ from config.calibration import Calibration
 from config.robot import Robot
 from config.tuning.control import Arming, Supervision
 from controller.budget import travel_s
-from controller.imu import GRAVITY, ImuScale, joint_angles, resting_headings
 from controller.links.counts import CountMap
+from controller.links.imu import GRAVITY, ImuScale, joint_angles, resting_headings
 from controller.links.messages import Status
+from controller.prearm import steepest_seen
 from controller.setpoints import JAWS, JOINTS
 from drivers.clock import Clock
 from planning.kinematics import Chain, wrapped
@@ -96,7 +97,7 @@ class Watch:
             return None
         headings = resting_headings(samples.accel)
         turned = wrapped(headings - self._chain.frames(pose[JOINTS], holder, 0.0)[:, 2])
-        steepest = Arming.STEEPEST_LEAN_RAD
+        steepest = steepest_seen()
         lean = np.clip(np.median(turned[samples.valid]), -steepest, steepest)
         weightless = np.hypot(samples.accel[:, 0], samples.accel[:, 1]) < LEAST_WEIGHT
         if np.count_nonzero(samples.valid & (weightless | (abs(turned - lean) > ASKEW_RAD))) > 2:

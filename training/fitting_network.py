@@ -51,6 +51,7 @@ class Plane(nn.Module):
         )
         self.ends, self.width = nn.Conv2d(48, 6, 1), nn.Conv2d(48, 2, 1)
         self.inside = nn.Conv2d(32, 1, 1)  # a hint for training, like the rays'
+        nn.init.zeros_(self.inside.weight)
 
     def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
         plane = self.crossings(cells)

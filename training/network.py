@@ -1,6 +1,5 @@
 """The row network. It uses only layers that OpenCV's own runtime has had since version 4."""
 
-import onnx
 import torch
 from torch import Tensor, nn
 
@@ -53,34 +52,3 @@ class RowNetwork(nn.Module):
 def by_row(scores: Tensor) -> Tensor:
     """The scores as (batch, surfaces, rows of the picture)."""
     return torch.transpose(scores[:, :, 0].mT.reshape(len(scores), -1, len(Surface)), 1, 2)
-
-
-def take_up(network: RowNetwork, path: str, strips: Tensor) -> None:
-    """Give `network` the weights of a saved one, in which each normalisation is folded away.
-
-    They are unfolded by the statistics of `strips`, one layer after another as those pass.
-    """
-    graph = onnx.load(path).graph
-    values = {
-        each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer
-    }
-    saved = (
-        [values[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv"
-    )
-    biases = []
-
-    def load(module: nn.Module, inputs: tuple[Tensor]) -> None:
-        if isinstance(module, nn.Conv2d):
-            weight, bias = next(saved)
-            module.weight.copy_(weight)
-            biases.append(bias if module.bias is None else module.bias.copy_(bias))
-        elif isinstance(module, nn.BatchNorm2d):
-            module.running_var, module.running_mean = torch.var_mean(inputs[0], dim=(0, 2, 3))
-            module.weight.copy_((module.running_var + module.eps).sqrt())
-            module.bias.copy_(module.running_mean + biases[-1])
-
-    hooks = [module.register_forward_pre_hook(load) for module in network.modules()]
-    with torch.no_grad():
-        network.eval()(strips)
-    for hook in hooks:
-        hook.remove()

@@ -130,16 +130,16 @@ def _sky(sky, way):
 def trace(image, eye, bearings, asides, solids, materials, skin, pattern, sky, light):
     """Draw over `image`, and return each row's share of rays that met anything but the pole.
 
-    `asides` has each row's middle and column width, as angles. `light` is the sun's direction,
-    strength and softness, the dimness of corners, and the slope, start and end of a far shadow.
+    `asides` has each row's middle, column width and height, as angles. `light` is the sun's
+    direction, strength and softness, the dimness of corners, and a far shadow's slopes and ends.
     """
     rows, columns = image.shape[:2]
-    covered, step = np.zeros(rows), bearings[1] - bearings[0]
+    covered = np.zeros(rows)
     origin, sun = (eye[0], eye[1], eye[2]), (light[0], light[1], light[2])
     behind = image.copy()
     for row in range(rows):
         for k in range(len(SAMPLES)):
-            bearing = bearings[row] + step * SAMPLES[k, 0]
+            bearing = bearings[row] + asides[row, 2] * SAMPLES[k, 0]
             cos, sin = math.cos(bearing), math.sin(bearing)
             spread = SPREAD[k, 0], SPREAD[k, 1], SPREAD[k, 2]
             lamp = _unit(_along(sun, spread, light[4]))

@@ -5,6 +5,7 @@ Lengths are in millimetres: x up the pole, y out from its front, and z across.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -38,8 +39,9 @@ class Solid:
     centre: Array
     half: Array  # its size along each of its own axes
     axes: Array
+    material: int = 0  # the pole's
 
-    @property
+    @cached_property
     def corners(self) -> Array:
         return (OUTLINES[self.form] * self.half) @ self.axes.T + self.centre
 
@@ -59,19 +61,23 @@ class Post:
         return Solid(self.form if form is None else form, centre, half, UP)
 
 
-def draw_fitting(rng: Generator, post: Post) -> list[Solid]:
+def draw_fitting(rng: Generator, post: Post, large: float = 0.06) -> list[Solid]:
     """One that stands at least 4 mm out, with its lowest point at x = 0."""
     makers = _box, _rings, _sheets, _bolt, _clamp, _tie, _jumble, _large
+    shares = (1 - large) * np.array([0.11, 0.18, 0.16, 0.15, 0.13, 0.22, 0.05])
     while True:
-        maker = makers[rng.choice(8, p=[0.11, 0.19, 0.15, 0.14, 0.11, 0.18, 0.06, 0.06])]
+        maker = makers[rng.choice(8, p=[*shares, large])]
         solids = maker(rng, post)
-        if post.form == CYLINDER and rng.random() < 0.8:
+        if post.form == CYLINDER and maker is not _large and rng.random() < 0.6:
             angle = rng.normal(0, 0.8 if maker is _rings else 0.35)
             solids = [
                 each.turned(_turn(angle, 0, 0), np.array([0, -post.deep, 0])) for each in solids
             ]
         corners = np.vstack([each.corners for each in solids])
         if corners[:, 1].max() >= 4:
+            others = rng.random(len(solids)) < rng.choice([0, 0.4])
+            others ^= rng.random() < 0.15
+            solids = [replace(s, material=1 + n) for s, n in zip(solids, others, strict=True)]
             return shifted(solids, -corners[:, 0].min())
 
 
@@ -111,14 +117,21 @@ def _box(rng: Generator, post: Post) -> list[Solid]:
 
 
 def _large(rng: Generator, post: Post) -> list[Solid]:
-    height, width, half = rng.uniform((3, 20, 15), (170, 170, 60))
-    return [block((0, height), (-1, width), (-half, half))]
+    """A block or a plate, which may carry a hook or a lip, or lean as a wedge does."""
+    height, width, half = rng.uniform((1.5, 20, 3), (13, 190, 9)) ** (2, 1, 2)
+    solids = [block((0, height), (-1, width), (-half, half))]
+    if rng.random() < 0.2:
+        ends = rng.uniform(-25, 0) * (rng.random() < 0.3), height + rng.uniform(0, 50)
+        solids.append(block(ends, (rng.uniform(0.5, 0.9) * width, width), (-half, half)))
+    elif rng.random() < 0.15:
+        return [solids[0].turned(_turn(0, 0, -rng.uniform(0.2, 1)), np.zeros(3))]
+    return solids
 
 
 def _rings(rng: Generator, post: Post) -> list[Solid]:
     """A collar, or a long sleeve with rims."""
     if rng.random() < 0.5:
-        height, thickness = rng.uniform((6, 4), (45, 30))
+        height, thickness = rng.uniform((6, 4), (70, 30))
         solids = [post.ring(0, height, thickness)]
     else:
         height, thickness, rim, proud = rng.uniform((25, 2, 3, 0.5), (85, 9, 14, 5))

@@ -1,18 +1,15 @@
 """Train the fitting network on drawn windows, and write it where the robot reads it.
 
-python training/train_fittings.py WINDOWS.npz [--steps 6000]
+python training/train_fittings.py WINDOWS.npz [--steps 2500] [--state FILE]
 """
 
-import argparse
-import copy
 import math
-import time
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 from fitting_network import FittingNetwork
+from learning import export, learn, read_options, take_up
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
@@ -34,7 +31,6 @@ from vision.window import (
 )
 
 BATCH, CHECKED = 32, 512  # the last scenes are not learnt from
-MATRIX_RATE, OTHER_RATE, DECAY = 0.02, 4e-3, 0.02
 Windows = dict[str, NDArray]
 
 
@@ -52,9 +48,8 @@ def example(windows: Windows, index: int, rng: Generator) -> tuple[NDArray, ...]
         shown = bearings > lowest
         shown[CROP_ROWS - rng.integers(30) * (rng.random() < 0.05) :] = False
         picture = cv2.transform(cv2.flip(picture, 1) if mirrored else picture, mix)
-        planes.append(
-            as_planes(Band(bearings, picture, windows["half_widths"][index, n], shown), 0)
-        )
+        half_width = windows["half_widths"][index, n]
+        planes.append(as_planes(Band(view, bearings, picture, half_width, shown)))
         errors = rough * rng.normal(0, (0.001, 0.001, math.radians(0.15))) + (slid, 0, askew)
         believed = Viewpoint(x + errors[0], y + errors[1], 0.0)
         rows.append(rows_of_cells(believed, bearings + errors[2]).ravel())
@@ -103,19 +98,6 @@ def loss_of(network: FittingNetwork, batch: list[Tensor]) -> Tensor:
 
 
 @torch.no_grad()
-def step_orthogonally(momenta: dict[Tensor, Tensor], rate: float) -> None:
-    """The Muon optimiser: each matrix moves by its momentum, made nearly orthogonal."""
-    for weight, momentum in momenta.items():
-        momentum.lerp_(weight.grad, 0.1)
-        step = weight.grad.lerp(momentum, 0.9).reshape(len(weight), -1)
-        step = step / (step.norm() + 1e-7)
-        for _ in range(5):
-            square = step @ step.T
-            step = 3.4445 * step + (2.0315 * square @ square - 4.775 * square) @ step
-        weight.mul_(1 - rate * DECAY).sub_(step.reshape(weight.shape), alpha=rate)
-
-
-@torch.no_grad()
 def check(network: FittingNetwork, batch: list[Tensor]) -> str:
     planes, rows, _, _, sizes = batch
     ends, width, _ = network.eval()(planes.float(), rows)
@@ -129,51 +111,20 @@ def check(network: FittingNetwork, batch: list[Tensor]) -> str:
     )
 
 
-def export(network: FittingNetwork) -> None:
-    plain = copy.deepcopy(network).eval().to(memory_format=torch.contiguous_format)
-    rays, plane = map(str, NETWORKS)
-    options = {"opset_version": 13, "dynamo": False}
-    torch.onnx.export(
-        plain.rays, (torch.zeros(VIEWS, 8, CROP_COLUMNS, CROP_ROWS),), rays, **options
-    )
-    cells = torch.zeros(1, FEATURES, len(OUT), len(ALONG))
-    torch.onnx.export(plain.plane, (cells,), plane, output_names=["ends", "width"], **options)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("windows")
-    parser.add_argument("--steps", type=int, default=6000, help=f"of {BATCH} scenes each")
-    parser.add_argument("--state", help="a file to keep the weights in, and to go on from")
-    options = parser.parse_args()
-    torch.manual_seed(0)
-    cv2.setNumThreads(1)
-    windows, rng = dict(np.load(options.windows)), np.random.default_rng(options.steps)
+    options, windows = read_options(__doc__)
+    rng, network = np.random.default_rng(options.steps), FittingNetwork()
     learnt = len(windows["sizes"]) - CHECKED
     unseen = batch_of(windows, learnt + np.arange(CHECKED), rng)
-    network = FittingNetwork().to(memory_format=torch.channels_last)
-    if options.state and Path(options.state).exists():
-        network.load_state_dict(torch.load(options.state))
-    hidden = (each for each in network.modules() if isinstance(each, torch.nn.Conv2d))
-    momenta = {each.weight: torch.zeros_like(each.weight) for each in hidden if each.bias is None}
-    others = [each for each in network.parameters() if each not in momenta]
-    optimiser = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
-    passes = range(options.steps * BATCH // learnt + 1)
-    order = np.concatenate([rng.permutation(learnt) for _ in passes])
-    for step in range(1, options.steps + 1):
-        share = min(step / 40, 1, 1.5 * (1 - step / options.steps) + 0.01)
-        optimiser.param_groups[0]["lr"] = share * OTHER_RATE
-        network.train().zero_grad()
-        loss_of(
-            network, batch_of(windows, order[(step - 1) * BATCH : step * BATCH], rng)
-        ).backward()
-        optimiser.step()
-        step_orthogonally(momenta, share * MATRIX_RATE)
-        if step % 500 == 0 or step == options.steps:
-            print(f"step {step}, {time.process_time():.0f} s: {check(network, unseen)}", flush=True)
-            export(network)
-            if options.state:
-                torch.save(network.state_dict(), options.state)
+    if not options.afresh:
+        take_up(network, NETWORKS, unseen[0].float(), unseen[1])
+
+    def next_loss() -> Tensor:
+        return loss_of(network, batch_of(windows, rng.integers(learnt, size=BATCH), rng))
+
+    learn(network, next_loss, lambda: check(network, unseen), options)
+    export(network.rays, (VIEWS, 8, CROP_COLUMNS, CROP_ROWS), NETWORKS[0])
+    export(network.plane, (1, FEATURES, len(OUT), len(ALONG)), NETWORKS[1], ["ends", "width"])
 
 
 if __name__ == "__main__":

@@ -7,24 +7,11 @@ import numpy as np
 
 from config.tuning.vision import Aim
 from vision.expected import Setup
-from vision.scan import Scan
-from vision.sightings import stations_of
 
 
-def aim_error(setup: Setup, scans: Sequence[Scan]) -> float | None:
-    """The camera's true axis less that of `scans`, or None if none of them has shown it."""
-    by_station = []
-    for station in stations_of(scans):
-        shown = [
-            (scan.seen_axis.bearing - scan.viewpoint.axis, scan.seen_axis.doubt)
-            for scan in station
-            if scan.seen_axis
-        ]
-        if shown:
-            by_station.append(np.median(shown, axis=0))
-    if not by_station:
-        return None
-    errors, doubts = np.transpose(by_station)
+def aim_error(setup: Setup, shown: Sequence[tuple[float, float]]) -> float:
+    """The camera's true axis less its calibration's, from each pose's value and doubt."""
+    errors, doubts = np.transpose(shown)
     middle = errors[(abs(errors[:, None] - errors) @ doubts**-2).argmin()]
     weights = doubts**-2 / (1 + ((errors - middle) / (Aim.OUTLYING * doubts)) ** 2)
     seen = float(np.average(errors, weights=weights))

@@ -12,14 +12,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from config.tuning.vision import Fittings
 from planning.motion import Array
-from vision.face import Face
-from vision.window import ALONG, CELL_M, OUT, VIEWS, as_planes, crop_bearings, rows_of_cells
+from vision.window import ALONG, CELL_M, OUT, VIEWS, Band, as_planes, crop_bearings, rows_of_cells
 
 NETWORKS = tuple(Path(__file__).with_name(f"fitting_{part}.onnx") for part in ("rays", "plane"))
 FEATURES = 24  # of a ray
 HINTS = 3  # for training alone: whether a row shows a fitting, its first row and its last
+# The views that the network has learnt from, by how far below the window the camera is.
+BELOW_M = -0.04, 0.55
+NEAR_M = 0.28  # the steepest is within this, and so are the others if there is a choice
+SIDE_VIEW_M = 0.18  # a camera this far out from the pole is not on a grip
+CUT_OFF_M = 0.006  # a picture may begin this far above the foot
+LEAST_PARALLAX = 0.35  # of the difference in slant
+JUDGED_M = 0.035  # to each side of a window's place, it has learnt to find any foot
+STANDS = 0.9  # with this chance that something stands out, it is a fitting
+# Within these a foot and a size are nearly right, and this chance of that outweighs the rays.
+PLACE_M, SIZE_M, CONFIDENT = 0.005, 0.0075, 0.3
+UTMOST = 0.9  # the quantile of each size that is kept out of
 
 
 @dataclass(frozen=True)
@@ -38,50 +47,47 @@ class Verdict:
     likeliest: Extent
     confidence: float  # the chance that all of that is nearly right
     utmost: Extent  # it is unlikely to reach any farther
-    aside: bool = True  # it rests on a side view; without one, it can only raise a doubt
-
-    @property
-    def is_flat(self) -> bool:
-        return self.aside and self.stands < Fittings.FLAT
 
     @property
     def is_fitting(self) -> bool:
         """Whether something stands there, and ends within the window."""
         fits = self.likeliest.top < self.place + ALONG[-3] and self.likeliest.width < OUT[-3]
-        return self.aside and self.stands > Fittings.STANDS and bool(fits)
+        return self.stands > STANDS and bool(fits)
+
+    @property
+    def is_confident(self) -> bool:
+        return self.confidence > CONFIDENT
 
 
-def views_of(faces: Sequence[Face], place: float) -> list[Face]:
+def views_of(bands: Sequence[Band], place: float) -> list[Band]:
     """Three from the most aslant to the steepest, of which two may be the same; or none."""
     usable = [
-        face
-        for face in faces
-        if Fittings.BELOW_M[0] < place - face.viewpoint.x < Fittings.BELOW_M[1]
-        and face.places[0] - Fittings.CUT_OFF_M < place < face.places[-1] - Fittings.AROUND_M
+        band
+        for band in bands
+        if BELOW_M[0] < place - band.view.x < BELOW_M[1]
+        and band.shows(place + CUT_OFF_M, place + JUDGED_M)
     ]
-    usable.sort(key=lambda face: -float(face.slant(place)))
-    while len(usable) > VIEWS and place - usable[0].viewpoint.x > Fittings.NEAR_M:
+    usable.sort(key=lambda band: -band.slant(place))
+    while len(usable) > VIEWS and place - usable[0].view.x > NEAR_M:
         del usable[0]
     if len(usable) < 2:
         return []
     first, *between, last = usable
-    slants = float(first.slant(place)), float(last.slant(place))
-    if (
-        place - last.viewpoint.x > Fittings.NEAR_M
-        or slants[0] - slants[1] < Fittings.LEAST_PARALLAX
-    ):
+    slants = first.slant(place), last.slant(place)
+    is_side_view = place - last.view.x < NEAR_M and last.view.y > SIDE_VIEW_M
+    if not is_side_view or slants[0] - slants[1] < LEAST_PARALLAX:
         return []
     midway = sum(slants) / 2
-    middle = min(between, key=lambda face: abs(float(face.slant(place)) - midway), default=last)
+    middle = min(between, key=lambda band: abs(band.slant(place) - midway), default=last)
     return [first, middle, last]
 
 
-def judge_window(views: Sequence[Face], place: float) -> Verdict:
+def judge_window(views: Sequence[Band], place: float) -> Verdict:
     crops, rows = [], []
-    for face in views:
-        view = replace(face.viewpoint, x=face.viewpoint.x - place)
+    for band in views:
+        view = replace(band.view, x=band.view.x - place)
         bearings = crop_bearings(view)
-        crops.append(as_planes(face.band.crop(bearings - view.axis), view.axis))
+        crops.append(as_planes(band.crop(bearings - view.axis)))
         rows.append(rows_of_cells(view, bearings))
     rays, plane = _networks()
     rays.setInput(np.stack(crops))
@@ -92,14 +98,14 @@ def judge_window(views: Sequence[Face], place: float) -> Verdict:
     ends, widths = (np.asarray(each, float) for each in plane.forward(["ends", "width"]))
     bottom, top, stands = ends[0, :, 0].T.reshape(-1, 3).T
     estimates = (
-        _estimate(bottom, place + ALONG, Fittings.PLACE_M, 1 - Fittings.UTMOST),
-        _estimate(top, place + ALONG, Fittings.SIZE_M, Fittings.UTMOST),
-        _estimate(widths[0, :, :, 0].T.ravel(), OUT, Fittings.SIZE_M, Fittings.UTMOST),
+        _estimate(bottom, place + ALONG, PLACE_M, 1 - UTMOST),
+        _estimate(top, place + ALONG, SIZE_M, UTMOST),
+        _estimate(widths[0, :, :, 0].T.ravel(), OUT, SIZE_M, UTMOST),
     )
     likeliest, chances, utmost = zip(*estimates, strict=True)
     standing = float(1 + np.tanh(stands.max() / 2)) / 2
-    confidence, aside = float(np.prod(chances)), views[-1].viewpoint.y > Fittings.SIDE_VIEW_M
-    return Verdict(place, standing, Extent(*likeliest), confidence, Extent(*utmost), aside)
+    confidence = float(np.prod(chances))
+    return Verdict(place, standing, Extent(*likeliest), confidence, Extent(*utmost))
 
 
 def _estimate(scores: Array, grid: Array, near: float, share: float) -> tuple[float, float, float]:

@@ -16,11 +16,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from config.calibration import CameraCalibration
 from config.camera import Camera
-from config.tuning.vision import Optics
 from planning.motion import Array
 
 ROWS, COLUMNS = 640, 321  # of the straightened picture
 MIDDLE_ROW, MIDDLE_COLUMN = (ROWS - 1) / 2, COLUMNS // 2
+NARROWEST_FIELD = math.radians(45)  # or a side view could not hold an obstacle and the pole
+FEWEST_PX = 576  # along the pole; with fewer, a cable tie is lost
 BORDER_PX = 2  # a frame's outermost pixels are not used
 
 Image = NDArray[np.uint8]
@@ -47,6 +48,10 @@ class Viewpoint:
     def pole_at(self, bearing: ArrayLike) -> Array:
         """Where a ray meets the pole's surface."""
         return self.x - self.y / np.tan(bearing)
+
+    def leverage(self, place: float) -> float:
+        """How far along the pole a ray to `place` moves for each radian of error."""
+        return ((place - self.x) ** 2 + self.y**2) / self.y
 
 
 def viewpoints(camera: Camera, g1_frames: Array) -> Array:
@@ -82,13 +87,25 @@ class Lens:
     @property
     def complaint(self) -> str | None:
         """Why the robot cannot climb by this lens, if it cannot."""
-        if 2 * self.half_field >= Optics.NARROWEST_FIELD_RAD:
+        if small := self.too_small(self.calibration.size_px):
+            return f"{small}; choose a larger camera.size_px, and run pcrobot setup --again"
+        if 2 * self.half_field >= NARROWEST_FIELD:
             return None
-        field, least = map(math.degrees, (2 * self.half_field, Optics.NARROWEST_FIELD_RAD))
+        field, least = map(math.degrees, (2 * self.half_field, NARROWEST_FIELD))
         return (
             f"the camera's focal length is too long: it sees {field:.0f} degrees along the pole, "
             f"and needs {least:.0f}. Choose a camera.size_px that does not crop or zoom its "
             "sensor, or fit a wider lens, and run pcrobot setup --again"
+        )
+
+    def too_small(self, size_px: tuple[int, int]) -> str | None:
+        """Why a picture of this width and height is no evidence, if it is not."""
+        along = size_px[0 if self.turn_deg % 180 else 1]
+        if along >= FEWEST_PX:
+            return None
+        return (
+            f"the picture is too small to show a fitting: it has {along} pixels along "
+            f"the pole, and needs {FEWEST_PX}"
         )
 
     def angle(self, row: ArrayLike) -> Array:

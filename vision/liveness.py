@@ -2,20 +2,12 @@
 
 import math
 from collections import deque
-from enum import Enum
 
-import cv2
 import numpy as np
 
 from config.tuning.vision import Liveness as Tuning
+from vision.flaws import Flaw, exposure_flaw, thumbnail
 from vision.lens import Image
-
-
-class Flaw(Enum):
-    """The value says so to a user."""
-
-    FROZEN = "the camera's picture is frozen: it keeps coming, but does not change; restart it"
-    COVERED = "the camera's picture is blank: its lens is covered, or there is too little light"
 
 
 class Liveness:
@@ -34,9 +26,9 @@ class Liveness:
         # Noise keeps a working sensor from giving the same bytes twice.
         repeated = self._last is not None and np.array_equal(image, self._last)
         self._last = image
-        small = cv2.resize(image, Tuning.THUMBNAIL_PX, interpolation=cv2.INTER_AREA).astype(int)
-        if max(abs(np.diff(small, axis=axis)).max() for axis in (0, 1)) < Tuning.LEAST_DETAIL:
-            return Flaw.COVERED
+        small = thumbnail(image)
+        if flaw := exposure_flaw(small):
+            return flaw
         elsewhere = [other for at, other in self._earlier if _are_apart(heading, at)]
         if self._earlier and not self.has_turned(heading):
             self._earlier.pop()

@@ -1,26 +1,36 @@
 """All the work on one frame, from its pixels to the map. A climb and `detect` both do it here."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from config.tuning.vision import Edges, Faces, Fittings, Marks, Relief
+import numpy as np
+
+from config.tuning.vision import Quality
 from native import work
 from planning.motion import Array
-from planning.problem import Stance
 from vision.aim import aim_error
-from vision.edges import find_edges
-from vision.expected import Setup, expect
-from vision.face import Face, unroll
+from vision.belief import SAME_OBSTACLE_M, Belief
+from vision.coverage import COMPARED, SUREST_VOTE, SUSPECT, logit, middles, slots_of, vote, weight
+from vision.edges import PoleEdges, find_edges
+from vision.expected import Expected, Setup, expect
+from vision.fitting import JUDGED_M, NEAR_M, PLACE_M, Verdict, judge_window, views_of
+from vision.flaws import Flaw, blur_px
 from vision.lens import Image
-from vision.marks import bold_pattern_on, unproved_marks, with_doubts
-from vision.relief import Stretch, compare_all, find_reliefs, with_reliefs
-from vision.scan import Edge, Scan, scan_picture
-from vision.sightings import SAME_VIEW_M, same_pose
-from vision.tracker import Map, remember, update
-from vision.verdicts import flat_stretches, is_among, judge_suspects, without_flats
+from vision.map import FARTHEST_M, Map
+from vision.rows import Surface, judge_rows
+from vision.scan import BESIDE, Scan, scan_picture
+from vision.sightings import Sighting, Track
+from vision.window import Band
 
-PIXEL_S = 40e-9  # the work of a scan, for each pixel of its picture
+SCAN_S, COMPARING_S = 0.012, 0.008  # the work of any frame, and the more of a new view
+MOST_AIMS, MOST_BANDS = 12, 5
+SAME_VIEW_M = 0.025
+MOST_VERDICTS = 3  # for one view, which bounds its time
+WIDEST_M = 0.09  # the rays measure a wider obstacle well, and the fitting network cannot
+AS_GOOD = 1.1  # a view from the same place may seem a little worse, by the error in its pose
+SUREST_VERDICT = 4.5  # log odds
+HELD_OUT_M = 0.2  # the camera is seldom farther above the gripper that holds
+LEARNT_AIM_RAD = math.radians(0.5)  # the row network bears with this much error
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,138 +43,184 @@ class Shot:
     moving: bool
 
 
+@dataclass(frozen=True)
+class Fix:
+    """The robot's count of its place less the truth, by an obstacle that it knows."""
+
+    landmark: float  # its foot, by the map
+    error: float
+    sigma: float
+
+
 @dataclass(frozen=True, eq=False)
 class Percept:
-    """A frame's scan, and what is known with it."""
-
-    scan: Scan
     map: Map
-    faces: tuple[Face, ...]  # the latest views of the pole, to compare the next with
+    scan: Scan | None = None  # a flawed picture has none, and leaves the map as it was
+    flaw: Flaw | None = None
+    fix: Fix | None = None
 
 
-def perceive(
-    setup: Setup,
-    old: Map,
-    scans: Sequence[Scan],
-    faces: tuple[Face, ...],
-    shot: Shot,
-    grips: Stance,
-) -> Percept:
-    work.count(PIXEL_S * shot.image[..., 0].size)
-    new = take_in(setup, old, scans, faces, shot)
-    return replace(new, map=revise(new.map, remember(scans, new.scan, grips.lower), grips))
-
-
-def take_in(
-    setup: Setup, old: Map, scans: Sequence[Scan], faces: tuple[Face, ...], shot: Shot
-) -> Percept:
-    """The map gains only what the pixels add: the camera's aim, reliefs, marks and verdicts.
-
-    All is kept as the calibration alone aims it, so that a better aim corrects every view.
-    """
-    picture = setup.lens.straighten(shot.image)
+def perceive(setup: Setup, old: Map, shot: Shot) -> Percept:
+    picture, seen, edges = setup.lens.straighten(shot.image), old, None
     expected = expect(setup, shot.frames, old.aim or 0.0)
-    scan = Scan(shot.time_s, expected.viewpoint.turned(-(old.aim or 0.0)), shot.moving, ())
-    # Frames from one pose are alike, so only the first few are gone into.
-    earlier = sum(same_pose(scan, other) for other in scans[-Edges.FRAMES :])
-    edges = None
-    if not shot.moving and earlier < Edges.FRAMES:
-        edges = find_edges(setup, picture, expected)
-    if edges:
-        scan = replace(scan, seen_axis=Edge(expected.viewpoint.axis + edges.aim_error, edges.doubt))
-        old = replace(old, aim=aim_error(setup, [*scans, scan]))
-        expected = expect(setup, shot.frames, old.aim or 0.0)
-    aim = old.aim or 0.0
-    read = scan_picture(picture, expected, shot.time_s, shot.moving)
-    is_new = not (shot.moving or earlier)
-    if is_new and (face := unroll(setup, picture, expected, edges, read)):
-        face = face.turned(-aim)
-        faces = _with_face(faces, face)
-        if face in faces:
-            old = _compared(old, faces)
-    return Percept(replace(read.turned(-aim), seen_axis=scan.seen_axis), old, faces)
+    if blur_px(picture, expected) > Quality.BLURRED_PX:
+        return Percept(old, flaw=None if shot.moving else Flaw.BLURRED)
+    last = old.bands[-1] if old.bands else None
+    is_new = not shot.moving and not (last and last.is_like(expected))
+    work.count(SCAN_S + COMPARING_S * is_new)
+    chances = judge_rows(picture, expected)
+    if not shot.moving and _is_upside_down(picture, chances, expected):
+        return Percept(old, flaw=Flaw.UPSIDE_DOWN)
+    unhidden = replace(expected, on_pole=expected.on_pole & (chances[:, Surface.POLE] > 0.5))
+    if is_new and (edges := find_edges(setup, picture, unhidden)):
+        seen = _aimed(setup, old, edges)
+        expected = expect(setup, shot.frames, seen.aim or 0.0)
+        if abs((seen.aim or 0.0) - (old.aim or 0.0)) > LEARNT_AIM_RAD:
+            chances = judge_rows(picture, expected)
+    scan = scan_picture(picture, chances, expected, shot.time_s, shot.moving)
+    seen, fix = take_in(seen, scan)
+    if is_new:
+        seen = _compared(seen, Band.of(setup.lens, picture, expected, edges), shot.time_s)
+    return Percept(seen.extended_by(scan), scan, fix=fix if is_new else None)
 
 
-def revise(old: Map, scans: Sequence[Scan], grips: Stance) -> Map:
-    """The map that `scans` support, as it corrects them."""
-    new = update(old, corrected(scans, old), grips)
-    oldest_s = min((scan.time_s for scan in scans), default=0.0)
-    reliefs = tuple(relief for relief in new.reliefs if relief.time_s >= oldest_s)
-    marks = tuple(mark for mark in new.marks if _is_in_question(mark, new, grips))
-    verdicts = tuple(each for each in new.verdicts if each.utmost.top > grips.lower)
-    # Until the pole has been found where the calibration puts it, no distance can be trusted.
-    known_to = old.known_to if old.aim is None else new.known_to
-    new = replace(new, doubted=with_doubts(new.doubted, marks))
-    return replace(new, known_to=known_to, reliefs=reliefs, marks=marks, verdicts=verdicts)
+def take_in(old: Map, scan: Scan) -> tuple[Map, Fix | None]:
+    """Each sighting revises a belief or begins one, and bare pole counts against the rest."""
+    view, time_s, fix = scan.viewpoint, scan.time_s, None
+    beliefs = [_faced_with(each, scan) for each in old.beliefs]
+    unexplained = scan
+    for sighting in scan.sightings:
+        number = old.subject_of(sighting)
+        if number is None:
+            is_near = math.hypot(sighting.place - view.x, view.y) < FARTHEST_M
+            if scan.moving or sighting.under is None or not is_near:
+                continue
+            number = len(beliefs)
+            beliefs.append(Belief(Track(time_s, sighting.place, 0.0), None, time_s))
+        belief = beliefs[number]
+        if not belief.is_passed:
+            belief = belief.with_sighting(_own_part(sighting, belief, old))
+        elif sighting.foot and belief.is_landmark and not scan.moving:
+            belief, found = _recognised(belief, sighting)
+            fix = fix or found
+        if sighting.under is not None and not scan.moving:
+            plainest = np.nanmax(scan.suspicion[scan.rows_of(sighting)], initial=0.5)
+            belief = _voted(belief, scan, float(vote(plainest)))
+        beliefs[number], unexplained = belief, unexplained.explained_by(sighting)
+    if not scan.moving:
+        beliefs = [each if each.seen_s == time_s else _seen_past(each, scan) for each in beliefs]
+    new = old.with_beliefs(beliefs, time_s)
+    return (new if scan.moving else new.with_coverage_of(unexplained)), fix
 
 
-def corrected(scans: Sequence[Scan], seen: Map) -> list[Scan]:
-    """With the map's reliefs, by its aim, and without what it knows to be flat."""
-    flats, aim = flat_stretches(seen.verdicts), seen.aim or 0.0
-    return [without_flats(with_reliefs(scan, seen.reliefs).turned(aim), flats) for scan in scans]
+def _is_upside_down(picture: Image, chances: Array, expected: Expected) -> bool:
+    """Whether it shows far more of the pole where that is expected, once it is turned over."""
+    pole = chances[expected.on_pole, Surface.POLE]
+    enough = pole.sum() + len(pole) / 4
+    if enough >= len(pole):
+        return False
+    turned = judge_rows(picture[::-1, ::-1].copy(), expected)
+    return bool(turned[expected.on_pole, Surface.POLE].sum() > enough)
 
 
-def _with_face(faces: tuple[Face, ...], new: Face) -> tuple[Face, ...]:
-    """Of two faces from one place, the newer stands, unless the other shows more of the pole.
-
-    From a grip, g2 hides most of the pole once it has passed g1.
-    """
-
-    def is_beside(face: Face) -> bool:
-        here, there = new.viewpoint, face.viewpoint
-        return math.hypot(there.x - here.x, there.y - here.y) < SAME_VIEW_M
-
-    if any(
-        is_beside(face) and len(new.angles) < Faces.AS_MUCH * len(face.angles) for face in faces
-    ):
-        return faces
-    return (*(face for face in faces if not is_beside(face)), new)[-Faces.KEPT :]
+def _aimed(setup: Setup, old: Map, edges: PoleEdges) -> Map:
+    """A better aim corrects the earlier views too."""
+    aims = (*old.aims, ((old.aim or 0.0) + edges.aim_error, edges.doubt))[-MOST_AIMS:]
+    aim = aim_error(setup, aims)
+    turn = aim - (old.aim or 0.0)
+    beliefs = tuple(each.turned(turn) for each in old.beliefs)
+    bands = tuple(replace(each, view=each.view.turned(turn)) for each in old.bands)
+    return replace(old, aim=aim, aims=aims, beliefs=beliefs, bands=bands)
 
 
-def _compared(old: Map, kept: Sequence[Face]) -> Map:
-    aim = old.aim or 0.0
-    faces = [face.turned(aim) for face in kept]
-    comparisons = compare_all(faces)
-    swept = _swept(old, faces)
-    found = find_reliefs(faces, comparisons, swept)
-    verdicts = judge_suspects(faces, found, old.verdicts, [*swept, *_too_large(old)])
-    if found and (known := [each.likeliest for each in verdicts if each.stands > Fittings.STANDS]):
-        found = find_reliefs(faces, comparisons, swept, known)
-    earlier = [relief for relief in old.reliefs if relief.time_s < kept[0].time_s]
-    reliefs = (*earlier, *(relief.turned(-aim) for relief in found))
-    flats, still_to = flat_stretches(verdicts), min((low for low, _ in swept), default=math.inf)
-    unproved = unproved_marks(faces, comparisons, old.marks, still_to)
-    unproved += [verdict.likeliest.bottom for verdict in verdicts if not verdict.aside]
-    marks = tuple(sorted({mark for mark in unproved if not is_among(mark, flats)}))
-    doubted = with_doubts(old.doubted, bold_pattern_on(faces[-1]))
-    return replace(old, reliefs=reliefs, marks=marks, verdicts=verdicts, doubted=doubted)
+def _faced_with(belief: Belief, scan: Scan) -> Belief:
+    """The belief after this view, were it not sighted there."""
+    view, time_s = scan.viewpoint, scan.time_s
+    if belief.shape and not belief.is_passed and view.x - HELD_OUT_M > belief.keep_out.top(time_s):
+        return replace(belief, is_passed=True, sightings=(), verdict=None)
+    foot, reach = np.array([belief.track.at(time_s)]), belief.margin + PLACE_M
+    said = float(vote(scan.suspicion_at(foot + PLACE_M, reach)[0]))
+    return _voted(belief, scan, said) if said < 0 and not scan.moving else belief
 
 
-def _too_large(seen: Map) -> list[Stretch]:
-    """The pole about obstacles that would overfill the fitting network's window."""
-    boxes = (belief.likeliest for belief in seen.beliefs if belief.is_sure)
-    return [
-        (box.bottom() - Fittings.JUDGED_M, box.top() + Fittings.JUDGED_M)
-        for box in boxes
-        if box.width > Fittings.WIDEST_M
-    ]
+def _seen_past(belief: Belief, scan: Scan) -> Belief:
+    """A view that does not show an obstacle still fences it in, by the bare pole above it."""
+    view, time_s, box = scan.viewpoint, scan.time_s, belief.likeliest
+    foot = float(view.bearing_to(box.bottom(time_s) + box.margin, 0.0))
+    corner = float(view.bearing_to(box.top(time_s) + box.margin, box.width + box.margin))
+    end = float(view.bearing_to(belief.keep_out.top(time_s), 0.0))
+    for span in (each for each in scan.spans if each.bare and each.high > foot):
+        over = span.low if span.low > foot else corner
+        if belief.sightings and over < min(span.high - BESIDE, end):
+            angle = over - view.axis
+            past = Sighting(time_s, view, False, angle, angle, None, angle, None, None, None)
+            return replace(belief.with_sighting(past), seen_s=belief.seen_s)
+    return belief
 
 
-def _swept(seen: Map, faces: Sequence[Face]) -> list[Stretch]:
-    """The pole that sliding obstacles may have hidden meanwhile, where no two views need agree."""
-    times = faces[0].time_s, faces[-1].time_s
-    return [
-        (min(map(belief.track.at, times)) - belief.margin - Relief.LEAST_M, math.inf)
-        for belief in seen.beliefs
-        if belief.track.speed and belief.keep_out.top(times[0]) > faces[0].viewpoint.x
-    ]
+def _voted(belief: Belief, scan: Scan, said: float) -> Belief:
+    """A view's vote is weighed by how well it could see, and replaces one that is no better."""
+    foot = belief.track.at(scan.time_s)
+    slot, heard = int(slots_of(scan.viewpoint, foot)), float(weight(scan.viewpoint, foot))
+    is_outdone = abs(belief.votes[slot]) > SUREST_VOTE * heard * AS_GOOD
+    return belief if is_outdone else belief.with_vote(slot, heard * said)
 
 
-def _is_in_question(mark: float, seen: Map, grips: Stance) -> bool:
-    """Whether it is still ahead of the robot, and is no part of an obstacle that is on the map."""
-    spaces = ((belief.keep_out, belief.seen_s) for belief in seen.beliefs)
-    taken = any(
-        space.bottom(time_s) - Marks.AROUND_M < mark < space.top(time_s) + Marks.AROUND_M
-        for space, time_s in spaces
+def _own_part(sighting: Sighting, belief: Belief, seen: Map) -> Sighting:
+    """An outline that runs on over the next obstacle does not end at this one's top."""
+    low, high = belief.track.at(sighting.time_s), sighting.lands(sighting.high)
+    feet = (each.track.at(sighting.time_s) for each in seen.beliefs if each is not belief)
+    is_merged = any(low + SAME_OBSTACLE_M < foot < high < math.inf for foot in feet)
+    return replace(sighting, top=None) if is_merged else sighting
+
+
+def _recognised(belief: Belief, sighting: Sighting) -> tuple[Belief, Fix]:
+    """It keeps its place on the map, and its margin takes in where it is now seen."""
+    error = sighting.place - belief.track.place
+    sigma = math.hypot(sighting.place_error, belief.shape.fence_error if belief.shape else 0.0)
+    track = replace(belief.track, place_error=math.hypot(error, sighting.place_error) / 2)
+    return replace(belief, track=track), Fix(track.place, error, sigma)
+
+
+def _compared(old: Map, band: Band, time_s: float) -> Map:
+    """Ask the fitting network about obstacles and suspect places that this view shows well."""
+    here = band.view
+    others = (
+        b for b in old.bands if math.hypot(b.view.x - here.x, b.view.y - here.y) > SAME_VIEW_M
     )
-    return not taken and mark > grips.upper + Marks.REACHED_M
+    seen = replace(old, bands=(*others, band)[-MOST_BANDS:])
+    places = middles(here.x, here.x + NEAR_M)
+    suspects = places[seen.coverage.at(places) > SUSPECT].tolist()
+    places_of_beliefs = []
+    for each in seen.beliefs:
+        low, high = each.track.at(time_s) - JUDGED_M, each.keep_out.top(time_s) + JUDGED_M
+        suspects = [place for place in suspects if not low < place < high]
+        is_large = each.is_measured and each.likeliest.width > WIDEST_M
+        if not (each.is_passed or each.track.speed or is_large):
+            places_of_beliefs.append(each.track.place)
+    judged: list[float] = []
+    for place in (*places_of_beliefs, *suspects):
+        is_due = len(judged) < MOST_VERDICTS and all(abs(place - x) > JUDGED_M for x in judged)
+        if is_due and band in (views := views_of(seen.bands, place)):
+            seen = _with_verdict(seen, judge_window(views, place), time_s)
+            judged.append(place)
+    return seen
+
+
+def _with_verdict(seen: Map, verdict: Verdict, time_s: float) -> Map:
+    place = verdict.place
+    said = float(np.clip(logit(verdict.stands), -SUREST_VERDICT, SUREST_VERDICT))
+    foot = verdict.likeliest.bottom if verdict.is_fitting else place
+    beliefs = list(seen.beliefs)
+    own = [each for each in beliefs if abs(each.track.at(time_s) - foot) < SAME_OBSTACLE_M]
+    if verdict.stands < 0.5:
+        flat = seen.coverage.with_flat(place - JUDGED_M, place + JUDGED_M, verdict.stands)
+        seen = replace(seen, coverage=flat)
+    elif verdict.is_fitting and not own:
+        own = [Belief(Track(time_s, foot, PLACE_M / 2), None, time_s)]
+        beliefs += own
+    for each in own[:1]:
+        if not each.is_passed:
+            sized = replace(each, verdict=verdict if verdict.is_fitting else None).refitted()
+            beliefs[beliefs.index(each)] = sized.with_vote(COMPARED, said)
+    return seen.with_beliefs(beliefs, time_s)

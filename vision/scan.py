@@ -4,16 +4,19 @@ The pose says where the pole must be, and a network judges each row along it. He
 probabilities become runs of rows, whose ends are placed to a fraction of a row.
 """
 
-from dataclasses import dataclass
-from itertools import pairwise
+import math
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from planning.motion import Array
-from vision.expected import Expected, Setup, expect
-from vision.lens import ROWS, Image, Viewpoint
-from vision.rows import Surface, judge_rows
+from vision.expected import Expected
+from vision.lens import MIDDLE_COLUMN, ROWS, Image, Viewpoint
+from vision.rows import Surface
+from vision.sightings import MOVING_ERROR, RESTING_ERROR, Edge, Sighting
 
 FEWEST_ROWS = 24  # of pole, for a frame to be worth scanning
 SUREST = 4.0  # log odds, for one row
@@ -22,6 +25,9 @@ SWITCH_COST = 3.0  # log odds, for a run of rows to end
 BLUR_ROWS = 8  # on each side of a change, over which its place and its doubt are summed
 MOST_DOUBT_ROWS = 3.0  # a change that is vaguer than this measures nothing
 PLAIN = 0.7  # the least mean probability of an obstacle's rows, or of its underside's
+SHORTEST_GAP_M = 0.03  # a shorter glimpse of pole between hidden stretches is not believed
+BESIDE = math.radians(2.5)  # bare pole this near below an obstacle shows where that begins
+WHITE = 250  # a row whose pole is all brighter than this would not show a slight fitting
 
 Rows = NDArray[np.bool_]
 
@@ -35,80 +41,75 @@ class Span:
     bare: bool  # the pole is seen; otherwise it is hidden, or cannot be made out
 
 
-@dataclass(frozen=True)
-class Edge:
-    bearing: float
-    doubt: float  # one standard deviation, from the picture alone
-
-
-@dataclass(frozen=True)
-class Silhouette:
-    """The bearings that an obstacle fills. An edge is None if it is cut off, or is not plain."""
-
-    low: float
-    high: float
-    foot: Edge | None  # where the pole passes out of sight
-    lip: Edge | None  # the outer end of a level underside
-    top: Edge | None  # where the pole, or the background, shows again
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scan:
-    """All that is kept of a frame, in order up the pole. Bearings in no span were not judged."""
+    """What a frame shows, in order up the pole. Bearings in no span were not judged."""
 
     time_s: float
     viewpoint: Viewpoint
     moving: bool  # the pose is then less sure
     spans: tuple[Span, ...]
-    silhouettes: tuple[Silhouette, ...] = ()
-    seen_axis: Edge | None = None  # where the pole's own edges say that the camera points
+    sightings: tuple[Sighting, ...]
+    bearings: Array  # of each row
+    suspicion: Array  # the chance that each row shows a fitting; NaN if it cannot say
 
-    def turned(self, angle: float) -> "Scan":
-        """This scan, had the camera pointed `angle` farther round."""
+    @property
+    def error(self) -> float:
+        return MOVING_ERROR if self.moving else RESTING_ERROR
 
-        def edge(old: Edge | None) -> Edge | None:
-            return old and Edge(old.bearing + angle, old.doubt)
+    def bare_stretches(self) -> list[tuple[float, float]]:
+        """Each is cut short by what its end may be in error by."""
+        ends = ((span.low, span.high - 2 * self.error) for span in self.spans if span.bare)
+        return [tuple(self.viewpoint.pole_at(each).tolist()) for each in ends]
 
-        spans = tuple(Span(each.low + angle, each.high + angle, each.bare) for each in self.spans)
-        silhouettes = tuple(
-            Silhouette(s.low + angle, s.high + angle, edge(s.foot), edge(s.lip), edge(s.top))
-            for s in self.silhouettes
-        )
-        view = self.viewpoint.turned(angle)
-        return Scan(self.time_s, view, self.moving, spans, silhouettes, self.seen_axis)
+    def suspicion_at(self, places: Array, reach: float) -> Array:
+        """The worst of the rows that could show the pole within `reach` of each place."""
+        low = self.viewpoint.bearing_to(places - reach, 0.0) - self.error
+        high = self.viewpoint.bearing_to(places + reach, 0.0) + self.error
+        ends = np.searchsorted(self.bearings, np.column_stack([low, high]))
+        ends[:, 1] += 1
+        padded = np.pad(self.suspicion, (1, 2), constant_values=np.nan)
+        return np.asarray(np.maximum.reduceat(padded, ends.ravel())[::2])
+
+    def rows_of(self, sighting: Sighting) -> Rows:
+        angles = self.bearings - self.viewpoint.axis
+        low = sighting.low if sighting.under is None else sighting.under
+        high = sighting.high if sighting.over is None else sighting.over
+        return np.asarray((angles > min(low, sighting.low)) & (angles < max(high, sighting.high)))
+
+    def explained_by(self, sighting: Sighting) -> Self:
+        """The pole that a known obstacle hides is not suspect, but unseen."""
+        return replace(self, suspicion=np.where(self.rows_of(sighting), np.nan, self.suspicion))
 
 
-def scan_frame(setup: Setup, image: Image, frames: Array, time_s: float, moving: bool) -> Scan:
-    """Scan a frame that was taken with the five bodies at `frames`."""
-    return scan_picture(setup.lens.straighten(image), expect(setup, frames), time_s, moving)
+def scan_picture(
+    picture: Image, chances: Array, expected: Expected, time_s: float, moving: bool
+) -> Scan:
+    """Scan a straightened picture, whose rows the network has judged."""
+    scan = read_rows(chances, expected, time_s, moving)
+    across = np.outer(expected.half_width, (-0.6, 0, 0.6)).astype(int) + MIDDLE_COLUMN
+    pole = picture[np.arange(ROWS)[:, None], across.clip(0, 2 * MIDDLE_COLUMN)]
+    is_white = pole.min(axis=(1, 2))[::-1] > WHITE
+    return replace(scan, suspicion=np.where(is_white, np.nan, scan.suspicion))
 
 
-def scan_picture(picture: Image, expected: Expected, time_s: float, moving: bool) -> Scan:
-    """As `scan_frame`, for a picture that is already straightened."""
-    if expected.on_pole.sum() < FEWEST_ROWS:
-        return Scan(time_s, expected.viewpoint, moving, ())
-    found = read_rows(judge_rows(picture, expected), expected)
-    return Scan(time_s, expected.viewpoint, moving, *found)
-
-
-def read_rows(
-    chances: Array, expected: Expected
-) -> tuple[tuple[Span, ...], tuple[Silhouette, ...]]:
-    """The spans and silhouettes in each row's probabilities, (rows, surfaces)."""
+def read_rows(chances: Array, expected: Expected, time_s: float, moving: bool) -> Scan:
+    """From each row's probabilities, (rows, surfaces)."""
     # From here on the rows run up the pole, and so up the picture.
     chances, bearings = chances[::-1], expected.bearings[::-1]
     on_pole, unmasked = expected.on_pole[::-1], expected.unmasked[::-1]
     pole, underside = chances[:, Surface.POLE], chances[:, Surface.UNDERSIDE]
-    solid = underside + chances[:, Surface.FACE]
+    solid, view = underside + chances[:, Surface.FACE], expected.viewpoint
 
     def bearing(row: float) -> float:
         return float(np.interp(row, np.arange(ROWS), bearings))
 
     def edge(chance: Array, row: int) -> Edge | None:
-        place, doubt = _change(chance, row)
-        if doubt > MOST_DOUBT_ROWS or not unmasked[max(row - 2, 0) : row + 2].all():
+        if not (2 < row < ROWS - 2 and unmasked[row - 3 : row + 2].all()):
             return None
-        return Edge(bearing(place), bearing(place + doubt / 2) - bearing(place - doubt / 2))
+        place, doubt = _change(chance, row)
+        spread = bearing(place + doubt / 2) - bearing(place - doubt / 2)
+        return Edge(bearing(place) - view.axis, spread) if doubt < MOST_DOUBT_ROWS else None
 
     spans = []
     for first, end in _runs(on_pole, shortest=ROWS // 80):
@@ -118,17 +119,30 @@ def read_rows(
         for start, (low, high) in zip([0, *changes], pairwise(sorted(limits)), strict=True):
             spans.append(Span(bearing(low), bearing(high), bool(bare[start])))
 
-    silhouettes = []
-    for first, end in _runs(_likeliest(_log_odds(solid * unmasked))):
-        if solid[first:end].mean() < PLAIN or not on_pole[first]:
-            continue
-        foot = edge(solid, first) if first > 2 and pole[first - 3] > 0.5 else None
-        top = edge(solid, end) if end < ROWS - 2 else None
+    # The runs of solid rows between two stretches of bare pole are one obstacle.
+    seen = [span for span in spans if span.bare]
+    gaps = [s.low for s in seen if np.ptp(view.pole_at([s.low, s.high])) > SHORTEST_GAP_M]
+    runs = _runs(_likeliest(_log_odds(solid * unmasked)))
+    runs = [run for run in runs if solid[slice(*run)].mean() > PLAIN and on_pole[run[0]]]
+    sightings = []
+    for gap, parts in groupby(runs, lambda run: int(np.searchsorted(gaps, bearings[run[0]]))):
+        first, *_, end = (row for part in parts for row in part)
+        low, high = bearing(first - 0.5), bearing(end - 0.5)
+        below = [s.high - view.axis for s in seen if s.low < low < s.high + BESIDE]
+        under = min(below[-1], low - view.axis) if below else None
+        over = max(gaps[gap], high) - view.axis if gap < len(gaps) else None
+        # Looking back down the pole, an obstacle's outer corner hides its foot.
+        foot = edge(solid, first) if below and low > -math.pi / 2 else None
         past = first + _leading(underside[first:end] - 0.5)
-        level = first < past < ROWS - 2 and underside[first:past].mean() > PLAIN
-        lip = edge(underside, past) if level else None
-        silhouettes.append(Silhouette(bearing(first - 0.5), bearing(end - 0.5), foot, lip, top))
-    return tuple(spans), tuple(silhouettes)
+        level = first < past and underside[first : (first + past + 1) // 2].mean() > PLAIN
+        top = edge(solid, end)
+        is_plate = underside[past : end - BLUR_ROWS // 2].min(initial=1.0) > 0.2
+        lip = edge(underside, past) or (top if is_plate else None)
+        edges = foot, lip if level else None, top
+        ends = low - view.axis, high - view.axis
+        sightings.append(Sighting(time_s, view, moving, *ends, under, over, *edges))
+    suspicion = np.where(on_pole & (pole + solid > 0.5), 1 - pole, np.nan)
+    return Scan(time_s, view, moving, tuple(spans), tuple(sightings), bearings, suspicion)
 
 
 def _log_odds(chance: Array) -> Array:

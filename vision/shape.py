@@ -1,93 +1,94 @@
 """An obstacle's size and outline, from the rays that pass it.
 
-A ray that reaches the pole, or the background, has passed through free space. Such rays from
-several poses fence an obstacle in. Those that graze it give the box that it most likely is.
+A ray that reaches the pole, or the background, has passed through free space. Such
+rays fence an obstacle in, and those that graze it give the box that it most likely is.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, compress
 
 import cv2
 import numpy as np
 
-from config.tuning.vision import Fittings
 from planning.motion import Array
 from planning.problem import Point
 from vision.fitting import Verdict
-from vision.rays import Ray, Rays, rays_past
-from vision.sightings import MOVING_ERROR, RESTING_ERROR, Station, Track
+from vision.sightings import PLACE_ERROR_M, RESTING_ERROR, Edge, Sighting, Track, by_pose
 
-FENCE_M = 0.6  # the fence starts as a square of this half-size about the obstacle's foot
-OVERHANG_M = 0.03  # until its underside is seen, an obstacle may hang this far below its foot
-LEVEL_M = 0.008  # an underside that hides no more of the pole than this does not hang
-LEAST_SIZE_M, VAGUEST_M = 0.002, 0.02
-SURE_M = 0.006  # a shape known this well needs no more looks for its own sake
+FENCE_M = 0.6  # the fence starts this far above the foot, and this far out
+OVERHANG_M = 0.03  # an obstacle may hang this far below its foot
+UNSEEN_M = 0.05  # the length of a part too thin to show: a cable tie's tail, or a bolt's shank
+SURE_M = 0.006  # a size that is known this well needs no more looks for its own sake
+SAME_OFFSET_M = 0.02  # an obstacle that has slid this far is seen from a new pose
 AGREEMENT = 2.5  # standard deviations
-LIP_WEIGHT = 0.6  # a stripe on an underside can pass for its lip
-SIDE_VIEW_M, BELIED_M, TAPER_M = 0.2, 0.025, 0.015
-TALLEST_M = 0.2  # a corner any farther up is some other obstacle's
-STEEP, ASLANT, SHALLOW, GLANCING = np.radians([-45, -25, -14, -9]).tolist()
+TAPER_M = 0.015  # a steep ray that clears the box by this much has grazed something else
+STEEP = math.radians(-45)
+# The most that one ray counts against a box. Of two that disagree, the warier stands.
+PIERCED, CLEARED, STRAY_LIP = 3.5, 5.0, 2.0
+SIZES = 0.002 + 0.4 * np.linspace(0, 1, 90) ** 1.6
+BOXES = np.stack(np.meshgrid(SIZES, SIZES), axis=-1).reshape(-1, 2)  # heights and widths
+ODDNESS = np.log(BOXES[:, 0] / BOXES[:, 1]) ** 2 / 8  # against a box, before any ray
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Measured from the foot of the underside."""
+    """Measured from the foot."""
 
     height: float
     width: float
     error: float  # one standard deviation of either
     fence_error: float
-    fence: tuple[Point, ...]  # a convex outline holding all that has not been seen to be free
+    fence: tuple[Point, ...]  # a convex outline of all that has not been seen to be free
     bottom: float = 0.0  # of the likeliest box, where the fitting network has placed that
 
 
-@dataclass(frozen=True, eq=False)
-class Touch:
-    """A ray that grazes a box's lower outer corner, or its upper one."""
+@dataclass(frozen=True)
+class Ray:
+    """From the camera, in a frame that moves with the obstacle, its foot at x = 0."""
 
-    ray: Ray
-    upper: bool
+    x: float
+    y: float
+    bearing: float
+    error: float  # of its bearing
+
+    def beyond(self, points: Array) -> Array:
+        """How far points are on the side that is farther up the pole, or farther out."""
+        normal = -math.sin(self.bearing), math.cos(self.bearing)
+        return np.asarray(points @ normal - (self.x * normal[0] + self.y * normal[1]))
 
     @property
-    def row(self) -> Array:
-        """Its product with the box's height and width is the ray's offset."""
-        return self.ray.normal * (self.upper, 1)
+    def spread(self) -> float:
+        return math.hypot(self.error * math.hypot(self.x, self.y), PLACE_ERROR_M)
 
 
-def measure(track: Track, stations: Sequence[Station], room: float) -> Shape | None:
-    """The tracked obstacle's shape, or None until the pole has been seen behind it.
-
-    The next obstacle begins `room` above this one.
-    """
-    rays = rays_past(track, stations)
-    over = [ray for ray in rays.over if not _is_belied(ray, rays.tops)]
-    tops = [ray for ray in rays.tops if not _is_belied(ray, rays.tops)]
-    shape = _shape(replace(rays, over=over, tops=tops), room)
-    own = [ray for ray in tops if ray.lands <= room]
-    if shape is None or (corner := _overlooked_corner(shape, own)) is None:
-        return shape
-    over, tops = ([r for r in some if r.beyond(corner) < TAPER_M] for some in (over, tops))
-    return _shape(replace(rays, over=over, tops=tops), room)
-
-
-def fenced(track: Track, stations: Sequence[Station]) -> Shape | None:
-    """A shape of no size, for rays that agree on no box but have reached the pole behind it."""
-    rays = rays_past(track, stations)
-    over = [ray for ray in rays.over if not _is_belied(ray, rays.tops)]
-    fence = _fence(rays, over, False, 0.0)
-    if len(fence) < 3 or not any(ray.bearing < STEEP for ray in over):
+def measure(track: Track, sightings: Sequence[Sighting]) -> Shape | None:
+    """None until the pole has been seen behind it."""
+    rays = _rays(track, sightings)
+    if not rays["over"]:
         return None
-    return Shape(LEAST_SIZE_M, LEAST_SIZE_M, VAGUEST_M, SURE_M, hull(fence))
+    tops = rays["top"] or rays["over"]
+    corner, error = _likeliest_box(tops, rays["lip"], rays["over"])
+    box = np.array([[0, 0], [0, corner[1]], corner, [corner[0], 0]])
+    fence = np.array([[-OVERHANG_M, 0], [-OVERHANG_M, FENCE_M], [FENCE_M] * 2, [FENCE_M, 0]])
+    for side, some in ((-1, rays["under"]), (1, rays["over"] + rays["top"])):
+        for ray in some:
+            # One that would cut the box has taken a part of the obstacle for the pole.
+            if (side * ray.beyond(box)).max() < AGREEMENT * ray.spread:
+                slack = 2 * max(ray.error - RESTING_ERROR, 0) * math.hypot(ray.x, ray.y)
+                fence = _clip(fence, side * ray.beyond(fence) - slack)
+    height, width = corner.tolist()
+    steepest = min(tops, key=lambda ray: ray.bearing)
+    if steepest.bearing < STEEP and steepest.beyond(corner) < -TAPER_M:
+        height = float(fence[:, 0].max(initial=height))
+    base = 0.0 if rays["lip"] else min(_lowest_base(track, sightings), 0.0)
+    unseen = [[base, 0], [base, UNSEEN_M], [min(height, UNSEEN_M / 2), UNSEEN_M]]
+    fence_error = min(ray.spread for ray in rays["over"])
+    return Shape(height, width, error, fence_error, _hull(np.vstack([fence, box, unseen])))
 
 
 def with_verdict(shape: Shape, verdict: Verdict, foot: float) -> Shape:
-    """The fence takes in the network's extent. The size is that, unless the rays are the surer.
-
-    Rays from one side view leave a wedge that runs back to the camera, and would trap the robot.
-    A slight fitting is taken to hang no lower than an unmeasured obstacle is.
-    """
+    """The fence takes in the network's extent. The size is that, unless the rays are surer."""
     likeliest, utmost = verdict.likeliest, verdict.utmost
     corners = [
         (along - foot, out)
@@ -95,140 +96,77 @@ def with_verdict(shape: Shape, verdict: Verdict, foot: float) -> Shape:
         for along in (extent.bottom, extent.top)
         for out in (0.0, extent.width)
     ]
-    fence = np.array(shape.fence)
-    if shape.width <= Fittings.WIDEST_M:
-        fence = clip(fence, min(0.0, utmost.bottom - foot) - OVERHANG_M - fence[:, 0])
-    shape = replace(shape, fence=hull(np.vstack([fence, corners])))
-    doubtful = verdict.confidence < Fittings.CONFIDENT or shape.width > Fittings.WIDEST_M
-    if doubtful and shape.error < SURE_M:
+    shape = replace(shape, fence=_hull(np.vstack([shape.fence, corners])))
+    if shape.error < SURE_M and not verdict.is_confident:
         return shape
-    height = max(likeliest.top - likeliest.bottom, LEAST_SIZE_M)
-    width = max(likeliest.width, LEAST_SIZE_M)
-    error = min(
-        shape.error, Fittings.SIZE_M / 2 if verdict.confidence > Fittings.SURE else math.inf
-    )
-    return replace(shape, height=height, width=width, error=error, bottom=likeliest.bottom - foot)
+    height, width = np.maximum((likeliest.top - likeliest.bottom, likeliest.width), SIZES[0])
+    error = min(shape.error, SURE_M / 2 / max(verdict.confidence, 0.25))
+    bottom = likeliest.bottom - foot
+    return replace(shape, height=float(height), width=float(width), error=error, bottom=bottom)
 
 
-def _overlooked_corner(shape: Shape, tops: Sequence[Ray]) -> Array | None:
-    """Where the obstacle must reach, if a ray grazed it well outside the fence.
+def _lowest_base(track: Track, sightings: Sequence[Sighting]) -> float:
+    """What was taken for the foot may be a head on a thin shank, which is fixed lower down.
 
-    A pattern on its face can pass for the pole in one view, and then cuts the fence short.
+    Its place then changes with the slant of the view, so views that agree rule that out.
     """
-    fence, heights = np.array(shape.fence), []
+    seen = [
+        ((each.place - each.view.x) / each.view.y, each.place - track.at(each.time_s), each)
+        for each in sightings
+        if each.under is not None
+    ]
+    slant, place, steepest = min(seen, key=lambda each: each[0], default=(0.0, 0.0, None))
+    shanks = [
+        (abs(other - place) + math.hypot(each.place_error, steepest.place_error)) / (more - slant)
+        for more, other, each in seen
+        if steepest and more > slant
+    ]
+    return place - max(slant, 0.0) * min([UNSEEN_M, *shanks])
+
+
+def _rays(track: Track, sightings: Sequence[Sighting]) -> dict[str, list[Ray]]:
+    """Of each kind, from the last frame of each pose."""
+    latest = {
+        (number, round(track.speed * each.time_s / SAME_OFFSET_M)): each
+        for number, group in enumerate(by_pose(sightings))
+        for each in group
+    }
+    rays: dict[str, list[Ray]] = {kind: [] for kind in ("under", "over", "lip", "top")}
+    for each in latest.values():
+        view, foot = each.view, track.at(each.time_s)
+        # Measured from the foot in the same frame, most of the pose's error cancels.
+        if each.foot and abs(each.place - foot) < AGREEMENT * each.place_error:
+            foot = each.place
+        for kind, found in rays.items():
+            if (edge := getattr(each, kind)) is not None:
+                edge = edge if isinstance(edge, Edge) else Edge(edge, 0.0)
+                error = math.hypot(each.error, edge.doubt)
+                found.append(Ray(view.x - foot, view.y, view.axis + edge.angle, error))
+    return rays
+
+
+def _likeliest_box(
+    tops: Sequence[Ray], lips: Sequence[Ray], overs: Sequence[Ray]
+) -> tuple[Array, float]:
+    """Its height and width, and the greater of their standard deviations."""
+    costs, lower_corners = ODDNESS.copy(), BOXES * (0, 1)
     for ray in tops:
-        if ray.error < MOVING_ERROR and ray.bearing < GLANCING:
-            height = ray.x + (shape.width - ray.y) / math.tan(ray.bearing)
-            doubt = TAPER_M + 2 * ray.spread_at(np.array([height, shape.width]))
-            if ray.beyond(fence).max() < -doubt and height < TALLEST_M:
-                heights.append(height)
-    return np.array([max(heights), shape.width]) if heights else None
+        misfit = ray.beyond(BOXES if ray.bearing < 0 else lower_corners) / ray.spread
+        costs += np.minimum(misfit**2 / 2, np.where(misfit > 0, PIERCED, CLEARED))
+    for ray in overs:
+        costs += np.minimum((ray.beyond(BOXES).clip(0) / ray.spread) ** 2 / 2, PIERCED)
+    for ray in lips:
+        costs += np.minimum((ray.beyond(lower_corners) / ray.spread) ** 2 / 2, STRAY_LIP)
+    chances = np.exp(costs.min() - costs) * (costs < costs.min() + STRAY_LIP)
+    mean = np.average(BOXES, axis=0, weights=chances)
+    variance = np.average((BOXES - mean) ** 2, axis=0, weights=chances)
+    nearest = BOXES[chances > 0][np.square(BOXES[chances > 0] - mean).sum(axis=1).argmin()]
+    error = math.hypot(math.sqrt(variance.max()), PLACE_ERROR_M)
+    return (mean if error < SURE_M else nearest), error
 
 
-def _shape(rays: Rays, room: float) -> Shape | None:
-    over, tops = rays.over, rays.tops
-    # A ray that ends on the next obstacle may have grazed that one instead.
-    touches = [Touch(ray, ray.bearing < 0) for ray in tops if ray.lands <= room]
-    agreeing = _consensus(touches + [Touch(ray, False) for ray in rays.lips])
-    if not over or not any(each.upper and each.ray.bearing < SHALLOW for each in agreeing):
-        return None
-    size, error = _box(agreeing, _box(agreeing, np.zeros(2))[0])
-    corner = np.maximum(size, LEAST_SIZE_M)
-    height, width = corner.tolist()
-    box = np.array([[0, 0], [0, width], corner])
-    # The background is less sure a sign of free space than the pole, so the box must bear it out.
-    clear = [ray for ray in tops if ray.beyond(box).max() < AGREEMENT * ray.spread_at(corner)]
-    fence = _fence(rays, over + clear, _is_level(agreeing, corner), width)
-    if len(fence) < 3:
-        return None
-    fence_error = max(error / 2, min(ray.spread_at(corner) for ray in over))
-    # Where a top is too faint to be grazed, the first ray that reaches the pole stands in for it.
-    uppers = [each.ray for each in touches if each.upper]
-    if all(ray.bearing > STEEP for ray in uppers):
-        uppers += [ray for ray in over if ray.bearing < STEEP and ray.lands < TALLEST_M]
-    steepest = min(uppers, key=lambda ray: ray.bearing)
-    if steepest.error < MOVING_ERROR and steepest.beyond(corner) < -TAPER_M:
-        # It tapers, and so runs farther up the pole than its outer corner.
-        height = float(fence[:, 0].max())
-    return Shape(height, width, error, fence_error, hull(np.vstack([fence, box])))
-
-
-def _fence(rays: Rays, over: Sequence[Ray], level: bool, width: float) -> Array:
-    fence = np.array([[-1, 0], [-1, 1], [1, 1], [1, 0]]) * FENCE_M
-    for side, some in ((-1, rays.under), (1, over)):
-        for ray in some:
-            # The planner's margin allows for a resting ray's error; a moving one needs more.
-            slack = 2 * (ray.error - RESTING_ERROR) * math.hypot(ray.x, ray.y)
-            fence = clip(fence, side * ray.beyond(fence) - slack)
-    steep = [ray.lands for ray in rays.feet if ray.bearing < STEEP]
-    if not steep:
-        fence = clip(fence, -OVERHANG_M - fence[:, 0])
-    if level:
-        fence = clip(fence, fence[:, 1] - width)
-        if min(steep, default=0.0) > -LEVEL_M:
-            fence = clip(fence, -fence[:, 0])
-    return fence
-
-
-def _is_level(agreeing: Sequence[Touch], corner: Array) -> bool:
-    """Whether the lip, seen aslant, is where the other rays put a level underside's end."""
-    aslant = [each for each in agreeing if not each.upper and each.ray.bearing < ASLANT]
-    others = [each for each in agreeing if each not in aslant]
-    sharp = any(each.ray.error < MOVING_ERROR for each in aslant)
-    return sharp and len(others) > 1 and _box(others, corner)[1] < 2 * SURE_M
-
-
-def _is_belied(ray: Ray, tops: Sequence[Ray]) -> bool:
-    """Whether a side view saw the pole hidden where `ray` would leave nothing to hide it.
-
-    Part of an obstacle can look like the pole. Of two views that disagree, the warier stands.
-    """
-    if ray.x >= 0 or ray.lands == math.inf:
-        return False
-    behind = np.array(
-        [[ray.lands, 0], [-OVERHANG_M, ray.y * (ray.lands + OVERHANG_M) / (ray.lands - ray.x)]]
-    )
-    return any(
-        other.beyond(behind).max() < -BELIED_M
-        for other in tops
-        if other.y > SIDE_VIEW_M and other.error < MOVING_ERROR
-    )
-
-
-def _consensus(touches: Sequence[Touch]) -> list[Touch]:
-    """The most and the surest touches that agree on one box.
-
-    A box is faulted for each ray that went over the obstacle and would have met the box.
-    """
-    rows = np.array([each.row for each in touches])
-    offsets = np.array([each.ray.offset for each in touches])
-    upper = np.array([each.upper for each in touches])
-    best: list[Touch] = []
-    best_score = -math.inf
-    for pair in combinations(touches, 2):
-        size, error = _box(pair, np.zeros(2))
-        if error > VAGUEST_M or size.min() < -3 * error:
-            continue
-        spreads = np.array([each.ray.spread_at(size) for each in touches])
-        misfits = (rows @ size - offsets) / spreads / AGREEMENT
-        merits = np.maximum(1 - (misfits / 1.5) ** 2, 0) * np.where(upper, 1, LIP_WEIGHT)
-        score = ((merits - (upper & (misfits > 1.5))) / spreads).sum()
-        if score > best_score:
-            best, best_score = list(compress(touches, abs(misfits) < 1)), score
-    return best
-
-
-def _box(touches: Sequence[Touch], near: Array) -> tuple[Array, float]:
-    """The height and width that fit best, and the greater of their errors."""
-    spreads = np.array([each.ray.spread_at(near) for each in touches])
-    rows = np.array([each.row for each in touches]) / spreads[:, None]
-    covariance = np.linalg.inv(rows.T @ rows + np.eye(2) / FENCE_M**2)
-    size = covariance @ rows.T @ ([each.ray.offset for each in touches] / spreads)
-    return size, math.sqrt(covariance.diagonal().max())
-
-
-def clip(polygon: Array, excess: Array) -> Array:
-    """The part of a convex polygon in which a linear function, given at its corners, is below 0."""
+def _clip(polygon: Array, excess: Array) -> Array:
+    """The part of a convex polygon where a linear function, given at its corners, is below 0."""
     kept = []
     for a in range(len(polygon)):
         b = (a + 1) % len(polygon)
@@ -240,6 +178,6 @@ def clip(polygon: Array, excess: Array) -> Array:
     return np.array(kept).reshape(-1, 2)
 
 
-def hull(points: Array) -> tuple[Point, ...]:
+def _hull(points: Array) -> tuple[Point, ...]:
     corners = cv2.approxPolyDP(cv2.convexHull(points.astype(np.float32)), 0.0003, True)
-    return tuple((x, y) for x, y in corners.reshape(-1, 2).tolist())
+    return tuple((round(x, 4), round(y, 4)) for x, y in corners.reshape(-1, 2).tolist())

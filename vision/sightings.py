@@ -1,259 +1,172 @@
-"""Where obstacles meet the pole: sightings, joined into tracks with a position and a speed."""
+"""What single frames showed of one obstacle, and the place and speed that fit them."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from planning.problem import Obstacle
-from vision.scan import Scan
+from vision.lens import Viewpoint
 
-# One standard deviation of a bearing: the part shared by all frames from one pose, and the rest.
-RESTING_ERROR, MOVING_ERROR = math.radians(0.25), math.radians(1.5)
+# Standard deviations of a bearing: the part that all frames from one pose share, and the rest.
+RESTING_ERROR, MOVING_ERROR = math.radians(0.3), math.radians(1.5)
 JITTER = math.radians(0.08)
 PLACE_ERROR_M = 0.0015
-USUAL_SPEED = 0.03  # m/s: the spread of speeds expected before any is measured
-SLOWEST_SPEED = 0.003  # anything slower is taken to be still
-ON_POLE_M = 0.17  # a camera no farther out than this is on a grip, and sees right down to it
-SHORTEST_WATCH_S = 0.5  # for a speed to be believed
-OWN_ERROR_M = 0.05  # the most that the robot's own errors could seem to move an obstacle
-CUT_OFF_M, LONGEST_SHADOW_M = 0.03, 0.35  # a foot that is out of view is this far below the picture
-GATE = 4.0  # standard deviations
-SAME_FOOT_M, SAME_VIEW_M = 0.02, 0.025
+USUAL_SPEED = 0.03  # m/s: the spread of speeds that is expected before any is measured
+SLOWEST_SPEED = 0.005  # anything slower is taken to be still
+LEAST_SLIDE_M = 0.008  # seen from one pose; an arm that is held out may creep by less
+CLEAR = 4.0  # standard deviations, for motion to be believed
 # A gripper settles as its load changes, and the error of its pose changes too.
-SAME_PLACE_M, SAME_AXIS = 0.002, math.radians(0.3)
+SAME_PLACE_M, SAME_AXIS = 0.003, math.radians(0.5)
+MOST_FROM_A_POSE, MOST_SIGHTINGS = 10, 40
 
-Station = tuple[Scan, ...]  # frames taken one after another from one pose
+
+@dataclass(frozen=True)
+class Edge:
+    angle: float  # from the camera's axis
+    doubt: float  # one standard deviation, from the picture alone
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """The place where the pole passes out of sight behind something."""
+    """Angles are from the camera's axis. One is None if it is cut off, or is not plain."""
 
-    station: int
     time_s: float
-    place: float
-    bias: float  # the error shared with the station's other sightings
-    jitter: float
-    sway: float = 0.0  # how much of `place` comes of the pose having changed within the station
+    view: Viewpoint
+    moving: bool
+    low: float  # where the obstacle begins, or the picture does
+    high: float
+    under: float | None  # of the last ray that reaches the pole below it
+    over: float | None  # of the first that reaches the pole above it
+    foot: Edge | None  # where the pole passes out of sight
+    lip: Edge | None  # the outer end of a level underside
+    top: Edge | None  # where the pole, or the background, shows again
+
+    @property
+    def error(self) -> float:
+        return MOVING_ERROR if self.moving else RESTING_ERROR
+
+    @property
+    def place(self) -> float:
+        """Of its foot."""
+        return self.lands(self.foot.angle if self.foot else self.low)
+
+    @property
+    def place_error(self) -> float:
+        doubt = self.foot.doubt if self.foot else MOVING_ERROR
+        turned = self.view.leverage(self.place) * math.hypot(self.error, doubt)
+        return math.hypot(turned, PLACE_ERROR_M)
+
+    def lands(self, angle: float) -> float:
+        """Where a ray meets the pole."""
+        bearing = self.view.axis + angle
+        return float(self.view.pole_at(bearing)) if bearing < 0 else math.inf
+
+    def turned(self, angle: float) -> Self:
+        return replace(self, view=self.view.turned(angle))
 
 
 @dataclass(frozen=True)
 class Track:
-    """The foot of an obstacle's underside, moving steadily along the pole."""
+    """The foot of an obstacle, moving steadily along the pole."""
 
     time_s: float  # at which `place` is best known
     place: float
     place_error: float
-    speed: float
-    speed_error: float
+    speed: float = 0.0
+    speed_error: float = 0.0  # of one that is taken to be still, it says how long it was watched
 
     def at(self, time_s: float) -> float:
         return self.place + self.speed * (time_s - self.time_s)
 
     def error_at(self, time_s: float) -> float:
-        return math.hypot(self.place_error, self.speed_error * (time_s - self.time_s))
+        drift = self.speed_error * (time_s - self.time_s) if self.speed else 0.0
+        return math.hypot(self.place_error, drift)
 
 
-def bearing_error(scan: Scan) -> float:
-    return MOVING_ERROR if scan.moving else RESTING_ERROR
+def same_pose(a: Viewpoint, b: Viewpoint) -> bool:
+    near = math.hypot(a.x - b.x, a.y - b.y) < SAME_PLACE_M
+    return near and abs(a.axis - b.axis) < SAME_AXIS
 
 
-def leverage(scan: Scan, place: float) -> float:
-    """How far along the pole a ray to `place` moves for each radian of error."""
-    view = scan.viewpoint
-    return ((place - view.x) ** 2 + view.y**2) / view.y
-
-
-def stations_of(scans: Sequence[Scan]) -> list[Station]:
-    groups: list[list[Scan]] = []
-    for scan in scans:
-        if groups and same_pose(groups[-1][0], scan):
-            groups[-1].append(scan)
-        else:
-            groups.append([scan])
-    return [tuple(group) for group in groups]
-
-
-def find_tracks(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[Track]:
-    """Every track that more and nearer views bear out than deny, in order up the pole.
-
-    A frame has no say about the pole behind `solids`, the obstacles that are already known.
-    """
+def by_pose(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     groups: list[list[Sighting]] = []
-    fits: list[Track] = []
-    for sighting in _sightings(stations, solids):
-        misfits = [_misfit(fit, sighting) for fit in fits]
-        if misfits and min(misfits) < GATE:
-            nearest = int(np.argmin(misfits))
-            groups[nearest].append(sighting)
-            fits[nearest] = _fit(groups[nearest])
-        else:
-            groups.append([sighting])
-            fits.append(_fit([sighting]))
-    now = stations[-1][-1].time_s
-    kept: list[Track] = []
-    # Of two tracks at one foot, such as an edge and its shadow's, the better attested stands.
-    for group in sorted(groups, key=lambda group: -sum(1 / each.bias for each in group)):
-        if len(group) < 2:
-            continue
-        track = _settle(group)
-        rivalled = any(abs(track.at(now) - other.at(now)) < SAME_FOOT_M for other in kept)
-        if not rivalled and support(track, stations, solids) > 0:
-            kept.append(track)
-    if len(strays := _strays(stations, kept, solids)) > 2:
-        track = _fit(strays, usual_speed=1e-6)
-        if support(track, stations, solids) > 0:
-            kept.append(replace(track, speed=0.0))
-    return sorted(kept, key=lambda track: track.at(now))
+    for each in sightings:
+        first = groups[-1][0] if groups else None
+        if not (first and same_pose(first.view, each.view) and first.moving == each.moving):
+            groups.append([])
+        groups[-1].append(each)
+    return groups
 
 
-def same_pose(first: Scan, second: Scan, leeway: float = 1.0) -> bool:
-    a, b = first.viewpoint, second.viewpoint
-    near = math.hypot(a.x - b.x, a.y - b.y) < leeway * SAME_PLACE_M
-    near &= abs(a.axis - b.axis) < leeway * SAME_AXIS
-    return near and first.moving == second.moving
+def thinned(sightings: Sequence[Sighting]) -> tuple[Sighting, ...]:
+    """Bounded in number. A pose keeps its first frames and its last, and moving ones go first."""
+    kept = [
+        each
+        for group in by_pose(sightings)
+        for each in (*group[:-1][: MOST_FROM_A_POSE - 1], group[-1])
+    ]
+    while len(kept) > MOST_SIGHTINGS:
+        groups = by_pose(kept)[:-1]
+        spare = max(groups, key=lambda group: (group[0].moving, len(group)))
+        kept.remove(spare[len(spare) // 2])
+    return tuple(kept)
 
 
-def _is_behind(scan: Scan, place: float, solids: Sequence[Obstacle]) -> bool:
-    """Whether a known obstacle lies between the camera and the pole at `place`, above it."""
-    view = scan.viewpoint
-    for solid in solids:
-        top = solid.top(scan.time_s)
-        over = math.atan2(solid.width - view.y, top - view.x) + bearing_error(scan)
-        if place > top and math.atan2(-view.y, place - view.x) < over:
-            return True
-    return False
+def fit_track(sightings: Sequence[Sighting], was_moving: bool) -> Track:
+    """Still, unless it has been seen to slide from one pose: that cannot be the robot's error."""
+    placed = [each for each in sightings if each.foot or each.under is not None]
+    placed = placed or [min(sightings, key=lambda each: each.place)]
+    plain = [each for each in placed if each.foot] or placed[-1:]
+    watched = _fit(plain, USUAL_SPEED, bias_scale=30.0)
+    watched_s = max(group[-1].time_s - group[0].time_s for group in by_pose(plain))
+    least = max(CLEAR * watched.speed_error, SLOWEST_SPEED, LEAST_SLIDE_M / max(watched_s, 1e-3))
+    if was_moving or abs(watched.speed) > least:
+        track = _fit(_agreeing(plain, USUAL_SPEED), USUAL_SPEED)
+        if abs(track.speed) > SLOWEST_SPEED:
+            return track
+    usable = _agreeing(placed, 1e-6)
+    # Frames from one pose share its error, and poses much of theirs.
+    still = _fit(usable, 1e-6)
+    error = max(still.place_error, 0.7 * min(each.place_error for each in usable))
+    doubt = math.hypot(watched.speed_error, watched.speed / 2)
+    return Track(usable[-1].time_s, still.place, error, 0.0, doubt)
 
 
-def _sightings(stations: Sequence[Station], solids: Sequence[Obstacle]) -> list[Sighting]:
-    found = []
-    for number, station in enumerate(stations):
-        for scan in station:
-            for foot in (silhouette.foot for silhouette in scan.silhouettes):
-                # Looking back down the pole, an obstacle's outer corner hides its foot.
-                if foot is None or foot.bearing < -math.pi / 2:
-                    continue
-                place = float(scan.viewpoint.pole_at(foot.bearing))
-                if _is_behind(scan, place, solids):
-                    continue
-                lever = leverage(scan, place)
-                bias = math.hypot(lever * bearing_error(scan), lever * foot.doubt, PLACE_ERROR_M)
-                jitter = bias if scan.moving else lever * math.hypot(JITTER, foot.doubt / 2)
-                first = station[0].viewpoint
-                sway = place - float(first.pole_at(foot.bearing - scan.viewpoint.axis + first.axis))
-                found.append(Sighting(number, scan.time_s, place, bias, jitter, sway))
-    return found
-
-
-def _strays(
-    stations: Sequence[Station], tracks: Sequence[Track], solids: Sequence[Obstacle]
-) -> list[Sighting]:
-    """Vague sightings of what runs out of the picture's lower end, and is nothing that is known."""
-    found = []
-    for number, station in enumerate(stations):
-        for scan in station:
-            if scan.moving or not (scan.silhouettes and scan.spans) or scan.spans[0].bare:
-                continue
-            nearest, time_s = scan.silhouettes[0], scan.time_s
-            place = float(scan.viewpoint.pole_at(nearest.low))
-            feet = [each.at(time_s) for each in tracks] + [each.bottom(time_s) for each in solids]
-            known = any(-CUT_OFF_M < place - foot < LONGEST_SHADOW_M for foot in feet)
-            if nearest.top and nearest.low < scan.spans[0].high and not known:
-                found.append(Sighting(number, time_s, place - CUT_OFF_M, CUT_OFF_M, CUT_OFF_M))
-    return [each for each in found if abs(each.place - found[-1].place) < LONGEST_SHADOW_M]
-
-
-def _misfit(track: Track, sighting: Sighting) -> float:
-    spread = math.hypot(track.error_at(sighting.time_s), sighting.bias, sighting.jitter)
-    return abs(sighting.place - track.at(sighting.time_s)) / spread
-
-
-def _fit(
-    sightings: Sequence[Sighting], usual_speed: float = USUAL_SPEED, bias_scale: float = 1.0
-) -> Track:
-    """Generalised least squares, in which a station's sightings share its bias.
-
-    The pose's estimate settles for a second after a landing, while the camera is already still,
-    so any share of their sway may be false too.
-    """
-    columns = np.array([list(vars(each).values()) for each in sightings]).T
-    station, time, place, bias, jitter, sway = columns
-    shared = np.outer(bias, bias) * bias_scale**2 + np.outer(sway, sway)
-    shared *= station[:, None] == station
-    design = np.column_stack([np.ones_like(time), time - time[-1]])
-    weighted = np.linalg.solve(shared + np.diag(jitter**2), design).T
-    covariance = np.linalg.inv(weighted @ design + np.diag([0, usual_speed**-2]))
-    last, speed = covariance @ weighted @ place
-    best = -covariance[0, 1] / covariance[1, 1]
-    variance = covariance[0, 0] + best * covariance[0, 1]
-    errors = np.sqrt([variance, covariance[1, 1]]).tolist()
-    return Track(
-        float(time[-1] + best), float(last + speed * best), errors[0], float(speed), errors[1]
-    )
-
-
-def _settle(sightings: list[Sighting]) -> Track:
-    """The final fit: without outliers, and still unless the motion is beyond doubt.
-
-    Motion seen from one pose cannot be the robot's own, so stillness seen that way overrules
-    a small shift that only sightings from different poses suggest.
-    """
-    track = _fit(sightings)
-    while len(sightings) > 2:
-        worst = max(sightings, key=lambda sighting: _misfit(track, sighting))
-        if _misfit(track, worst) < 2.5:
+def _agreeing(sightings: Sequence[Sighting], usual_speed: float) -> list[Sighting]:
+    usable = list(sightings)
+    while len(usable) > 2:
+        track = _fit(usable, usual_speed)
+        misfits = [abs(each.place - track.at(each.time_s)) / each.place_error for each in usable]
+        if max(misfits) < CLEAR:
             break
-        sightings = [sighting for sighting in sightings if sighting is not worst]
-        track = _fit(sightings)
-    steady = _fit(sightings, bias_scale=30.0)
-    denied = abs(steady.speed) < 2 * steady.speed_error < abs(steady.speed - track.speed) / 2
-    watched_s = sightings[-1].time_s - sightings[0].time_s
-    denied &= abs(track.speed) * watched_s < OWN_ERROR_M
-    plain = abs(track.speed) > max(3 * track.speed_error, SLOWEST_SPEED)
-    if plain and not denied and watched_s > SHORTEST_WATCH_S:
-        return track
-    still = _fit(sightings, usual_speed=1e-6)
-    # A speed that is not yet believed is a doubt about where the obstacle will be.
-    doubt = math.hypot(track.speed_error, 0.0 if denied else track.speed / 2)
-    return Track(track.time_s, still.place, still.place_error, 0.0, doubt)
+        del usable[int(np.argmax(misfits))]
+    return usable
 
 
-def support(track: Track, stations: Sequence[Station], solids: Sequence[Obstacle]) -> float:
-    """Positive if the views bear the track out, and negative if they refute it.
+def _fit(sightings: Sequence[Sighting], usual_speed: float, bias_scale: float = 1.0) -> Track:
+    """Generalised least squares, in which the sightings from a pose share its bias.
 
-    Views from nearly one place make the same mistakes, so they share one vote.
+    The pose's estimate settles after a landing, while the camera is already still, so
+    any share of what its change does to a place may be false too.
     """
-    places: list[tuple[complex, list[float]]] = []
-    for station in stations:
-        here = complex(station[0].viewpoint.x, station[0].viewpoint.y)
-        if vote := _vote(track, station, solids):
-            votes = next((votes for at, votes in places if abs(at - here) < SAME_VIEW_M), None)
-            if votes is None:
-                places.append((here, votes := []))
-            votes.append(vote)
-    return sum(float(np.average(votes, weights=np.abs(votes))) for _, votes in places)
-
-
-def _vote(track: Track, station: Station, solids: Sequence[Obstacle]) -> float:
-    """Positive if the station sees an obstacle at the track, negative if it sees bare pole.
-
-    That must be bare wherever the obstacle could have slid to.
-    """
-    votes = 0.0
-    for scan in station:
-        place = track.at(scan.time_s)
-        if _is_behind(scan, place, solids):
-            continue
-        view, lever = scan.viewpoint, leverage(scan, place) * bearing_error(scan)
-        slack = 2 * math.hypot(track.error_at(scan.time_s), lever)
-        low, here, high = view.bearing_to(place + slack * np.array([-1, 0, 1]), 0.0).tolist()
-        if view.y < ON_POLE_M and scan.spans:
-            low = min(max(low, scan.spans[0].low), here)
-        weight = 1 / (lever * view.y)
-        if any(each.low < high and each.high > low for each in scan.silhouettes):
-            votes += weight
-        elif any(span.bare and span.low <= low and span.high > high for span in scan.spans):
-            votes -= weight
-    return votes / len(station)
+    rows = []
+    for number, group in enumerate(by_pose(sightings)):
+        for each in group:
+            doubt = math.hypot(JITTER, each.foot.doubt / 2 if each.foot else RESTING_ERROR)
+            jitter = each.place_error if each.moving else each.view.leverage(each.place) * doubt
+            sway = each.place - replace(each, view=group[0].view).place
+            rows.append((number, each.time_s, each.place, each.place_error, jitter, sway))
+    pose, time, place, bias, jitters, sways = np.array(rows).T
+    bias = (np.bincount(pose.astype(int), bias) / np.bincount(pose.astype(int)))[pose.astype(int)]
+    shared = np.outer(bias, bias) * bias_scale**2 + np.outer(sways, sways)
+    shared *= pose[:, None] == pose
+    design = np.column_stack([np.ones_like(time), time - time[-1]])
+    weighted = np.linalg.solve(shared + np.diag(jitters**2), design).T
+    covariance = np.linalg.inv(weighted @ design + np.diag([0, usual_speed**-2]))
+    last, speed = (covariance @ weighted @ place).tolist()
+    best = float(-covariance[0, 1] / covariance[1, 1])
+    variance = covariance[0, 0] + best * covariance[0, 1]
+    errors = math.sqrt(variance), math.sqrt(covariance[1, 1])
+    return Track(float(time[-1]) + best, last + speed * best, errors[0], speed, errors[1])

@@ -14,6 +14,7 @@ from planning.motion import Array
 from vision.edges import PoleEdges
 from vision.expected import Expected
 from vision.lens import MIDDLE_COLUMN, ROWS, Image, Lens, Viewpoint
+from vision.sightings import same_pose
 
 CELL_M = 0.0025
 ALONG = CELL_M * (np.arange(64) - 17.5)  # the middles of the cells, from the supposed foot
@@ -30,6 +31,7 @@ FAINT = 0.06  # changes of this size are stretched, for a fitting of the pole's 
 class Band:
     """The pole and what is beside it, in rows that run up the pole."""
 
+    view: Viewpoint
     angles: Array  # of each row, from the camera's axis
     pixels: Image
     half_width: Array  # of the pole, in columns
@@ -47,7 +49,20 @@ class Band:
         fine = cv2.remap(picture, columns, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         pixels = cv2.resize(fine[::-1], (CROP_COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
         half_width, shown = expected.half_width / column_px, expected.unmasked
-        return cls(angles[::-1], np.asarray(pixels, np.uint8), half_width[::-1], shown[::-1])
+        return cls(view, angles[::-1], np.asarray(pixels, np.uint8), half_width[::-1], shown[::-1])
+
+    def is_like(self, expected: Expected) -> bool:
+        """Whether another frame is from the same pose, and shows no more of the pole."""
+        more = expected.unmasked[::-1] & ~self.shown
+        return same_pose(self.view, expected.viewpoint) and more.sum() < CROP_ROWS / 4
+
+    def slant(self, place: float) -> float:
+        """How much pole is hidden at `place` by each metre that something stands out."""
+        return (place - self.view.x) / self.view.y
+
+    def shows(self, low: float, high: float) -> bool:
+        angles = self.view.bearing_to([low, high], 0.0) - self.view.axis
+        return bool(np.interp(angles, self.angles, self.shown, left=0, right=0).all())
 
     def crop(self, angles: Array) -> Self:
         """Resampled at evenly spaced angles."""
@@ -56,7 +71,7 @@ class Band:
         pixels = self.pixels[np.rint(pairs).astype(int).clip(0, len(self.angles) - 1)].mean(axis=1)
         shown = np.interp(angles, self.angles, self.shown, left=0, right=0) == 1
         half_width = np.interp(angles, self.angles, self.half_width)
-        return type(self)(angles, np.rint(pixels).astype(np.uint8), half_width, shown)
+        return type(self)(self.view, angles, np.rint(pixels).astype(np.uint8), half_width, shown)
 
 
 def column_angles(view: Viewpoint, bearings: Array) -> Array:
@@ -77,7 +92,7 @@ def rows_of_cells(view: Viewpoint, bearings: Array) -> NDArray[np.intp]:
     return np.rint(rows).astype(np.intp).clip(0, CROP_ROWS - 1)
 
 
-def as_planes(crop: Band, axis: float) -> NDArray[np.float32]:
+def as_planes(crop: Band) -> NDArray[np.float32]:
     """(8, columns, rows): the colours and their changes, the pole, the rows shown, their slant."""
     planes = np.empty((8, CROP_COLUMNS, CROP_ROWS), np.float32)
     planes[:3] = cv2.LUT(crop.pixels, LOGS).T
@@ -90,6 +105,6 @@ def as_planes(crop: Band, axis: float) -> NDArray[np.float32]:
     across = abs(np.arange(CROP_COLUMNS) - (CROP_COLUMNS - 1) / 2)
     planes[5] = np.clip(crop.half_width - across[:, None] + 0.5, 0, 1)
     planes[6] = 1.0
-    planes[7] = 2 * np.cos(crop.angles + axis) - 1
+    planes[7] = 2 * np.cos(crop.angles + crop.view.axis) - 1
     planes[..., ~crop.shown] = 0.0
     return planes

@@ -6,24 +6,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from config.tuning.sight import Frames
-from controller.imu import FILTER_DELAY_S
+from config.tuning.vision import Frames
 from controller.jobs import Job, Jobs
-from controller.navigator import State
+from controller.links.imu import FILTER_DELAY_S
+from controller.state import State
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.motion import Array
-from planning.problem import Obstacle
 from vision.expected import Setup, expect
-from vision.face import Face
-from vision.liveness import Flaw, Liveness
-from vision.perception import Percept, Shot, corrected, perceive
+from vision.flaws import Flaw
+from vision.liveness import Liveness
+from vision.map import Map
+from vision.perception import Fix, Percept, Shot, perceive
 from vision.scan import FEWEST_ROWS, Scan
-from vision.tracker import SURE_SPEED, Map, remember, with_felt
+from vision.shape import UNSEEN_M
 
 UNSEEN_S = 1e-3  # until its first frame, it counts as having just gone blind
 
 OnScan = Callable[[Image, Scan], None]
-Memory = tuple[Map, tuple[Scan, ...]]
 
 
 class Mapper:
@@ -32,40 +31,46 @@ class Mapper:
     def __init__(
         self,
         setup: Setup,
-        camera: Camera,
+        camera: Camera | None,
         now: Callable[[], float],
         jobs: Jobs,
         start: Map,
         on_scan: OnScan | None = None,
     ) -> None:
         self.map = start
-        self.resting_scans = 0  # taken since the robot last moved
-        self._setup, self._camera, self._now, self._jobs = setup, camera, now, jobs
-        self._on_scan = on_scan
-        self._scans: tuple[Scan, ...] = ()
-        self._faces: tuple[Face, ...] = ()
-        self._history: deque[State] = deque(maxlen=64)
-        self._pending: tuple[Job[Percept], Image] | None = None
-        self._offset_s = math.inf  # the camera's clock less the states'
-        self._liveness = Liveness()
         self.flaw: Flaw | None = None  # of the pictures that are coming
+        self._setup, self._camera, self._now, self._jobs = setup, camera, now, jobs
+        self._on_scan, self._liveness = on_scan, Liveness()
+        self._history: deque[State] = deque(maxlen=64)
+        self._pending: tuple[Job[Percept], Shot, Map] | None = None
+        self._fix: Fix | None = None
+        self._offset_s = math.inf  # the camera's clock less the states'
         self._flawed_s = math.inf  # since when
-        self._judged_s = -math.inf
-        self._tried_s = self._fresh_s = self._moved_s = self._scanned_s = -math.inf
+        # When a body last moved at all, and last swung.
+        self._moved_s = self._swung_s = -math.inf
+        # The times of the last frames that came, were considered, were checked for life at
+        # rest and in a swing, were sent to be scanned, and were taken in at rest.
+        self._fresh_s = self._tried_s = self._checked_s = self._witnessed_s = -math.inf
+        self._scanned_s = self._viewed_s = -math.inf
 
-    def observe(self, state: State) -> None:
+    def observe(self, state: State, landmarks_only: bool = False) -> None:
         """Take in one tick."""
+        if self._camera is None:
+            return
         if not self._history:
             self._fresh_s = state.time_s - Frames.STALE_S - UNSEEN_S
+            self._moved_s = self._swung_s = state.time_s - UNSEEN_S
         self._history.append(state)
         self._offset_s = min(self._offset_s, self._now() - state.time_s)
-        if self._turned(state.time_s).max() > Frames.STEADY_RAD:
-            self._moved_s, self.resting_scans = state.time_s, 0
-        self._collect(state)
+        if (turned := self._turned(state.time_s).max()) > Frames.STEADY_RAD:
+            self._moved_s = state.time_s
+        if turned > Frames.SWINGING_RAD or self.blind_s:
+            self._swung_s = state.time_s
+        self._collect()
         frame = self._camera.latest()
         if frame is not None and state.time_s - (frame.time_s - self._offset_s) < Frames.STALE_S:
             self._fresh_s = max(self._fresh_s, frame.time_s - self._offset_s)
-            if self._pending is None:
+            if self._pending is None and (not landmarks_only or self._is_by_landmark(state)):
                 self._consider(frame, state)
 
     @property
@@ -77,51 +82,68 @@ class Mapper:
         return max(0.0, self._history[-1].time_s - blind_from_s)
 
     @property
-    def memory(self) -> Memory:
-        return self.map, self._scans
+    def is_looking(self) -> bool:
+        """Whether the view from this pose is not yet in, or an obstacle is being timed."""
+        if not self._history:
+            return True
+        state = self._history[-1]
+        is_viewed = self._viewed_s > self._moved_s
+        if self._pending and not is_viewed:
+            return True
+        is_patient = state.time_s - self._swung_s < Frames.PATIENCE_S
+        is_wanted = self._is_timing(state) or not is_viewed
+        return is_patient and is_wanted and self._sees_ahead(state.frames, state)
 
-    @memory.setter
-    def memory(self, memory: Memory) -> None:
-        self.map, self._scans = memory
+    def take_fix(self) -> Fix | None:
+        fix, self._fix = self._fix, None
+        return fix
 
-    def note_felt(self, box: Obstacle) -> None:
-        """A scan that is under way would bring back the map without it."""
-        self.map, self._pending = with_felt(self.map, box, self._history[-1].time_s), None
+    def _is_by_landmark(self, state: State) -> bool:
+        """Whether g1 is seated a little below an obstacle that would correct the count."""
+        feet = (each.track.place for each in self.map.beliefs if each.is_landmark)
+        is_seated = state.holder == 0 or not state.swinging
+        return is_seated and any(0 < foot - state.stance.g1 < Frames.TIMED_RANGE_M for foot in feet)
 
-    @property
-    def _doubts_speed(self) -> bool:
-        return any(nearest.track.speed_error > SURE_SPEED for nearest in self.map.ahead[:1])
-
-    @property
-    def is_timing(self) -> bool:
-        """Whether more frames from here would settle the nearest obstacle's speed."""
-        if not (self._doubts_speed and self._scans and self._scans[-1].time_s > self._moved_s):
-            return False
-        scan = self._scans[-1]
-        feet = (each.foot.bearing for each in scan.silhouettes if each.foot)
+    def _is_timing(self, state: State) -> bool:
+        """Whether more frames from here would settle the speed of an obstacle that is in view."""
         return any(
-            scan.viewpoint.pole_at(foot) < scan.viewpoint.x + Frames.TIMED_RANGE_M for foot in feet
+            not each.is_timed
+            and each.seen_s >= self._viewed_s > self._moved_s
+            and each.track.at(state.time_s) - state.frames[0, 0]
+            < Frames.TIMED_RANGE_M * (1.0 if each.likeliest.width > UNSEEN_M else 0.5)
+            for each in self.map.beliefs
         )
 
     def _sees_ahead(self, frames: Array, state: State) -> bool:
-        """Whether enough pole is in view, other than what lies between the two grips."""
+        """Whether enough pole is in view, other than what lies between two grips."""
         expected = expect(self._setup, frames, self.map.aim or 0.0)
         places = expected.viewpoint.pole_at(expected.bearings[expected.on_pole])
-        return bool((places > state.stance.upper).sum() >= FEWEST_ROWS)
+        held = state.stance[state.holder] if state.swinging else state.stance.upper
+        return bool((places > held).sum() >= FEWEST_ROWS)
 
-    def _collect(self, state: State) -> None:
+    def _collect(self) -> None:
         if self._pending is None or not self._pending[0].done():
             return
-        (job, image), self._pending = self._pending, None
+        (job, shot, before), self._pending = self._pending, None
         seen = job.result()
-        scan, self.map, self._faces = seen.scan, seen.map, seen.faces
-        self._scans = remember(self._scans, scan, state.stance.lower)
-        if not scan.moving and scan.time_s > self._moved_s:
-            self.resting_scans += 1
-        if self._on_scan:
-            self._on_scan(image, corrected([scan], self.map)[0])
+        if before is not self.map:  # it was changed meanwhile, and the result would undo that
+            return
+        self.map, self._fix = seen.map, seen.fix or self._fix
+        if not shot.moving:
+            self._note(seen.flaw, shot.time_s)
+        if seen.scan and self._on_scan:
+            self._on_scan(shot.image, seen.scan)
+
+    def _note(self, flaw: Flaw | None, time_s: float) -> None:
+        """A picture that is merely poor may be better from elsewhere, so it counts as the view."""
+        self.flaw = flaw
+        if flaw in (Flaw.FROZEN, Flaw.COVERED):
+            self._flawed_s = min(self._flawed_s, time_s)
+        else:
+            self._flawed_s, self._viewed_s = math.inf, time_s
 
     def _consider(self, frame: Frame, state: State) -> None:
+        """A frame's pixels are asked for only if they are needed."""
         taken_s = frame.time_s - self._offset_s
         if not max(self._tried_s + 1e-3, self._history[0].time_s) <= taken_s <= state.time_s:
             return
@@ -129,33 +151,37 @@ class Mapper:
         # The estimate lags a little, so a swing that has begun since may show in the frame.
         turned = np.maximum(self._turned(taken_s), self._turned(state.time_s))
         moving = bool(turned.max() > Frames.STEADY_RAD)
-        wanted = Frames.EAGER_SCANS_TO_TIME if self._doubts_speed else Frames.EAGER_SCANS
-        eager = not moving and self.resting_scans < wanted
-        tracking = any(belief.track.speed for belief in self.map.ahead)
-        due = eager or taken_s - self._scanned_s >= (
-            Frames.TRACKING_PERIOD_S if tracking else Frames.IDLE_PERIOD_S
-        )
-        steady = turned[0] <= Frames.FASTEST_TURN_RAD_S * Frames.STEADY_S
         frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
-        if (due or self.flaw) and steady and self._sees_ahead(frames, state):
-            self._scan(Shot(frame.image, frames, taken_s, moving), state)
-        elif taken_s > self._judged_s + Frames.IDLE_PERIOD_S:
-            self._witness(frame, frames[0, 2], taken_s)
+        heading = frames[0, 2]
+        if turned[0] > Frames.SWINGING_RAD:
+            # A frozen camera will repeat this picture on landing.
+            if self._witnessed_s < self._checked_s and self._liveness.has_turned(heading):
+                self._liveness.judge(frame.image, heading)
+                self._witnessed_s = taken_s
+            return
+        is_due = taken_s - self._scanned_s >= self._period_s(moving, state)
+        if not (is_due and self._sees_ahead(frames, state)):
+            return
+        flaw, is_first = self._liveness.judge(frame.image, heading), self._checked_s < self._moved_s
+        if not moving:
+            self._checked_s = taken_s
+        if flaw and not moving:  # a swing may be on its way to where nothing could clear it
+            self._note(flaw, taken_s)
+        # Only a second frame from a pose shows that the camera is not frozen.
+        elif not flaw and (moving or not is_first):
+            shot, self._scanned_s = Shot(frame.image, frames, taken_s, moving), taken_s
+            job = self._jobs.submit(perceive, self._setup, self.map, shot)
+            self._pending = job, shot, self.map
 
-    def _witness(self, frame: Frame, heading: float, taken_s: float) -> None:
-        """Note a picture from in mid-swing, which a frozen camera will repeat on landing."""
-        if self._liveness.has_turned(heading):
-            self._liveness.judge(frame.image, heading)
-            self._judged_s = taken_s
-
-    def _scan(self, shot: Shot, state: State) -> None:
-        flaw = self._liveness.judge(shot.image, shot.frames[0, 2])
-        if flaw is None:
-            self.flaw, self._flawed_s, self._scanned_s = None, math.inf, shot.time_s
-            seen = self._setup, self.map, self._scans, self._faces, shot, state.stance
-            self._pending = self._jobs.submit(perceive, *seen), shot.image
-        elif not shot.moving:  # a swing may be on its way to where nothing could clear the doubt
-            self.flaw, self._flawed_s = flaw, min(self._flawed_s, shot.time_s)
+    def _period_s(self, moving: bool, state: State) -> float:
+        """Between scans."""
+        if not moving and (self._viewed_s < self._moved_s or self.blind_s):
+            return 0.0
+        if not moving and self._is_timing(state) and self.is_looking:
+            return Frames.TIMING_PERIOD_S
+        if any(each.track.speed and not each.is_passed for each in self.map.beliefs):
+            return Frames.TRACKING_PERIOD_S
+        return math.inf if moving else Frames.IDLE_PERIOD_S
 
     def _turned(self, until_s: float) -> Array:
         """How far each body turned in the moments before `until_s`."""

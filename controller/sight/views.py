@@ -1,126 +1,200 @@
-"""The side views of an obstacle, in the order that they are tried, and the steps to each."""
+"""The rule for climbing by sight: go only where the camera has shown the way to be free.
+
+The route is hopeful about pole that has not been seen. Its first move is made only if it stays in
+space that has been, and lands where a fitting is unlikely to have been missed. Otherwise the robot
+buys the cheapest view that would be enough. Failing that, it lands slowly enough to feel.
+"""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from config.tuning.sight import Views
-from controller.navigator import Look
-from controller.sight import poses, steps
-from controller.sight.approach import GripRange, approach, with_margin
-from controller.sight.situation import Decision, Situation
+from config.camera import Camera
+from config.tuning.sight import Looks, Sight
+from native import work
+from planning import reasons, sensing
+from planning.belief import Action, Belief
+from planning.feasibility import Feasibility, cautions
 from planning.kinematics import Chain
-from planning.motion import Move
-from vision.lens import Viewpoint, viewpoints
-from vision.tracker import Belief
+from planning.motion import Array, NoPlan
+from planning.navigation import Leg, barred_at, decide, has_arrived, recheck
+from planning.outline import Outline
+from planning.problem import Obstacle
+from vision import belief as seen
+from vision.coverage import CELL_M, COMPARED, middles
+from vision.expected import Setup
+from vision.foresight import Mask, Prospects
+from vision.map import FARTHEST_M, Map
+
+POSE_S = 1e-5  # the work of foreseeing one view
 
 
-def look_at(now: Situation, subject: Belief, most: int | None = None) -> Decision | None:
-    """Steps toward the next side view of `subject` that has not been tried."""
-    if now.blind:
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """`tried` has the camera's x and y at the looks that have been made lately."""
+
+    setup: Setup
+    map: Map
+    tried: tuple[tuple[float, float], ...] = ()
+    reached: float = 0.0  # the highest grip so far, so that to step back revives no hope
+
+
+def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
+    """One action at a time, as each shows more. `belief` has the map's keep-outs and ceiling."""
+    if has_arrived(belief):
+        return ()
+    views = Views(next(cautions(belief)), outlook)
+    barred = barred_at(views.hopeful)
+    action = None if barred is None else _size_up(views, barred)
+    if action is None:
+        found = decide(views.hopeful)
+        action = _within_sight(views, found) or _size_up(views, belief.rest.stance.lower)
+    if action is None and views.hopeful.problem != views.wary().problem:
+        found = decide(views.wary())
+        action = _within_sight(views, found)
+    if action is None:
+        unseen = f"the pole cannot be made out beyond {reasons.mm(belief.problem.ceiling)}"
+        return found if isinstance(found, NoPlan) else NoPlan(unseen)
+    if action.lands and belief.doubts(action.target):
+        return (views.of_seat(action) or action,)
+    return (action,)
+
+
+def _within_sight(views: "Views", route: Leg | NoPlan) -> Action | None:
+    """Its first move, if that keeps to what has been seen. If not, one to raise the ceiling."""
+    if isinstance(route, NoPlan) or not route:
         return None
-    done = now.looks_at(subject)
-    for index, places in islice(enumerate(_views(subject)), done, most):
-        grip_range = _grip_range(now, subject, places)
-        if moves := _approach(now, subject, grip_range):
-            there = replace(now, at=now.at.after(moves[-1]))
-            arrived = (
-                grip_range and not subject.track.speed and grip_range.holds(there.at.stance.g2)
-            )
-            look = (
-                _side_look(there, subject, *places[0], Views.QUEUED_MARGIN_M) if arrived else None
-            )
-            return Decision((*moves, look) if look else moves, index, subject)
-        if look := _side_look(now, subject, *places[0]):
-            return Decision((look,), index, subject)
-    return None
-
-
-def _views(subject: Belief) -> Iterator[tuple[tuple[float, float], ...]]:
-    """Each view in turn, followed by any that should be had from the same grip.
-
-    A view with NaN along, or one above the foot, is from wherever sees farthest down behind the
-    obstacle's top.
-    """
-    shape = subject.shape
-    out = min(max(shape.width + 0.16, 0.25), 0.32) if shape else Views.STEEP_M[1]
-    yield Views.STEEP_M, Views.SLANT_M
-    yield ((math.nan, out),)  # over its top, from where g2 is now
-    yield (Views.SLANT_M,)
-    if shape:
-        # Over its top from closer in; then along its face.
-        yield ((shape.height + 0.05, out),)
-        if subject.track.speed:
-            yield from [((math.nan, out),)] * 6
-        yield ((-0.2, max(shape.width + 0.06, 0.18)),)
-    yield from ((view,) for view in Views.SPARE_M)
-
-
-def _grip_range(
-    now: Situation, subject: Belief, places: tuple[tuple[float, float], ...]
-) -> GripRange | None:
-    """Where g2 must hold for these views; None if they can be had from anywhere."""
-    alongs = [along for along, _ in places if not math.isnan(along)]
-    if not alongs:
+    belief = views.rules.belief
+    if action := sensing.safely(belief, route[0]):
+        return action
+    if not recheck(views.wary(), route[0]):
         return None
-    # g2 may have to move, and g1 has to flip over, before the looks.
-    moves_left = {0: 0, None: 1 if now.at.stance.upright else 2, 1: 2}[now.at.aloft]
-    lead_s = Views.LOOK_S[now.pace] * 2 + Views.MOVE_S[now.pace] * moves_left
-    foot = subject.track.at(now.at.time_s + lead_s)
-    high = foot + min(
-        min(alongs) - Views.CAMERA_AHEAD_M[0] + Views.TOLERATED_M[1], -Views.STANDOFF_M[1]
-    )
-    low = min(
-        foot + max(alongs) - Views.CAMERA_AHEAD_M[1] - Views.TOLERATED_M[0],
-        high - Views.SHORTEST_RANGE_M,
-    )
-    return GripRange(low, high, foot - Views.STANDOFF_M[0])
-
-
-def _approach(now: Situation, subject: Belief, grip_range: GripRange | None) -> tuple[Move, ...]:
-    """Moves that bring g2 toward its range; none if it is there, or stuck."""
-    at, moving = now.at, bool(subject.track.speed)
-    slack = 0.06 if at.aloft == 0 and moving else 0.02
-    astray = grip_range and (at.aloft == 1 or not grip_range.holds(at.stance.g2, slack))
-    if grip_range and astray and (moves := approach(now.problem, now.pace, at, grip_range)):
-        return moves[:1] if moving else moves
-    landing = steps.land(now.problem, now.pace, at) if at.aloft == 1 else None
-    return (landing,) if landing else ()
-
-
-def _side_look(
-    now: Situation, subject: Belief, along: float, out: float, margin: float = math.inf
-) -> Look | None:
-    at, problem, camera = now.at, with_margin(now.problem, margin), now.climb.robot.camera
-    if at.aloft == 1:
-        return None
-    flipping = at.aloft is None and at.stance.upright
-    arrival = at.time_s + (Views.MOVE_S if flipping else Views.LOOK_S)[now.pace]
-    foot = subject.track.at(arrival)
-    x, unseen, top = foot + along, None, subject.likeliest.top(arrival)
-    if not along < 0:
-        x = min(top - Views.SHORT_OF_TOP_M, at.stance.g2 + Views.CAMERA_AHEAD_M[1])
-        if subject.shape:
-            unseen = partial(poses.unseen_behind, (top, subject.shape.width), now.half_field)
-    below = foot - min(subject.margin, margin) - min(x, at.stance.g2 + Views.CAMERA_AHEAD_M[1])
-    lowest = np.clip(math.atan2(-out, below) - Views.AIM_BELOW_RAD, *Views.LOWEST_BEARING_RAD)
-    wanted = Viewpoint(x, out, lowest + now.half_field)
-    times = arrival - 0.5, arrival + Views.LOOK_S[now.pace]
-    views = poses.side_views(problem, wanted, at.stance.g2, at.angles, times, unseen)
-    look = steps.look(problem, now.pace, at, 0, views, 0.0)
-    if look is None or subject.track.speed:
+    ceiling = belief.problem.ceiling
+    if look := views.past(ceiling):
         return look
-    ends = np.array([at.angles, look.swing.end_angles])
-    frames = Chain.of(problem.robot).frames(ends, 1, at.stance.g2)
-    here, there = viewpoints(camera, frames[:, 0])
-    if unseen:
-        gain = subject.keep_out.top(arrival) - top - unseen(there)
-        return look if gain > Views.WORTH_SEEING_M else None
-    to_corner = math.atan2(subject.likeliest.width - there[1], top - there[0])
-    if subject.shape and to_corner < there[2] - now.half_field:
+    return next(iter(sensing.approach(belief, *np.subtract(ceiling, Looks.BY_WALL_M))), None)
+
+
+def _size_up(views: "Views", above: float) -> Action | None:
+    """Go and look at the obstacles above this place, whose keep-outs may be mostly empty."""
+    ahead = (each for each in views.outlook.map.beliefs if not each.is_passed)
+    subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
+    if not subjects:
         return None
-    return look if math.dist(here[:2], there[:2]) > Views.LEAST_SHIFT_M else None
+    first = subjects[0]
+    # From a stride away, a look over something small may save the moves to get nearer.
+    is_quicker = first.track.speed < 0 or (first.hoped != first.keep_out and views.is_leaving)
+    if is_quicker and (look := views.over(first)):
+        return look
+    route = sensing.approach(views.wary(first), *views.vantage(first))
+    looks = filter(None, map(views.over, subjects))
+    return _within_sight(views, route) or next(looks, None)
+
+
+class Views:
+    """All that could be seen by holding one gripper in the air, without moving the other."""
+
+    def __init__(self, rules: Feasibility, outlook: Outlook) -> None:
+        self.rules, self.outlook = rules, outlook
+        self.time_s, self._here = sensing.arrival_s(rules), rules.start.stance.upper
+
+    @cached_property
+    def hopeful(self) -> Belief:
+        """With no ceiling, and with what is small and far off taken at its likeliest."""
+        return self._among(tuple(self.hoped(each) for each in self.outlook.map.beliefs))
+
+    @property
+    def is_leaving(self) -> bool:
+        """Whether g2 holds above g1, which is to flip over it anyway."""
+        return self.rules.start.stance.upright and not self.rules.start.aloft
+
+    def hoped(self, subject: seen.Belief) -> Obstacle:
+        is_far = subject.track.place > max(self._here, self.outlook.reached) + Sight.FAR_M
+        return subject.hoped if is_far else subject.keep_out
+
+    def wary(self, last: seen.Belief | None = None) -> Belief:
+        """With no ceiling, but with the keep-outs as far as this one."""
+        end = self.outlook.map.beliefs.index(last) + 1 if last else None
+        return self._among(self.rules.belief.problem.obstacles[:end])
+
+    def vantage(self, subject: seen.Belief) -> tuple[float, float]:
+        """Where g2 should hold for g1 to look over an obstacle, after one move to get there."""
+        space = self.rules.problem.obstacles[self.outlook.map.beliefs.index(subject)]
+        slide = space.speed * (2 * self.time_s - self.rules.start.time + Looks.STAY_S)
+        is_low = space.width + space.margin < self.rules.scene.mechanism.chain.reach
+        face = min(x for x, y in space.outline if y <= 0 or not is_low) + slide - space.margin
+        farthest, nearest = Looks.BY_FITTING_M if is_low else Looks.BY_WALL_M
+        return face - farthest, face - nearest
+
+    def _among(self, obstacles: tuple[Obstacle, ...]) -> Belief:
+        belief = self.rules.belief
+        problem = replace(belief.problem, obstacles=obstacles, ceiling=math.inf)
+        return replace(belief, problem=problem)
+
+    def of_seat(self, action: Action) -> Action | None:
+        """The cheapest look after which this landing could be made at full speed."""
+        places = middles(*np.add(action.target, Sight.FOOTPRINT_M))
+        poses, prospects = self._choice(action.holder)
+        shown = self._shown(prospects, places)
+        risk = self.outlook.map.coverage.risk_after(prospects.views, places, shown)
+        travel = sensing.travel_rad(poses, self.rules.start.angles, action.path[-1])
+        cost = np.where(risk < Sight.MOST_RISK, travel + risk / Sight.MOST_RISK, math.inf)
+        return sensing.look(self.rules, action.holder, poses, cost)
+
+    def past(self, ceiling: float) -> Action | None:
+        """The look that shows most of the pole that comes next."""
+        places = middles(ceiling, ceiling + self.rules.problem.strides[1])
+        for holder in (1, 0):
+            shown = self._shown(self._choice(holder)[1], places)
+            if look := self._most(holder, np.logical_and.accumulate(shown, axis=1).sum(axis=1)):
+                return look
+        return None
+
+    def over(self, subject: seen.Belief) -> Action | None:
+        """The look that shows most of the pole in an obstacle's keep-out."""
+        box, time_s, (_, prospects) = subject.likeliest, self.time_s, self._choice(1)
+        if box.bottom(time_s) > self.rules.start.stance.g2 + Sight.LOOKING_OVER_M:
+            return None
+        end = min(subject.keep_out.top(time_s), box.top(time_s) + self.rules.problem.strides[1])
+        cells = self._shown(prospects, middles(box.top(time_s), end)).sum(axis=1)
+        # Until views of it have been compared, one more of the obstacle itself may refute it.
+        if not (subject.is_sure and subject.votes[COMPARED] and box.margin < CELL_M):
+            cells += 3 * prospects.shown(np.array([box.bottom(time_s) - 2 * CELL_M]))[:, 0]
+        return self._most(1, cells)
+
+    def _most(self, holder: int, cells: Array) -> Action | None:
+        poses, gain = self._choice(holder)[0], CELL_M * cells
+        cost = sensing.travel_rad(poses, self.rules.start.angles) - gain / Sight.M_PER_RAD
+        cost[gain < Sight.WORTH_SEEING_M] = math.inf
+        return sensing.look(self.rules, holder, poses, cost)
+
+    def _choice(self, holder: int) -> tuple[Array, Prospects]:
+        """g1 is held out for a view from the side. g2 is only ever lifted out of the way."""
+        rest, setup = self.rules.start, self.outlook.setup
+        chain = Chain.of(setup.robot)
+        poses, prospects = _views(chain, setup.outline, setup.camera, setup.lens.half_field, holder)
+        tried = ((x - rest.stance[holder], y) for x, y in self.outlook.tried)
+        is_new = prospects.distance_to(tried) > Sight.SAME_VIEW_M
+        is_new &= holder == rest.holder if rest.aloft else holder == 1 or rest.stance.upright
+        return poses[is_new], prospects.only(is_new, rest.stance[holder])
+
+    def _shown(self, prospects: Prospects, places: Array) -> Mask:
+        boxes = (each.likeliest for each in self.outlook.map.beliefs)
+        near = (box for box in boxes if abs(box.bottom(self.time_s) - self._here) < FARTHEST_M)
+        return prospects.shown(places, near, self.time_s)
+
+
+@work.remembered
+def _views(
+    chain: Chain, outline: Outline, camera: Camera, half_field: float, holder: int
+) -> tuple[Array, Prospects]:
+    """The raised poses in which the robot hides little of the pole, and what each shows."""
+    poses = sensing.raised_poses(chain, holder)
+    work.count(POSE_S * len(poses))
+    prospects = Prospects.of(outline, camera, half_field, chain.frames(poses, holder, 0.0))
+    (low, high), highest = Sight.FARTHEST_BEARING_RAD, prospects.highest[:, 0]
+    is_open = highest - prospects.lowest[:, 0] > 1.5 * half_field
+    is_open &= (highest > low) & (highest < high) | (holder == 0)
+    return poses[is_open], prospects.only(is_open)

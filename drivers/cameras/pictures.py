@@ -12,8 +12,8 @@ MOST_BYTES = 50_000_000
 MOST_PIXELS = 8192  # along either side
 
 
-def read_picture(path: Path) -> Image:
-    """The pixels as the sensor had them: a phone's note to turn the picture is ignored."""
+def read_picture(path: Path, as_shown: bool = False) -> Image:
+    """The pixels as the sensor had them, or turned by the file's EXIF tag as a viewer would."""
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -21,7 +21,7 @@ def read_picture(path: Path) -> Image:
         raise InputError(f"{path}: {error.strerror}; check the path.") from None
     if len(content) > MOST_BYTES:
         raise InputError(f"{path}: the file is over the limit of 50 MB; use a smaller picture.")
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = cv2.IMREAD_COLOR | (0 if as_shown else cv2.IMREAD_IGNORE_ORIENTATION)
     try:
         image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     except cv2.error:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ Stream = Generator[tuple[float, Image], None, None]  # capture times are on time
 FORMS = "write usb:NUMBER, usb:/dev/DEVICE, csi:NUMBER or file:VIDEO"
 OLDEST_STAMP_S = 60.0  # a stamp any farther from now is on some other clock
 SHORT_EXPOSURES = 1  # libcamera's number; it raises the gain first, so that a swing blurs less
+MANUAL_FOCUS = 0  # to focus again would change the focal length that was measured
 RETRY_S, MOST_FAILURES = 0.05, 20
 
 
@@ -78,36 +80,47 @@ def _open_csi(number: int, camera: Camera) -> Stream:
             "A CSI camera needs Picamera2. Run `sudo apt install python3-picamera2`, and make "
             "pcrobot's virtual environment with --system-site-packages."
         ) from None
-    try:
-        device = Picamera2(number)
-        main = {"size": camera.size_px, "format": "RGB888"}  # which is blue first in memory
-        raw = {"size": _uncropped_size(device.sensor_modes, camera.size_px[0])}
-        controls = {"FrameRate": camera.frames_per_s, "AeExposureMode": SHORT_EXPOSURES}
-        device.configure(device.create_video_configuration(main=main, raw=raw, controls=controls))
-        device.start()
-    except (IndexError, RuntimeError) as error:
-        raise HardwareError(
-            f"CSI camera {number} will not start ({error}). Check its ribbon with `rpicam-hello`."
-        ) from None
+    with ExitStack() as opened:
+        try:
+            device = opened.enter_context(closing(Picamera2(number)))
+            margin = _start_csi(device, camera)
+        except Exception as error:  # Picamera2 raises whatever its drivers do
+            raise HardwareError(
+                f"CSI camera {number} will not start ({error}). Close other programs that use "
+                "it, and check its ribbon with `rpicam-hello`."
+            ) from None
+        opened.pop_all()
 
     def frames() -> Stream:
-        try:
+        with closing(device):
             while True:
                 (image,), metadata = device.capture_arrays(["main"])
+                image = cv2.copyMakeBorder(image, margin, margin, 0, 0, cv2.BORDER_REPLICATE)
                 # The stamp is in nanoseconds since boot.
                 age = time.clock_gettime(time.CLOCK_BOOTTIME) - metadata["SensorTimestamp"] / 1e9
                 yield time.monotonic() - age, image
-        finally:
-            device.close()
 
     return frames()
 
 
-def _uncropped_size(modes: list[dict[str, Any]], width: int) -> tuple[int, int]:
-    """The smallest sensor mode that sees the whole sensor. Left to choose, libcamera crops."""
-    widest = max(mode["crop_limits"][2:] for mode in modes)
-    sizes = sorted(mode["size"] for mode in modes if mode["crop_limits"][2:] == widest)
-    return next((size for size in sizes if size[0] >= width), sizes[-1])
+def _start_csi(device: Any, camera: Camera) -> int:
+    """Start it on its whole sensor, and give the rows to add above and below each frame.
+
+    Left to choose, libcamera takes a mode that sees only the sensor's middle, and then
+    crops a wide sensor to the picture's shape. Every Pi camera's half-size mode is whole.
+    To list the modes would start each in turn, which can use up a small Pi's memory.
+    """
+    (width, height), (sensor_width, sensor_height) = camera.size_px, device.sensor_resolution
+    margin = max(0, round((height - width * sensor_height / sensor_width) / 2))
+    binning = 2 if sensor_width >= 2 * width else 1
+    main = {"size": (width, height - 2 * margin), "format": "RGB888"}  # blue first in memory
+    raw = {"size": (sensor_width // binning, sensor_height // binning)}
+    controls = {"FrameRate": camera.frames_per_s, "AeExposureMode": SHORT_EXPOSURES}
+    if "LensPosition" in device.camera_controls:  # which is in dioptres
+        controls |= {"AfMode": MANUAL_FOCUS, "LensPosition": 1e3 / camera.focus_mm}
+    device.configure(device.create_video_configuration(main=main, raw=raw, controls=controls))
+    device.start()
+    return margin
 
 
 def _open_file(path: Path) -> cv2.VideoCapture:

@@ -13,7 +13,7 @@ from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
 from config.scenario import Goal, Scenario, Start, check_mountable
 from config.tuning.control import Arming
 from controller.budget import Budget
-from controller.imu import joint_angles, resting_headings
+from controller.links.imu import joint_angles, resting_headings
 from controller.links.messages import TICK_S, Order
 from controller.prearm import check_calibration, farthest_off
 from pcrobot.bench.context import BenchContext

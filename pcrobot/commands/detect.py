@@ -14,9 +14,9 @@ from pcrobot import options
 from pcrobot.output import Exit, print_json, results
 
 if TYPE_CHECKING:
+    from vision.belief import Belief
     from vision.expected import Setup
     from vision.lens import Image
-    from vision.tracker import Belief
 
 app = typer.Typer()
 
@@ -72,9 +72,13 @@ def detect(
             path.write_bytes(cv2.imencode(".png", reading.annotated)[1].tobytes())
         timed = time_s > 0
         obstacles = [asdict(finding) for finding in reading.findings]
-        seen = {"pole_found": reading.bare_to_mm is not None, "bare_to_mm": reading.bare_to_mm}
+        seen: dict[str, Any] = {
+            "pole_found": reading.bare_to_mm is not None,
+            "bare_to_mm": reading.bare_to_mm,
+        }
+        seen |= {"problem": reading.problem}
         pictures.append({"image": name, **seen, "obstacles": obstacles, "annotated": str(path)})
-    series = survey.obstacles if timed or len(poses) > 1 else ()
+    series = survey.map.beliefs if timed or len(poses) > 1 else ()
     tracked = [_summary(belief, timed) for belief in series]
     if as_json:
         print_json({"images": pictures, "tracked": tracked})
@@ -120,7 +124,7 @@ def _pictures(
         stream = video_frames(paths[0], setup.robot.camera.frames_per_s)
         source = ((paths[0], time_s, image) for time_s, image in stream)
     else:
-        source = ((path, 0.0, read_picture(path)) for path in paths)
+        source = ((path, 0.0, read_picture(path, as_shown=True)) for path in paths)
     count = 0
     for count, (path, time_s, image) in enumerate(source, 1):
         if count > MOST_PICTURES:
@@ -141,7 +145,7 @@ def _pictures(
 def _summary(belief: "Belief", timed: bool) -> dict[str, float | None]:
     from reports.detection import GRIP_AT_M
 
-    shape, track = belief.shape, belief.track
+    shape, track = belief.shape if belief.is_measured else None, belief.track
     metres = {
         "distance_mm": belief.likeliest.bottom() - GRIP_AT_M,
         "height_mm": shape.height if shape else math.nan,
@@ -155,9 +159,7 @@ def _print(pictures: list[Any], tracked: list[Any], grip: str, out: Path) -> Non
     for picture in pictures:
         name = picture["image"]
         if not picture["pole_found"]:
-            results.print(
-                f"{name}: no pole where the pose puts it; check --pole-size and --joints."
-            )
+            results.print(f"{name}: {picture['problem']}.")
         elif not picture["obstacles"]:
             results.print(f"{name}: bare pole to {picture['bare_to_mm']:.0f} mm above {grip}.")
         for found in picture["obstacles"]:

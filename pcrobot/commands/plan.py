@@ -89,7 +89,7 @@ def envelope(
 
 
 def _warn_of_compiling() -> None:
-    from planning.planner import is_prepared
+    from planning.kernels.library import is_built
 
-    if not is_prepared():
+    if not is_built():
         messages.print("Compiling the planner. This is done once, and is slow on a Pi.")

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from native.kernel import kernel
-from planning.kernels.layout import MAX_CONTACTS, OBSTACLE, OWN, POLE
+from planning.kernels.layout import LOADS, MAX_CONTACTS, OBSTACLE, OWN, POLE, PULL, RESTING_MOMENT
 from planning.kernels.mechanics import carry, place, turns_with
 
 Witness = tuple[float, float, float, float, float]
@@ -31,11 +31,17 @@ def survey(robot: Any, pieces: Any, poses: Any) -> None:
                 if kind == OBSTACLE:
                     pose.owner = robot.contact_owner[contact]
         carry(robot)
-        pose.load, pose.holding = robot.loads[8], 0.0
+        pose.force, pose.moment = robot.force, robot.moment
+        pose.load = pose.holding = 0.0
+        for load in range(PULL, RESTING_MOMENT):
+            pose.load = max(pose.load, robot.loads[load])
+        for load in range(RESTING_MOMENT, LOADS):
+            pose.holding = max(pose.holding, robot.loads[load])
         for joint in range(4):
             effort, rate = robot.loads[joint], robot.state[1, joint] / robot.no_load_speed
             pose.load = max(max(pose.load, abs(effort + rate)), max(abs(effort), abs(rate)))
             pose.holding = max(pose.holding, abs(robot.loads[4 + joint]))
+            pose.torque[joint] = effort * robot.stall_torque
 
 
 @kernel

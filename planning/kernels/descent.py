@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from native.kernel import kernel
+from planning.kernels.layout import FIXED
 
-FIXED = 3
 BAND = 15  # a sample touches four control points of four joints
 ROUNDS = 8
 

@@ -6,10 +6,16 @@ MAX_PARTS = 80  # five bodies of at most 16
 MAX_CORNERS = 8  # of one convex piece of an obstacle
 MAX_CONTACTS = 256
 MAX_CONTROLS = 32
+FIXED = 3  # equal control points at each end give zero speed and acceleration there
+MAX_ROWS = 12_000  # of penalties
 MAX_UNKNOWNS = 4 * MAX_CONTROLS + 1
 
 OBSTACLE, POLE, OWN, FUNNEL = range(4)  # kinds of contact
 
+# Loads, each as a share of its limit: four moving torques, four holding torques, and then these.
+PULL, MOMENT, SLIDE, RESTING_MOMENT, RESTING_SLIDE, LOADS = range(8, 14)
+
+WATCHED = 0.01  # beyond a preferred gap, the penalties can see this far
 GAP_UNIT = 0.00025  # stance tables hold gaps as bytes
 GAP_FAR = 160
 
@@ -31,6 +37,10 @@ ROBOT = _record(
     no_load_speed=float,
     grip_margin=float,
     gravity=(float, (2,)),
+    heel=float,  # how far below its jaws a support presses on the pole
+    grip=(float, (5,)),  # one over the most moment and the most slide; then as in `GripLimits`
+    force=float,  # on the holder: along the pole, and the moment that pries it
+    moment=float,
     part_count=int,
     body=(int, (MAX_PARTS,)),
     straddles=(int, (MAX_PARTS,)),
@@ -51,9 +61,9 @@ ROBOT = _record(
     contact_slope=(float, (MAX_CONTACTS, 5)),  # by each joint angle, then by time
     contact_owner=(int, (MAX_CONTACTS,)),  # the obstacle, or the joints between two bodies
     state=(float, (3, 4)),  # angles, speeds, accelerations
-    loads=(float, (9,)),  # moving torques, holding torques, pull: each as a share of its limit
-    nominal=(float, (9,)),
-    load_slope=(float, (9, 3, 4)),
+    loads=(float, (LOADS,)),
+    nominal=(float, (LOADS,)),
+    load_slope=(float, (LOADS, 3, 4)),
 )
 
 # A convex piece of an obstacle, anticlockwise, where it is at t = 0.
@@ -77,8 +87,11 @@ POSE = _record(
     gap=(float, (3,)),  # by kind of contact
     owner=int,  # the nearest obstacle
     play=float,  # the least turn of one joint that closes a gap in sight, neighbours aside
-    load=float,  # the worst share of a torque-speed line, or of the grip margin
-    holding=float,  # the worst share of stall torque at rest
+    load=float,  # the worst share of a torque-speed line, or of what the grip bears
+    holding=float,  # the same at rest
+    torque=(float, (4,)),
+    force=float,
+    moment=float,
 )
 
 # An instant of a swing: the four B-spline functions that matter there, and two derivatives.
@@ -102,11 +115,8 @@ SHAPING = _record(
     load_limit=float,
     easy_holding=float,
     easy_weight=float,
-    easy_prying=float,  # the holder's joint's holding torque, positive away from the pole
-    prying_weight=float,
     comfort=(float, (3,)),  # preferred gaps, by kind of contact
     comfort_weight=float,
-    funnel_weight=float,
     least=(float, (3,)),
     play=(float, (2,)),  # the least, and the preferred
     stiffness=float,
@@ -123,6 +133,7 @@ SHAPING = _record(
 )
 
 MAX_BANS = 512
+MAX_STRIDES = 300
 MAX_MOVERS = 200
 
 # A search over grips on an even grid.
@@ -135,13 +146,14 @@ SEARCH = _record(
     layers=int,
     goal=float,
     within=float,  # how near the goal the lower grip must end; 0 for both to pass it
+    last=int,  # or else the gripper that must end so near, or -1
+    last_side=int,  # and whether the other is then to swing above it
     direction=int,
     clearance=float,
     comfort=float,
     loosen=float,
     clamp=float,
-    swing=(float, (2, 2)),  # expected seconds, by holder and whether it flips
-    stretch=float,  # how much longer a swing takes between the shortest strides
+    swing=(float, (2, 2, MAX_STRIDES + 1, 2)),  # seconds, by holder, side, stride and flipping
     move_cost=float,
     best_cost=float,
     best_node=int,
@@ -157,9 +169,19 @@ SEARCH = _record(
     near_bans=(int, (MAX_BANS,)),
 )
 
-# A gripper that has just taken hold, and the cheapest way found for it to do so.
+# A gripper that is about to hold while the other swings to one side of it, and the cheapest way
+# found to get there. Its cost includes that swing.
 NODE = _record(
-    cost=float, time=float, wait=float, at=float, other=float, holder=int, parent=int, open=int
+    cost=float,
+    time=float,
+    wait=float,
+    at=float,
+    other=float,
+    holder=int,
+    above=int,
+    swing=float,
+    parent=int,
+    open=int,
 )
 
 BYTE, INDEX = np.dtype(np.uint8), np.dtype(int)

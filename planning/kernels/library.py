@@ -11,19 +11,10 @@ from native.kernel import Layout
 from native.library import bind, is_stored
 from planning.kernels.layout import ENTRIES
 
-# The work of a call with the Python around it, and of each item in its last array.
-WORK_S = {
-    "survey": (45e-6, 0.5e-6),
-    "linearise": (170e-6, 0.0),
-    "descend": (170e-6, 0.0),
-    "expand": (1.5e-3, 0.0),
-}
-
 
 def call(name: str, *arrays: np.ndarray) -> None:
     """Run an entry point of `layout.ENTRIES` on contiguous arrays, which it may write to."""
-    call_s, item_s = WORK_S[name]
-    work.count(call_s + item_s * arrays[-1].size)
+    work.count_call(name, arrays[-1].size)
     bound(name, *arrays)()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from native.kernel import kernel
 from planning.kernels.contacts import find_contacts, leverage, note
-from planning.kernels.layout import FUNNEL, OWN, POLE
+from planning.kernels.layout import FUNNEL, LOADS, OWN, POLE, PULL, RESTING_MOMENT, WATCHED
 from planning.kernels.mechanics import carry, place
 
 LOAD_WEIGHT = 30.0  # per share of a limit, squared
@@ -18,9 +18,8 @@ JOINT_WEIGHT = 600.0  # per radian squared
 DURATION_WEIGHT = 1000.0
 GAP_WEIGHT = 1e5  # per metre squared, under the least gap
 
-FUNNEL_SLOPE = 1.0  # near a seat, the gripper's corners stay in a cone of this rise over run
 JAW_SHARE = 0.4  # jaws may pass beside the pole, so they matter less than what would hit it
-LOAD_WATCH, ANGLE_WATCH, GAP_WATCH = 0.2, 0.2, 0.010  # limits this near are listed as well
+NEAR = 0.2  # a load or an angle that is this near to its limit is listed as well
 NUDGE = 1e-6
 
 
@@ -79,7 +78,7 @@ def _limit_gaps(
     for joint in range(4):
         angle = robot.state[0, joint]
         over, under = angle - swing.highest[joint], swing.lowest[joint] - angle
-        if max(over, under) > -ANGLE_WATCH:
+        if max(over, under) > -NEAR:
             row = _add(swing, rows, sample, max(over, under), JOINT_WEIGHT * swing.stiffness)
             _lean(row, sample, joint, 1.0 if over > under else -1.0)
     elapsed = sample.share * duration
@@ -90,14 +89,14 @@ def _limit_gaps(
         for soft in range(2):
             stray = swing.play[soft] * leverage(robot, contact) if kind == OWN else -math.inf
             if kind == FUNNEL:
-                excess, weight = -gap, swing.funnel_weight * soft
+                excess, weight = -gap, swing.comfort_weight * soft
             elif not soft:
                 excess, weight = max(swing.least[kind], stray) - gap, GAP_WEIGHT * swing.stiffness
             elif kind == POLE:  # the funnel keeps the gripper off it
                 excess, weight = 0.0, 0.0
             else:
                 excess, weight = max(swing.comfort[kind], stray) - gap, swing.comfort_weight
-            if weight > 0 and excess > -GAP_WATCH:
+            if weight > 0 and excess > -WATCHED:
                 row = _add(swing, rows, sample, excess, weight * sample.weight)
                 for joint in range(4):
                     _lean(row, sample, joint, -robot.contact_slope[contact, joint])
@@ -114,15 +113,15 @@ def _find_funnel(robot: Any, swing: Any) -> None:
             continue
         for corner in range(4):
             x, y = robot.corners[part, corner, 0], robot.corners[part, corner, 1]
-            if y > swing.comfort[POLE] + GAP_WATCH:
+            if y > swing.comfort[POLE] + WATCHED:
                 continue
             gap, nx = y - swing.comfort[POLE], 0.0
             for seat in range(swing.seat_count if body == 4 - held else 0):
                 aside = x - swing.seats[seat] - robot.seat[part, corner, 0]
                 rounded = math.sqrt(aside * aside + 4e-6)  # so that the cone's tip is smooth
-                inside = y - robot.seat[part, corner, 1] - FUNNEL_SLOPE * (rounded - 2e-3)
+                inside = y - robot.seat[part, corner, 1] - (rounded - 2e-3)
                 if inside > gap:
-                    gap, nx = inside, -FUNNEL_SLOPE * aside / rounded
+                    gap, nx = inside, -aside / rounded
             scale = JAW_SHARE if robot.straddles[part] else 1.0
             note(robot, FUNNEL, (gap * scale, x, y, nx * scale, scale), body, held, 0.0, -1)
 
@@ -130,7 +129,7 @@ def _find_funnel(robot: Any, swing: Any) -> None:
 @kernel
 def _limit_loads(robot: Any, swing: Any, sample: Any, rows: Any, duration: float) -> None:
     carry(robot)
-    for i in range(9):
+    for i in range(LOADS):
         robot.nominal[i] = robot.loads[i]
     for change in range(12):  # angles last, since only they move the frames
         order, joint = 2 - change // 4, change % 4
@@ -139,25 +138,22 @@ def _limit_loads(robot: Any, swing: Any, sample: Any, rows: Any, duration: float
             place(robot, swing.holder_at)
         carry(robot)
         robot.state[order, joint] -= NUDGE
-        for i in range(9):
+        for i in range(LOADS):
             robot.load_slope[i, order, joint] = (robot.loads[i] - robot.nominal[i]) / NUDGE
     for joint in range(4):
-        for case in range(7 if joint == 3 * robot.holder else 5):
-            # Torque plus speed, torque, speed, and holding torque twice. At the holder's joint,
-            # the pull on the grip too, and the holding torque that pries it.
-            load = joint if case < 3 else 8 if case == 5 else 4 + joint
+        for case in range(5 + LOADS - PULL if joint == 0 else 5):
+            # Torque plus speed, torque, speed, and holding torque twice. Then the grip's loads.
+            load = joint if case < 3 else 4 + joint if case < 5 else PULL + case - 5
             by_load = 0.0 if case == 2 else 1.0
             by_speed = 1 / robot.no_load_speed if case == 0 or case == 2 else 0.0
             value = by_load * robot.nominal[load] + by_speed * robot.state[1, joint]
-            sign = 1.0 if value > 0 or case == 5 else -1.0
+            sign = 1.0 if value > 0 or load >= PULL else -1.0
             limit, weight = swing.load_limit, LOAD_WEIGHT
-            if case == 3:
+            if case == 3 or load >= RESTING_MOMENT:
                 weight = HOLDING_WEIGHT * swing.stiffness
             elif case == 4:
                 limit, weight = swing.easy_holding, swing.easy_weight
-            elif case == 6:
-                sign, limit, weight = 2.0 * robot.holder - 1, swing.easy_prying, swing.prying_weight
-            if sign * value - limit < -LOAD_WATCH or weight == 0:
+            if sign * value - limit < -NEAR:
                 continue
             row = _add(swing, rows, sample, sign * value - limit, weight)
             scale = sign

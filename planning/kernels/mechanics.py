@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from native.kernel import kernel
+from planning.kernels.layout import LOADS, MOMENT, PULL, RESTING_MOMENT, RESTING_SLIDE, SLIDE
 
 
 @kernel
@@ -34,21 +35,27 @@ def carry(robot: Any) -> None:
     """Fill `loads` from `frames` and `state`, by Newton and Euler's equations."""
     frames, loads = robot.frames, robot.loads
     sign = 1.0 - 2.0 * robot.holder
-    for i in range(9):
+    for i in range(LOADS):
         loads[i] = 0.0
+    held = 4 * robot.holder
+    heel = frames[held, 0] - robot.joint_offset[0] - robot.heel
+    x, y = _centre(robot, held)
+    resting_moment = robot.mass[held] * ((x - heel) * robot.gravity[1] - y * robot.gravity[0])
+    weight, force, moment = -robot.mass[held] * robot.gravity[0], 0.0, 0.0
     spin = spin_rate = ax = ay = 0.0  # of the body, and of its joint nearer the holder
     for out in range(4):
         joint = 3 - out if robot.holder else out
         body = joint if robot.holder else joint + 1
         spin += sign * robot.state[1, joint]
         spin_rate += sign * robot.state[2, joint]
-        x, y, cos, sin = frames[body, 0], frames[body, 1], frames[body, 2], frames[body, 3]
-        x += cos * robot.centre[body, 0] - sin * robot.centre[body, 1]
-        y += sin * robot.centre[body, 0] + cos * robot.centre[body, 1]
+        x, y = _centre(robot, body)
         rx, ry = x - frames[joint + 1, 0], y - frames[joint + 1, 1]
         fx = robot.mass[body] * (ax - spin_rate * ry - spin * spin * rx)
         fy = robot.mass[body] * (ay + spin_rate * rx - spin * spin * ry)
-        loads[8] += fx / robot.grip_margin
+        force += fx
+        moment += y * fx - (x - heel) * fy - robot.inertia[body] * spin_rate
+        weight -= robot.mass[body] * robot.gravity[0]
+        resting_moment += robot.mass[body] * ((x - heel) * robot.gravity[1] - y * robot.gravity[0])
         for back in range(out + 1):
             bearer = 3 - back if robot.holder else back
             rx, ry = x - frames[bearer + 1, 0], y - frames[bearer + 1, 1]
@@ -65,6 +72,32 @@ def carry(robot: Any) -> None:
         loads[joint] += loads[4 + joint] + robot.armature * robot.state[2, joint]
         loads[joint] /= robot.stall_torque
         loads[4 + joint] /= robot.stall_torque
+    robot.moment = resting_moment + moment
+    robot.force = _with_twist(robot, weight + force, robot.moment)
+    resting_force = _with_twist(robot, weight, resting_moment)
+    loads[PULL] = force / robot.grip_margin
+    loads[MOMENT], loads[SLIDE] = _grip_shares(robot, robot.force, robot.moment)
+    loads[RESTING_MOMENT], loads[RESTING_SLIDE] = _grip_shares(robot, resting_force, resting_moment)
+
+
+@kernel
+def _centre(robot: Any, body: int) -> tuple[float, float]:
+    frames, u, v = robot.frames, robot.centre[body, 0], robot.centre[body, 1]
+    cos, sin = frames[body, 2], frames[body, 3]
+    return frames[body, 0] + cos * u - sin * v, frames[body, 1] + sin * u + cos * v
+
+
+@kernel
+def _with_twist(robot: Any, force: float, moment: float) -> float:
+    """A pole that leans sideways twists the grip, which on a round one uses up friction too."""
+    around = robot.grip[4] * moment
+    return math.sqrt(force * force + around * around)
+
+
+@kernel
+def _grip_shares(robot: Any, force: float, moment: float) -> tuple[float, float]:
+    pressing = robot.grip[2] + max(moment, robot.grip[3])
+    return moment * robot.grip[0], force / pressing * robot.grip[1]
 
 
 @kernel

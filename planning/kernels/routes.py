@@ -1,6 +1,6 @@
 """Every move that can follow a grip, priced from tables of how clear each stance is.
 
-A node is a gripper that has just taken hold at a grid place, with the other above or below it.
+A node is a gripper that holds at a grid place, while the other is to swing above or below it.
 Among moving obstacles, being earlier is not always better, so nodes are also told apart by how
 many of those are below.
 """
@@ -12,13 +12,12 @@ from native.kernel import kernel
 from planning.kernels.layout import GAP_FAR, GAP_UNIT
 
 LINGER = 0.08  # the share of a swing for which the gripper is still about its seat
+SAME_SEAT = 0.004
 WAITS, LONGEST_PAUSE_S = 60, 2.0
 WAIT_COST = 0.9  # a second of waiting, beside one of moving: so that it does not fidget instead
 TIGHT_COST, NEAR_COST = 1.2, 0.12  # in moves: for the least clearance, and for any lack of room
-SHORT_COST = 0.02  # settles ties in favour of long strides
-CLEAR_FINISH, CLOSE_FINISH_COST = 0.015, 0.5  # a real grip lands a little off, so pass the goal
-# A stop at a height is worth a move to make it a wide one, from which a grip is better tested.
-WIDE_STOP, NARROW_STOP_COST = 0.7, 8.0  # of the longest stride; moves for each share that it lacks
+SHORT_COST = 0.06  # in moves: a swing between the shortest strides takes a little longer
+CLOSE_FINISH_COST = 0.5  # a real grip lands a little off, so pass the goal
 
 
 @kernel
@@ -47,53 +46,78 @@ def _try_targets(
     lift_off = node.time + wait + search.loosen
     place = math.floor((node.at - search.origin) / search.step + 0.5)
     shortest, longest = search.shortest * search.step, search.longest * search.step
-    leaving = lift_off + LINGER * search.swing[node.holder, 0]
+    leaving = lift_off + LINGER * node.swing
     held = _moving_gap(search, gaps, movers, node, node.other, leaving, leaving)
-    for target in range(
-        max(0, place - search.longest), min(search.size, place + search.longest + 1)
-    ):
+    first = place + search.shortest - 1 if node.above else place - search.longest
+    for target in range(first, first + search.longest - search.shortest + 2):
         to = search.origin + target * search.step
         stride = abs(to - node.at)
-        if stride < shortest - 1e-9 or stride > longest + 1e-9 or abs(to - node.other) < 0.004:
+        if target < 0 or target >= search.size or abs(to - node.other) < SAME_SEAT:
+            continue
+        if stride < shortest - 1e-9 or stride > longest + 1e-9:
             continue
         gap = GAP_UNIT * gaps[_cell(search, node, to, min(place, target))]
-        flips = (to > node.at) != (node.other > node.at)
-        swing = search.swing[node.holder, 1 if flips else 0]
-        if gap < search.clearance or swing == math.inf:
-            continue
         slack = 2 - (stride + abs(node.other - node.at)) / longest
-        time = lift_off + swing * (1 + search.stretch * slack) + search.clamp
-        cost = node.cost + time - node.time - (1 - WAIT_COST) * wait
+        time = lift_off + node.swing + search.clamp
+        cost = node.cost + time - node.time - node.swing - (1 - WAIT_COST) * wait
         cost += SHORT_COST * search.move_cost * slack
-        if cost >= search.best_cost or _is_banned(search, bans, to, lift_off):
+        if gap < search.clearance or cost >= search.best_cost:
+            continue
+        if _is_banned(search, bans, to, lift_off):
             continue
         if movers:
-            arriving = time - search.clamp - LINGER * swing
-            until = time + search.loosen + LINGER * swing
+            arriving = time - search.clamp - LINGER * node.swing
+            until = time + search.loosen + LINGER * node.swing
             gap = min(gap, _moving_gap(search, gaps, movers, node, to, arriving, until))
             if gap < search.clearance or _is_run_over(search, movers, node, time):
                 continue
             cost += _price(search, held)
         cost += _price(search, gap)
-        beyond = min(
-            search.direction * (to - search.goal), search.direction * (node.at - search.goal)
-        )
-        if search.within > 0:
-            beyond = search.within - abs(min(to, node.at) - search.goal)
-        final = cost + CLOSE_FINISH_COST * search.move_cost * max(0.0, 1 - beyond / CLEAR_FINISH)
-        if search.within > 0:
-            final += NARROW_STOP_COST * search.move_cost * max(0.0, WIDE_STOP - stride / longest)
-        if beyond > -1e-9 and final < search.best_cost:
+        final = cost + _finishing_cost(search, node, to)
+        if final < search.best_cost:
             search.best_cost, search.best_node = final, index
             search.best_target, search.best_wait = target, wait
         below = 0
         for mover in range(search.mover_count):
             below += search.movers[mover, 1] + search.movers[mover, 2] * time < to
-        kind = 4 * (below % search.layers) + 2 * node.holder + (to > node.at)
-        after = nodes[2 + 4 * search.layers * target + kind]
-        if cost < after.cost - 1e-9:
-            after.cost, after.time, after.wait, after.parent = cost, time, wait, index
-            after.at, after.other, after.holder, after.open = to, node.at, 1 - node.holder, 1
+        for choice in range(4):
+            holder, above = choice // 2, choice % 2
+            stays = holder == node.holder
+            at, other = (node.at, to) if stays else (to, node.at)
+            swing = _swing_time(search, holder, at, other, above)
+            row = min(max(place, 0), search.size - 1) if stays else target
+            after = nodes[4 + 4 * (search.layers * row + below % search.layers) + choice]
+            if cost + swing < after.cost - 1e-9:
+                after.cost, after.time, after.wait, after.swing = cost + swing, time, wait, swing
+                after.at, after.other, after.holder, after.above = at, other, holder, above
+                after.parent, after.open = index, 1
+
+
+@kernel
+def _swing_time(search: Any, holder: int, at: float, other: float, above: int) -> float:
+    side = 1 if other > at else 0
+    stride = min(math.floor(abs(other - at) / search.step + 0.5), search.longest)
+    return search.swing[holder, side, stride, 0 if side == above else 1]
+
+
+@kernel
+def _finishing_cost(search: Any, node: Any, to: float) -> float:
+    """For stopping on these grips, which must be left again one day. Infinite short of the goal."""
+    beyond = min(search.direction * (to - search.goal), search.direction * (node.at - search.goal))
+    leaving = math.inf
+    if search.last >= 0:
+        at, other = (node.at, to) if search.last == node.holder else (to, node.at)
+        beyond = search.within - abs(at - search.goal)
+        leaving = _swing_time(search, search.last, at, other, search.last_side)
+    else:
+        if search.within > 0:
+            beyond = search.within - abs(min(to, node.at) - search.goal)
+        for above in range(2):
+            leaving = min(leaving, _swing_time(search, node.holder, node.at, to, above))
+            leaving = min(leaving, _swing_time(search, 1 - node.holder, to, node.at, above))
+    if beyond < -1e-9:
+        return math.inf
+    return leaving + CLOSE_FINISH_COST * search.move_cost * max(0.0, 1 - beyond / search.comfort)
 
 
 @kernel

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.errors import InputError
-from planning.screws import Array
 from platforms.dimensions import MM
 from platforms.rover.position import Posture, UnreachableLeg, rover_posture
 from platforms.rover.robot import LEGS, Rover, RoverBody
 from platforms.rover.routes import Route, bumps_route, circle_route, slope_route, terrain_route
 from platforms.rover.velocity import LegRates, leg_accelerations, leg_rates
+from platforms.screws import Array
 
 ROUTES = {
     "slope": slope_route,

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from config.errors import InputError
-from planning.screws import Array, apply, spatial_jacobian
 from platforms.dimensions import MM
 from platforms.rover.ground import Ground
 from platforms.rover.joints import OPEN_JOINT, open_joint
 from platforms.rover.position import Posture, leg_contacts, rover_posture
 from platforms.rover.robot import RoverBody
 from platforms.rover.velocity import LegRates, leg_accelerations, leg_rates
+from platforms.screws import Array, apply, spatial_jacobian
 
 _SENSED = [2, 4, 5]  # z, pitch and roll
 

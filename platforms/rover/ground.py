@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning.screws import Array
+from platforms.screws import Array
 
 FAR = 1e4  # metres of ground beyond the last point
 _ARC_STEP = math.radians(15)  # short enough that a wheel comes down on an arc in one place only

@@ -10,7 +10,9 @@ where q is the shoulder angle and φ points the wheel's frame away from where it
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning.screws import (
+from platforms.dimensions import MM
+from platforms.rover.robot import RoverBody
+from platforms.screws import (
     Array,
     end_pose,
     exponential,
@@ -20,8 +22,6 @@ from planning.screws import (
     spatial_jacobian,
     translation,
 )
-from platforms.dimensions import MM
-from platforms.rover.robot import RoverBody
 
 SLIDE_X, SLIDE_Y, SLIDE_Z = prismatic(np.eye(3))
 ROLL, PITCH, YAW = revolute(np.eye(3))

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from config.errors import InputError
-from planning.screws import Array, apply, inverse
 from platforms.rover.ground import Ground, normal, tangent
 from platforms.rover.joints import contact_joint, leg_frames
 from platforms.rover.robot import LEGS, RoverBody
 from platforms.rover.touchdown import touch_down
+from platforms.screws import Array, apply, inverse
 
 
 class UnreachableLeg(InputError):

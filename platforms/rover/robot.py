@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from config.files import Number, SettingError, Settings
-from planning.screws import Array
 from platforms.dimensions import MM, Length, load_over_example
+from platforms.screws import Array
 
 LEGS = tuple(f"{end} {side}" for end in ("front", "middle", "rear") for side in ("right", "left"))
 

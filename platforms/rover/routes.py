@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planning.screws import Array, adjoint, apply
 from platforms.dimensions import MM
 from platforms.rover.ground import Ground, Profile
 from platforms.rover.joints import hinge, open_joint, open_joint_motion
 from platforms.rover.robot import Rover
+from platforms.screws import Array, adjoint, apply
 
 X, Y, Z, YAW, PITCH, ROLL = range(6)
 

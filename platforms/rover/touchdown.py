@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from planning.screws import Array, apply, transform
 from platforms.dimensions import MM
 from platforms.rover.ground import Profile, normal, tangent
 from platforms.rover.robot import RoverBody
+from platforms.screws import Array, apply, transform
 
 _EDGE = 1e-9  # metres by which neighbouring pieces of ground overlap, against rounding
 _HALVINGS = 45

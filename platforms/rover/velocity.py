@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning.screws import Array, link_motion, prismatic, revolute
 from platforms.dimensions import MM
 from platforms.rover.ground import normal, tangent
 from platforms.rover.joints import SLIDE_Y
 from platforms.rover.position import Posture
+from platforms.screws import Array, link_motion, prismatic, revolute
 
 ALONG, ACROSS, HEADING, CAMBER, HUB, SHOULDER = range(6)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from planning.screws import Array, displacements
 from platforms.dimensions import MM
+from platforms.screws import Array, displacements
 from platforms.wall.robot import WallClimber
 
 Points = NDArray[np.complex128]  # x + iy

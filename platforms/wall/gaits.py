@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.errors import InputError
-from planning.screws import Array
 from platforms.dimensions import MM
+from platforms.screws import Array
 from platforms.wall.clearance import Boxes
 from platforms.wall.kinematics import joint_angles, planar_pose
 from platforms.wall.paths import JointPath, can_land, slide, swing

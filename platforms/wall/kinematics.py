@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning.screws import Array, end_pose, exponential, revolute, spatial_jacobian, translation
 from platforms.dimensions import MM
+from platforms.screws import Array, end_pose, exponential, revolute, spatial_jacobian, translation
 from platforms.wall.robot import WallClimber
 
 IN_PLANE = [0, 1, 5]  # the parts of a twist or a wrench that lie in the plane of motion

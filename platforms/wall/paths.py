@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from planning.screws import Array, inverse, link_motion, spatial_jacobian
 from platforms.dimensions import MM
+from platforms.screws import Array, inverse, link_motion, spatial_jacobian
 from platforms.wall.clearance import Boxes, spare_room
 from platforms.wall.kinematics import IN_PLANE, joint_angles, planar_pose
 from platforms.wall.robot import WallClimber

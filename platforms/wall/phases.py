@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planning.dynamics import loads
-from planning.screws import Array, adjoint, apply
+from platforms.dynamics import loads
+from platforms.screws import Array, adjoint, apply
 from platforms.wall.clearance import Boxes, outline
 from platforms.wall.kinematics import IN_PLANE, free_seal_pose, from_other_end, planar_jacobian
 from platforms.wall.paths import JointPath

@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from config.files import Label, Number, SettingError, Settings
-from planning.dynamics import Body, Chain
-from planning.screws import Array, revolute
 from platforms.dimensions import MM, Gap, Length, load_over_example
+from platforms.dynamics import Body, Chain
+from platforms.screws import Array, revolute
 
 GRAVITY = 9.81
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from planning.screws import Array
 from platforms.dimensions import MM
+from platforms.screws import Array
 from platforms.wall.clearance import Boxes
 from platforms.wall.kinematics import planar_pose
 from platforms.wall.robot import WallClimber

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planning.screws import Array
 from platforms.dimensions import MM
+from platforms.screws import Array
 from platforms.wall.robot import WallClimber
 
 LOWER_LIMITS = ("fall", "overturn", "slip")

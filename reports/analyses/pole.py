@@ -10,9 +10,9 @@ from rich.console import RenderableType
 
 from config.errors import InputError
 from config.robot import GRIPPERS, JOINTS, Robot
-from planning import statics
 from planning.kinematics import Chain
 from planning.problem import Stance
+from platforms.pole import statics
 from reports.figures import drawing
 from reports.tables import titled_table
 

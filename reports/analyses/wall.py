@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.console import RenderableType
 
-from planning.screws import Array
+from platforms.screws import Array
 from platforms.wall.clearance import Boxes
 from platforms.wall.gaits import WallMove
 from platforms.wall.phases import Phase

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from rich.console import RenderableType
 
-from planning.dynamics import coriolis_matrix, gravity_torques, loads, mass_matrix
-from planning.screws import spatial_jacobian
+from platforms.dynamics import coriolis_matrix, gravity_torques, loads, mass_matrix
+from platforms.screws import spatial_jacobian
 from platforms.wall.clearance import outline, spare_room
 from platforms.wall.kinematics import free_seal_pose
 from platforms.wall.robot import WallClimber

@@ -11,7 +11,7 @@ import numpy as np
 
 from config.calibration import CameraCalibration
 from config.scenario import Scenario
-from planning.problem import Obstacle
+from planning.problem import Obstacle, Problem
 from runtime.formats.topics import Message, obstacle_message, read_image
 from runtime.log.reader import FlightLog
 from vision.lens import COLUMNS, ROWS, Lens
@@ -178,7 +178,7 @@ def _scene(header: Message) -> Message:
         "camera": header["lens"] is not None,
         "pole": {"length": scenario.pole.length_mm, "depth": scenario.pole.size_mm[1]},
         "goal": scenario.goal.height_mm,
-        "loadLimit": problem["load_limit"],
+        "loadLimit": Problem.load_limit,
         "parts": [body["parts"] for body in problem["robot"]["body"]],
         "actual": [obstacle_message(Obstacle.from_settings(each)) for each in actual],
     }

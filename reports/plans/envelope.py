@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 
 from config.robot import Robot
-from planning.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
 from planning.problem import Problem, Stance
+from platforms.pole.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
 from reports.figures import drawing
 from reports.tables import titled_table
 

@@ -8,10 +8,10 @@ from rich.console import RenderableType
 
 from config.robot import GRIPPERS
 from config.scenario import Scenario
-from planning.crossings import Crossing, crossings
 from planning.motion import Move, NoPlan, Plan
 from planning.problem import Pace, Problem, Strategy
 from planning.scene import SIGHT
+from platforms.pole.crossings import Crossing, crossings
 from reports.tables import titled_table
 from runtime.check.assessment import flight_s
 

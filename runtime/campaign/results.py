@@ -48,9 +48,9 @@ class Run:
         return "fell" in (self.outcome, self.down)
 
     @property
-    def excused(self) -> bool:
+    def excuse(self) -> str | None:
         """No software holds a robot up without its servos. Nothing excuses a collision."""
-        return self.fell and "servo-power" in self.fault_kinds
+        return "the servos lost power" if self.fell and "servo-power" in self.fault_kinds else None
 
     @property
     def was_to_come_down(self) -> bool:
@@ -76,7 +76,7 @@ class Run:
         if self.outcome == "error":
             return "error"
         if self.crashed:
-            return None if self.excused else "fell" if self.fell else "collided"
+            return None if self.excuse else "fell" if self.fell else "collided"
         if self.stranded:
             return "stranded"
         if self.unproved_releases:

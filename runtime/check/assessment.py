@@ -1,7 +1,8 @@
 """Gather the margins of one climb into a verdict."""
 
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from config.calibration import Calibration
@@ -11,23 +12,27 @@ from config.presets import Origin
 from config.robot import GRIPPERS, JOINTS, Robot
 from config.scenario import Scenario
 from controller.budget import Budget
-from controller.grip_capacity import grip_capacity
+from controller.checkpoint import Orders, home_of
+from planning.belief import Belief
 from planning.model import RobotModel
 from planning.motion import NoPlan
+from planning.planner import start_of
 from planning.problem import Pace, Problem
+from planning.rehearsal import Way, rehearse
 from runtime.check import margins
-from runtime.check.forecast import Forecast, forecast, glance
 from runtime.check.margin import Margin, Verdict
 from runtime.flight import problem_of
 
 GRAVEST_FIRST = Verdict.NO, Verdict.MARGINAL, Verdict.YES
 IDENTIFIED = "stall_torque_nm", "no_load_speed_deg_s", "stall_error_deg"  # for a joint, by `setup`
+STARTING_S = 0.4  # for the pre-arm checks and the first plan
 
 
 @dataclass(frozen=True)
 class Assessment:
     margins: tuple[Margin, ...]  # tightest first
-    forecast: Forecast | None  # None if there is no route
+    one_way_s: float  # 0 if there is no route
+    round_trip_s: float
     assumed: tuple[str, ...]  # keys of a robot file
     notes: tuple[str, ...]
 
@@ -36,25 +41,12 @@ class Assessment:
         return self.margins[0].verdict
 
     def as_json(self, and_back: bool = False) -> dict[str, Any]:
-        one_way_s = self.forecast.duration_s if self.forecast else 0.0
-        round_trip_s = self.forecast.round_trip_s if self.forecast else 0.0
         return {
             "verdict": self.verdict.value,
-            "duration_s": round(round_trip_s if and_back else one_way_s, 1),
-            "one_way_s": round(one_way_s, 1),
-            "round_trip_s": round(round_trip_s, 1),
-            "margins": [
-                {
-                    "name": margin.name,
-                    "have": round(float(margin.have), 3),
-                    "need": round(float(margin.need), 3),
-                    "unit": margin.unit,
-                    "fix": margin.fix,
-                    "verdict": margin.verdict.value,
-                    "assumed": margin.assumed,
-                }
-                for margin in self.margins
-            ],
+            "duration_s": round(self.round_trip_s if and_back else self.one_way_s, 1),
+            "one_way_s": round(self.one_way_s, 1),
+            "round_trip_s": round(self.round_trip_s, 1),
+            "margins": [margin.as_json() for margin in self.margins],
             "assumed": list(self.assumed),
             "notes": list(self.notes),
         }
@@ -68,31 +60,32 @@ def assess_scenario(
     budget: Budget | None = None,
 ) -> Assessment:
     """The whole climb, and the way back. With no `budget`, the jaws are cold and the pack full."""
-    pole = scenario.pole
+    pole, section = scenario.pole, scenario.start_section
     problem = problem_of(robot, scenario, calibration)
+    belief, orders = _as_mounted(problem, pole, calibration, pace)
+    found = _before_any_route(belief, pole, calibration)
+    notes = [stale_grip(robot, section, pole.material, calibration)]
+    out, back = Way(), Way()
+    if all(each.verdict != Verdict.NO for each in found):
+        ways = rehearse(belief, orders.way_home if problem.direction > 0 else None)
+        if isinstance(ways, NoPlan):
+            found.append(margins.of_no_route(problem, ways))
+        else:
+            out, back = ways
+            found += margins.of_the_route(belief, out.actions + back.actions)
+            found += margins.of_the_reserves(orders, budget or Budget(robot.endurance), out, back)
+            notes += _notes(problem, out, back)
+    one_way_s = out.seconds and STARTING_S + out.seconds
     assumed = tuple(_assumed(robot, scenario, calibration))
-    model = RobotModel.of(problem.robot, calibration)
-    problem, bare = _with_its_gait(model.posed(problem), model, pace)
-    found = [*margins.of_the_pole(problem, pole), margins.of_the_ground(problem)]
-    whole = bare if isinstance(bare, NoPlan) else forecast(problem, model, pace)
-    swings = whole if isinstance(whole, Forecast) and whole.moves else bare
-    found += _of_the_robot(problem, pole, model, calibration, pace, swings)
-    if isinstance(whole, Forecast):
-        found += margins.of_the_route(problem, whole)
-        found += margins.of_the_reserves(problem, pace, budget or Budget(robot.endurance), whole)
-    elif isinstance(bare, Forecast):
-        found.append(margins.of_no_route(problem, whole))
-    foretold = whole if isinstance(whole, Forecast) else None
-    notes = *_warnings(robot, scenario, calibration), *_notes(problem, foretold)
-    return Assessment(_tightest_first(found), foretold, assumed, notes)
+    times = one_way_s, one_way_s + back.seconds
+    return Assessment(_tightest_first(found), *times, assumed, tuple(filter(None, notes)))
 
 
 def flight_s(robot: Robot, scenario: Scenario, pace: Pace) -> float | None:
     """The check's `duration_s` for the robot as its file has it. None if it would not fly."""
-    model = RobotModel.of(robot)
-    problem = model.posed(problem_of(robot, scenario, Calibration()))
-    found = forecast(problem, model, pace, and_back=False)
-    return round(found.duration_s, 1) if isinstance(found, Forecast) else None
+    problem = problem_of(robot, scenario, Calibration())
+    ways = rehearse(_as_mounted(problem, scenario.pole, Calibration(), pace)[0], None)
+    return None if isinstance(ways, NoPlan) else round(STARTING_S + ways[0].seconds, 1)
 
 
 def refusal(problem: Problem, pole: Pole, calibration: Calibration, pace: Pace) -> str | None:
@@ -100,41 +93,31 @@ def refusal(problem: Problem, pole: Pole, calibration: Calibration, pace: Pace) 
 
     The controller plans the route before it moves, and watches the heat and the pack as it goes.
     """
-    model = RobotModel.of(problem.robot, calibration)
-    problem, bare = _with_its_gait(model.posed(problem), model, pace)
-    found = [*margins.of_the_pole(problem, pole), margins.of_the_ground(problem)]
-    found += _of_the_robot(problem, pole, model, calibration, pace, bare)
+    found = _before_any_route(_as_mounted(problem, pole, calibration, pace)[0], pole, calibration)
     lacking = [str(each) for each in _tightest_first(found) if each.verdict == Verdict.NO]
     return "\n".join(["The check refuses this climb.", *lacking]) if lacking else None
 
 
-def _with_its_gait(
-    problem: Problem, model: RobotModel, pace: Pace
-) -> tuple[Problem, Forecast | NoPlan]:
-    """And its first moves. A robot whose test pulls cannot prove a flip inches along instead."""
-    flipping = glance(problem, model, pace)
-    if isinstance(flipping, NoPlan) or all(move.provable >= 1 for move in flipping.moves):
-        return problem, flipping
-    inching = replace(problem, may_flip=False)
-    found = glance(inching, model, pace)
-    return (inching, found) if isinstance(found, Forecast) else (problem, flipping)
+def _as_mounted(
+    problem: Problem, pole: Pole, calibration: Calibration, pace: Pace
+) -> tuple[Belief, Orders]:
+    """What the robot will believe at the foot, once it has measured the pole's lean."""
+    model = RobotModel.of(problem.robot, calibration, pole, problem.start.middle)
+    model = model.leaning(*map(math.radians, pole.lean_deg))
+    orders = Orders(problem, pace, and_back=True, home=home_of(problem), surveyed=True)
+    start = start_of(model.posed(problem))
+    return Belief(problem, pace, model, start, orders.odometry_from(None)), orders
 
 
-def _of_the_robot(
-    problem: Problem,
-    pole: Pole,
-    model: RobotModel,
-    calibration: Calibration,
-    pace: Pace,
-    swings: Forecast | NoPlan,
-) -> Iterator[Margin]:
-    yield from margins.of_the_jaws(problem, pole, calibration)
-    if isinstance(swings, NoPlan):
-        yield margins.of_no_swing(problem, model, pace, swings)
-        return
-    yield from margins.of_the_joints(model, swings.moves)
-    capacity = grip_capacity(problem, pole, calibration)
-    yield from margins.of_the_grip(problem, pole, capacity, swings.moves)
+def _before_any_route(belief: Belief, pole: Pole, calibration: Calibration) -> list[Margin]:
+    problem = belief.problem
+    found = [*margins.of_the_pole(problem, pole), margins.of_the_ground(belief)]
+    sections = (pole.section_at(at * 1e3) for at in (problem.start.lower, problem.goal))
+    misfits = (jaw_misfit(problem.robot, section, calibration) for section in sections)
+    if fix := next(filter(None, misfits), None):
+        hopeless = float(calibration.has_sized_jaws)
+        found.append(Margin("jaw calibration", 0, 1, "for this pole", fix, hopeless=hopeless))
+    return found + list(margins.of_the_robot(belief, pole))
 
 
 def _tightest_first(found: Iterable[Margin]) -> tuple[Margin, ...]:
@@ -157,18 +140,10 @@ def _assumed(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iter
     yield from ("endurance.battery_s", "endurance.jaw_squeeze_s")
 
 
-def _warnings(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iterator[str]:
-    section = scenario.start_section
-    if stale := stale_grip(robot, section, scenario.pole.material, calibration):
-        yield stale
-    if not calibration.has_sized_jaws and (misfit := jaw_misfit(robot, section, calibration)):
-        yield misfit
-
-
-def _notes(problem: Problem, whole: Forecast | None) -> Iterator[str]:
-    if not problem.may_flip:
+def _notes(problem: Problem, out: Way, back: Way) -> Iterator[str]:
+    if len(out.actions) > 2 and not any(action.is_flip for action in out.actions):
         yield "Its test pulls cannot prove a flip, so it will inch along, and can cross little."
-    if whole and not whole.is_routed:
-        yield "The route was planned only part of the way; beyond that, each obstacle fits."
-    if whole and whole.back.moves and any(obstacle.speed for obstacle in problem.obstacles):
+    if out.scale > 1:
+        yield "The route was planned only part of the way."
+    if back.actions and any(obstacle.speed for obstacle in problem.obstacles):
         yield "The way back was planned without the moving obstacles."

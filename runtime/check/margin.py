@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
-
-from config.tuning.check import Limits
+from typing import Any
 
 
 class Verdict(StrEnum):
@@ -20,7 +19,7 @@ class Margin:
     need: float
     unit: str
     fix: str
-    comfortable: float = Limits.COMFORTABLE  # the least ratio that is not marginal
+    comfortable: float = 1.1  # the least ratio that is not marginal
     hopeless: float = 1.0  # and the least that may yet do; lower where `have` is in doubt
     assumed: bool = False  # it rests on a figure that nobody has measured
 
@@ -33,6 +32,11 @@ class Margin:
         if self.ratio < self.hopeless - 1e-9:
             return Verdict.NO
         return Verdict.MARGINAL if self.ratio < self.comfortable - 1e-9 else Verdict.YES
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {"have": round(float(self.have), 3), "need": round(float(self.need), 3)}
+        words = {"unit": self.unit, "fix": self.fix, "verdict": self.verdict.value}
+        return {"name": self.name, **figures, **words, "assumed": self.assumed}
 
     def __str__(self) -> str:
         have, need = (f"{figure:.4g} {self.unit}".strip() for figure in (self.have, self.need))

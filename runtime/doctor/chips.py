@@ -10,7 +10,7 @@ from bringup.bench import imu_troubles
 from config.calibration import Calibration
 from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
-from controller.imu import GRAVITY, ImuScale
+from controller.links.imu import GRAVITY, ImuScale
 from controller.links.messages import TICK_S, Command, Status, Survey
 from controller.loop import Task
 from drivers.portable.mpu6050 import IDENTITIES

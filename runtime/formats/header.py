@@ -8,10 +8,10 @@ from config.files import overlay
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
 from controller.checkpoint import Checkpoint, Orders, home_of
-from controller.sight.mapper import Memory
 from planning.problem import Pace, Problem
-from runtime.formats.records import CHECKPOINT, MAP, PROBLEM, SCAN, Schema, plain
+from runtime.formats.records import CHECKPOINT, PROBLEM, Schema, plain
 from runtime.formats.topics import Message
+from vision.map import Map
 
 SUPPORT_M, JAWS_M = 0.05, 0.02  # of pole that a gripper needs below and above its grip point
 
@@ -61,8 +61,8 @@ class LogHeader:
         return self.mapped
 
     @property
-    def remembered(self) -> Memory:
-        return read_memory(self.memory or [])
+    def remembered(self) -> Map:
+        return Map.loaded((self.memory or [])[0])
 
     def reach(self, known_map: bool) -> tuple[float, float]:
         """The lowest and highest that the lower gripper can be sent to."""
@@ -109,16 +109,6 @@ HEADER = Schema(
     planner="planner",
     mounted_unix_s="mounted_unix_s",
 )
-
-
-def store_memory(memory: Memory) -> list[Any]:
-    seen, scans = memory
-    return [MAP.store(seen), SCAN.store(scans)]
-
-
-def read_memory(stored: list[Any]) -> Memory:
-    seen, scans = stored
-    return MAP.read(seen), tuple(map(SCAN.read, scans))
 
 
 def unusable_memory(release: str) -> str:

@@ -1,7 +1,8 @@
 """The stored keys of the values that logs and checkpoints hold.
 
 Each keyword below is a stored key, and never changes. Its value is today's name for the field, so
-renaming a field changes only that side. A key that a file lacks leaves the field at its default.
+renaming a field changes only that side. A key that a file lacks leaves the field at its default,
+and one that is not listed is not read: earlier releases also stored their planner's working values.
 """
 
 from typing import Any, Generic, TypeVar
@@ -10,15 +11,9 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from controller.checkpoint import Checkpoint
-from controller.odometry import Odometry
 from planning.model import Experience
+from planning.odometry import Odometry
 from planning.problem import Obstacle, Problem, Stance
-from vision.fitting import Extent, Verdict
-from vision.lens import Viewpoint
-from vision.scan import Edge, Scan, Silhouette, Span
-from vision.shape import Shape
-from vision.sightings import Track
-from vision.tracker import Belief, Map
 
 T = TypeVar("T")
 
@@ -68,7 +63,13 @@ class Schema(Generic[T]):
 
 STANCE = Schema(Stance, g1="g1", g2="g2")
 OBSTACLE = Schema(
-    Obstacle, outline="outline", speed="speed", margin="margin", collar="collar", core="core"
+    Obstacle,
+    outline="outline",
+    speed="speed",
+    margin="margin",
+    collar="collar",
+    core="core",
+    slender="slender",
 )
 PROBLEM = Schema(
     Problem,
@@ -77,40 +78,24 @@ PROBLEM = Schema(
     goal="goal",
     grip_margin="grip_margin",
     obstacles=("obstacles", OBSTACLE),
-    start_time="start_time",
-    start_angles="start_angles",
     lowest="lowest",
     highest="highest",
-    ceiling="ceiling",
-    load_limit="load_limit",
-    handover_s="handover_s",
-    own_room="own_room",
     pole_depth="pole_depth",
-    partial="partial",
     upward="upward",
-    pole_room="pole_room",
     within="within",
-    lag="lag",
-    softness="softness",
-    frailty="frailty",
     lean="lean",
-    sideways="sideways",
-    pole_is_round="pole_is_round",
-    taper="taper",
     floor="floor",
-    may_flip="may_flip",
-    wide_stance="wide_stance",
-    bad_seats="bad_seats",
     strategy="strategy",
 )
 EXPERIENCE = Schema(
     Experience,
     strength="strength",
-    grip="grip",
-    may_flip="may_flip",
+    grips="grips",
     bad_seats="bad_seats",
+    gave_at="gave_at",
     lean="lean",
     sideways="sideways",
+    horns="horns",
 )
 ODOMETRY = Schema(
     Odometry,
@@ -119,6 +104,8 @@ ODOMETRY = Schema(
     covariance="covariance",
     rates="rates",
     own_map="own_map",
+    felt="felt",
+    lost="lost",
 )
 CHECKPOINT = Schema(
     Checkpoint,
@@ -135,59 +122,4 @@ CHECKPOINT = Schema(
     trims="trims",
     odometry=("odometry", ODOMETRY),
     lean="lean",
-)
-
-TRACK = Schema(
-    Track,
-    time_s="time_s",
-    place="place",
-    place_error="place_error",
-    speed="speed",
-    speed_error="speed_error",
-)
-SHAPE = Schema(
-    Shape,
-    height="height",
-    width="width",
-    error="error",
-    fence_error="fence_error",
-    fence="fence",
-    bottom="bottom",
-)
-BELIEF = Schema(Belief, track=("track", TRACK), shape=("shape", SHAPE), seen_s="seen_s")
-VIEWPOINT = Schema(Viewpoint, x="x", y="y", axis="axis")
-SPAN = Schema(Span, low="low", high="high", bare="bare")
-EDGE = Schema(Edge, bearing="bearing", doubt="doubt")
-SILHOUETTE = Schema(
-    Silhouette, low="low", high="high", foot=("foot", EDGE), lip=("lip", EDGE), top=("top", EDGE)
-)
-SCAN = Schema(
-    Scan,
-    time_s="time_s",
-    viewpoint=("viewpoint", VIEWPOINT),
-    moving="moving",
-    spans=("spans", SPAN),
-    silhouettes=("silhouettes", SILHOUETTE),
-    seen_axis=("seen_axis", EDGE),
-)
-EXTENT = Schema(Extent, bottom="bottom", top="top", width="width")
-VERDICT = Schema(
-    Verdict,
-    place="place",
-    stands="stands",
-    likeliest=("likeliest", EXTENT),
-    confidence="confidence",
-    utmost=("utmost", EXTENT),
-    aside="aside",
-)
-MAP = Schema(
-    Map,
-    known_to="known_to",
-    ahead=("ahead", BELIEF),
-    passed=("passed", BELIEF),
-    aim="aim",
-    reliefs=("reliefs", SCAN),
-    marks="marks",
-    verdicts=("verdicts", VERDICT),
-    doubted="doubted",
 )

@@ -13,14 +13,13 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from controller.jobs import Job, Jobs
-from controller.navigator import Look
 from controller.own_planner import Verdict, ask
 from controller.sight.mapper import OnScan
-from controller.situation import Planner, Situation
 from controller.stepping import Answer, Ask
 from drivers.cameras.camera import Camera, Frame, Image
 from drivers.cameras.compression import Compressed, compressed
-from planning.motion import Move
+from planning.belief import Action
+from planning.situation import Planner, Situation
 from runtime.formats.topics import Message, detections_message
 from runtime.log.proposals import RecordedVerdict, ReplayedVerdict, ask_in_worker
 from vision.scan import Scan
@@ -108,7 +107,7 @@ class InputRecorder:
         if self._on_scan:
             self._on_scan(image, scan)
 
-    def ask(self, step: Move | Look) -> Answer:
+    def ask(self, step: Action) -> Answer:
         assert self._ask
         answer = (lambda: True) if self.overdue else self._ask(step)
         return lambda: self._answered(self.overdue or answer())
@@ -191,7 +190,7 @@ class InputPlayer:
     def scanned(self, image: Image, scan: Scan) -> None:
         """The log has its detections already."""
 
-    def ask(self, step: Move | Look) -> Answer:
+    def ask(self, step: Action) -> Answer:
         return lambda: self._tick.get("answer")
 
     def wants_pause(self) -> bool:

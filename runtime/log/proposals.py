@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from controller.jobs import Job
 from controller.own_planner import Verdict, ask, verdict_on
-from controller.situation import Planner, Situation
 from planning.proposals import Grip, as_grip
+from planning.situation import Planner, Situation
 from runtime.formats.topics import Message
 
 PATIENCE_S = 60.0  # for one answer, on a real robot

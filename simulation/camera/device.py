@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -12,14 +12,17 @@ from config.calibration import CameraCalibration, CameraMount
 from config.robot import Robot
 from config.scenario import Scenario
 from simulation.build import CameraBuild, TrueBuild
-from simulation.camera.optics import Image, Optics
-from simulation.camera.renderer import Renderer, mount_pose
-from simulation.camera.scenery import Array, build_scenery
+from simulation.camera.mesh import Array
+from simulation.camera.optics import Image, Optics, mount_pose
 from simulation.world import World
+
+if TYPE_CHECKING:
+    from simulation.camera.renderer import Renderer
 
 READOUT_S = 0.03  # from capture until a frame can be read
 STALE_S = 3.0  # how far behind the `camera-stale` fault makes the frames fall
 COVER = 12, 14, 30  # the light that comes through a finger, blue first
+WATCHED_M = 0.35  # about how far off the pole is, in the middle of a picture
 MOUNT_ERROR = np.radians(0.1)  # about each of the camera's axes
 
 
@@ -88,7 +91,7 @@ class SimulatedCamera:
         self._stage, self._seed, self._now, self._faulty = stage, seed, now, faulty
         self._period_s = 1 / robot.camera.frames_per_s
         self._optics = Optics(robot.camera, rng, stage.build.camera.zoom)
-        self._renderer = Renderer(build_scenery(robot, stage.scenario, rng))
+        self._robot, self._scenario = robot, stage.scenario
         built = stage.build.camera
         aim_deg = robot.camera.aim_deg + built.aim_error_deg
         self._mount = mount_pose(robot.camera.model_copy(update={"aim_deg": aim_deg}))
@@ -135,19 +138,28 @@ class SimulatedCamera:
         self._newest = Frame(now, partial(self._develop, self._before, present, covered))
         return self._newest
 
+    @cached_property
+    def _renderer(self) -> "Renderer":
+        """A climb that never looks at a frame pays nothing for its scenery."""
+        from simulation.camera.renderer import Renderer
+        from simulation.camera.scenery import build_scenery
+
+        rng = np.random.default_rng([self._seed, *b"scenery"])
+        kind = self._stage.build.site.scenery
+        scenery = build_scenery(self._robot, self._scenario, kind, rng)
+        # On the bench, the room's corners are what the camera is measured by.
+        return Renderer(scenery, sharpness=0.5 if self._scenario else 1.0)
+
     def _develop(
         self, before: tuple[float, Array], present: tuple[float, Array], covered: bool
     ) -> Image:
         (earlier_s, earlier), (time_s, bodies), optics = before, present, self._optics
-        camera = bodies[0] @ self._mount
+        camera, last = bodies[0] @ self._mount, earlier[0] @ self._mount
         if covered:
             ideal = np.full((*optics.ideal_size[::-1], 3), COVER, np.uint8)
         else:
-            ideal = self._draw(camera, bodies, time_s)
-        drift = camera[:3, :2].T @ (earlier[0] @ self._mount)[:3, 2]
-        smear = drift * optics.focal * optics.exposure_s / max(time_s - earlier_s, 1e-3)
-        return optics.develop(ideal, smear, np.random.default_rng([self._seed, int(time_s * 1e3)]))
-
-    def _draw(self, camera: Array, bodies: Array, time_s: float) -> Image:
-        optics = self._optics
-        return self._renderer.draw(camera, bodies, time_s, optics.focal, optics.ideal_size)
+            ideal = self._renderer.draw(camera, bodies, time_s, optics.focal, optics.ideal_size)
+        # The whole picture moves as does the point that the camera was looking at.
+        watched = np.linalg.solve(camera, last @ (0, 0, WATCHED_M, 1))
+        speed = optics.focal * watched[:2] / watched[2] / max(time_s - earlier_s, 1e-3)
+        return optics.develop(ideal, speed, np.random.default_rng([self._seed, int(time_s * 1e3)]))

@@ -14,8 +14,8 @@ def saved(tmp_path, content):
     return path
 
 
-def test_nine_scenarios_are_bundled(robot):
-    assert len([load_scenario(name, robot) for name in bundled_names()]) == 9
+def test_ten_scenarios_are_bundled(robot):
+    assert len([load_scenario(name, robot) for name in bundled_names()]) == 10
 
 
 def test_the_default_robot_weighs_what_the_papers_does(robot):

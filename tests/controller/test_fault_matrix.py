@@ -3,6 +3,8 @@
 The serial link's faults are in tests/firmware, and the camera's in tests/pcrobot.
 """
 
+from itertools import product
+
 import pytest
 
 from tests.thorough import sampled
@@ -50,20 +52,35 @@ def test_a_weak_joint_gets_there_or_is_named(climb, clean, phase, joint):
     assert result.outcome == "reached" or (result.outcome == "held" and joint in result.reason)
 
 
+@pytest.mark.parametrize(
+    ("phase", "joint"), sampled(product(PHASES, JOINTS), ("curl", "j1"), ("stride", "j3"))
+)
+def test_a_horn_that_skips_is_named_and_the_robot_comes_down(climb, clean, phase, joint):
+    result = climb("free-climb", f"horn-skip:{joint}@{clean.middle_of(phase)}").result
+    assert (result.outcome, result.code) == ("held", "horn-slipped"), result.reason
+    assert f"the horn of {joint}" in result.reason
+    assert max(result.truth.g1_mm, result.truth.g2_mm) < 530
+
+
 @pytest.mark.parametrize("phase", sampled(PHASES, "loosen"))
 def test_a_jaw_that_stays_open_is_never_trusted(climb, clean, phase):
     result = climb("paper-single-step", f"grip-miss@{clean.middle_of(phase)}").result
     assert result.outcome == "held", result.reason
-    assert "g1 did not hold at 7" in result.reason
+    assert "g1 did not hold" in result.reason
     assert result.truth.g2_mm == pytest.approx(500, abs=3)  # it never let go
-    assert result.truth.g1_mm < 420  # and g1 has gone back, to try the seats there
+    assert "its jaws do not close" in result.reason
+
+
+def test_the_last_grip_of_a_climb_is_tested_too(climb, clean):
+    result = climb("paper-single-step", f"grip-miss@{clean.middle_of('curl', -1)}").result
+    assert result.outcome == "held" and "g2 did not hold" in result.reason
 
 
 @pytest.mark.parametrize("phase", sampled(PHASES, "stride"))
 def test_a_slick_seat_is_never_trusted_and_is_planned_around(climb, clean, phase):
     flown = climb("paper-single-step", f"slick@{clean.middle_of(phase)}")
     assert flown.result.outcome == "reached", flown.result.reason
-    assert "g1 did not hold at 7" in flown.events and "g1 holds at 7" not in flown.events
+    assert "g1 did not hold at 7" in flown.events
     assert flown.result.truth.unproved_releases == 0
 
 

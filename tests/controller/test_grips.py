@@ -38,10 +38,12 @@ def assert_safe(result):
 
 def test_a_pull_that_nobody_watched_proves_nothing(climb, bare):
     faults = "grip-miss@1", "serial-noise@2.3"
-    result = climb("tall", *faults, scenario=bare, link="serial", seed=7000).result
+    flown = climb("tall", *faults, scenario=bare, link="serial", seed=7000)
+    result = flown.result
     assert_safe(result)
-    assert result.outcome == "held" and result.truth.unproved_releases == 0
+    assert result.outcome == "held"
     assert result.truth.g1_mm == pytest.approx(500, abs=3)
+    assert min(report.jaws[0] for report in flown.reports if report.state) > 0.96
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,11 @@
-"""The tables of modes, responses and contacts."""
+"""The tables of modes and responses."""
 
 import runpy
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
-from controller.contact import CONTACT_TRANSITIONS, Contact, Evidence
 from controller.faults import EVENTS, RESPONSES, FaultCode, Response
 from controller.gait import Gait
 from controller.modes import TRANSITIONS, Mode
@@ -27,16 +26,6 @@ def test_releasing_is_reached_only_by_way_of_proving():
     assert {mode for (mode, _), to in TRANSITIONS.items() if to == Mode.RELEASING} == {Mode.PROVING}
 
 
-def test_only_something_seen_proves_a_grip():
-    proofs = {
-        evidence
-        for contact, evidence in product(set(Contact) - {Contact.PROVEN}, Evidence)
-        if CONTACT_TRANSITIONS[contact, evidence] == Contact.PROVEN
-    }
-    assert proofs == {Evidence.PULL_HELD, Evidence.CARRIED_ALONE}
-    assert Contact.PROVEN not in {CONTACT_TRANSITIONS[Contact.OPEN, each] for each in Evidence}
-
-
 def test_a_gripper_stays_shut_while_the_other_is_unproven(climb, monkeypatch):
     monkeypatch.setattr(Gait, "prove", lambda *_: iter(()))
     flown = climb()
@@ -53,7 +42,7 @@ def test_a_pause_returns_to_the_mode_that_it_interrupted(climb):
     changes = [after for before, after in pairwise(modes) if before != after]
     pause = changes.index(Mode.PAUSED)
     assert changes[pause - 1] == changes[pause + 1]
-    assert changes[-3:] == [Mode.SWINGING, Mode.LANDING, Mode.IDLE]
+    assert changes[-3:] == [Mode.LANDING, Mode.PLANNING, Mode.IDLE]
 
 
 def test_the_manuals_page_is_made_from_the_tables():

@@ -8,11 +8,13 @@ from typer.testing import CliRunner
 
 import pcrobot
 from controller.jobs import WorkerJobs
-from controller.situation import Situation
 from pcrobot import Grip
 from pcrobot.api import load_climb
 from pcrobot.cli import app
+from planning.moves import Mover
+from planning.planner import start_of
 from planning.problem import Pace, Problem
+from planning.situation import Situation
 from runtime.log.inputs import InputRecorder
 from runtime.log.reader import FlightLog
 from runtime.replay import replay
@@ -29,7 +31,7 @@ def flip(now):
 
 def by_its_own_path(now):
     grip = now.flip(230)
-    return Grip(grip.gripper, grip.to_mm, via_deg=now.preview(grip).path_deg[2:-2:2])
+    return Grip(grip.gripper, grip.to_mm, via_deg=now.preview(grip).path_deg[1:-1])
 
 
 @pytest.mark.parametrize(
@@ -92,14 +94,15 @@ def test_a_refused_robot_comes_home_by_our_planner_and_replays_without_the_users
 def test_the_papers_recipe_is_flown_on_the_way_out_alone():
     with pcrobot.start("paper-single-step", strategy="paper", **FAST) as climb:
         orders = climb._session.climber.orders
-    assert (orders.problem.strategy, orders.way_home(()).strategy) == ("paper", "optimal")
+    assert (orders.problem.strategy, orders.way_home.strategy) == ("paper", "optimal")
     assert FlightLog(climb.result.log).header["problem"]["strategy"] == "paper"
 
 
 def test_a_planner_that_kills_its_worker_is_an_answer_like_another(tmp_path, monkeypatch):
     (tmp_path / "crashing.py").write_text("import os\ndef plan(now):\n    os._exit(1)\n")
     monkeypatch.syspath_prepend(tmp_path)
-    now = Situation(Problem.from_scenario(*load_climb("free-climb", None)), Pace.FAST)
+    problem = Problem.from_scenario(*load_climb("free-climb", None))
+    now = Situation(Mover(problem, Pace.FAST, start_of(problem)))
     with closing(WorkerJobs()) as jobs:
         inputs = InputRecorder(None, None)
         inputs.use_planner(__import__("crashing").plan, jobs, lockstep=False)

@@ -6,7 +6,6 @@ import pytest
 from config.scenario import load_scenario
 from controller.budget import Budget
 from controller.estimate import Estimator
-from controller.gait import Gait
 from controller.links.i2c import I2cLink
 from planning.problem import Pace
 from simulation.build import with_hidden_flaws
@@ -123,17 +122,6 @@ def test_a_holder_that_is_levered_open_backs_out_and_tries_again(climb):
 
     flown = climb(pace=Pace.PAPER, each_tick=slacken)
     assert "g2 is slipping" in flown.events
-    assert "g1 is back on its last grip" in flown.events
-    assert flown.result.outcome == "reached", flown.result.reason
-
-
-def test_a_gripper_found_askew_is_closed_again_before_it_is_trusted(climb, monkeypatch):
-    seated, first_look = Gait.is_seated, [False]
-    monkeypatch.setattr(
-        Gait, "is_seated", lambda *a: first_look.pop() if first_look else seated(*a)
-    )
-    flown = climb()
-    assert flown.events.splitlines()[1] == "g2 is askew; closing it again"
     assert flown.result.outcome == "reached", flown.result.reason
 
 

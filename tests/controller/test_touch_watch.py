@@ -5,48 +5,80 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from controller.navigator import Feel
-from controller.odometry import Odometry
-from controller.touch import Felt, Watch, learn_from
+from config.scenario import Scenario
+from controller.touch import TouchWatch
+from planning.belief import Touch
+from planning.model import RobotModel
+from planning.odometry import Odometry
+from simulation.build import with_hidden_flaws
+from tests.thorough import sampled
 
 SENT_MM = np.arange(0, -60, -0.6)
 
 
-def watched(sent_mm, seen_mm):
-    """How far the gripper had been sent at the touch, and what it felt. Places are up + i out."""
+@pytest.fixture
+def watch(robot):
+    chain = SimpleNamespace(free_grip=lambda sent, *_: sent, reach=0.15)
     estimator = SimpleNamespace(
-        holder=0, stance=(0.2, 0.0), chain=SimpleNamespace(free_grip=lambda sent, *_: sent)
+        holder=0, stance=(0.2, 0.0), chain=chain, model=RobotModel.of(robot)
     )
-    watch = Watch(estimator, stroke=0.016)
+    watch = TouchWatch(estimator, SimpleNamespace(target=0.0, lands=False))
+    watch._stroke = 0.016
+    return watch
+
+
+def touched_at(watch, sent_mm, seen_mm):
+    """How far the gripper had been sent at the touch. Places are up + i out."""
     for sent, seen in zip(sent_mm + 0j, seen_mm + 0j, strict=True):
-        estimator.free_grip = lambda seen=seen: np.array([seen.real, seen.imag, 0]) / 1e3
+        watch._estimator.free_grip = lambda seen=seen: np.array([seen.real, seen.imag, 0]) / 1e3
         if watch.has_touched(np.array([sent.real, sent.imag, 0]) / 1e3):
-            return sent.real, watch.felt
-    return None, watch.felt
+            return sent.real
+    return None
 
 
-@pytest.mark.parametrize(("recoil", "latest_mm"), [(0.0, -43), (0.6, -36)])
-def test_a_gripper_that_stops_or_is_turned_back_has_touched_where_it_got_to(recoil, latest_mm):
+@pytest.mark.parametrize("recoil", [0.0, 0.6])
+def test_a_gripper_that_stops_or_is_turned_back_has_touched_where_it_got_to(watch, recoil):
     seen = np.where(SENT_MM > -30, SENT_MM, -30 - recoil * (SENT_MM + 30))
-    sent_mm, felt = watched(SENT_MM, seen)
-    assert latest_mm < sent_mm < -30
-    assert felt.place == pytest.approx(-0.030, abs=0.0005)
+    assert -50 < touched_at(watch, SENT_MM, seen) < -30
+    assert watch.place == pytest.approx(-0.030, abs=0.0005)
 
 
-def test_a_gripper_that_sticks_and_slips_has_touched_nothing():
-    assert not watched(SENT_MM, 6 * np.ceil(SENT_MM / 6))[1].touched
+def test_a_gripper_that_sticks_and_slips_has_touched_nothing(watch):
+    assert touched_at(watch, SENT_MM, 6 * np.ceil(SENT_MM / 6)) is None
 
 
-def test_a_gripper_that_sways_as_it_lifts_off_has_touched_nothing():
-    sent = -1j * SENT_MM
-    assert not watched(sent, sent + 8j * np.sin(SENT_MM / 3))[1].touched
+@pytest.mark.parametrize(
+    ("touched", "error", "shift"), [(True, 0.02, -0.02), (True, 0.06, 0), (False, -0.06, 0)]
+)
+def test_a_touch_or_a_miss_far_from_where_the_obstacle_can_be_corrects_nothing(
+    watch, touched, error, shift
+):
+    shifts, estimator = [], watch._estimator
+    estimator.odometry = Odometry.mounted(0.0, 0.0, 0.005, own_map=False).moved(2.0, 0.0)[0]
+    estimator.correct = lambda _, shift: shifts.append(shift)
+    watch.touched, watch.place = touched, complex(2.0 + error)
+    watch.correct_count(Touch(landmark=2.0, way=-1, place=2.0, sigma=0.003, resting_row=0))
+    assert shifts == [pytest.approx(shift, rel=0.2)]
 
 
-@pytest.mark.parametrize(("error", "believed"), [(0.02, True), (0.06, False)])
-def test_a_touch_far_from_where_the_obstacle_can_be_corrects_nothing(error, believed):
-    odometry = Odometry.mounted(0.0, 0.0, 0.005, own_map=False).moved(2.0, 0.0)[0]
-    shifts = []
-    estimator = SimpleNamespace(odometry=odometry, correct=lambda _, shift: shifts.append(shift))
-    feel = Feel(None, way=-1, touch_at=2.0, deviation=0.003)
-    learn_from(Felt(2.0 + error, touched=True), feel, estimator)
-    assert shifts == [pytest.approx(-error, rel=0.15)] * believed
+@pytest.mark.parametrize("height_mm", sampled([70, 110], 110))
+def test_a_touch_corrects_the_count_of_a_robot_with_long_links(robot, climb, height_mm):
+    scenario = Scenario.model_validate(
+        {
+            "pole": {"material": "wood", "diameter_mm": 25, "length_mm": 2500},
+            "start": {"g1_mm": 300, "g2_mm": 500},
+            "goal": {"height_mm": 1400},
+            "obstacle": [{"bottom_mm": 1200, "height_mm": height_mm, "width_mm": 40}],
+        }
+    )
+    control = robot.control.model_copy(update={"drift_mm_per_m": 20})
+    flown = climb(
+        robot=robot.model_copy(update={"control": control}),
+        scenario=scenario,
+        build=with_hidden_flaws(body={"link_error_mm": [1.5, 1.5, 1.5]}),
+    )
+    result = flown.result
+    assert result.outcome == "reached", result.reason
+    assert "felt an obstacle" in flown.events and result.truth.touches >= 1
+    error_mm = abs(result.checkpoint.stance.g1 * 1e3 - result.truth.g1_mm)
+    assert error_mm < result.as_json()["doubt_mm"] < 20

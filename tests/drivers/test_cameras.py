@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import closing
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -112,25 +113,58 @@ def test_a_camera_that_opens_but_gives_nothing_is_reported(usb):
         live.open_camera(usb(capture))
 
 
-def test_a_csi_frame_is_stamped_by_its_sensor(robot, monkeypatch):
-    def capture_arrays(_):
-        time.sleep(0.01)
-        return [PICTURE], {"SensorTimestamp": time.clock_gettime_ns(time.CLOCK_BOOTTIME) - 10**9}
+class Ribbon:
+    """Picamera2, which crops its sensor to the shape of the picture that is asked for."""
 
-    device = SimpleNamespace(capture_arrays=capture_arrays, create_video_configuration=dict)
-    device.sensor_modes = [  # a Camera Module 2's
-        {"size": (640, 480), "crop_limits": (1000, 752, 1280, 960)},
-        {"size": (3280, 2464), "crop_limits": (0, 0, 3280, 2464)},
-        {"size": (1640, 1232), "crop_limits": (0, 0, 3280, 2464)},
-    ]
-    configured = {}
-    device.configure = configured.update
-    device.start = device.close = lambda *_: None
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda _: device))
-    began = time.monotonic()
+    create_video_configuration = dict
+    is_closed = False
+
+    def __init__(self, monkeypatch, sensor, controls=()):
+        self.sensor_resolution, self.camera_controls = sensor, controls
+        monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda _: self))
+
+    def configure(self, settings):
+        self.settings = settings
+
+    def start(self):
+        width, height = self.settings["main"]["size"]
+        self.width_seen = min(1, width / height * np.divide(*self.sensor_resolution[::-1]))
+        self._picture = np.zeros((height, width, 3), np.uint8)
+
+    def capture_arrays(self, _):
+        time.sleep(0.01)
+        stamp = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - 10**9
+        return [self._picture], {"SensorTimestamp": stamp}
+
+    def close(self):
+        self.is_closed = True
+
+
+def test_a_csi_frame_is_stamped_by_its_sensor(robot, monkeypatch):
+    device, began = Ribbon(monkeypatch, (3280, 2464)), time.monotonic()  # a Camera Module 2
     with closing(live.open_camera(camera_at(robot, "CSI:0"))) as camera:
         assert began - 1.01 <= camera.latest().time_s <= time.monotonic() - 0.99
-    assert configured["raw"] == {"size": (1640, 1232)}
+    assert device.settings["raw"] == {"size": (1640, 1232)}
+    assert "LensPosition" not in device.settings["controls"]
+
+
+def test_a_camera_module_3_shows_its_whole_width_and_is_focused_near(robot, monkeypatch):
+    device = Ribbon(monkeypatch, (4608, 2592), ["AfMode", "LensPosition"])
+    with closing(live.open_camera(camera_at(robot, "csi:0"))) as camera:
+        assert camera.latest().image.shape == (480, 640, 3)
+    controls = device.settings["controls"]
+    assert device.width_seen == pytest.approx(1) and device.is_closed
+    assert (controls["AfMode"], controls["LensPosition"]) == pytest.approx((0, 1 / 0.3))
+
+
+@pytest.mark.parametrize("error", [OSError(12, "no memory"), KeyError("crop"), RuntimeError()])
+@pytest.mark.parametrize("step", ["configure", "start"])
+def test_a_ribbon_camera_that_fails_to_start_is_closed(robot, monkeypatch, step, error):
+    device = Ribbon(monkeypatch, (4056, 3040))
+    setattr(device, step, Mock(side_effect=error))
+    with pytest.raises(HardwareError, match="rpicam-hello"):
+        live.open_camera(camera_at(robot, "csi:0"))
+    assert device.is_closed
 
 
 def test_a_video_plays_in_order_at_its_own_rate(robot, tmp_path):

@@ -8,9 +8,9 @@ from itertools import cycle
 import pytest
 
 from config.calibration import Calibration
-from controller.imu import ImuScale
 from controller.imu_health import ImuHealth
 from controller.links.counts import CountMap, oscillator_hz
+from controller.links.imu import ImuScale
 from controller.links.messages import LOOKAHEAD_ROWS, Command, Order, SpineMode
 from runtime.doctor.chips import Verdict, imu_checks
 

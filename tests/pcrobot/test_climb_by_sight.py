@@ -1,14 +1,16 @@
 """Whole climbs by camera alone, in the physics."""
 
 import csv
+from dataclasses import replace
 
 import cv2
+import numpy as np
 import pytest
 
 from config.scenario import Goal, Scenario, load_scenario
 from planning.problem import Pace
 from runtime.flight import Flight
-from runtime.session import fly
+from runtime.session import Request, fly
 from simulation.build import AS_DESIGNED, CameraBuild, with_hidden_flaws
 
 
@@ -30,12 +32,9 @@ def test_an_obstacle_is_measured_photographed_and_crossed_despite_a_backlog(pcro
     assert cv2.imread(str(tmp_path / "found" / row["photograph"])).shape[1:] == (480, 3)
 
 
-@pytest.mark.thorough
-@pytest.mark.xfail(strict=True, reason="room for a slow slide costs this crossing three more moves")
-def test_seeing_costs_less_than_half_as_much_time_again(robot):
-    seeing, knowing = (climb(robot, "paper-multistep", known_map=known) for known in (False, True))
-    assert seeing.outcome == knowing.outcome == "reached"
-    assert seeing.duration_s < 1.5 * knowing.duration_s  # simulated seconds
+def test_a_block_just_above_the_start_is_found_and_crossed(robot):
+    result = climb(robot, "paper-single-step")
+    assert (result.outcome, result.truth.collisions) == ("reached", 0), result.reason
 
 
 @pytest.mark.thorough
@@ -63,11 +62,37 @@ def round_pole(g1_mm, goal_mm, **obstacle):
 
 
 @pytest.mark.thorough
-def test_an_obstacle_with_a_stripe_of_the_poles_colour_is_seen_and_crossed(robot):
-    course = round_pole(453, 1056, bottom_mm=897, height_mm=80, width_mm=43)
-    result = climb(robot, course, seed=393692021)  # which picks the colours
-    assert result.outcome == "reached" and result.truth.collisions == 0
-    assert result.obstacles[0].bottom() == pytest.approx(0.897, abs=0.008)
+@pytest.mark.parametrize("kind", ["bracket", "bolt", "hose-clamp", "cable-tie"])
+def test_a_fitting_on_g1s_seat_is_passed_without_backing_down(robot, kind):
+    """From the start it is 460 mm off, and seen at a grazing angle."""
+    size = (
+        {"height_mm": 40, "width_mm": 50} if kind == "bracket" else {"height_mm": 9, "width_mm": 14}
+    )
+    places = []
+    course = round_pole(500, 1100, kind=kind, bottom_mm=945, depth_mm=22, **size)
+    result = climb(robot, course, [lambda _, tick: places.append(tick.report.state.stance.upper)])
+    assert (result.outcome, result.truth.collisions, result.truth.touches) == ("reached", 0, 0)
+    assert result.grips <= 7 and (np.maximum.accumulate(places) - places).max() < 0.1
+
+
+def test_the_map_lasts_from_one_climb_to_the_next_and_a_pause_changes_nothing(robot, tmp_path):
+    scenario, world = load_scenario("paper-multistep", robot), tmp_path / "world.json"
+    flight, paused = Flight(robot, scenario, sim=True, pace=Pace.FAST, world=world), []
+
+    def pause(session, tick):
+        if tick.report.state.stance.upper > 0.7 and len(paused) <= 300:
+            if len(paused) in (0, 300):
+                session.request(Request.CONTINUE if paused else Request.PAUSE)
+            paused.append(session.climber.consent.paused)
+
+    first = fly(flight, [pause])
+    down = fly(replace(flight, homeward=True))
+    second = fly(replace(flight, stop_at=1.2))
+    assert [each.outcome for each in (first, down, second)] == ["reached"] * 3
+    assert any(paused) and second.truth.collisions == 0
+    assert second.duration_s < first.duration_s - 6
+    (block,) = (each for each in second.obstacles if each.width > 0.1)
+    assert (block.bottom(), block.speed) == pytest.approx((0.97, 0), abs=0.01)
 
 
 @pytest.mark.thorough
@@ -93,9 +118,11 @@ def test_a_camera_that_dies_in_a_side_view_ends_in_a_hold_on_both_grippers(robot
     def watch(_, tick):
         states.append(tick.report.state)
 
-    result = climb(robot, "paper-multistep", [watch], faults=("camera-dead@4.5",))
+    climb(robot, "paper-multistep", [watch], faults=("host-crash@15",))
+    look_s = next(each.time_s for each in states if each.swinging and each.holder == 1)
+    result = climb(robot, "paper-multistep", [watch], faults=(f"camera-dead@{look_s + 0.3}",))
     assert result.outcome == "held" and "camera" in result.reason
-    assert states[round(4.5 / 0.02)].swinging and not states[-1].swinging
+    assert not states[-1].swinging
     assert max(result.truth.g1_mm, result.truth.g2_mm) < 970
 
 

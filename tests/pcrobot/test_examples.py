@@ -33,9 +33,14 @@ def test_design_sweep(run, tmp_path):
     assert (tmp_path / "design_sweep.png").stat().st_size > 10_000
 
 
-def test_paper_against_ours(run):
+@pytest.mark.thorough
+def test_paper_against_ours(run, tmp_path):
     printed = run("paper_against_ours.py")
-    assert printed.count(" moves in ") == 6 and printed.count(" reached in ") == 2
+    pulls = dict(re.findall(r"(.+) gripper: slid at ([\d.]+) N", printed))
+    assert len(pulls) == 5 and float(pulls["iron, lower"]) < float(pulls["round wood, lower"])
+    assert printed.count("our search, fast: reached") == 3
+    assert printed.count("its recipe and pace: reached") == 3
+    assert (tmp_path / "paper_against_ours.png").stat().st_size > 10_000
 
 
 def test_learning_baseline(run):

@@ -5,14 +5,15 @@ import math
 import numpy as np
 import pytest
 
-from planning import statics, surmount
-from planning.crossings import crossings
-from planning.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
+from planning import surmount
 from planning.kinematics import Chain
 from planning.motion import NoPlan, Plan
 from planning.planner import plan
 from planning.problem import Obstacle, Stance
 from planning.scene import Scene
+from platforms.pole import statics
+from platforms.pole.crossings import crossings
+from platforms.pole.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
 from tests.planning.audit import faults
 from tests.planning.oracle import HeldRobot
 
@@ -91,6 +92,15 @@ def test_a_multistep_approach_ends_no_nearer_than_the_critical_distance(bundled)
     (crossing,) = crossings(problem, plan(problem, "fast", "paper"))
     assert crossing.critical_distance <= crossing.gap + 1e-9
     assert crossing.stride >= crossing.gap + 0.04 + 0.13 * math.tan(math.radians(15))
+
+
+def test_the_recipe_cannot_cross_back_flips_box_without_going_down(bundled, monkeypatch):
+    problem = bundled("back-flip")
+    first, *rest = plan(problem, "paper", "paper").moves
+    assert first.is_flip and first.target < problem.start.lower
+    assert all(move.target > move.origin for move in rest)
+    monkeypatch.setattr("planning.recipe.MOST_BACK", 0)
+    assert isinstance(plan(problem, "paper", "paper"), NoPlan)
 
 
 def test_the_recipe_goes_down_first_when_no_flip_up_would_fit(climb):

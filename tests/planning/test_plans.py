@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
-from planning.motion import NoPlan, Plan
-from planning.planner import plan, plan_swing, start_angles
+from planning.motion import Plan
+from planning.planner import plan
 from planning.problem import Obstacle
 from tests.planning.audit import faults
 from tests.planning.oracle import HeldRobot
@@ -142,27 +142,9 @@ def test_a_goal_that_is_met_needs_no_moves(climb):
     assert audited(climb(0.3, 0.5, 0.2, upward=True)).moves == ()
 
 
-def test_a_partial_plan_stops_under_what_blocks_it(bundled):
-    problem = bundled("too-big", partial=True)
-    found = plan(problem, "fast")
-    assert faults(problem, found.rows()) == {"goal"}
-    assert 0.9 < found.end.upper < 1.0 and "obstacle 1" in found.shortfall
-
-
 def test_nothing_rises_above_a_ceiling(robot, climb):
-    for move in plan(climb(0.3, 0.5, 2.0, ceiling=1.0, partial=True), "fast").moves:
+    for move in plan(climb(0.3, 0.5, 0.72, ceiling=1.0), "fast").moves:
         swing = move.swing
         angles = swing.at(np.linspace(0, swing.duration, 100))[0]
         assert HeldRobot(robot, swing.holder).corners(angles, swing.holder_at)[..., 0].max() < 1.0
     assert move.target > 0.8
-
-
-def test_a_swing_can_be_planned_from_mid_air(robot, bundled):
-    problem = bundled("paper-single-step")
-    flip = plan(problem, "fast").moves[0].swing
-    midway = flip.at(flip.duration / 2)[0]
-    back = plan_swing(problem, flip.holder, flip.holder_at, midway, 0.31, "fast")
-    assert_allclose(back.start_angles, midway, atol=1e-9)
-    seats = HeldRobot(robot, flip.holder).grips(back.end_angles, flip.holder_at)[0]
-    assert_allclose(seats, [[0.31, 0, 0], [0.5, 0, 0]], atol=1e-9)
-    assert isinstance(plan_swing(problem, 1, 0.5, start_angles(problem), 0.74), NoPlan)

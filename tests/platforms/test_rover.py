@@ -4,7 +4,7 @@ import shapely
 from numpy.testing import assert_allclose
 
 from pcrobot import companions as api
-from planning import screws
+from platforms import screws
 from platforms.rover.cases import ROUTES
 
 EXAMPLE = api.load_rover()

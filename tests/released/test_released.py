@@ -1,17 +1,20 @@
 """What earlier releases stored still opens. Each archive here is named for its commit."""
 
 import json
+import math
 import shutil
 import tarfile
 import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
 from config.calibration_store import CalibrationStore
 from config.robot import load_robot
 from config.scenario import load_scenario
+from planning.problem import Problem
 from reports.flight.page import write_report
 from runtime import checkpoints
 from runtime.formats import checkpoint, header, records
@@ -31,6 +34,40 @@ SCHEMAS = [
 
 
 VERSIONS = {"92b7327": "0.1.0", "abaf97d": "0.2.0"}
+
+# Keys that are no longer read. No user set any of them, and none is a record of what happened.
+RETIRED = {
+    # The planner's working values. A header had them as below, whatever the climb.
+    ".problem.start_time": 0.0,
+    ".problem.ceiling": math.inf,
+    ".problem.load_limit": 0.8,
+    ".problem.own_room": 0.008,
+    ".problem.pole_room": 0.007,
+    ".problem.partial": False,
+    ".problem.frailty": 0.0,
+    ".problem.may_flip": True,
+    ".problem.wide_stance": 0.0,
+    # These follow from the header's robot and calibration,
+    ".problem.handover_s": 0.36,
+    ".problem.lag": 0.0,
+    ".problem.softness": 1.0,
+    # these from its scenario's pole,
+    ".problem.pole_is_round": ANY,
+    ".problem.taper": ANY,
+    # and these are in its checkpoint's experience.
+    ".problem.sideways": ANY,
+    ".problem.bad_seats": [],
+    # A guess at the grip. Each test pull now measures it, before any gripper opens.
+    ".checkpoint.experience.grip": ANY,
+    ".checkpoint.experience.may_flip": ANY,
+}
+# What the planner fills in for itself, as it goes.
+UNSTORED = {
+    Problem: {
+        *("start_time", "start_angles", "ceiling", "last", "bad_seats"),
+        *("load_limit", "handover_s", "own_room", "pole_room"),
+    }
+}
 
 
 @pytest.fixture(params=VERSIONS)
@@ -61,14 +98,15 @@ def lost(old, new, key=""):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         inner = (lost(*pair, key) for pair in zip(old, new, strict=True))
     else:
-        kept = key == ".format_version" or new == old or new == [old] * 6
+        is_retired = key in RETIRED and RETIRED[key] == old
+        kept = key == ".format_version" or is_retired or new == old or new == [old] * 6
         return [] if kept else [key]
     return [each for found in inner for each in found]
 
 
 def test_every_field_has_a_stored_key():
     for schema in SCHEMAS:
-        names = {name for name, _ in schema.keys.values()}
+        names = {name for name, _ in schema.keys.values()} | UNSTORED.get(schema.kind, set())
         assert names == {field.name for field in fields(schema.kind)}, schema.kind
 
 

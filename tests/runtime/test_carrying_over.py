@@ -133,7 +133,7 @@ def test_a_spare_record_is_not_taken_for_another_robots(up, tmp_path):
 
 
 def test_a_pole_that_has_leant_past_the_limit_does_not_keep_it_up(up, monkeypatch):
-    monkeypatch.setattr(Arming, "STEEPEST_LEAN_RAD", math.radians(10))
+    monkeypatch.setattr(Arming, "STEEPEST_DEG", (10.0, 10.0))
     saved = json.loads(up.file.read_text())
     lean = math.radians(20)
     saved["state"]["physics"]["gravity"] = [-9.81 * math.cos(lean), -9.81 * math.sin(lean), 0]

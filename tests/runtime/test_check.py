@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -21,7 +22,16 @@ from runtime.lock import robot_folder
 from runtime.resuming import Earlier
 from runtime.session import fly
 
-WEAK_JAWS = {"servo": {name: {"stall_torque_nm": 0.4} for name in ("g1", "g2")}}
+
+def jaws(torque_nm):
+    return {"servo": {name: {"stall_torque_nm": torque_nm} for name in ("g1", "g2")}}
+
+
+def joints(torque_nm):
+    return {"servo": {f"j{n}": {"stall_torque_nm": torque_nm} for n in range(4)}}
+
+
+WEAK_JAWS = jaws(0.4)
 
 
 def course(foot=300, rise=260, obstacle=(), **pole):
@@ -57,16 +67,17 @@ def test_it_answers_without_mujoco_and_plan_gives_the_same_time(tmp_path):
 @pytest.mark.parametrize("pace", ["fast", "paper"])
 def test_the_time_is_that_of_the_flight(robot, pace):
     scenario = Scenario.model_validate(course(rise=380))
-    foretold = assess_scenario(robot, scenario, Calibration(), Pace(pace)).forecast
+    foretold = assess_scenario(robot, scenario, Calibration(), Pace(pace))
     flown = fly(Flight(robot, scenario, sim=True, pace=Pace(pace), known_map=True))
-    assert foretold.duration_s == pytest.approx(flown.duration_s, rel=0.15)
+    assert foretold.one_way_s == pytest.approx(flown.duration_s, rel=0.15)
 
 
 @pytest.mark.parametrize(
     ("name", "settings", "scenario"),
     [
-        ("torque", {"servo": {f"j{n}": {"stall_torque_nm": 0.45} for n in range(4)}}, course()),
+        ("torque", joints(0.45), course()),
         ("grip", WEAK_JAWS, course()),
+        ("grip", jaws(0.6), course()),  # it can hang, but too few seats pass a test pull
         ("friction", {"friction": {"wood": 0.05}}, course()),
         ("grip", {"grip_margin_n": {"wood": 0.5}}, course()),
         ("jaw range", {}, course(diameter_mm=114)),
@@ -90,6 +101,74 @@ def test_what_is_hopeless_is_named_first(tmp_path, name, settings, scenario):
     tightest = answer["margins"][0]
     assert (answer["verdict"], tightest["name"]) == ("no", name)
     assert tightest["have"] < tightest["need"] and tightest["fix"]
+
+
+def figure_before(words, fix):
+    return float(re.search(rf"([\d.]+) {words}", fix)[1])
+
+
+PADS = {"gripper": {"pads": "rubber"}}
+POST = [{"bottom_mm": 900, "height_mm": 250, "width_mm": 99}]
+# What is wrong, some words of the advice, and the robot and course of someone who has followed it.
+ADVICE = {
+    "torque": (
+        (joints(0.45), course()),
+        "Fit joint servos of over",
+        lambda fix: (joints(figure_before("kg.cm", fix) / 10.2), course()),
+    ),
+    "grip": (
+        ({}, course(material="steel")),
+        'pads = "rubber"',
+        lambda _: (PADS, course(material="steel")),
+    ),
+    "test pull": (
+        ({}, course(lean_deg=[0, 12])),
+        "in line with the lean",
+        lambda _: ({}, course(lean_deg=[12, 0])),
+    ),
+    "ground": (
+        ({}, course(foot=20)),
+        "above the ground",
+        lambda fix: ({}, course(foot=figure_before("mm", fix))),
+    ),
+    "reach": (
+        ({}, course(rise=1100, obstacle=POST)),
+        "a nearer goal",
+        lambda _: ({}, course(rise=300, obstacle=POST)),
+    ),
+    "heat": (
+        ({"endurance": {"jaw_squeeze_s": 20}}, course(rise=1000)),
+        "climb less far",
+        lambda fix: (
+            {"endurance": {"jaw_squeeze_s": 20}},
+            course(rise=0.8 * (figure_before("mm", fix) - 300)),
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ADVICE)
+def test_its_advice_leads_to_a_climb(tmp_path, name):
+    def ask(command, settings, scenario, **flags):
+        files = written(tmp_path, "s.toml", scenario), written(tmp_path, "r.toml", settings)
+        return command(files[0], robot=files[1], pace="fast", **flags)
+
+    flawed, words, following = ADVICE[name]
+    fix = (tightest := ask(api.check, *flawed)["margins"][0])["fix"]
+    assert tightest["name"] == name and tightest["verdict"] != "yes" and words in fix
+    assert ask(api.check, *following(fix))["verdict"] == "yes"
+    flown = ask(api.climb, *following(fix), sim=True, known_map=True, and_back=True)
+    assert (flown.outcome, flown.truth.collisions) == ("reached", 0), flown.reason
+
+
+def test_the_table_is_in_a_builders_words():
+    refused, passed = (
+        CliRunner().invoke(app, ["check", name, "--pace", "fast"]).stdout
+        for name in ("too-big", "paper-multistep")
+    )
+    assert "does not fit between the grips" in " ".join(refused.split())
+    assert "Yes" in passed and "room for error" not in passed
+    assert not re.search(r"condition|\w_\w", refused + passed)
 
 
 def test_a_measurement_overrules_what_is_assumed(tmp_path):
@@ -124,7 +203,7 @@ def test_a_misspelt_material_is_blamed_on_where_it_was_given(tmp_path):
 
 def test_a_climb_is_refused_before_it_moves_but_a_descent_never_is(robot, tmp_path):
     scenario, world, log = Scenario.model_validate(course()), tmp_path / "w", tmp_path / "l.mcap"
-    fearful = load_robot(written(tmp_path, "r.toml", {"grip_margin_n": {"wood": 0.9}}))
+    fearful = load_robot(written(tmp_path, "r.toml", {"grip_margin_n": {"wood": 0.5}}))
     flight = Flight(fearful, scenario, sim=True, pace=Pace.FAST, known_map=True, world=world)
     refused = fly(replace(flight, log=log))
     assert (refused.code, refused.exit_status, refused.duration_s) == ("check-refused", 3, 0)

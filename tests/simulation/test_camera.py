@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,8 +9,11 @@ from planning.kinematics import Chain
 from planning.problem import Stance
 from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.camera.device import SimulatedCamera
-from simulation.camera.renderer import Renderer
-from simulation.camera.scenery import Prism, Scenery
+from simulation.camera.mesh import Prism
+from simulation.camera.optics import Optics
+from simulation.camera.renderer import Backdrop, Renderer
+from simulation.camera.scenery import build_scenery
+from simulation.camera.surroundings import Surroundings
 
 
 @dataclass
@@ -63,14 +66,40 @@ def test_faults_hold_frames_back(film, fault, newest_s):
     assert film(6.0, faults=[fault])[-1].time_s == pytest.approx(newest_s, abs=0.1)
 
 
+def test_a_rolling_shutter_leans_an_upright_line_that_is_moving(robot):
+    optics, rng = Optics(robot.camera, np.random.default_rng(0)), np.random.default_rng(0)
+    ideal = np.zeros((*optics.ideal_size[::-1], 3), np.uint8)
+    ideal[:, optics.ideal_size[0] // 2 :] = 200
+    still, moving = (
+        (optics.develop(ideal, np.array([speed, 0]), rng)[[40, -40], :, 1] < 100).sum(axis=1)
+        for speed in (0, 600)
+    )
+    assert np.diff(moving - still) == pytest.approx(600 * optics.rolling_s * 400 / 480, abs=2)
+
+
+def test_an_obstacle_shades_the_pole_below_it(robot):
+    scenario, rng = load_scenario("paper-multistep", robot), np.random.default_rng(0)
+    scenery = build_scenery(robot, scenario, "indoors", rng)
+    scenery = replace(scenery, toward_sun=np.array([0.6, 0.8, 0]), dapple=scenery.dapple * 0 + 1)
+    bare = replace(scenery, solids=scenery.solids[:-1])
+    eye, bodies = np.eye(4), np.tile(np.eye(4), (5, 1, 1))
+
+    def dimmed(place):
+        eye[:3] = [[1, 0, 0, place], [0, 0, -1, 0.1], [0, 1, 0, 0]]
+        pictures = (Renderer(each).draw(eye, bodies, 0, 400, (8, 8)) for each in (scenery, bare))
+        return np.divide(*(each.mean() for each in pictures))
+
+    assert dimmed(0.89) < 0.9 and dimmed(0.85) == 1  # the shadow ends at 970 - 130 * 0.75
+
+
 @pytest.mark.thorough
 def test_a_concave_face_is_drawn_where_opencv_projects_it():
     outline = np.array([[0, 0], [0.3, 0], [0.3, 0.1], [0.1, 0.1], [0.1, 0.25], [0, 0.25]])
     turn, place, frame = np.array([0.4, -0.3, 0.2]), np.array([-0.1, -0.1, 1.0]), np.eye(4)
     frame[:3, :3], frame[:3, 3] = cv2.Rodrigues(turn)[0], place
-    white, even = np.full((256, 256, 3), 255, np.uint8), np.ones((4, 4), np.float32)
-    scenery = Scenery((Prism(outline, (0, 1e-5), 0, 1, frame),), (white,), np.eye(3)[0], 1, even)
-    drawn = Renderer(scenery).draw(np.eye(4), np.zeros((5, 4, 4)), 0, 400, (321, 241))[..., 0] > 0
+    white = np.full((256, 256, 3), 255, np.uint8)
+    around = Surroundings([Prism(outline, (0, 0), 0, 1, frame)], [white], 1)
+    drawn = Backdrop(around, np.eye(3)[0]).draw(np.eye(4), 400, (321, 241))[..., 0] > 0
     matrix = np.array([[400.0, 0, 160], [0, 400, 120], [0, 0, 1]])
     corners = cv2.projectPoints(np.pad(outline, ((0, 0), (0, 1))), turn, place, matrix, None)[0]
     expected = cv2.fillPoly(np.zeros((241, 321), np.uint8), [corners.round().astype(np.int32)], 1)

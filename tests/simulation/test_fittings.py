@@ -40,8 +40,8 @@ def test_the_physics_has_the_true_shape(robot, kind, reach_mm):
 
 def test_a_mark_is_drawn_but_is_not_there_to_be_hit(robot):
     bare, marked = scenario_with(), scenario_with(mark=[{"bottom_mm": 900, "height_mm": 20}])
-    drawn = [build_scenery(robot, each, np.random.default_rng(0)).prisms for each in (bare, marked)]
-    assert len(drawn[1]) == len(drawn[0]) + 1 and drawn[1][-1].span == pytest.approx((0.9, 0.92))
+    (drawn,) = build_scenery(robot, marked, "indoors", np.random.default_rng(0)).marks
+    assert drawn.span == pytest.approx((0.9, 0.92))
     assert len({World(robot, each, AS_DESIGNED).model.ngeom for each in (bare, marked)}) == 1
 
 

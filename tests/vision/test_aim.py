@@ -3,31 +3,26 @@ import math
 import numpy as np
 import pytest
 
-from planning.problem import Stance
 from vision.edges import find_edges
 from vision.expected import expect
-from vision.liveness import Flaw, Liveness
+from vision.flaws import Flaw
+from vision.liveness import Liveness
+from vision.map import Map
 from vision.perception import Shot, perceive
-from vision.tracker import Map
 
 SEATED = 0.46, 0.145, -75
 BOX = {"bottom_mm": 800, "height_mm": 40, "width_mm": 80}
 
 
 def mapped(room):
-    seen, scans = Map(0.6), []
-    for _ in range(2):
-        shot = Shot(*room.photograph(*SEATED), moving=False)
-        new = perceive(room.setup, seen, scans, (), shot, Stance(0.5, 0.3))
-        seen, scans = new.map, [*scans, new.scan]
-    return seen
+    return perceive(room.setup, Map.start(0.6), Shot(*room.photograph(*SEATED), False)).map
 
 
 @pytest.mark.parametrize("error_deg", [-3, 3])
 def test_a_camera_that_is_askew_still_places_an_obstacle(studio, error_deg):
     seen = mapped(studio([BOX], aim_error_deg=error_deg))
     assert math.degrees(seen.aim) == pytest.approx(error_deg, abs=0.4)
-    assert seen.ahead[0].track.place == pytest.approx(0.8, abs=0.008)  # 50 mm out if uncorrected
+    assert seen.beliefs[0].track.place == pytest.approx(0.8, abs=0.008)  # 50 mm out if uncorrected
 
 
 def test_a_taper_is_not_taken_for_an_error_of_aim(studio):

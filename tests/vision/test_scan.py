@@ -4,14 +4,21 @@ import pytest
 
 from planning.kinematics import Chain
 from planning.problem import Stance
-from simulation.camera import textures
+from simulation.camera import scenery, textures
 from vision.expected import expect
 from vision.lens import ROWS
-from vision.scan import read_rows, scan_frame
-from vision.tracker import Map, update
+from vision.map import Map
+from vision.perception import take_in
+from vision.rows import judge_rows
+from vision.scan import read_rows, scan_picture
 
 BLOCK = {"bottom_mm": 1000, "height_mm": 40, "width_mm": 70}
 POLE, UNDERSIDE, FACE, _ = np.eye(4)
+
+
+def scan_frame(setup, image, frames, time_s, moving):
+    picture, expected = setup.lens.straighten(image), expect(setup, frames)
+    return scan_picture(picture, judge_rows(picture, expected), expected, time_s, moving)
 
 
 def hidden_stretches(scan):
@@ -75,8 +82,8 @@ def test_the_robots_own_body_is_not_judged(robot, studio):
 def test_one_picture_gives_the_end_of_a_plates_underside(studio, seed):
     scene = studio([{**BLOCK, "height_mm": 5, "width_mm": 90}], seed)
     scan = scan_frame(scene.setup, *scene.photograph(0.7, 0.145, -75), moving=False)
-    view, lip = scan.viewpoint, scan.silhouettes[0].lip
-    assert view.y + (1.0 - view.x) * np.tan(lip.bearing) == pytest.approx(0.09, abs=0.004)
+    view, lip = scan.viewpoint, scan.sightings[0].lip
+    assert view.y + (1.0 - view.x) * np.tan(view.axis + lip.angle) == pytest.approx(0.09, abs=0.004)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -84,17 +91,12 @@ def test_one_picture_gives_the_end_of_a_plates_underside(studio, seed):
 def test_an_obstacle_of_the_poles_own_wood_is_seen_though_no_broader(
     studio, monkeypatch, seed, depth_mm
 ):
-    picture, anything, drawn = textures.wood(np.random.default_rng(seed)), textures.anything, []
-
-    def like_the_pole(rng):
-        drawn.append(rng)
-        return picture if len(drawn) > 12 else anything(rng)  # the room's come first
-
-    monkeypatch.setattr(textures, "anything", like_the_pole)
-    monkeypatch.setattr(textures, "pole", lambda *_: picture)
+    monkeypatch.setattr(scenery, "OWN_COLOUR", 1.0)
     scene = studio([{**BLOCK, "depth_mm": depth_mm}], seed)
     scan = scan_frame(scene.setup, *scene.photograph(0.75, 0.145, -75), moving=False)
-    assert hidden_stretches(scan)[0, 0] == pytest.approx(1000, abs=8)
+    low, high = hidden_stretches(scan)[0]
+    # The foot of one that is narrower than the pole makes no outline, and may be placed high.
+    assert 992 < low < (1008 if depth_mm >= 27 else 1070) and high > 1200
 
 
 @pytest.mark.parametrize("path", textures.PHOTOGRAPHS, ids=lambda path: path.stem)
@@ -103,7 +105,7 @@ def test_a_photograph_with_no_pole_in_it_frees_no_space(studio, path):
     _, frames, time_s = scene.photograph(0.5, 0.145, -75)
     image = cv2.resize(cv2.imread(str(path)), (640, 480))
     scan = scan_frame(scene.setup, image, frames, time_s, moving=False)
-    assert update(Map(0.56), [scan] * 2, Stance(0.5, 0.3)).known_to < 0.6
+    assert take_in(Map.start(0.56), scan)[0].known_to < 0.6
 
 
 def judged(studio, *runs):
@@ -111,14 +113,14 @@ def judged(studio, *runs):
     scene = studio()
     expected = expect(scene.setup, scene.photograph(0.8, 0.28, -95)[1])
     chances = np.vstack([np.tile(each, (rows, 1)) for rows, each in (*runs, (ROWS, POLE))])
-    spans, silhouettes = read_rows(chances[:ROWS][::-1].astype(float), expected)
-    return spans, silhouettes, expected.bearings[::-1]
+    scan = read_rows(chances[:ROWS][::-1].astype(float), expected, 0.0, False)
+    return scan.spans, scan.sightings, scan.bearings - scan.viewpoint.axis
 
 
 def test_edges_are_placed_between_rows(studio):
     runs = (100, POLE), (1, (0.25, 0.75, 0, 0)), (49, UNDERSIDE), (30, FACE)
     _, (found,), bearings = judged(studio, *runs)
-    edges = [edge.bearing for edge in (found.foot, found.lip, found.top)]
+    edges = [edge.angle for edge in (found.foot, found.lip, found.top)]
     assert np.interp(edges, bearings, np.arange(ROWS)) == pytest.approx([99.75, 149.5, 179.5])
 
 
@@ -128,8 +130,8 @@ def test_a_vague_edge_measures_nothing(studio):
 
 
 def test_rows_in_doubt_are_neither_bare_nor_an_obstacle(studio):
-    spans, silhouettes, _ = judged(studio, (100, POLE), (40, (0.55, 0.2, 0.2, 0.05)))
-    assert [span.bare for span in spans] == [True, False, True] and not silhouettes
+    spans, sightings, _ = judged(studio, (100, POLE), (40, (0.55, 0.2, 0.2, 0.05)))
+    assert [span.bare for span in spans] == [True, False, True] and not sightings
 
 
 def test_an_obstacle_that_runs_out_of_the_picture_has_no_foot(studio):

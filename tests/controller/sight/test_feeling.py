@@ -3,7 +3,7 @@
 import pytest
 
 from config.scenario import Goal, Obstacle, load_scenario
-from controller.sight.navigator import SightedNavigator
+from planning.belief import Belief
 from simulation.camera.device import CurrentStage
 
 
@@ -17,7 +17,7 @@ def past_an_unseen_clamp(climb, robot, monkeypatch):
     monkeypatch.setattr(CurrentStage, "scenario", bare)
 
     def fly(in_doubt):
-        monkeypatch.setattr(SightedNavigator, "doubts", lambda self, place: in_doubt)
+        monkeypatch.setattr(Belief, "doubts", lambda self, place: in_doubt)
         return climb(scenario=bare.model_copy(update={"obstacles": (clamp,)}), known_map=False)
 
     return fly

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from config.scenario import load_scenario
-from config.tuning.sight import Frames
+from config.tuning.vision import Frames
 from controller.jobs import LockstepJobs
-from controller.navigator import State
 from controller.sight.mapper import Mapper
+from controller.state import State
 from planning.kinematics import Chain
 from planning.problem import Stance
 from vision.expected import Setup
+from vision.flaws import Flaw
 from vision.lens import Lens
-from vision.liveness import Flaw
-from vision.tracker import Map
+from vision.map import Map
 
 GREY = np.full((480, 640, 3), 128, np.uint8)
 ROOM = np.random.default_rng(0).integers(200, size=(12, 16, 3), dtype=np.uint8)
@@ -37,20 +37,25 @@ def watched(robot):
 
         setup = Setup(robot, Lens.of(robot.camera, None), load_scenario("tall", robot).pole)
         camera, jobs = SimpleNamespace(latest=frame), LockstepJobs(clock)
-        mapper = Mapper(setup, camera, clock.now, jobs, Map(0.55), lambda _, s: scans.append(s))
+        mapper = Mapper(
+            setup, camera, clock.now, jobs, Map.start(0.55), lambda _, s: scans.append(s)
+        )
         chain, stance = Chain.of(robot), Stance(0.5, 0.3)
         angles = chain.seated(stance)
         frames = chain.frames(angles, 0, 0.5)
         for clock.time_s in np.arange(0, seconds, 0.02).tolist():
-            mapper.observe(State(clock.time_s, frames, angles, 0, stance, False, True))
+            mapper.observe(State(clock.time_s, frames, angles, 0, stance, False, True, *[None] * 3))
         return mapper, [scan.time_s for scan in scans]
 
     return run
 
 
-def test_fresh_frames_are_scanned_at_the_time_they_were_taken(watched):
-    mapper, times = watched(0.5, lambda now: now // 0.1 * 0.1)
-    assert times == pytest.approx([0, 0.1, 0.2, 0.3, 0.4]) and mapper.blind_s == 0
+def test_a_view_is_scanned_once_at_the_time_it_was_taken_and_then_only_now_and_again(watched):
+    mapper, times = watched(0.05, lambda now: now // 0.1 * 0.1)
+    assert mapper.is_looking
+    mapper, times = watched(2.5, lambda now: now // 0.1 * 0.1)
+    assert times == pytest.approx([0.1, 2.1], abs=0.11) and times[0] == pytest.approx(0.1)
+    assert mapper.blind_s == 0 and not mapper.is_looking
 
 
 def test_old_frames_are_dropped_though_they_keep_coming(watched):
@@ -68,12 +73,16 @@ def test_a_stalled_camera_is_lost_by_the_age_of_its_last_frame(watched):
     assert max(times) <= 0.2 and mapper.blind_s > Frames.LOST_S
 
 
-@pytest.mark.parametrize(
-    ("image", "flaw", "scans"), [(ROOM, Flaw.FROZEN, 1), (GREY, Flaw.COVERED, 0)]
-)
-def test_a_repeated_or_blank_picture_is_no_sight(watched, image, flaw, scans):
+@pytest.mark.parametrize(("image", "flaw"), [(ROOM, Flaw.FROZEN), (GREY, Flaw.COVERED)])
+def test_a_repeated_or_blank_picture_is_no_sight(watched, image, flaw):
     mapper, times = watched(4.0, lambda now: now // 0.1 * 0.1, lambda _: image)
-    assert len(times) == scans and mapper.flaw == flaw and mapper.blind_s > Frames.LOST_S
+    assert not times and mapper.flaw == flaw and mapper.blind_s > Frames.LOST_S
+
+
+def test_a_washed_out_picture_shows_nothing_but_is_not_waited_out(watched):
+    mapper, times = watched(1.0, lambda now: now // 0.1 * 0.1, lambda _: GREY + 127)
+    assert not times and mapper.flaw == Flaw.WASHED_OUT
+    assert not mapper.blind_s and not mapper.is_looking
 
 
 def test_sight_returns_when_the_lens_is_uncovered(watched):

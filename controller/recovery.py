@@ -1,0 +1,78 @@
+"""Keeps count of what has gone wrong in a climb, and settles what is to follow each retreat."""
+
+import math
+from dataclasses import dataclass, replace
+
+from config.tuning.control import Supervision
+from controller.faults import Fault, Response
+from controller.outcome import Ending, Outcome
+
+BLOCKED = "the way is blocked"
+
+
+@dataclass(frozen=True)
+class Retreat:
+    why: str
+    outcome: Outcome | None = None  # None to plan again afterward
+    then_home: bool = False
+    attempts: int = 1
+
+
+class Progress:
+    """Tells when a climb is going round in circles."""
+
+    def __init__(self) -> None:
+        self.faults = 0  # since it last got farther
+        self._farthest = -math.inf
+        self.tries = 0.0
+
+    def note(self, reached: float, lands: bool) -> None:
+        """Call it before each action, with the robot's place along the way that it is going."""
+        self.tries += 1 if lands else 0.5
+        if reached > self._farthest + Supervision.PROGRESS_M:
+            self._farthest, self.tries, self.faults = reached, 0, 0
+
+    def note_fault(self) -> None:
+        self.faults += 1
+        self.tries += 1
+
+    @property
+    def stalled(self) -> str:
+        if self.tries < Supervision.IDLE_MOVES:
+            return ""
+        moves, where = f"{self.tries:.0f} tries", f"{abs(self._farthest) * 1e3:.0f} mm"
+        return f"the planner fails the progress check: {moves} got no farther than {where}"
+
+
+class Recovery:
+    def __init__(self) -> None:
+        self.retreat: Retreat | None = None  # the one under way
+        self.progress = Progress()
+        self._latest: Fault | None = None  # why it last had to plan again
+
+    def reason_to_hold(self, fault: Fault, response: Response) -> Outcome | None:
+        """How the climb ends, if there is to be no further retreat."""
+        outcome, retreat = Outcome.held(fault), self.retreat
+        if retreat and (response == Response.HOLD or retreat.attempts >= Supervision.ATTEMPTS):
+            return replace(outcome, reason=f"{retreat.why}; then, backing out, {fault.reason}")
+        return outcome if response == Response.HOLD else None
+
+    def note_fault(self, fault: Fault, response: Response) -> None:
+        self.progress.note_fault()
+        if self.retreat:
+            self.retreat = replace(self.retreat, attempts=self.retreat.attempts + 1)
+        elif response == Response.REPLAN and not self.progress.stalled:
+            self._latest = fault
+            self.retreat = Retreat(fault.reason)
+        else:
+            self.retreat = Retreat(fault.reason, Outcome.held(fault), response != Response.RETREAT)
+
+    def note_blocked(self, reason: str, by_sight: bool, homeward: bool, and_back: bool) -> None:
+        """Unless the camera is the cause, a fault that led to this is named first."""
+        if self._latest and self.progress.faults and not by_sight:
+            thwarted = Fault(self._latest.code, f"{self._latest.reason}; so {reason}")
+            self.retreat = Retreat(BLOCKED, Outcome.held(thwarted), then_home=True)
+            return
+        if homeward:
+            reason = f"there is no way down: {reason}"
+        self.retreat = Retreat(BLOCKED, Outcome(Ending.BLOCKED, reason), and_back)

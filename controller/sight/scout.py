@@ -1,0 +1,134 @@
+"""The camera's part in a climb: it keeps the map, and tells the navigator what that allows."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from config.tuning.sight import Sight
+from config.tuning.vision import Frames
+from controller.estimate import Estimator
+from controller.faults import Fault, FaultCode
+from controller.sight.mapper import Mapper
+from controller.sight.views import Outlook
+from controller.state import State
+from planning.belief import Action, Belief
+from planning.kinematics import Chain
+from planning.problem import Obstacle, Problem
+from vision.aim import is_knocked
+from vision.expected import Setup
+from vision.lens import Viewpoint
+from vision.map import Map
+
+DEAD = f"the camera has given no fresh frame for {Frames.LOST_S:g} s; check its cable"
+UNFOUND = (
+    "the camera does not show the pole where its calibration puts it: its focal length (a zoom, or "
+    "a cropped sensor), its aim or the pole's size is wrong, or the pole is hidden; check "
+    "--pole-size, and run pcrobot setup --again"
+)
+
+
+class Scout:
+    def __init__(self, setup: Setup, mapper: Mapper) -> None:
+        self._setup, self._mapper = setup, mapper
+        self._known_at_first = mapper.map.known_to
+        self._reached = 0.0
+        self._tried: deque[tuple[float, float]] = deque(maxlen=16)
+
+    @property
+    def map(self) -> Map:
+        return self._mapper.map
+
+    @property
+    def outlook(self) -> Outlook:
+        """What slides is new from the same place."""
+        tried = tuple(self._tried)
+        slides = any(each.track.speed and not each.is_passed for each in self.map.beliefs)
+        return Outlook(self._setup, self.map, tried[-1:] if slides else tried, self._reached)
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return tuple(each.likeliest for each in self.map.beliefs if each.shape)
+
+    @property
+    def keep_out(self) -> tuple[Obstacle, ...]:
+        return tuple(each.keep_out for each in self.map.beliefs)
+
+    @property
+    def is_looking(self) -> bool:
+        """Whether to wait before deciding: for the view from here, or for the camera to recover."""
+        return self._mapper.blind_s > 0 or self._mapper.is_looking
+
+    def observe(self, state: State, climbing: bool) -> Fault | None:
+        """The way down needs no camera, but is the surer of its place for one."""
+        mapper = self._mapper
+        mapper.observe(state, landmarks_only=not climbing)
+        if climbing and mapper.blind_s > Frames.LOST_S:
+            return Fault(FaultCode.CAMERA_DEAD, mapper.flaw.value if mapper.flaw else DEAD)
+        return None
+
+    def informed(self, belief: Belief) -> Belief:
+        problem, seen = belief.problem, self.map
+        # Until the pole has been found where the calibration puts it, no distance can be trusted.
+        known_to = self._known_at_first if seen.aim is None else seen.known_to
+        top = self._setup.pole.length_mm / 1e3 - Sight.POLE_END_M
+        problem = replace(
+            problem,
+            obstacles=self.keep_out,
+            ceiling=known_to if known_to < top else math.inf,
+            lowest=max(problem.lowest, lowest_seen(problem)),
+        )
+        doubted = seen.coverage.doubted(*Sight.FOOTPRINT_M, Sight.MOST_RISK)
+        shunned = seen.coverage.suspected(*Sight.FOOTPRINT_M)
+        return replace(belief, problem=problem, doubted=doubted, shunned=shunned)
+
+    def note_action(self, action: Action, chain: Chain) -> None:
+        if action.lands:
+            self._reached = max(self._reached, action.target)
+        else:
+            frames = chain.frames(action.path[-1], action.holder, action.swing.holder_at)
+            view = Viewpoint.of(self._setup.camera, frames[0])
+            self._tried.append((view.x, view.y))
+
+    def note_felt(self, box: Obstacle) -> None:
+        self._mapper.map = self.map.with_felt(box)
+
+    def correct_count(self, estimator: Estimator) -> None:
+        """By the last obstacle that has been seen again."""
+        if fix := self._mapper.take_fix():
+            estimator.correct(*estimator.odometry.sighted(fix.landmark, fix.error, fix.sigma))
+
+    def why_unfit(self) -> str | None:
+        """What is wrong with the camera itself, if its pictures cannot be measured by."""
+        aim = self.map.aim or 0.0
+        if is_knocked(self._setup, aim):
+            return (
+                f"the pole shows the camera {abs(math.degrees(aim)):.0f} degrees from the aim that "
+                "was measured, so it has been knocked or its focal length has changed; run "
+                "pcrobot setup --again"
+            )
+        return self._setup.lens.complaint
+
+    def why_unseen(self) -> str | None:
+        """What is wrong with its pictures, if that is why there is no way on."""
+        if flaw := self._mapper.flaw:
+            return flaw.value
+        return UNFOUND if self.map.aim is None else None
+
+
+def lowest_seen(problem: Problem) -> float:
+    """The user vouches for a little of the pole below where the robot was mounted."""
+    return problem.start.lower - Sight.RETREAT_M
+
+
+def mounted_to(problem: Problem, setup: Setup) -> float:
+    """The top of the space round the starting pose, which the user has seen to be free.
+
+    It takes in the robot itself and the few centimetres above g1 that are below the camera's view.
+    """
+    chain = Chain.of(problem.robot)
+    frames = chain.frames(chain.seated(problem.start), 0, problem.start.g1)
+    view = Viewpoint.of(setup.camera, frames[0])
+    nearest_seen = view.pole_at(view.axis - setup.lens.half_field + math.radians(4))
+    return float(np.nanmax([*setup.outline.corners(frames)[..., 0].ravel() + 0.004, nearest_seen]))

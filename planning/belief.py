@@ -1,0 +1,84 @@
+"""All that a decision is made from, and the actions that it comes to."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from planning.grip import NO_LOAD, GripLoad
+from planning.model import RobotModel
+from planning.motion import Array, Move, Rest
+from planning.odometry import Odometry
+from planning.problem import Obstacle, Pace, Point, Problem
+from planning.pull import Pull
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    problem: Problem  # the goal and the map
+    pace: Pace
+    model: RobotModel
+    rest: Rest
+    odometry: Odometry
+    doubted: tuple[Point, ...] = ()  # stretches where the camera may have missed a fitting
+    shunned: tuple[Point, ...] = ()  # and where it has seen signs of one
+    tries: float = 0.0  # that have got it no farther
+
+    def doubts(self, place: float) -> bool:
+        return any(low < place < high for low, high in self.doubted)
+
+    def sigma_to(self, obstacle: Obstacle) -> float:
+        """Of the robot's place against this obstacle's, by the time that it gets there."""
+        return self.odometry.sigma_at(obstacle.bottom(self.rest.time))
+
+    def placed(self, obstacle: Obstacle) -> Obstacle:
+        """Where it was felt to be."""
+        return obstacle.shifted(self.odometry.offset_at(obstacle.bottom(self.rest.time)))
+
+    def after(self, move: Move) -> Self:
+        """If it goes just as planned."""
+        rest = move.rest
+        odometry = self.odometry
+        if not rest.aloft:
+            odometry, _ = odometry.moved(rest.stance.middle, rest.time)
+        elif isinstance(move, Action) and (touch := move.touch):
+            odometry, _ = odometry.touched(touch.landmark, 0.0, touch.sigma)
+        return replace(self, rest=rest, odometry=odometry)
+
+
+@dataclass(frozen=True)
+class Touch:
+    """What a gripper is feeling for."""
+
+    landmark: float  # the obstacle's foot, by the map
+    way: int  # +1 is up the pole
+    place: float  # of the gripper as it touches, by the map
+    sigma: float  # of that
+    resting_row: int  # of the path, to which it should have drawn back afterward
+
+
+@dataclass(frozen=True, eq=False)
+class Action(Move):
+    """A move as it will be played. Unless it `lands`, it is a look or a touch."""
+
+    path: Array  # the joints' angles at each tick, from the pose that it starts in
+    caution: float  # with which it was checked
+    lands: bool
+    feeling_rows: int  # at the end of the path, which are slow enough to meet something
+    asked: GripLoad = NO_LOAD  # of the holder
+    pull: Pull | None = None  # None if the holder has been proved already
+    proof: GripLoad | None = None  # that the holder should then have
+    touch: Touch | None = None
+    is_timed: bool = False  # an obstacle is moving, so it must keep to its timetable
+
+    @classmethod
+    def of(cls, move: Move, path: Array, caution: float, lands: bool, feeling_rows: int) -> Self:
+        planned = move.gripper, move.origin, move.target, move.phases, move.swing, move.clearance
+        return cls(*planned, path, caution, lands, feeling_rows)
+
+    @property
+    def holder(self) -> int:
+        return self.swing.holder
+
+    @property
+    def rest(self) -> Rest:
+        angles = self.path[self.touch.resting_row if self.touch else -1]
+        return Rest(self.after, angles, self.end, self.holder, not self.lands, self.proof)

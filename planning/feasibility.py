@@ -1,0 +1,382 @@
+"""The one model of whether a real robot can make a move, and how long that takes.
+
+The search, `check`, a user's planner and the executive all ask it. An `Action` that it gives is
+played as it stands: nothing else slows a swing, or enlarges an obstacle.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from config.tuning.control import Caution, Supervision
+from native.work import remembered
+from planning.belief import Action, Belief
+from planning.convex import hull
+from planning.grip import NO_LOAD, GripLimits, GripLoad
+from planning.kernels.layout import OBSTACLE, POLE
+from planning.mechanism import Mechanism
+from planning.model import RobotModel
+from planning.motion import TICK_S, Array, Rest, ease
+from planning.moves import Finder, Miss, Mover, Step, timetable
+from planning.optimisation import SwingOptimiser
+from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
+from planning.pull import Pulls
+from planning.retime import demand, free_share, retimed
+from planning.scene import Scene
+from planning.self_clearance import END_TOLERANCE, required_joint_margin
+from planning.stances import best_arch
+from planning.swings import find_swing, open_flip
+from planning.validation import Task
+
+
+class Needs(NamedTuple):
+    torques: Array  # that each joint holds in a slow flip
+    flip: GripLoad  # that such a flip asks of its holder
+    hanging: GripLoad
+    flip_proof: float  # times the first of those, that the best stance can prove
+    step_proof: float  # and times the second
+
+
+class Feasibility(Mover):
+    """`caution` is 1 as a rule. It is lowered, to a floor, only where there is no other way on."""
+
+    def __init__(self, belief: Belief, caution: float) -> None:
+        super().__init__(belief.problem, belief.pace, belief.rest)
+        self.belief, self.caution, self.model = belief, caution, belief.model
+        self.sigmas = Caution.SIGMAS + caution
+        self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
+        self.straying = self.model.straying * max(caution, 0.0)
+
+    @cached_property
+    def _posed(self) -> Problem:
+        return self.model.posed(self.belief.problem)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The believed robot, among obstacles that take in its doubts."""
+        belief, share = self.belief, max(self.caution, 0.0)
+        problem = self._posed
+        doubt = belief.odometry.doubt_at(problem.goal) * share
+        problem = replace(
+            problem,
+            start=self.start.stance,
+            obstacles=tuple(map(self._inflated, problem.obstacles)),
+            bad_seats=belief.model.experience.avoided(share**2) + belief.shunned * (share == 1),
+            floor=problem.floor + min(doubt + 4 * self.straying, problem.start.lower / 6),
+            highest=max(problem.highest - doubt * (problem.direction > 0), self.start.stance.upper),
+        )
+        return with_enough_torque(problem, self.start)
+
+    def again(self, problem: Problem, start: Rest) -> Iterator["Feasibility"]:
+        return cautions(replace(self.belief, problem=problem, rest=start))
+
+    @cached_property
+    def scene(self) -> Scene:
+        return replace(super().scene, grip=self.model.grip_limits())
+
+    @cached_property
+    def _known(self) -> Scene:
+        """The obstacles where they most likely are."""
+        belief = self.belief
+        obstacles = tuple(belief.placed(each.likeliest) for each in belief.problem.obstacles)
+        return Scene.of(replace(self.problem, obstacles=obstacles, ceiling=math.inf))
+
+    def swing_times(self, holder: int, spans: Array) -> Array:
+        mechanism, model = self.scene.mechanism, self.model
+        known, utmost, hanging = _stances(mechanism, model.fixed, self.scene.grip, holder)
+
+        def along(table: Array) -> Array:
+            return np.column_stack([np.interp(spans, known, column) for column in table.T])
+
+        bearable = np.minimum(along(utmost), self._worth_asking(holder)) / self.proof_factor
+        # A stance that is only just enough may not be, when it has really been taken up.
+        times = self._slowed(holder, bearable / Caution.STANCE_SPARE, along(hanging))
+        # One gripper may sag into the other.
+        times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * self.straying] = math.inf
+        return times
+
+    def first_times(self, rest: Rest, holder: int) -> Array:
+        if rest.aloft:
+            usual = super().swing_times(holder, np.zeros(1))[0].clip(max=60.0)
+            return np.where(holder == rest.holder, usual, math.inf)
+        # A seat that has failed is relied on only if the other has too, and has proved no more.
+        failed, proved = self.model.experience.failed_at, rest.holder if rest.proof else None
+        trust = [int(k == proved) if failed(rest.stance[k]) else 2 for k in (0, 1)]
+        if trust[holder] < trust[1 - holder]:
+            return np.full(2, math.inf)
+        limit, hanging = self._limit(rest, holder), _at_rest(self.scene, holder, rest.angles)
+        return np.asarray(self._slowed(holder, np.array([limit]), np.array([hanging]))[0])
+
+    def make(self, rest: Rest, step: Step, find: Finder = find_swing) -> Action | Miss:
+        """The move as it will be played, or why it cannot be."""
+        holder = 1 - step.gripper
+        usual = self.holding(rest, holder)
+        hanging = _at_rest(usual, holder, rest.angles)
+        if (margin := usual.grip.most.margin_over(hanging)) < 1:
+            return Miss("proof", 1 / max(margin, 0.1) - 1)
+        lands = step.pose is None
+        for scene in filter(None, (self._sparing(usual, rest, step, hanging), usual)):
+            if not isinstance(move := self._move(scene, rest, step, find), Miss):
+                break
+        if isinstance(move, Miss):
+            return move
+        known = replace(self._known, grip=scene.grip)
+        feels = lands and self.belief.doubts(step.target)
+        path, feeling_rows = retimed(known, self.model, move.swing, feels)
+        if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
+            return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
+        unchecked = Action.of(move, path, self.caution, lands, feeling_rows)
+        return self.checked(rest, unchecked)
+
+    def bent(self, action: Action) -> Action | Miss:
+        """An action that was planned earlier, from the way that the robot has come to stand."""
+        rest, problem, holder = self.start, self.problem, action.holder
+        holder_at, end = rest.stance[holder], action.path[-1]
+        target = action.target + holder_at - action.swing.holder_at
+        if abs(rest.angles - action.path[0]).max() > Caution.BENDING_RAD:
+            return Miss("seat", 0.0)
+        if math.isinf(self.first_times(rest, holder).min()):
+            return Miss("proof", 0.0)
+        if action.lands:
+            span = action.target - holder_at
+            target = holder_at + math.copysign(np.clip(abs(span), *problem.strides), span)
+            end = self.scene.mechanism.chain.reseat(end, rest.stance.moved(1 - holder, target))
+            if not problem.may_grip(target) or self.belief.doubts(target) > action.feeling_rows:
+                return Miss("end", 0.0)
+        done = np.linspace(0, 2, len(action.path))[:, None]
+        path = action.path + (rest.angles - action.path[0]) * (1 - ease(done))
+        path += (end - action.path[-1]) * ease(done - 1)
+        swing = replace(action.swing, holder_at=holder_at)
+        origin = rest.stance[action.gripper]
+        bent = replace(action, path=path, swing=swing, origin=origin, target=target)
+        return self.checked(rest, bent)
+
+    def checked(self, rest: Rest, action: Action) -> Action | Miss:
+        """With its timetable and its test pull, if the path to be played keeps every limit."""
+        holder, holder_at = action.holder, action.swing.holder_at
+        scene, path = self.holding(rest, holder), action.path
+        for _ in range(4):
+            asked = demand(scene, holder, path).at_least(action.asked)
+            if (margin := scene.grip.most.margin_over(asked)) >= 1:
+                break
+            path = _stretched(path, 1.2)
+        else:
+            return Miss("proof", 1 / margin - 1)
+
+        loosen, clamp = self.problem.jaw_times(self.pace)
+        wait = max(0.0, action.phase("loosen").start - rest.time) * scene.is_moving
+        swing_s = (len(path) - 1) * TICK_S
+        phases = timetable(
+            rest.time, wait, loosen * (not rest.aloft), swing_s, clamp * action.lands
+        )
+        feeling_rows = round(action.feeling_rows * len(path) / len(action.path))
+        free = path[: len(path) - feeling_rows * (not action.lands)]
+        lift_off = phases[-3].start
+        times = [rest.time, *lift_off + TICK_S * np.arange(len(free)), phases[-1].end]
+        poses = scene.survey(np.vstack([free[0], free, free[-1]]), holder, holder_at, times)
+        gaps, nearest = poses["gap"], poses["gap"][:, OBSTACLE].argmin()
+        lacks = {
+            "obstacle": scene.clearance - gaps[nearest, OBSTACLE] - 0.001,
+            "pole": min(gaps[[0, -1], POLE].min(), 0.0) - gaps[:, POLE].min() - 0.001,
+            "joint margin": required_joint_margin(scene.mechanism, path[[0, -1]])
+            - poses["play"].min()
+            - END_TOLERANCE,
+        }
+        for fault, lack in lacks.items():
+            if lack > 0:
+                return Miss(fault, float(lack), int(poses["owner"][nearest]))
+
+        # No test can be made while a gripper is in the air, so that one must serve what follows.
+        flip = _at_rest(scene, holder, _gentlest_flip(scene.mechanism, self.scene.grip, holder))
+        onward = flip.times(1 + Caution.SWINGING_SHARE).at_most(scene.grip.most)
+        wanted = (asked if action.lands else asked.at_least(onward)).times(self.proof_factor)
+        proof = rest.proof if rest.holder == holder else None
+        pull = None
+        if not rest.aloft and not (proof and proof.margin_over(wanted) >= 1):
+            pulls = Pulls(scene, self.model, holder, rest.angles)
+            pull = pulls.to_prove(wanted, gently=False)
+            other_at = rest.stance[1 - holder]
+            room = free_share(self._known, 1 - holder, other_at, rest.angles, pulls.throw(pull))
+            if room < 1 or self.belief.tries >= 2:  # a jaw that is in doubt is not to be thrown
+                pull = pulls.to_prove(wanted, gently=True)
+        return replace(
+            action,
+            phases=phases,
+            clearance=float(gaps[nearest, OBSTACLE]) + scene.padding,
+            path=path,
+            feeling_rows=feeling_rows,
+            asked=asked,
+            pull=pull,
+            proof=pull.wanted if pull else proof,
+            is_timed=scene.is_moving,
+        )
+
+    def needs(self) -> Needs:
+        """Of the worse holder, on a bare pole."""
+        scene, torques, found = self.scene, np.zeros(4), []
+        for holder in (0, 1):
+            spans, utmost, hanging = _stances(scene.mechanism, self.model.fixed, scene.grip, holder)
+            path = _gentlest_flip(scene.mechanism, scene.grip, holder)
+            poses = scene.bare.survey(path, holder, 0.0, apart=())
+            torques = np.maximum(torques, abs(poses["torque"]).max(0))
+            flip = _at_rest(scene, holder, path)
+            provable = utmost / self.proof_factor
+            proofs = [(provable / need).min(1) for need in (np.maximum(hanging, flip), hanging)]
+            best = [min(each[spans < 0].max(), each[spans > 0].max()) for each in proofs]
+            found.append([*flip, *_at_rest(scene, holder, path[[0, -1]]), *-np.array(best)])
+        worst = np.max(found, axis=0).tolist()
+        return Needs(torques, GripLoad(*worst[:2]), GripLoad(*worst[2:4]), -worst[4], -worst[5])
+
+    def bearable(self, rest: Rest, holder: int) -> GripLoad:
+        """What the holder has been seen to bear, or may be by a test pull from this stance."""
+        proof = rest.proof if rest.proof and rest.holder == holder else NO_LOAD
+        # A pull needs the other gripper to push against.
+        can_push = not self.model.experience.failed_at(rest.stance[1 - holder])
+        is_known = not can_push or self.model.experience.is_at_limit(rest.stance[holder])
+        if rest.aloft or (is_known and any(proof)):
+            return proof
+        provable = Pulls(self.scene, self.model, holder, rest.angles).utmost
+        provable = provable.at_most(self._worth_asking(holder))
+        return proof if proof.margin_over(provable) >= 1 else provable
+
+    def _sparing(self, scene: Scene, rest: Rest, step: Step, hanging: GripLoad) -> Scene | None:
+        """Lower limits that are tried first, as only a flip gains much from the usual ones."""
+        if step.pose is not None or rest.aloft:  # at full stretch, a stall would drop the arm
+            limit = Caution.STRETCHED_LOAD * scene.mechanism.load_limit
+            return replace(scene, mechanism=replace(scene.mechanism, load_limit=limit))
+        if rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
+            return None
+        most = scene.grip.most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
+        return replace(scene, grip=scene.grip._replace(most=most))
+
+    def _worth_asking(self, holder: int) -> GripLoad:
+        """A test pull has the last word, so it pays to be hopeful of a flip."""
+        hoped = self._for_flip(holder).at_most(self.model.allowed(Caution.HOPE))
+        return hoped.at_least(self.model.allowed(Caution.HOPE * (0.5 - self.caution)))
+
+    def _for_flip(self, holder: int) -> GripLoad:
+        flip = _flip_load(self.scene.mechanism, self.scene.grip, holder)
+        return flip.times(self.proof_factor * (1 + Caution.SWINGING_SHARE / 2))
+
+    def _limit(self, rest: Rest, holder: int) -> GripLoad:
+        harder = self._for_flip(0).at_least(self._for_flip(1))
+        brisk = harder.times(Caution.BRISKEST_FLIP ** (2 - self.caution))
+        limit = self.bearable(rest, holder).at_most(brisk).times(1 / self.proof_factor)
+        if rest.aloft:  # it has to land, whatever has been proved
+            even = self.scene.mechanism.chain.seated(Stance(0.0, self.problem.strides[1] * 0.7))
+            least = _at_rest(self.scene, holder, np.array([rest.angles, even, -even[::-1]]))
+            limit = limit.at_least(least.times(1.05 + Caution.LANDING_SPAN * (1 - self.caution)))
+        return limit
+
+    def holding(self, rest: Rest, holder: int) -> Scene:
+        """Limits are rounded down, so that swings in the open can be used again."""
+        limit = self._limit(rest, holder).at_least(GripLoad(0.01, 0.01))
+        most = GripLoad(*(1.01 ** math.floor(math.log(each, 1.01)) for each in limit))
+        return replace(self.scene, grip=self.scene.grip._replace(most=most))
+
+    def _slowed(self, holder: int, limits: Array, hanging: Array) -> Array:
+        """The load of swinging goes with the square of the speed, and must fit in what is spare."""
+        flipping = np.maximum(hanging, _flip_load(self.scene.mechanism, self.scene.grip, holder))
+        flipping[:, 0] *= Caution.STANCE_SPARE  # or it would take so long that the grip crept
+        spare = np.column_stack([(limits / need).min(1) for need in (hanging, flipping)]) - 1
+        times = super().swing_times(holder, spare[:, 0])
+        slowing = np.sqrt(1 + Caution.SWINGING_SHARE / spare.clip(1e-3))
+        return np.where(spare > 0.01, times * slowing, math.inf)
+
+    def _inflated(self, obstacle: Obstacle) -> Obstacle:
+        """By the doubt about its place when the robot gets there, and by how the robot strays."""
+        belief, share = self.belief, max(self.caution, 0.1)
+        sigma = belief.sigma_to(obstacle)
+        along = max(0.0, self.sigmas * sigma - belief.problem.clearance)
+        along = round(along + abs(obstacle.speed) * Caution.LATE_S * share, 3)
+        obstacle = belief.placed(obstacle)
+        outline = obstacle.outline
+        if along or belief.problem.strategy == Strategy.PAPER:
+            shifts = -self._room_to(obstacle, along), -self._room_to(obstacle, -along)
+            outline = hull([(x + shift, y) for x, y in outline for shift in shifts])
+        return replace(obstacle, outline=outline, margin=obstacle.margin + self.straying)
+
+    def _room_to(self, obstacle: Obstacle, rise: float) -> float:
+        """How much of this rise the robot has room for. An obstacle is not where the robot is."""
+        start, rises = self.start, np.linspace(0, rise, 12)
+        holder_at = start.stance[start.holder]
+        if (
+            abs(obstacle.bottom(start.time) - holder_at)
+            > obstacle.height + 2 * self._posed.strides[1]
+        ):
+            return rise
+        scene = Scene.of(replace(self._posed, obstacles=(obstacle,), floor=-math.inf))
+        poses = scene.survey(start.angles, start.holder, holder_at + rises, start.time, apart=())
+        is_clear = poses["gap"][:, OBSTACLE] >= scene.clearance + self.straying
+        return round(float(rises[max(0, np.logical_and.accumulate(is_clear).sum() - 1)]), 4)
+
+
+def cautions(belief: Belief) -> Iterator[Feasibility]:
+    """The most cautious first, less those that have got nowhere. The way down has a lower floor."""
+    levels = Caution.LEVELS if belief.problem.direction < 0 else Caution.LEVELS[:-1]
+    spent = int(belief.tries / Supervision.IDLE_MOVES * len(Caution.LEVELS))
+    return (Feasibility(belief, level) for level in levels[min(spent, len(levels) - 1) :])
+
+
+def _stretched(path: Array, factor: float) -> Array:
+    rows = np.linspace(0, len(path) - 1, math.ceil(factor * len(path)))
+    return np.column_stack([np.interp(rows, np.arange(len(path)), joint) for joint in path.T])
+
+
+def _at_rest(scene: Scene, holder: int, angles: Array) -> GripLoad:
+    poses = scene.bare.survey(angles, holder, 0.0, apart=())
+    return scene.grip.worst(poses["force"], poses["moment"])
+
+
+def with_enough_torque(problem: Problem, start: Rest) -> Problem:
+    """A heavy robot is allowed more of its servos' torque, as is a pose that it is already in."""
+    while problem.load_limit < Caution.HEAVIEST_LOAD:
+        flips = (open_flip(Mechanism.of(problem), holder) for holder in (0, 1))
+        if all(flip and not flip.fault and flip.swing.duration < PAPER_PHASE_S for flip in flips):
+            break
+        problem = replace(problem, load_limit=min(problem.load_limit + 0.12, Caution.HEAVIEST_LOAD))
+    held = Scene(Mechanism.of(problem)).survey(start.angles, start.holder, 0.0)["holding"]
+    if start.aloft and held > problem.load_limit - 0.03:
+        return replace(problem, load_limit=round(float(held) + 0.08, 1))
+    return problem
+
+
+@remembered
+def _stances(
+    mechanism: Mechanism, model: RobotModel, limits: GripLimits, holder: int
+) -> tuple[Array, Array, Array]:
+    """Where the other gripper may be, and what can be proved and what is hung from there."""
+    strides = np.linspace(*mechanism.strides, 11)
+    spans, scene = np.concatenate([-strides[::-1], strides]), Scene(mechanism, grip=limits)
+    utmost, hanging = np.zeros((2, len(spans), 2))
+    for row, span in enumerate(spans.tolist()):
+        arch = best_arch(scene, Stance(0.0, 0.0).moved(1 - holder, span), (0.0,))
+        hanging[row] = 1.0 if arch is None else _at_rest(scene, holder, arch)
+        utmost[row] = 0.0 if arch is None else Pulls(scene, model, holder, arch).utmost
+    return spans, utmost, hanging
+
+
+@remembered
+def _flip_load(mechanism: Mechanism, limits: GripLimits, holder: int) -> GripLoad:
+    return _at_rest(
+        Scene(mechanism, grip=limits), holder, _gentlest_flip(mechanism, limits, holder)
+    )
+
+
+@remembered
+def _gentlest_flip(mechanism: Mechanism, limits: GripLimits, holder: int) -> Array:
+    """The poses of a slow flip that asks little more of its holder than hanging does."""
+    if flip := open_flip(mechanism, holder):
+        path = flip.swing.at(np.linspace(0, flip.swing.duration, 33))[0]
+    else:
+        ends = (Stance(0.0, way * mechanism.strides[1]) for way in (1, -1))
+        return np.nan_to_num([mechanism.chain.seated(stance) for stance in ends])
+    hanging = _at_rest(Scene(mechanism, grip=limits), holder, path[[0, -1]])
+    scene = Scene(mechanism, grip=limits._replace(most=hanging.times(Caution.GENTLEST_FLIP)))
+    task = Task(scene, holder, 0.0, path[0], path[-1], 0.0, 4 * PAPER_PHASE_S)
+    swing = SwingOptimiser(task, path, task.shortest).finish().swing
+    return swing.at(np.linspace(0, swing.duration, 60))[0]

@@ -1,0 +1,107 @@
+"""The rule for going by sight, on maps that are made up."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from config.calibration import Calibration
+from config.scenario import load_scenario
+from controller.sight.mapper import Mapper
+from controller.sight.scout import Scout
+from controller.sight.views import decide_by_sight
+from planning.belief import Belief
+from planning.feasibility import Feasibility
+from planning.kinematics import Chain
+from planning.model import RobotModel
+from planning.motion import NoPlan, Rest
+from planning.moves import standing
+from planning.navigation import decide
+from planning.odometry import Odometry
+from planning.problem import Pace, Problem, Stance
+from vision import belief as seen
+from vision.coverage import Coverage
+from vision.expected import Setup
+from vision.lens import Lens
+from vision.map import Map
+from vision.sightings import Track
+
+UPRIGHT = Stance(0.6, 0.83)
+
+
+@pytest.fixture
+def situation(robot):
+    """The scout, and what it tells the planner, for a robot that stands on a map."""
+    scenario = load_scenario("free-climb", robot)
+    setup = Setup(robot, Lens.of(robot.camera, None), scenario.pole)
+    model = RobotModel.of(robot, Calibration(), scenario.pole, 0.4)
+
+    def make(stance, known_to, bare_to, *beliefs, goal=1.8):
+        chart = Map(known_to, Coverage.bare_to(bare_to), beliefs, aim=0.0)
+        scout = Scout(setup, Mapper(setup, None, float, None, chart))
+        problem = Problem.from_scenario(robot, scenario, goal=goal, upward=goal > stance.middle)
+        odometry = Odometry.mounted(stance.middle, 0.0, 0.005, own_map=True)
+        belief = Belief(problem, Pace.FAST, model, Rest(stance, np.zeros(4), 0.0), odometry)
+        rest = standing(Feasibility(belief, 1.0).scene.bare, stance, 0.0)
+        return scout, scout.informed(replace(belief, rest=rest))
+
+    return make
+
+
+def wall(foot):
+    return seen.Belief(Track(0.0, foot, 0.004), None, 0.0)
+
+
+def highest(robot, scout, action):
+    frames = Chain.of(robot).frames(action.path, action.holder, action.swing.holder_at)
+    return scout.outlook.setup.outline.corners(frames)[..., 0].max()
+
+
+def test_pole_that_has_been_seen_well_is_landed_on_at_full_speed(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 2.0)
+    (action,) = decide_by_sight(belief, scout.outlook)
+    assert action.lands and action.target > 1.0 and not action.feeling_rows
+
+
+def test_otherwise_g1_looks_on_its_way_and_if_no_look_is_left_it_feels(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 0.85)
+    (look,) = decide_by_sight(belief, scout.outlook)
+    assert not look.lands and look.gripper == 0 and look.target > UPRIGHT.g2 - 0.05
+    everywhere = [(x, y) for x in np.arange(0.5, 1.2, 0.04) for y in np.arange(0.1, 0.5, 0.04)]
+    (action,) = decide_by_sight(belief, replace(scout.outlook, tried=tuple(everywhere)))
+    assert action.lands and action.feeling_rows > 20
+
+
+@pytest.mark.parametrize("stance", [UPRIGHT, Stance(0.83, 0.6)])
+@pytest.mark.parametrize("room", [0.045, 0.1, 0.2])
+def test_no_part_goes_past_what_has_been_seen(robot, situation, stance, room):
+    scout, belief = situation(stance, 0.83 + room, 0.83 + room)
+    (action,) = decide_by_sight(belief, scout.outlook)
+    assert highest(robot, scout, action) < 0.83 + room + 0.004
+
+
+def test_an_obstacle_of_unknown_size_is_approached_by_g2_and_looked_over(robot, situation):
+    scout, belief = situation(Stance(0.7, 0.5), 1.05, 1.05, wall(1.05))
+    for _ in range(4):
+        (action,) = decide_by_sight(belief, scout.outlook)
+        assert highest(robot, scout, action) < 1.05
+        if not action.lands:
+            break
+        belief = belief.after(action)
+    assert not action.lands and action.holder == 1 and action.swing.holder_at > 0.8
+
+
+def test_a_seat_that_looked_suspect_is_not_used(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 2.0)
+    (usual,) = decide_by_sight(belief, scout.outlook)
+    scout.map.coverage.cells[:, math.floor(usual.target / 0.01)] = 0.3
+    (action,) = decide_by_sight(scout.informed(belief), scout.outlook)
+    assert action.lands and abs(action.target - usual.target) > 0.015
+
+
+@pytest.mark.parametrize("foot", [0.835, 0.86, 0.9])
+def test_nothing_above_bars_the_way_down(situation, foot):
+    _, belief = situation(UPRIGHT, foot, foot, wall(foot), goal=0.52)
+    found = decide(belief)
+    assert not isinstance(found, NoPlan) and found[-1].after.upper < UPRIGHT.g2

@@ -1,0 +1,197 @@
+"""The feasibility model and the navigator, with no physics."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from config.calibration import Calibration, JointDynamics
+from config.parts import JOINTS
+from config.scenario import load_scenario
+from config.tuning.control import Caution
+from planning.belief import Belief
+from planning.feasibility import Feasibility
+from planning.grip import GripBelief, GripLoad
+from planning.kernels.layout import OBSTACLE
+from planning.loads import joint_torques
+from planning.model import RobotModel
+from planning.motion import TICK_S, NoPlan, Rest
+from planning.navigation import decide, land, recheck, set_off
+from planning.odometry import Odometry
+from planning.planner import start_of
+from planning.problem import Obstacle, Pace, Problem, Stance
+from planning.retime import _within_pack, demand
+from planning.scene import Scene
+from tests.thorough import sampled
+
+
+def believed(robot, *obstacles, name="free-climb", calibration=None, climbed=0.0, **changes):
+    scenario = load_scenario(name, robot)
+    problem = Problem.from_scenario(robot, scenario, **{"highest": 10.0, **changes})
+    problem = replace(problem, obstacles=obstacles or problem.obstacles)
+    problem = replace(problem, upward=problem.direction > 0)
+    model = RobotModel.of(robot, calibration, scenario.pole)
+    odometry = Odometry.mounted(problem.start.middle - climbed, 0.0, 0.005, own_map=False)
+    odometry, _ = odometry.moved(problem.start.middle, 0.0)
+    return Belief(problem, Pace.FAST, model, start_of(model.posed(problem)), odometry)
+
+
+def steps(belief):
+    """Each action to the goal, with the belief that it starts from."""
+    while leg := decide(belief):
+        assert not isinstance(leg, NoPlan), leg.reason
+        for action in leg:
+            yield belief, action
+            belief = belief.after(action)
+
+
+def drawn(robot, seed):
+    rng = np.random.default_rng(seed)
+    joint = JointDynamics(
+        sag_deg_per_nm=rng.uniform(2.5, 8),
+        play_deg=rng.uniform(0.3, 1.3),
+        lag_ms=rng.uniform(0, 20),
+        strength=rng.uniform(0.88, 1.05),
+        speed=rng.uniform(0.85, 1.05),
+        friction_nm=rng.uniform(0.04, 0.12),
+        load_friction=rng.uniform(0.08, 0.2),
+        drag_ms=rng.uniform(10, 30),
+        armature_kg_m2=rng.uniform(0.004, 0.012),
+    )
+    boxes = (
+        Obstacle.box(foot + rng.uniform(0, 0.2), *rng.uniform(0.01, 0.08, 2)) for foot in (1.3, 2.0)
+    )
+    ends = [(Stance(0.7, 0.9), 2.5), (Stance(2.7, 2.9), 0.9)][seed % 2]
+    return believed(
+        robot,
+        *boxes,
+        calibration=Calibration(dynamics=dict.fromkeys(JOINTS, joint)),
+        climbed=rng.uniform(0, 4),
+        start=ends[0],
+        goal=ends[1],
+    )
+
+
+@pytest.mark.parametrize("seed", sampled(range(24), 0, 1, 2, 3))
+def test_while_nothing_changes_no_planned_move_is_refused_or_slowed(robot, seed):
+    """These are the executive's two gates: the check before a move, and the guard on letting go."""
+    made = list(steps(drawn(robot, seed)))
+    assert len(made) > 7
+    for belief, planned in made:
+        played = recheck(belief, planned)
+        assert played and len(played.path) == len(planned.path)
+        rules = Feasibility(belief, played.caution)
+        asked = demand(rules.scene, played.holder, played.path)
+        assert played.proof.margin_over(asked) > 1
+        if played.pull:
+            assert played.pull.borne(np.zeros((2, 4))).margin_over(played.proof) >= 1
+
+
+def test_a_path_is_checked_as_it_will_be_played(robot):
+    belief = believed(robot, name="paper-single-step")
+    crossing = next(action for _, action in steps(belief) if action.target > 0.6)
+    belief = next(before for before, action in steps(belief) if action.target > 0.6)
+    assert recheck(belief, crossing)
+    in_the_way = Obstacle.box(crossing.target - 0.01, 0.02, 0.02)
+    problem = replace(belief.problem, obstacles=(in_the_way,))
+    assert recheck(replace(belief, problem=problem), crossing) is None
+
+
+def test_a_weak_grip_swings_more_gently_and_passes_restore_it(robot):
+    belief = believed(robot)
+    rated, wanted = belief.model.grip.rated, GripLoad(2.6, 4.5)
+
+    def flip_after(grips):
+        model = belief.model.having_learnt(grips=grips)
+        return next(a for _, a in steps(replace(belief, model=model)) if a.is_flip and a.holder)
+
+    failed = restored = GripBelief().after_pull(rated, wanted, GripLoad(2.1, 4.5))
+    for _ in range(12):
+        tried = restored.allowed(rated, 0.0)
+        restored = restored.after_pull(rated, tried, tried)
+    usual, gentle, again = map(flip_after, (GripBelief(), failed, restored))
+    assert gentle.asked.moment < 0.9 * min(usual.asked.moment, again.asked.moment)
+    assert len(gentle.path) > max(len(usual.path), len(again.path))
+
+
+def test_a_grip_that_cannot_bear_a_flip_inches_along(robot):
+    belief = believed(robot, goal=0.8)
+    grips, rated = GripBelief(), belief.model.grip.rated
+    for _ in range(3):
+        grips = grips.after_pull(rated, GripLoad(2.0, 4.5), GripLoad(1.45, 4.5))
+    made = [a for _, a in steps(replace(belief, model=belief.model.having_learnt(grips=grips)))]
+    assert len(made) > 4 and not any(action.is_flip and action.holder for action in made)
+
+
+def test_even_the_way_down_proves_more_than_a_swing_asks(robot):
+    assert (Feasibility(believed(robot), min(Caution.LEVELS)).proof_factor > 1.01).all()
+
+
+def test_a_near_obstacle_that_cannot_be_crossed_is_blamed_before_a_far_one(robot):
+    obstacles = Obstacle.box(0.8, 0.25, 0.1), Obstacle.box(4.0, 0.05, 0.05)
+    refusal = set_off(believed(robot, *obstacles, goal=4.5))
+    assert refusal.obstacle == 0 and "counts" not in refusal.reason
+
+
+@pytest.mark.parametrize(("height", "feels"), [(0.02, False), (0.1, True)])
+def test_a_vague_robot_crosses_widely_or_else_feels_its_way(robot, height, feels):
+    obstacle = Obstacle.box(3.7, height, 0.03)
+    belief = believed(robot, obstacle, start=Stance(3.0, 3.2), goal=4.2, climbed=2.0)
+    made = [action for _, action in steps(belief)]
+    assert any(action.touch for action in made) == feels
+    assert feels or all(not 3.66 < action.target < 3.79 for action in made)
+
+
+@pytest.mark.parametrize(("speed", "above"), [(0.0, True), (-0.02, False)])
+def test_an_open_gripper_does_not_land_where_an_obstacle_is_about_to_slide(robot, speed, above):
+    belief = believed(robot, Obstacle.box(1.27, 0.02, 0.06, speed), start=Stance(0.995, 1.15))
+    rest = Rest(Stance(0.995, 1.15), np.radians([-60, -10, -40, -43]), 0.0, 0, aloft=True)
+    action = land(replace(belief, rest=rest))[0]
+    assert action.lands and (action.target > 0.995 if above else action.target < 1.15)
+
+
+def test_a_jam_stops_clear_of_the_obstacles_only_as_swings_are_slowed(robot):
+    belief = believed(robot, name="cluttered")
+    scene = Scene.of(belief.model.posed(belief.problem))
+
+    def least_gap(action, angles):
+        """With each joint in turn stuck at each tick, and the others running on for 0.1 s."""
+        jammed = np.where(np.eye(4, dtype=bool), angles[:-5, None], angles[5:, None])
+        return scene.survey(jammed, action.holder, action.swing.holder_at)["gap"][
+            ..., OBSTACLE
+        ].min()
+
+    made = [action for _, action in steps(belief) if action.lands]
+    unslowed = [each.swing.at(np.arange(0, each.swing.duration, TICK_S))[0] for each in made]
+    played = min(least_gap(action, action.path) for action in made)
+    assert played > 0.002 and played > min(map(least_gap, made, unslowed)) + 0.003
+
+
+@pytest.mark.parametrize("figure", ["pack_max_a", "pack_resistance_ohm"])
+def test_a_swing_is_slowed_until_its_current_is_within_the_packs(robot, figure):
+    def flip(robot):
+        return next(a for _, a in steps(believed(robot)) if a.is_flip and not a.holder)
+
+    usual, servo, pack = flip(robot), robot.servo.of("j0"), robot.endurance
+    angles, *motion = usual.swing.at(np.linspace(0, usual.swing.duration, 80))
+    resting = joint_torques(robot, 0, angles, *np.zeros_like(motion))
+    swinging = joint_torques(robot, 0, angles, *motion) - resting
+
+    def peak_amps(rates):
+        torques = abs(resting + rates**2 * swinging) + servo.gear_friction_nm
+        return (1 + torques.sum(1).max() / servo.stall_torque_nm) * pack.servo_stall_a
+
+    limit_a = (3 * peak_amps(0) + peak_amps(1)) / 4
+    value = limit_a if figure == "pack_max_a" else pack.most_sag_v / limit_a
+    weak = robot.model_copy(update={"endurance": pack.model_copy(update={figure: value})})
+    assert peak_amps(_within_pack(RobotModel.of(weak), resting, swinging)[:, None]) <= limit_a
+    assert len(flip(weak).path) > len(usual.path)
+
+
+def test_a_pull_begins_with_a_tug_only_where_open_jaws_would_hit_something(robot):
+    def tug(*obstacles):
+        belief = believed(robot, *obstacles, start=Stance(0.73, 0.5), goal=1.2)
+        return next(action.pull for _, action in steps(belief) if action.holder == 0).tug
+
+    assert tug() is None
+    assert tug(Obstacle.box(0.62, 0.055, 0.1)) is not None

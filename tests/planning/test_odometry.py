@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from planning.odometry import Odometry
+
+
+def mounted(own_map=False):
+    return Odometry.mounted(0.4, 0.0, 0.005, own_map)
+
+
+def test_doubt_grows_with_the_climb_and_with_waiting():
+    up, _ = mounted().moved(5.4, 60)
+    waited, _ = up.moved(5.4, 660)
+    assert mounted().doubt < 0.006 and 0.05 < up.doubt < waited.doubt < 0.07
+
+
+def test_a_map_of_its_own_is_in_doubt_only_on_the_way_down():
+    top, _ = mounted(own_map=True).moved(10.4, 100)
+    assert top.sigma_at(10.4) == pytest.approx(0, abs=1e-5) and top.doubt > 0.1
+    assert 0.01 < top.sigma_at(0.4) < 0.02
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_touches_teach_the_scale_and_the_error_stays_within_the_doubt(seed):
+    rng, odometry, error = np.random.default_rng(seed), mounted(), 0.0
+    scale = rng.normal(0, 0.005)
+    for metre in range(1, 11):
+        odometry, shift = odometry.moved(odometry.place + 1, 10.0 * metre)
+        error += scale + shift + rng.normal(0, 0.0015)
+        assert abs(error) < 1.5 * odometry.doubt
+        if metre in (2, 5):
+            odometry, shift = odometry.touched(odometry.place, error + rng.normal(0, 0.003), 0.002)
+            error += shift
+    assert odometry.doubt < 0.04
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_feeling_nothing_puts_the_obstacle_farther_off(way):
+    before, _ = mounted().moved(6.4, 60)
+    after, shift = before.missed(6.4, way, 0.0)
+    assert way * shift < -0.02 and after.doubt < 0.7 * before.doubt

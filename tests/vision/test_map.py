@@ -1,0 +1,235 @@
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+
+from planning.problem import Obstacle
+from vision.coverage import Coverage, middles
+from vision.expected import Expected
+from vision.lens import ROWS, Viewpoint
+from vision.map import Map
+from vision.perception import Shot, perceive, take_in
+from vision.rows import Surface
+from vision.scan import read_rows
+
+TOUR = (0.6, 0.145, -75), (0.8, 0.28, -80), (0.91, 0.33, -95)
+SHAPES = {
+    "box": [(1000, 0), (1000, 130), (1040, 130), (1040, 0)],
+    "plate": [(1000, 0), (1000, 140), (1005, 140), (1005, 0)],
+    "bracket": [(1000, 0), (1000, 110), (1080, 110), (1080, 90), (1025, 90), (1025, 0)],
+    "gusset": [(1000, 0), (1000, 90), (1070, 0)],
+    "hook": [(1000, 0), (1000, 60), (975, 60), (975, 80), (1020, 80), (1020, 0)],
+    "ridge": [(1000, 0), (1030, 70), (1060, 0)],
+}
+
+
+def survey(scene, tour, frames_each=1, seen=None):
+    seen = seen or Map.start(0.7)
+    for pose in np.repeat(tour, frames_each, axis=0):
+        seen = perceive(scene.setup, seen, Shot(*scene.photograph(*pose), False)).map
+    return seen
+
+
+def holds(belief, corners_mm):
+    space = shapely.Polygon(belief.keep_out.outline).buffer(belief.margin)
+    return space.contains(shapely.Polygon(np.divide(corners_mm, 1e3)))
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_side_views_fence_in_the_whole_obstacle_and_give_its_size(studio, name):
+    seen = survey(studio([{"polygon_mm": SHAPES[name]}]), TOUR)
+    (belief,), (along, out) = seen.beliefs, zip(*SHAPES[name], strict=True)
+    solid, box = shapely.Polygon(np.divide(SHAPES[name], 1e3)), belief.likeliest
+    assert holds(belief, SHAPES[name]) and box.speed == 0 and seen.known_to > 1.4
+    assert shapely.Polygon(belief.keep_out.outline).area < solid.convex_hull.area + 0.012
+    if name not in ("gusset", "hook", "ridge"):
+        measured = np.array([box.bottom(), box.top(), box.width]) * 1e3
+        assert measured == pytest.approx([1000, max(along), max(out)], abs=5)
+
+
+def test_from_below_alone_a_wide_obstacle_is_a_wall_and_the_known_stretch_ends_at_it(studio):
+    seen = survey(studio([{"polygon_mm": SHAPES["box"]}]), TOUR[:1])
+    (belief,) = seen.beliefs
+    assert belief.shape is None and belief.keep_out.width > 0.5
+    assert 0.97 < seen.known_to < 1.005
+
+
+@pytest.mark.parametrize("diameter_mm", [15, 50])
+@pytest.mark.parametrize("kind", ["bolt", "hose-clamp", "cable-tie"])
+def test_one_view_from_a_grip_fences_a_small_fitting_or_shuns_its_place(studio, kind, diameter_mm):
+    size = {"bottom_mm": 1000, "height_mm": 8, "width_mm": 14, "depth_mm": 22}
+    scene = studio([{"kind": kind, **size}], pole={"diameter_mm": diameter_mm})
+    seen = survey(scene, [(0.76, 0.145, -75)])
+    if not seen.beliefs:
+        assert any(low < 1.004 < high for low, high in seen.coverage.suspected(-0.01, 0.01))
+        return
+    (belief,) = seen.beliefs
+    assert holds(belief, [(1000, 0), (1000, 14), (1008, 14), (1008, 0)])
+    assert belief.keep_out.width < 0.06 and belief.keep_out.height < 0.14
+
+
+def test_a_bolt_is_sized_by_the_fitting_network(studio):
+    bolt = {"kind": "bolt", "bottom_mm": 1000, "height_mm": 16, "width_mm": 38, "depth_mm": 22}
+    tour = (0.76, 0.145, -75), (0.78, 0.27, -80), (0.93, 0.325, -98)
+    (belief,) = survey(studio([bolt], 6, {"diameter_mm": 48}), tour).beliefs
+    box = belief.likeliest
+    assert (box.bottom(), box.top(), box.width) == pytest.approx((1, 1.016, 0.038), abs=0.005)
+    assert box.width == belief.verdict.likeliest.width
+
+
+def test_a_sliding_obstacle_is_told_from_the_robots_own_motion(studio):
+    scene = studio([{"polygon_mm": SHAPES["box"], "speed_mm_s": -12}])
+    (belief,) = survey(scene, [*TOUR[:2], (0.87, 0.33, -95)], frames_each=4).beliefs
+    assert belief.likeliest.speed == pytest.approx(-0.012, abs=0.002)
+    assert belief.likeliest.bottom() == pytest.approx(1.0, abs=0.005)
+
+
+def test_a_view_is_foreseen_as_it_turns_out(studio):
+    scene = studio([{"bottom_mm": 1000, "height_mm": 40, "width_mm": 50}])
+    before = survey(scene, TOUR[:1])
+    after = survey(scene, TOUR[2:], seen=before)
+    view, places = Viewpoint.of(scene.setup.camera, scene.frames[0]), middles(1.12, 1.2)
+    (foreseen,) = before.coverage.risk_after(view, places, np.ones((1, len(places)), bool))
+    assert before.coverage.risk(1.12, 1.2) > 0.1 > 0.02 > after.coverage.risk(1.12, 1.2)
+    assert foreseen == pytest.approx(after.coverage.risk(1.12, 1.2), abs=0.005)
+
+
+def test_a_landing_is_doubted_wherever_its_footprint_is_at_risk():
+    coverage = Coverage.bare_to(1.0)
+    coverage.cells[:, 70] = 0.5
+    assert coverage.doubted(-0.05, 0.02, 0.005) == (
+        pytest.approx((0.685, 0.755)),
+        pytest.approx((0.985, math.inf)),
+    )
+    assert coverage.suspected(-0.05, 0.02) == (pytest.approx((0.685, 0.755)),)
+
+
+def made_up(time_s, x, y, hidden=(0, 0), turn=0.0):
+    """A scan in which something hides the pole between two places."""
+    view = Viewpoint(x, y, math.radians(-35 if y < 0.2 else -50) + turn)
+    bearings = view.axis + np.linspace(0.6, -0.6, ROWS)
+    places = np.where(bearings < 0, view.pole_at(bearings), np.inf)
+    is_hidden = (places > hidden[0]) & (places < hidden[1])
+    chances = np.eye(4)[np.where(is_hidden, Surface.FACE, Surface.POLE)]
+    expected = Expected(view, bearings, np.ones(ROWS), np.ones(ROWS, bool), places < x + 1)
+    return read_rows(chances, expected, time_s, moving=False)
+
+
+def mapped(*scans, start=None):
+    seen = start or Map.start(scans[0].viewpoint.x + 0.06)
+    for scan in scans:
+        seen, _ = take_in(seen, scan)
+    return seen
+
+
+def test_the_risk_falls_with_nearer_views_and_more_directions_but_not_with_more_frames():
+    far, near, aside = made_up(0, 0.6, 0.135), made_up(1, 0.85, 0.135), made_up(2, 0.9, 0.26)
+    views = [made_up(0, 0.1, 0.135)], [far], [far, near], [far, near, aside]
+    risks = [mapped(*each).coverage.risk(1.0, 1.1) for each in views]
+    assert risks == sorted(set(risks), reverse=True) and risks[0] > 0.1 and risks[-1] < 0.005
+    assert mapped(*[far] * 30).coverage.risk(1.0, 1.1) == risks[1]
+    assert mapped(near, made_up(3, 0.2, 0.135), far).coverage.risk(1.0, 1.1) <= risks[2]
+
+
+def test_a_faint_sign_is_no_obstacle_but_raises_the_risk():
+    scan = made_up(0.0, 0.8, 0.135)
+    faint = np.where(abs(scan.viewpoint.pole_at(scan.bearings) - 1.05) < 0.005, 0.5, 0.0)
+    seen = mapped(replace(scan, suspicion=scan.suspicion + faint))
+    assert not seen.beliefs and seen.coverage.risk(1.03, 1.07) > 0.05 > seen.coverage.risk(0.9, 1.0)
+    assert seen.known_to > 1.5
+
+
+def test_a_nearer_view_of_bare_pole_refutes_a_phantom_however_long_it_was_looked_at():
+    far = [made_up(0.1 * n, 0.6 + 0.007 * (n // 2 % 2), 0.135, (1.12, 1.2)) for n in range(12)]
+    assert len(mapped(*far).beliefs) == 1
+    for better in (made_up(5, 0.93, 0.26), made_up(5, 0.95, 0.135)):
+        wiser = mapped(*far, better)
+        assert wiser.beliefs == () and wiser.known_to > 1.6
+
+
+def test_a_farther_view_does_not_refute_a_near_one():
+    near, far = made_up(0, 0.93, 0.135, (1.1, 1.12)), made_up(1, 0.6, 0.135)
+    assert len(mapped(near, far).beliefs) == len(mapped(far, near).beliefs) == 1
+
+
+def test_the_camera_does_not_refute_what_was_felt():
+    felt = Map.start(0.9).with_felt(Obstacle.box(1.1, 0.05, 0.02))
+    assert mapped(made_up(0, 0.95, 0.135), start=felt).beliefs[0].source == "touch"
+
+
+def test_a_pause_changes_nothing():
+    frames = [made_up(0.2 * n, 0.8, 0.135, (1.12, 1.2)) for n in range(300)]
+    brief, long = mapped(*frames[:8]), mapped(*frames)
+    (before,), (after,) = brief.beliefs, long.beliefs
+    assert np.allclose(before.keep_out.outline, after.keep_out.outline)
+    assert before.margin == pytest.approx(after.margin, rel=0.01)
+    assert (
+        brief.coverage.risk(0, 2) == long.coverage.risk(0, 2)
+        and len(long.beliefs[0].sightings) < 20
+    )
+
+
+def test_a_view_that_takes_part_of_an_obstacle_for_pole_does_not_shrink_it():
+    views = (0.55, 0.135, 1.3), (0.8, 0.27, 1.025), (0.92, 0.3, 1.13)
+    seen = mapped(*(made_up(n, x, y, (1.0, end)) for n, (x, y, end) in enumerate(views)))
+    assert seen.beliefs[0].keep_out.top() > 1.12
+
+
+def test_what_runs_out_of_the_pictures_foot_is_no_wall_but_is_not_free_either():
+    seen = mapped(made_up(0, 1.0, 0.135), made_up(1, 1.3, 0.135, (1.0, 1.46)))
+    assert not seen.beliefs and seen.coverage.risk(1.38, 1.45) > 0.3
+
+
+def test_a_still_obstacle_is_not_set_sliding_by_the_robots_own_errors():
+    def settling(n):  # on its seat, which turns the camera
+        feet = 1.35 + 0.008 * (n > 5), 1.6
+        return made_up(0.12 * n, 1.05, 0.135, feet, math.radians(0.8) * (n > 5))
+
+    def drifting(n):  # its estimate, under a still camera
+        scan = made_up(0.09 * n, 0.95, 0.135, (1.35, 1.6))
+        turned = tuple(each.turned(math.radians(0.02 * n)) for each in scan.sightings)
+        return replace(scan, sightings=turned)
+
+    def slipping(n):  # on each grip, so that its count runs ahead
+        return made_up(1.5 * n, 0.8 + 0.03 * n, 0.135, (1.3 + 0.003 * n, 1.4))
+
+    for scan in (settling, drifting, slipping):
+        (belief,) = mapped(*map(scan, range(12))).beliefs
+        assert belief.track.speed == 0
+
+
+def climbed_past():
+    views = (0.7, 0.135, 1.12), (0.93, 0.27, 1.05)
+    below = (made_up(n, x, y, (1.0, end)) for n, (x, y, end) in enumerate(views))
+    return mapped(*below, made_up(3, 1.3, 0.135))
+
+
+def test_a_stored_map_is_the_same_map():
+    seen = climbed_past()
+    loaded = Map.loaded(json.loads(json.dumps(seen.stored())))
+    assert loaded.beliefs == seen.beliefs and loaded.known_to == seen.known_to
+    assert loaded.coverage.risk(0.8, 1.6) == pytest.approx(seen.coverage.risk(0.8, 1.6), rel=0.05)
+
+
+def test_an_obstacle_that_is_seen_again_keeps_its_place_and_shows_the_counts_error():
+    seen = climbed_past()
+    again, fix = take_in(seen, made_up(9, 0.85, 0.135, (1.025, 1.11)))
+    (before,), (after,) = seen.beliefs, again.beliefs
+    assert after.keep_out.outline == before.keep_out.outline and after.margin > 0.02
+    assert fix.error == pytest.approx(0.025, abs=0.003) and fix.sigma < 0.005
+
+
+def test_what_the_first_release_remembered_is_taken_up():
+    stored, _ = json.loads(Path(__file__).with_name("memory-1.json").read_text())
+    (belief,) = Map.loaded(stored).beliefs
+    assert (belief.track.place, belief.shape.width) == pytest.approx((1.085, 0.061), abs=0.001)
+
+
+@pytest.mark.parametrize("damage", [{"coverage": "AAAA"}, {"known_to": "NaN"}, {"beliefs": [1]}])
+def test_a_damaged_map_is_refused(damage):
+    with pytest.raises(ValueError):
+        Map.loaded(climbed_past().stored() | damage)

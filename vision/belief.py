@@ -1,0 +1,138 @@
+"""One obstacle on the map: where it is, what it may take up, and how well it is borne out."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+from planning.problem import Obstacle
+from vision.coverage import SLOTS
+from vision.fitting import Verdict
+from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
+from vision.sightings import Sighting, Track, fit_track, thinned
+
+SIGMAS = 2.0  # the planner's margin, in standard deviations
+LOOK_AHEAD_S = 4.0  # a moving obstacle's margin allows for this much drift
+MOST_DOUBT_M = 0.045  # or one far glimpse would keep the robot from coming to look
+SURE_SPEED = 0.003  # m/s
+SAME_OBSTACLE_M = 0.04
+LONGEST_SHADOW_M = 0.35  # a foot that is out of view is at most this far below the picture
+REFUTED = 0.5  # with no more evidence than this, it is only a suspect place
+BORNE_OUT = 5.0  # the evidence of a close view, or of two farther ones
+MEASURED_M = 0.015  # a size that is in more doubt is not reported
+UNSIZED = 0.04, 0.13  # the height and width of the paper's block
+WALL = (0, 0), (-OVERHANG_M, 0.13), (-OVERHANG_M, FENCE_M), (FENCE_M, FENCE_M), (FENCE_M, 0)
+
+Source = Literal["camera", "touch", "map"]
+
+
+@dataclass(frozen=True)
+class Belief:
+    """Its shape is None until the pole has been seen behind it."""
+
+    track: Track
+    shape: Shape | None
+    seen_s: float  # the time of the latest frame behind this belief
+    source: Source = "camera"
+    votes: tuple[float, ...] = (0.0,) * SLOTS  # for it and against, by direction
+    is_passed: bool = False  # it is then a landmark, and is not measured again
+    verdict: Verdict | None = None
+    sightings: tuple[Sighting, ...] = ()
+
+    @classmethod
+    def of(cls, obstacle: Obstacle, source: Source) -> Self:
+        foot, error = obstacle.bottom(), obstacle.margin / SIGMAS
+        fence = tuple((along - foot, out) for along, out in obstacle.outline)
+        core = obstacle.likeliest
+        shape = Shape(core.height, core.width, error, error, fence, core.bottom() - foot)
+        return cls(Track(0.0, foot, error, obstacle.speed), shape, 0.0, source, is_passed=True)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.shape is not None and self.shape.error < SURE_M
+
+    @property
+    def is_measured(self) -> bool:
+        return self.shape is not None and self.shape.error < MEASURED_M
+
+    @property
+    def is_timed(self) -> bool:
+        return self.track.speed_error < SURE_SPEED
+
+    @property
+    def is_landmark(self) -> bool:
+        """Whether it is sure enough, and still, to correct the robot's count by."""
+        return self.is_passed and not self.track.speed and sum(self.votes) > BORNE_OUT
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.source == "camera" and min(self.votes) < -REFUTED and sum(self.votes) < REFUTED
+
+    @property
+    def margin(self) -> float:
+        drift = min(self.track.error_at(self.seen_s + LOOK_AHEAD_S), MOST_DOUBT_M)
+        return SIGMAS * max(drift, self.shape.fence_error if self.shape else 0.0)
+
+    @cached_property
+    def likeliest(self) -> Obstacle:
+        """The best estimate as a box. With no shape, only its foot is more than a guess."""
+        shape = self.shape or Shape(*UNSIZED, 0.0, 0.0, ())
+        bottom = self.track.at(0.0) + shape.bottom
+        return Obstacle.box(bottom, shape.height, shape.width, self.track.speed, self.margin)
+
+    @cached_property
+    def keep_out(self) -> Obstacle:
+        """All the space that it may take up. With no shape, that is a wall across the way.
+
+        One that slides down leaves no time to see behind it, so it is taken as it was measured.
+        """
+        if self.track.speed < 0 and self.is_sure:
+            return self.likeliest
+        foot = self.track.at(0.0)
+        outline = tuple((foot + x, y) for x, y in (self.shape.fence if self.shape else WALL))
+        return replace(self.likeliest, outline=outline, core=self.likeliest.outline)
+
+    @property
+    def hoped(self) -> Obstacle:
+        """What to plan a route by from afar. Nearer views will shrink a small keep-out."""
+        box = self.likeliest
+        if self.is_passed or box.speed or box.width > UNSEEN_M:
+            return self.keep_out
+        return Obstacle.box(box.bottom(), min(box.height, UNSIZED[0]), box.width, margin=SURE_M)
+
+    def is_at(self, track: Track) -> bool:
+        """Whether `track` is a revision of this obstacle's."""
+        return abs(track.at(self.seen_s) - self.track.at(self.seen_s)) < SAME_OBSTACLE_M
+
+    def misfit(self, sighting: Sighting) -> float:
+        """Below 1 if this could be what was sighted."""
+        if self.source == "touch":
+            return math.inf
+        time_s = sighting.time_s
+        error = math.hypot(self.track.error_at(time_s), sighting.place_error)
+        gate = 3 * error + SAME_OBSTACLE_M / (1 if self.is_passed else 2)
+        above = sighting.place - self.track.at(time_s)
+        is_cut_off = sighting.under is None and above > 0
+        return abs(above) / (LONGEST_SHADOW_M if is_cut_off else gate)
+
+    def with_vote(self, slot: int, vote: float) -> Self:
+        return replace(self, votes=(*self.votes[:slot], vote, *self.votes[slot + 1 :]))
+
+    def with_sighting(self, new: Sighting) -> Self:
+        sightings = thinned((*self.sightings, new))
+        return replace(self, sightings=sightings, seen_s=new.time_s).refitted()
+
+    def turned(self, angle: float) -> Self:
+        """Had the camera pointed `angle` farther round."""
+        sightings = tuple(each.turned(angle) for each in self.sightings)
+        return replace(self, sightings=sightings).refitted() if sightings else self
+
+    def refitted(self) -> Self:
+        track, shape = self.track, None
+        if self.sightings:
+            track = fit_track(self.sightings, bool(track.speed))
+            shape = measure(track, self.sightings)
+        if self.verdict and not track.speed and (shape or not self.sightings):
+            speck = Shape(0.0, 0.0, math.inf, SURE_M / 2, ((0.0, 0.0),))
+            shape = with_verdict(shape or speck, self.verdict, track.place)
+        return replace(self, track=track, shape=shape or self.shape)

@@ -1,0 +1,128 @@
+"""The map of a pole: its obstacles, and how well the rest of it has been seen."""
+
+import base64
+import math
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter
+
+from config.pole import MAX_POLE_MM
+from planning.problem import Obstacle
+from vision.belief import Belief
+from vision.coverage import CELL_M, SLOTS, Coverage, middles
+from vision.scan import Scan
+from vision.sightings import Sighting
+from vision.window import Band
+
+FARTHEST_M = 0.8  # from a camera; nothing is concluded of the pole beyond
+OVERLOOKED_M = 0.04  # what hides a stretch of pole, and stands out no farther, may be flown over
+TOP_M = MAX_POLE_MM / 1e3
+STEPS = 10  # to a unit of evidence, as it is stored
+
+
+@dataclass(frozen=True)
+class _Stored:
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False)
+
+    known_to: float
+    beliefs: tuple[Belief, ...]
+    aim: float | None = None
+    aims: tuple[tuple[float, float], ...] = ()
+    coverage: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    known_to: float  # up to here the pole has been made out, or is kept out of
+    coverage: Coverage
+    beliefs: tuple[Belief, ...] = ()  # in order up the pole
+    aim: float | None = None  # the camera's, less its calibration's, once the pole has shown it
+    aims: tuple[tuple[float, float], ...] = ()  # what recent poses gave for that, with doubts
+    bands: tuple[Band, ...] = ()  # the latest views, to compare the next with
+
+    @classmethod
+    def start(cls, known_to: float) -> Self:
+        """The pole is bare up to here, on the user's word."""
+        return cls.of((), known_to)
+
+    @classmethod
+    def of(cls, obstacles: Iterable[Obstacle], known_to: float) -> Self:
+        """From a map that is trusted up to `known_to`."""
+        known_to = min(known_to, TOP_M)
+        bare = cls(known_to, Coverage.bare_to(known_to))
+        return bare.with_beliefs((Belief.of(each, "map") for each in obstacles), 0.0)
+
+    def subject_of(self, sighting: Sighting) -> int | None:
+        """The number of the belief that it is a sighting of."""
+        misfits = [each.misfit(sighting) for each in self.beliefs]
+        return int(np.argmin(misfits)) if min(misfits, default=1) < 1 else None
+
+    def with_felt(self, box: Obstacle) -> Self:
+        return self.with_beliefs((*self.beliefs, Belief.of(box, "touch")), 0.0)
+
+    def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
+        """What was said for one that has been refuted is kept, against the pole there."""
+        standing, coverage = [], self.coverage
+        for each in sorted(beliefs, key=lambda each: each.track.at(time_s)):
+            if each.is_refuted:
+                coverage = coverage.with_signs(each.track.at(time_s), each.votes)
+            else:
+                standing.append(each)
+        return replace(self, beliefs=tuple(standing), coverage=coverage)
+
+    def with_coverage_of(self, scan: Scan) -> Self:
+        view, coverage = scan.viewpoint, self.coverage
+        places = middles(view.x - FARTHEST_M, view.x + FARTHEST_M)
+        places = places[np.hypot(places - view.x, view.y) < FARTHEST_M]
+        suspicion = scan.suspicion_at(places, CELL_M / 2)
+        judged = ~np.isnan(suspicion)
+        coverage = coverage.with_view(view, places[judged], suspicion[judged])
+        return replace(self, coverage=coverage).extended_by(scan)
+
+    def extended_by(self, scan: Scan) -> Self:
+        """With `known_to` at the end of the unbroken stretch."""
+        view, time_s = scan.viewpoint, scan.time_s
+        farthest = view.x + math.sqrt(max(FARTHEST_M**2 - view.y**2, 0))
+        stretches = [(low, min(high, farthest)) for low, high in scan.bare_stretches()]
+        for space in (each.keep_out for each in self.beliefs if each.shape):
+            stretches.append((space.bottom(time_s) - space.margin, space.top(time_s)))
+        places = middles(self.known_to, self.known_to + 2 * FARTHEST_M)
+        stretches += [
+            (x - CELL_M / 2, x + CELL_M / 2) for x in places[self.coverage.at(places) < 0]
+        ]
+        known_to = self.known_to
+        for low, high in sorted(stretches):
+            if low <= known_to + OVERLOOKED_M * max(1.0, (known_to - view.x) / view.y):
+                known_to = max(known_to, high)
+        return replace(self, known_to=float(known_to))
+
+    def stored(self) -> dict[str, Any]:
+        """As JSON, without the frames and sightings that it was made from."""
+        steps = np.rint(STEPS * self.coverage.cells.T).astype(np.int8)
+        coverage = base64.b64encode(zlib.compress(steps.tobytes())).decode()
+        beliefs = tuple(replace(each, sightings=()) for each in self.beliefs)
+        record = _Stored(self.known_to, beliefs, self.aim, self.aims, coverage)
+        return dict(_STORED.dump_python(record, mode="json", exclude_defaults=True))
+
+    @classmethod
+    def loaded(cls, value: dict[str, Any]) -> Self:
+        """Raises ValueError for what `stored` cannot have given."""
+        if "ahead" in value:  # from release 0.2.0 or before, which kept no coverage
+            passed = [each | {"is_passed": True} for each in value["passed"]]
+            known_to = min(float(value["known_to"]), TOP_M)
+            value = value | {"known_to": known_to, "beliefs": passed + value["ahead"]}
+        record = _STORED.validate_python(value)
+        try:
+            packed = base64.b64decode(record.coverage)
+            steps = zlib.decompressobj().decompress(packed, 2 * SLOTS * int(TOP_M / CELL_M))
+        except zlib.error as error:
+            raise ValueError(error) from None
+        coverage = Coverage(np.frombuffer(steps, np.int8).reshape(-1, SLOTS).T / STEPS)
+        return cls(record.known_to, coverage, record.beliefs, record.aim, record.aims)
+
+
+_STORED = TypeAdapter(_Stored)
