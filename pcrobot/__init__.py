@@ -8,12 +8,12 @@ import importlib  # noqa: E402
 from typing import TYPE_CHECKING  # noqa: E402
 
 from config.errors import HardwareError, InputError  # noqa: E402
-from pcrobot.api import check, climb, envelope, export, mount, plan, setup, start  # noqa: E402
 
 if TYPE_CHECKING:
     from config.pole import Pole
     from config.robot import Robot
     from config.scenario import Obstacle, Scenario
+    from pcrobot.api import check, climb, envelope, export, mount, plan, setup, start
     from planning.proposals import Grip, Refusal
     from planning.situation import Planner, Preview, SeenObstacle, Situation
     from runtime.api.building import make_obstacle, make_pole, make_robot, make_scenario
@@ -29,24 +29,10 @@ if TYPE_CHECKING:
     )
 
 # Every command imports this package, and a Pi starts slowly, so these load when first used.
-_LAZY = {
-    "config.pole": ["Pole"],
-    "config.robot": ["Robot"],
-    "config.scenario": ["Obstacle", "Scenario"],
-    "planning.situation": ["Planner", "Preview", "SeenObstacle", "Situation"],
-    "planning.proposals": ["Grip", "Refusal"],
-    "runtime.api.building": ["make_obstacle", "make_pole", "make_robot", "make_scenario"],
-    "runtime.api.climbing": ["Belief", "Climb", "Snapshot", "Truth"],
-    "runtime.api.results": [
-        "CheckResult",
-        "ClimbResult",
-        "EnvelopeResult",
-        "ExportResult",
-        "MountResult",
-        "PlanResult",
-        "SetupResult",
-    ],
-}
+_HOMES = (
+    "config.pole", "config.robot", "config.scenario", "runtime.api.results", "planning.proposals",
+    "planning.situation", "runtime.api.building", "runtime.api.climbing", "pcrobot.api",
+)  # fmt: skip
 
 __all__ = [
     "Belief", "CheckResult", "Climb", "ClimbResult", "EnvelopeResult", "ExportResult", "Grip",
@@ -58,9 +44,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _LAZY.items():
-        if name in names:
-            return getattr(importlib.import_module(module), name)
+    if name in __all__:
+        homes = map(importlib.import_module, _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))
     raise AttributeError(f"module 'pcrobot' has no attribute {name!r}")
 
 

@@ -1,33 +1,39 @@
-"""The commands as functions. Each returns what `--json` prints, as a typed dictionary.
-
-Every command imports this module, so the heavy imports wait until a function is called.
-"""
-
-from __future__ import annotations
+"""The commands as functions. Each returns what `--json` prints, as a typed dictionary."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from config.keywords import checking_keywords
-
-if TYPE_CHECKING:
-    from config.robot import Robot
-    from config.scenario import Scenario
-    from pcrobot.bench.context import BenchContext
-    from planning.situation import Planner
-    from runtime.api.arguments import File
-    from runtime.api.building import Keys, RobotLike, ScenarioLike
-    from runtime.api.climbing import Climb, OnEvent
-    from runtime.api.results import (
-        CheckResult,
-        ClimbResult,
-        EnvelopeResult,
-        ExportResult,
-        MountResult,
-        PlanResult,
-        SetupResult,
-    )
+from config.origins import with_real_grip
+from config.robot import Robot
+from pcrobot.bench import pole, setting_up
+from pcrobot.bench.context import BenchContext, program_context
+from pcrobot.bench.rehearsal import rehearsed
+from pcrobot.checking import check_climb, with_any_jaws
+from pcrobot.file_arguments import check_files
+from pcrobot.flying import settings_on_pole
+from planning.problem import Pace, Problem
+from planning.situation import Planner
+from reports.plans import summary
+from runtime.api import results
+from runtime.api.arguments import (
+    File,
+    files_among,
+    flag,
+    number,
+    one_of,
+    optional_path,
+    whole_number,
+    wrong,
+)
+from runtime.api.building import Keys, RobotLike, ScenarioLike, as_climb, as_robot
+from runtime.api.climbing import Climb, OnEvent, as_build, climbing, flight_from, hardware_from
+from runtime.flight import Flight
+from runtime.lengths import section_of
+from runtime.resuming import mounted_record
+from runtime.session import open_session
+from runtime.strategies import plan_by, read_strategy
 
 
 @checking_keywords
@@ -37,20 +43,13 @@ def plan(
     pace: str = "paper",
     strategy: str | Planner = "optimal",
     robot: RobotLike = None,
-) -> PlanResult:
+) -> results.PlanResult:
     """Plan a climb. If there is no plan, `feasible` is false and `reason` says why."""
-    from config.origins import with_real_grip
-    from planning.problem import Pace, Problem
-    from reports.plans import summary
-    from runtime.api.arguments import one_of
-    from runtime.api.results import PlanResult
-    from runtime.strategies import plan_by, read_strategy
-
     chosen, speed = read_strategy(strategy), Pace(one_of("pace", pace, tuple(Pace)))
-    built, course = load_climb(scenario, robot)
+    built, course = as_climb(scenario, robot)
     problem = Problem.from_scenario(with_real_grip(built, course), course)
     found = plan_by(chosen, problem, speed)
-    return PlanResult(summary.with_flight_time(problem, found, course, speed, chosen))
+    return results.PlanResult(summary.with_flight_time(problem, found, course, speed, chosen))
 
 
 @checking_keywords
@@ -64,20 +63,12 @@ def check(
     world: File | None = None,
     build: File | Keys | None = None,
     robot: RobotLike = None,
-) -> CheckResult:
+) -> results.CheckResult:
     """Will this robot climb this pole, and come back? `sim` says only whose calibration to use."""
-    from pcrobot.checking import check_climb, with_any_jaws
-    from planning.problem import Pace
-    from runtime.api.arguments import flag, one_of, optional_path, whole_number
-    from runtime.api.building import as_robot
-    from runtime.api.climbing import as_build
-    from runtime.api.results import CheckResult
-    from runtime.flight import Flight
-
     built, sim = as_robot(robot), flag("sim", sim)
     flight = Flight(
         built,
-        load_climb(scenario, with_any_jaws(built))[1],
+        as_climb(scenario, with_any_jaws(built))[1],
         sim=sim,
         pace=Pace(one_of("pace", pace, tuple(Pace))),
         and_back=flag("and_back", and_back),
@@ -85,22 +76,19 @@ def check(
         world=optional_path("world", world),
         build=as_build(build, sim),
     )
-    return CheckResult(check_climb(flight))
+    return results.CheckResult(check_climb(flight))
 
 
 @checking_keywords
 def envelope(
     *, step_mm: int = 10, plot: File | None = None, robot: RobotLike = None
-) -> EnvelopeResult:
+) -> results.EnvelopeResult:
     """The tallest box that can be crossed at each width, in both postures."""
     from reports.plans.envelope import study
-    from runtime.api.arguments import optional_path, whole_number, wrong
-    from runtime.api.building import as_robot
-    from runtime.api.results import EnvelopeResult
 
     if not 1 <= whole_number("step_mm", step_mm) <= 500:
         raise wrong("step_mm", step_mm, "use 1 to 500")
-    return EnvelopeResult(study(as_robot(robot), int(step_mm), optional_path("plot", plot)))
+    return results.EnvelopeResult(study(as_robot(robot), int(step_mm), optional_path("plot", plot)))
 
 
 @checking_keywords
@@ -116,22 +104,16 @@ def setup(
     world: File | None = None,
     build: File | Keys | None = None,
     robot: RobotLike = None,
-) -> SetupResult:
+) -> results.SetupResult:
     """Take the robot through every bench step. A real one needs a person at the terminal."""
     given = dict(locals())
-    from pcrobot.bench import setting_up
-    from runtime.api.arguments import flag
-    from runtime.api.building import as_robot
-    from runtime.api.results import SetupResult
-    from runtime.lengths import section_of
-
     built, again = as_robot(robot), flag("again", again)
     if pole_size is not None:
         built = built.with_offcut(section_of(str(pole_size), "pole_size"), "pole_size")
     with _at_the_bench(built, given) as context:
         context.take_to_bench()
         report = setting_up.set_up(context, again, pole_size is not None)
-    return SetupResult(setting_up.as_json(context, report))
+    return results.SetupResult(setting_up.as_json(context, report))
 
 
 @checking_keywords
@@ -147,18 +129,14 @@ def mount(
     world: File | None = None,
     build: File | Keys | None = None,
     robot: RobotLike = None,
-) -> MountResult:
+) -> results.MountResult:
     """Put the robot at the scenario's start, and leave it holding."""
     given = dict(locals())
-    from pcrobot.bench import pole
-    from runtime.api.arguments import flag
-    from runtime.api.results import MountResult
-
-    built, course = load_climb(scenario, robot)
+    built, course = as_climb(scenario, robot)
     fresh_pack = flag("fresh_pack", fresh_pack)
     with _at_the_bench(built, given) as context:
         budget = pole.mount(context, course, "the scenario", fresh_pack=fresh_pack)
-    return MountResult(pole.as_json(course, budget))
+    return results.MountResult(pole.as_json(course, budget))
 
 
 @checking_keywords
@@ -179,7 +157,7 @@ def climb(
     robot: RobotLike = None,
     log: File | None = None,
     on_event: OnEvent | None = None,
-) -> ClimbResult:
+) -> results.ClimbResult:
     """Climb, in the simulator or, with `sim=False`, on the real robot.
 
     `on_event` is given the time and the words of each event. It runs inside the 50 Hz loop, so
@@ -222,35 +200,20 @@ def export(
     urdf: File | None = None,
     mjcf: File | None = None,
     robot: RobotLike = None,
-) -> ExportResult:
+) -> results.ExportResult:
     """Write a flight log as a table or a video, and the robot as a model for other tools."""
-    from pcrobot.file_arguments import check_files
     from reports.export import files
-    from runtime.api.arguments import files_among, number, optional_path
-    from runtime.api.building import as_robot
-    from runtime.api.results import ExportResult
 
     named = {"csv": csv, "video": video, "urdf": urdf, "mjcf": mjcf}
     outputs = {name: optional_path(name, file) for name, file in named.items()}
     source = optional_path("log", log)
     check_files({"flight_log": source, **files_among(robot_file=robot), **outputs})
     model = None if robot is None else as_robot(robot)
-    return ExportResult(files.export(source, model, number("speed", speed), **outputs))
-
-
-def load_climb(scenario: ScenarioLike, robot: RobotLike) -> tuple[Robot, Scenario]:
-    """Read both, and refuse a start that the robot could not be in."""
-    from runtime.api.building import as_climb
-
-    return as_climb(scenario, robot)
+    return results.ExportResult(files.export(source, model, number("speed", speed), **outputs))
 
 
 @contextmanager
 def _at_the_bench(robot: Robot, given: dict[str, Any]) -> Iterator[BenchContext]:
-    from pcrobot.bench.context import program_context
-    from runtime.api.climbing import hardware_from
-    from runtime.session import open_session
-
     _check_files(given)
     hardware = hardware_from(given)
     with (
@@ -262,11 +225,6 @@ def _at_the_bench(robot: Robot, given: dict[str, Any]) -> Iterator[BenchContext]
 
 @contextmanager
 def _opened(given: dict[str, Any]) -> Iterator[Climb]:
-    from pcrobot.bench.rehearsal import rehearsed
-    from pcrobot.flying import settings_on_pole
-    from runtime.api.climbing import climbing, flight_from, hardware_from
-    from runtime.resuming import mounted_record
-
     hardware, robot = hardware_from(given), given["robot"]
     if mounted := mounted_record(hardware["sim"], hardware["world"]):
         robot = mounted.placed(settings_on_pole(mounted.header.problem.robot, robot))
@@ -277,9 +235,6 @@ def _opened(given: dict[str, Any]) -> Iterator[Climb]:
 
 
 def _check_files(given: dict[str, Any], **others: Any) -> None:
-    from pcrobot.file_arguments import check_files
-    from runtime.api.arguments import files_among
-
     named = {name: given.get(name) for name in ("scenario", "log", "world")}
     files = files_among(robot_file=given["robot"], build_file=given["build"], **named)
     check_files(files | others)

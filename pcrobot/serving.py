@@ -19,7 +19,6 @@ from bringup.bench import Interrupted
 from config.errors import HardwareError, InputError
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
-from pcrobot.api import load_climb
 from pcrobot.bench import pole, rehearsal
 from pcrobot.bench.context import BenchContext, BenchNote, at_the_bench, hands_of
 from pcrobot.bench.flags import SessionFlags
@@ -27,6 +26,7 @@ from pcrobot.bench.operator import Operator
 from pcrobot.output import messages, print_json, results
 from planning.problem import Pace
 from runtime import keeper
+from runtime.api.building import as_climb
 from runtime.backends.simulated import read_build
 from runtime.claim import refuse_idle_flags
 from runtime.flight import Flight
@@ -166,7 +166,7 @@ def _robot_and_pole(flags: SessionFlags, name: str | None, folder: Path) -> tupl
     """No damaged file may keep the service from a robot that is on a pole."""
     try:
         if name:
-            return load_climb(name, flags.robot_file)
+            return as_climb(name, flags.robot_file)
         robot = load_robot(flags.robot_file)
         return robot, pole.bare_scenario(robot)
     except InputError as error:

@@ -38,10 +38,10 @@ def check(
     Example: pcrobot check --height 2m --pole-length 3m --pole-size 32mm --material pvc
     """
     from config.robot import load_robot
-    from pcrobot.api import load_climb
     from pcrobot.checking import check_climb, with_any_jaws
     from planning.problem import Pace
     from reports.check import describe_check
+    from runtime.api.building import as_climb
     from runtime.backends.simulated import read_build
     from runtime.flight import Flight
     from runtime.unknown_pole import PoleFlags, bare_climb, describe_pole
@@ -49,7 +49,7 @@ def check(
     robot, flags = load_robot(robot_file), PoleFlags(pole_length, pole_size, material, mounted_at)
     flags.refuse_beside(scenario, height)
     if scenario:
-        course = load_climb(scenario, with_any_jaws(robot))[1]
+        course = as_climb(scenario, with_any_jaws(robot))[1]
     else:
         pole = describe_pole(robot, flags, sim or flags == PoleFlags())
         course = bare_climb(with_any_jaws(robot), pole, height, mounted_at)

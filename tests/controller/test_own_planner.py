@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 import pcrobot
 from controller.jobs import WorkerJobs
 from pcrobot import Grip
-from pcrobot.api import load_climb
 from pcrobot.cli import app
 from planning.moves import Mover
 from planning.planner import start_of
 from planning.problem import Pace, Problem
 from planning.situation import Situation
+from runtime.api.building import as_climb
 from runtime.log.inputs import InputRecorder
 from runtime.log.reader import FlightLog
 from runtime.replay import replay
@@ -62,7 +62,7 @@ def test_a_path_of_ones_own_passes_the_independent_audit():
     assert plan.feasible, plan.reason
     rows = np.array(plan.trajectory)
     rows[:, 1:5] = np.radians(rows[:, 1:5])
-    assert not faults(Problem.from_scenario(*load_climb("paper-single-step", None)), rows)
+    assert not faults(Problem.from_scenario(*as_climb("paper-single-step", None)), rows)
 
 
 def test_waiting_under_a_sliding_obstacle_is_refused():
@@ -101,7 +101,7 @@ def test_the_papers_recipe_is_flown_on_the_way_out_alone():
 def test_a_planner_that_kills_its_worker_is_an_answer_like_another(tmp_path, monkeypatch):
     (tmp_path / "crashing.py").write_text("import os\ndef plan(now):\n    os._exit(1)\n")
     monkeypatch.syspath_prepend(tmp_path)
-    problem = Problem.from_scenario(*load_climb("free-climb", None))
+    problem = Problem.from_scenario(*as_climb("free-climb", None))
     now = Situation(Mover(problem, Pace.FAST, start_of(problem)))
     with closing(WorkerJobs()) as jobs:
         inputs = InputRecorder(None, None)
