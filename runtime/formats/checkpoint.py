@@ -91,25 +91,7 @@ class StoredCheckpoint:
         return max(0.0, self.hold_s - self.age_s())
 
 
-STORED_CHECKPOINT = Schema(
-    StoredCheckpoint,
-    briefing="header",
-    clock_s="clock_s",
-    unix_s="unix_s",
-    elapsed_s="elapsed_s",
-    phase="phase",
-    hold_s="hold_s",
-    is_down="is_down",
-    log="log",
-    outcome="outcome",
-    reason="reason",
-    code="code",
-    on_pole="on_pole",
-    boot="boot",
-    open_gripper="open_gripper",
-    stuck="stuck",
-    lost="lost",
-)
+STORED_CHECKPOINT = Schema[StoredCheckpoint](StoredCheckpoint, header="briefing")
 
 
 def read_checkpoint(page: dict[str, Any]) -> StoredCheckpoint:

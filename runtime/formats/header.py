@@ -9,7 +9,7 @@ from config.robot import Robot, load_robot
 from config.scenario import Scenario
 from controller.checkpoint import Checkpoint, Orders, home_of
 from planning.problem import Pace, Problem
-from runtime.formats.records import CHECKPOINT, PROBLEM, Schema, plain
+from runtime.formats.records import PROBLEM, Schema, plain
 from runtime.formats.topics import Message
 from vision.map import Map
 
@@ -74,7 +74,7 @@ class LogHeader:
         return lowest, max(top - shortest, problem.start.lower)
 
     def stored(self) -> Message:
-        return dict(HEADER.store(self))
+        return HEADER.store(self)
 
     @staticmethod
     def read(stored: Message) -> "LogHeader":
@@ -83,32 +83,7 @@ class LogHeader:
         return HEADER.read(stored | {"problem": problem})
 
 
-HEADER = Schema(
-    LogHeader,
-    version="version",
-    started_unix_s="started_unix_s",
-    simulated="simulated",
-    link="link",
-    port="port",
-    seed="seed",
-    faults="faults",
-    scenario="scenario",
-    calibration="calibration",
-    problem=("problem", PROBLEM),
-    pace="pace",
-    and_back="and_back",
-    epoch_s="epoch_s",
-    lens="lens",
-    stepping="stepping",
-    checkpoint=("checkpoint", CHECKPOINT),
-    memory="memory",
-    home="home",
-    setting_off="setting_off",
-    mapped="mapped",
-    pole_known="pole_known",
-    planner="planner",
-    mounted_unix_s="mounted_unix_s",
-)
+HEADER = Schema[LogHeader](LogHeader, problem=PROBLEM)
 
 
 def unusable_memory(release: str) -> str:

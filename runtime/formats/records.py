@@ -1,19 +1,18 @@
-"""The stored keys of the values that logs and checkpoints hold.
+"""The values that logs and checkpoints hold, as they are stored.
 
-Each keyword below is a stored key, and never changes. Its value is today's name for the field, so
-renaming a field changes only that side. A key that a file lacks leaves the field at its default,
-and one that is not listed is not read: earlier releases also stored their planner's working values.
+A field's name is its stored key, so one that is renamed must be given its old key here. A key that
+a file lacks leaves the field at its default, and one that no field has is not read.
 """
 
+from collections.abc import Collection
+from dataclasses import fields
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from controller.checkpoint import Checkpoint
-from planning.model import Experience
-from planning.odometry import Odometry
-from planning.problem import Obstacle, Problem, Stance
+from planning.problem import Problem
 
 T = TypeVar("T")
 
@@ -26,100 +25,32 @@ def plain(value: Any) -> Any:
 
 
 class Schema(Generic[T]):
-    """A field that holds other records is given as its name and their schema."""
+    """A keyword gives a field another stored key, or a schema of its own."""
 
-    def __init__(self, kind: type[T], /, **keys: "str | tuple[str, Schema[Any]]") -> None:
-        self.kind = kind
-        self.keys = {
-            key: (field, None) if isinstance(field, str) else field for key, field in keys.items()
-        }
+    def __init__(self, kind: Any, unstored: Collection[str] = (), **own: "str | Schema[Any]"):
+        self.kind: type[T] = kind
+        names = [field.name for field in fields(kind) if field.name not in unstored]
+        renamed = {name: key for name, key in own.items() if isinstance(key, str)}
+        self.keys = {renamed.get(name, name): name for name in names}
+        self._inner = {name: each for name, each in own.items() if isinstance(each, Schema)}
 
-    def store(self, value: Any) -> Any:
-        """One record, a sequence of them, or None."""
-        if value is None:
-            return None
-        if isinstance(value, tuple | list):
-            return [self.store(item) for item in value]
+    def store(self, value: T) -> dict[str, Any]:
+        stores = {name: inner.store for name, inner in self._inner.items()}
         return {
-            key: (inner.store if inner else plain)(getattr(value, name))
-            for key, (name, inner) in self.keys.items()
+            key: stores.get(name, plain)(getattr(value, name)) for key, name in self.keys.items()
         }
 
     def read(self, stored: Any) -> T:
         """Raises ValueError, LookupError or TypeError if it is not such a record."""
-        return TypeAdapter(self.kind).validate_python(self._renamed(stored))
-
-    def _renamed(self, stored: Any) -> Any:
-        if isinstance(stored, list):
-            return [self._renamed(item) for item in stored]
-        if not isinstance(stored, dict):
-            return stored
-        return {
-            name: inner._renamed(stored[key]) if inner else stored[key]
-            for key, (name, inner) in self.keys.items()
-            if key in stored
-        }
+        values = {name: stored[key] for key, name in self.keys.items() if key in stored}
+        values |= {name: inner.read(values[name]) for name, inner in self._inner.items()}
+        return TypeAdapter(self.kind).validate_python(values)
 
 
-STANCE = Schema(Stance, g1="g1", g2="g2")
-OBSTACLE = Schema(
-    Obstacle,
-    outline="outline",
-    speed="speed",
-    margin="margin",
-    collar="collar",
-    core="core",
-    slender="slender",
+# The planner fills these in for itself, as it goes.
+WORKING_VALUES = (
+    *("start_time", "start_angles", "ceiling", "last", "bad_seats"),
+    *("load_limit", "handover_s", "own_room", "pole_room"),
 )
-PROBLEM = Schema(
-    Problem,
-    robot="robot",
-    start=("start", STANCE),
-    goal="goal",
-    grip_margin="grip_margin",
-    obstacles=("obstacles", OBSTACLE),
-    lowest="lowest",
-    highest="highest",
-    pole_depth="pole_depth",
-    upward="upward",
-    within="within",
-    lean="lean",
-    floor="floor",
-    strategy="strategy",
-)
-EXPERIENCE = Schema(
-    Experience,
-    strength="strength",
-    grips="grips",
-    bad_seats="bad_seats",
-    gave_at="gave_at",
-    lean="lean",
-    sideways="sideways",
-    horns="horns",
-)
-ODOMETRY = Schema(
-    Odometry,
-    place="place",
-    time_s="time_s",
-    covariance="covariance",
-    rates="rates",
-    own_map="own_map",
-    felt="felt",
-    lost="lost",
-)
-CHECKPOINT = Schema(
-    Checkpoint,
-    time_s="time_s",
-    stance=("stance", STANCE),
-    holder="holder",
-    target="target",
-    obstacles=("obstacles", OBSTACLE),
-    homeward="homeward",
-    grips="grips",
-    used_s="used_s",
-    heat="heat",
-    experience=("experience", EXPERIENCE),
-    trims="trims",
-    odometry=("odometry", ODOMETRY),
-    lean="lean",
-)
+PROBLEM = Schema[Problem](Problem, unstored=WORKING_VALUES)
+CHECKPOINT = Schema[Checkpoint](Checkpoint)

@@ -5,7 +5,7 @@ import math
 import shutil
 import tarfile
 import tomllib
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import ANY
 
@@ -14,7 +14,9 @@ import pytest
 from config.calibration_store import CalibrationStore
 from config.robot import load_robot
 from config.scenario import load_scenario
-from planning.problem import Problem
+from planning.model import Experience
+from planning.odometry import Odometry
+from planning.problem import Obstacle, Stance
 from reports.flight.page import write_report
 from runtime import checkpoints
 from runtime.formats import checkpoint, header, records
@@ -26,11 +28,22 @@ from runtime.status import status_of
 from service.web.album import Album
 from simulation.build import load_build
 
-SCHEMAS = [
-    *(each for each in vars(records).values() if isinstance(each, records.Schema)),
-    header.HEADER,
-    checkpoint.STORED_CHECKPOINT,
-]
+STORED_KEYS = {
+    records.Schema(Stance): "g1 g2",
+    records.Schema(Obstacle): "outline speed margin collar core slender",
+    records.PROBLEM: "robot start goal grip_margin obstacles lowest highest "
+    "pole_depth upward within lean floor strategy",
+    records.Schema(Experience): "strength grips bad_seats gave_at lean sideways horns",
+    records.Schema(Odometry): "place time_s covariance rates own_map felt lost",
+    records.CHECKPOINT: "time_s stance holder target obstacles homeward grips "
+    "used_s heat lean experience trims odometry",
+    header.HEADER: "version started_unix_s simulated link port seed faults "
+    "scenario calibration problem pace and_back epoch_s lens "
+    "stepping checkpoint memory home setting_off mapped "
+    "pole_known planner mounted_unix_s",
+    checkpoint.STORED_CHECKPOINT: "briefing clock_s unix_s elapsed_s phase hold_s is_down log"
+    " outcome reason code on_pole boot open_gripper stuck lost",
+}
 
 
 VERSIONS = {"92b7327": "0.1.0", "abaf97d": "0.2.0"}
@@ -60,13 +73,6 @@ RETIRED = {
     # A guess at the grip. Each test pull now measures it, before any gripper opens.
     ".checkpoint.experience.grip": ANY,
     ".checkpoint.experience.may_flip": ANY,
-}
-# What the planner fills in for itself, as it goes.
-UNSTORED = {
-    Problem: {
-        *("start_time", "start_angles", "ceiling", "last", "bad_seats"),
-        *("load_limit", "handover_s", "own_room", "pole_room"),
-    }
 }
 
 
@@ -104,10 +110,9 @@ def lost(old, new, key=""):
     return [each for found in inner for each in found]
 
 
-def test_every_field_has_a_stored_key():
-    for schema in SCHEMAS:
-        names = {name for name, _ in schema.keys.values()} | UNSTORED.get(schema.kind, set())
-        assert names == {field.name for field in fields(schema.kind)}, schema.kind
+def test_no_stored_key_has_been_renamed():
+    for schema, keys in STORED_KEYS.items():
+        assert set(keys.split()) <= schema.keys.keys(), schema.kind
 
 
 def test_the_robot_and_the_scenario_open_whole(stored):
