@@ -80,6 +80,8 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             break
         farther += strays @ pull.following.T
         rock += max(other_tilt + Proving.ROCK_RAD, Proving.ROCK_RAD / 4)
+    if not unbroken:
+        yield from player.follow(ramp(player.setpoint, path[-1], Tracking.EASING_S), tracked=False)
     if failure is None:
         reason = f"no test pull on {GRIPPERS[tested]} could be watched to its end"
         raise Fault(FaultCode.HOLDER_UNPROVEN, reason)
@@ -98,6 +100,7 @@ def _path(
     parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
     seated = estimator.chain.reseat(arches.mean(0), estimator.stance)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
+    unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:
         tugged = changed(here, JOINTS, here[JOINTS] + pull.tug)
         parts = [
