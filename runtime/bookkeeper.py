@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from config.tuning.control import Arming
 from runtime.account import hindrance
@@ -71,7 +72,7 @@ class Bookkeeper:
         climber, sight = self._climber, self._assembly.sight
         checkpoint = climber.checkpoint()
         assert checkpoint
-        header = {"checkpoint": CHECKPOINT.store(checkpoint)}
+        header: dict[str, Any] = {"checkpoint": CHECKPOINT.store(checkpoint)}
         if sight:
             header["memory"] = [sight.map.stored()]
         at_home = checkpoint.stance.upper < climber.orders.home + DOWN_WITHIN_M
