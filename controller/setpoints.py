@@ -25,8 +25,12 @@ def ramp(start: Array, end: Array, seconds: float) -> Array:
 
 
 def cautious(path: Array) -> Array:
-    """The same route from rest to rest, so slowly that only gravity loads the servos."""
-    travel = np.concatenate([[0], np.cumsum(abs(np.diff(path, axis=0)).max(1) + 1e-9)])
+    """The same route from rest to rest, so slowly that only gravity loads the servos.
+
+    A stretch that was slower still, as when the robot feels its way, keeps its own speed.
+    """
+    steps = abs(np.diff(path, axis=0)).max(1).clip(Tracking.CAUTIOUS_RAD_S * TICK_S)
+    travel = np.concatenate([[0], np.cumsum(steps)])
     ticks = tick_count(2 * Tracking.EASING_S + travel[-1] / Tracking.CAUTIOUS_RAD_S)
     from_either_end = np.minimum(np.arange(ticks), np.arange(ticks)[::-1]) + 0.5
     speeds = ease(from_either_end * TICK_S / Tracking.EASING_S)

@@ -100,7 +100,7 @@ class TrajectoryPlayer:
         safe after a pause, and unless it `resumes` the rest of it is no use.
         """
         if tracked and not timed and self._supervisor.computer_is_late:
-            path = max(path, cautious(np.vstack([self.setpoint, path])), key=len)
+            path = cautious(np.vstack([self.setpoint, path]))
         failures = 0
         for attempt in itertools.count():
             fault = yield from self._play(path, tracked, until)
