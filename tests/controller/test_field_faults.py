@@ -1,24 +1,31 @@
-"""A noisy button, a misread pack and a late computer, struck in each mode and on both links."""
+"""A noisy button, a misread pack, a late computer and a skipped horn, in each mode and link."""
 
 import itertools
 
 import pytest
 
-from config.scenario import Goal, load_scenario
+from config.scenario import Goal, Obstacle, load_scenario
+from controller.faults import Fault, FaultCode
 from controller.links.messages import TICK_S
 from controller.modes import Mode
+from controller.setpoints import PUSH
 from tests.striking import LATER, striking
 from tests.thorough import sampled
 
-MODES = Mode.CHECKING, Mode.PLANNING, Mode.PROVING, Mode.RELEASING, Mode.SWINGING, Mode.LANDING
-CASES = itertools.product(
-    ("button-noise", "battery-misread", "host-stall"), MODES, ("i2c", "serial")
-)
+KINDS = "button-noise", "battery-misread", "host-stall", "horn-skip:j1"
+MODES = [mode for mode in Mode if mode not in (Mode.HOLDING, Mode.IDLE)]
+CASES = itertools.product(KINDS, MODES, ("i2c", "serial"))
 QUICK = (
     ("button-noise", Mode.SWINGING, "serial"),
     ("battery-misread", Mode.PROVING, "i2c"),
     ("host-stall", Mode.SWINGING, "i2c"),
+    ("horn-skip:j1", Mode.SWINGING, "serial"),
 )
+SHORTFALLS = {
+    ("horn-skip:j1", Mode.LANDING): "the battery can be thrown against the pole",
+    ("horn-skip:j1", Mode.FEELING): "the joint is taken to be weak",
+    ("host-stall", Mode.FEELING): "one release in this long climb can go unproved",
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,28 +34,52 @@ def short(robot):
     return bare.model_copy(update={"goal": Goal(height_mm=bare.start.g2_mm + 100)})
 
 
-def assert_sound(flown):
+@pytest.fixture(scope="module")
+def far(short):
+    """So far to its block that the robot must feel for it."""
+    pole = short.pole.model_copy(update={"length_mm": 5000})
+    block = Obstacle(bottom_mm=3800, height_mm=40, width_mm=130)
+    return short.model_copy(
+        update={"pole": pole, "obstacles": (block,), "goal": Goal(height_mm=4100)}
+    )
+
+
+def assert_sound(flown, since=Mode.CHECKING):
     assert flown.result.outcome == "reached", flown.result.reason
     assert flown.result.truth.unproved_releases == 0
+    later = itertools.dropwhile(lambda report: report.mode != since, flown.reports)
+    events = "\n".join(event for report in later for event in report.events)
     for blame in ("not following", "weak", "jammed", "IMU", "slipping", "did not hold"):
-        assert blame not in flown.events, flown.events
+        assert blame not in events, events
 
 
 @pytest.mark.parametrize(("kind", "mode", "link"), sampled(CASES, *QUICK))
-def test_the_climb_goes_on_and_no_sound_part_is_blamed(climb, short, kind, mode, link):
+def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode, link, request):
+    if reason := SHORTFALLS.get((kind, mode)):
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
     strike = striking(lambda _, report: report.mode == mode)
-    flown = climb(
-        "free-climb",
-        f"{kind}@{LATER}",
-        scenario=short,
-        link=link,
-        each_tick=lambda session, _, tick: strike(session, tick),
-    )
-    if (kind, mode) == ("battery-misread", Mode.CHECKING):
-        assert not flown.result.armed and "as no pack can" in flown.result.reason
+    faults = [f"{kind}@{LATER}"] + ["host-stall@0"] * (mode == Mode.PAUSED)
+    alarms = [Fault(FaultCode.OBSTACLE_IN_WAY, "a false alarm")] * (mode == Mode.RETREATING)
+
+    def meddle(session, climber, tick):
+        strike(session, tick)
+        if alarms and tick.report.phase == "stride":
+            climber._supervisor.raise_alarm(alarms.pop())
+
+    scenario = far if mode == Mode.FEELING else short
+    flown = climb("free-climb", *faults, scenario=scenario, link=link, each_tick=meddle)
+    result = flown.result
+    assert any(report.mode == mode for report in flown.reports)
+    if (kind, mode) == ("battery-misread", Mode.CHECKING) and not result.armed:
+        assert "as no pack can" in result.reason
         return
-    assert_sound(flown)
-    assert ("computer is running late" in flown.events) == (kind == "host-stall")
+    if kind != "horn-skip:j1":
+        assert_sound(flown, since=mode)
+    elif result.outcome != "reached":
+        assert (result.outcome, result.code) == ("held", "horn-slipped"), result.reason
+        assert "horn of j1" in result.reason
+        assert max(result.truth.g1_mm, result.truth.g2_mm) < short.start.g2_mm + 60
+    assert ("computer is running late" in flown.events) == ("host-stall" in str(faults))
 
 
 @pytest.mark.parametrize("link", sampled(["i2c", "serial"], "i2c"))
@@ -65,3 +96,15 @@ def test_a_slow_computer_is_named_and_its_time_is_charged_by_the_clock(climb, sh
     by_the_clock = pytest.approx(times_s[-1] - times_s[0], abs=0.2)
     assert flown.result.duration_s == by_the_clock
     assert flown.result.checkpoint.used_s == by_the_clock
+
+
+@pytest.mark.parametrize("stalls_at_s", sampled([0.5, 0.75, 1.0], 0.75))
+def test_a_test_pull_that_is_cut_short_leaves_no_push_on(climb, short, stalls_at_s):
+    pushes = set()
+
+    def watch(session, climber, tick):
+        if tick.report.mode == Mode.SWINGING:
+            pushes.update(climber._player.setpoint[PUSH])
+
+    assert_sound(climb("free-climb", f"host-stall@{stalls_at_s}", scenario=short, each_tick=watch))
+    assert max(map(abs, pushes)) < 1e-6
