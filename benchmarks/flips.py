@@ -57,7 +57,7 @@ def ours(problem: Problem, move: Move, from_nothing: bool) -> tuple[float, float
     if from_nothing:
         swings.open_flip.cache_clear()
     swing, began = move.swing, time.process_time()
-    ends = np.array([swing.start_angles, swing.end_angles])
+    ends = swing.at([0, swing.duration])[0]
     found = swings.find_swing(Task(Scene.of(problem), swing.holder, swing.holder_at, *ends))
     assert found.fault is None
     return time.process_time() - began, found.swing.duration
@@ -98,7 +98,7 @@ def ompl_path(problem: Problem, move: Move, holding: float) -> np.ndarray | None
     setup.setStateValidityChecker(validity(problem, move, holding))
     setup.getSpaceInformation().setStateValidityCheckingResolution(0.002)  # about 1°
     ends = space.allocState(), space.allocState()
-    for state, angles in zip(ends, (move.swing.start_angles, move.swing.end_angles), strict=True):
+    for state, angles in zip(ends, move.swing.at([0, move.swing.duration])[0], strict=True):
         for joint, angle in enumerate(angles):
             state[joint] = angle
     setup.setStartAndGoalStates(*ends)

@@ -33,9 +33,9 @@ while True:
 
 
 def be_the_pi(folder, port):
-    from controller import jobs
     from pcrobot import cli
     from runtime import session
+    from runtime.backends import jobs
 
     work, late, done = cycle(pickle.loads((folder / "jobs").read_bytes())), [], []
     waited = []
@@ -64,9 +64,9 @@ def be_the_pi(folder, port):
 
 
 def record_jobs(robot, scenario):
-    from controller.jobs import LockstepJobs
     from controller.sight.views import decide_by_sight as decide
     from planning.problem import Pace
+    from runtime.backends.jobs import LockstepJobs
     from runtime.flight import Flight
     from runtime.session import fly
     from vision.perception import perceive

@@ -12,9 +12,9 @@ import numpy as np
 
 from config.robot import load_robot
 from config.scenario import load_scenario
-from controller import jobs
 from native import work
 from planning.problem import Pace
+from runtime.backends import jobs
 from runtime.flight import Flight
 from runtime.session import fly
 

@@ -13,6 +13,7 @@ from config.errors import HardwareError, InputError
 from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
 from controller.links.counts import CountMap
 from controller.links.imu import ImuScale, Samples
+from controller.links.loop import Task, run
 from controller.links.messages import (
     TICK_S,
     BenchLink,
@@ -23,8 +24,7 @@ from controller.links.messages import (
     Status,
     Stop,
 )
-from controller.loop import Task, run
-from controller.streaming import halt, play
+from controller.links.streaming import halt, play
 from drivers.clock import Clock
 from planning.motion import Array
 

@@ -23,9 +23,8 @@ class Orders:
         start, drift = self.problem.start, self.problem.robot.control.drift_mm_per_m / 1e3
         mounted = Odometry.mounted(start.middle, 0.0, drift, not self.surveyed)
         odometry = last.odometry if last and last.odometry else mounted
-        if self.surveyed:
-            return odometry.on_surveyed_map()
-        return replace(odometry, own_map=odometry.own_map or self.by_camera)
+        own_map = not self.surveyed and (odometry.own_map or self.by_camera)
+        return replace(odometry, own_map=own_map)
 
     @property
     def way_home(self) -> Problem:
@@ -36,11 +35,6 @@ class Orders:
 def home_of(problem: Problem) -> float:
     """For a robot that is mounted at this problem's start. A descent ends at home."""
     return problem.start.upper + Routing.HOME_M if problem.direction > 0 else problem.goal
-
-
-# The fields of a checkpoint that describe the robot's joints. They are kept from one mounting to
-# the next, until it is calibrated again. Heat and battery always are, and the rest never.
-LEARNT = ("trims",)
 
 
 @dataclass(frozen=True)

@@ -10,21 +10,20 @@ from config.tuning.control import Arming, Supervision
 from controller import prearm
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Checkpoint, Orders
-from controller.estimate import Estimator
+from controller.estimate import Estimator, State
 from controller.faults import Fault, FaultCode
 from controller.gait import Gait
 from controller.imu_health import ImuHealth
 from controller.links.counts import CountMap
 from controller.links.imu import ImuScale
 from controller.links.messages import Command, Order, Status
+from controller.links.streaming import halt
 from controller.mission import Mission
 from controller.modes import TRANSITIONS, Event, Mode
 from controller.navigator import Navigator
 from controller.outcome import Ending, Outcome
 from controller.setpoints import JAWS, JOINTS
-from controller.state import State
 from controller.stepping import Consent, User
-from controller.streaming import halt
 from controller.supervisor import Supervisor
 from controller.trajectory import Activity, TrajectoryPlayer
 from planning.kinematics import GRIPPER_BODIES
@@ -80,7 +79,7 @@ class Climber:
         self._imu_health = ImuHealth(robot, tell)
         self.estimator = Estimator(model, orders.problem.start, orders.odometry_from(checkpoint))
         self._supervisor = Supervisor(self._imu_health, tell)
-        self._player = TrajectoryPlayer(self._counts, self.estimator, self._supervisor, tell)
+        self._player = TrajectoryPlayer(self._counts, self.estimator, self._supervisor)
         self.gait = Gait(self._player, self.estimator, self._supervisor)
         self.budget = Budget(robot.endurance)
         if checkpoint:
@@ -90,16 +89,7 @@ class Climber:
         if checkpoint and orders.resuming:
             self.estimator.pole.recall(checkpoint.lean)
         self.consent = Consent(user, tell)
-        self.mission = Mission(
-            orders,
-            navigator,
-            self.gait,
-            self.estimator,
-            self._supervisor,
-            self.budget,
-            self.consent,
-            tell,
-        )
+        self.mission = Mission(orders, navigator, self.gait, self.budget, self.consent)
         if checkpoint:
             self.mission.homeward = checkpoint.homeward
             self.mission.grips = checkpoint.grips

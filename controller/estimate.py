@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -12,7 +13,6 @@ from controller.headings import HeadingFilter
 from controller.links.imu import Samples, resting_headings
 from controller.links.messages import TICK_S
 from controller.pole_attitude import PoleAttitude
-from controller.state import State
 from native.kernel import FLAG, kernel, record
 from native.library import bind
 from planning.grip import GripLoad
@@ -33,6 +33,22 @@ POSE = record(
     measured=(FLAG, 4),
     frames=(float, (5, 3)),
 )
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """What the robot believes about itself on one tick, in the pole's plane."""
+
+    time_s: float  # when the IMUs were read, on the obstacles' clock
+    frames: Array  # (5, 3): x, y and heading of each body
+    angles: Array  # (4,)
+    holder: int  # the gripper that carries the robot: 0 is g1 and 1 is g2
+    stance: Stance  # for an open gripper, where it last held
+    swinging: bool  # the other gripper is open
+    at_rest: bool
+    model: RobotModel
+    odometry: Odometry
+    proof: GripLoad | None  # what the holder has been seen to bear, on its present seat
 
 
 class Estimator:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 
-from controller.modes import Event, Mode
+from controller.modes import Mode
 
 
 class FaultCode(StrEnum):
@@ -56,14 +56,6 @@ class Response(IntEnum):
     HOLD = auto()  # stop and stay, wherever that is
 
 
-EVENTS = {
-    Response.REPLAN: Event.RETREAT,
-    Response.TURN_BACK: Event.RETREAT,
-    Response.RETREAT: Event.RETREAT,
-    Response.PAUSE: Event.PAUSE,
-    Response.HOLD: Event.HOLD,
-}
-
 _CONTINUE, _LAND, _REPLAN, _TURN_BACK, _RETREAT, _PAUSE, _HOLD = Response
 _AT_REST = Mode.CHECKING, Mode.HOLDING, Mode.IDLE
 
@@ -75,7 +67,7 @@ def _row(usually: Response, **in_mode: Response) -> dict[Mode, Response]:
     return row | {Mode(name): response for name, response in in_mode.items()}
 
 
-_TABLE = {
+RESPONSES = {
     FaultCode.LINK_SILENT: _row(_PAUSE),
     FaultCode.SERVO_DRIVER_SILENT: _row(_PAUSE),
     FaultCode.SPINE_INTERRUPTED: _row(_PAUSE),
@@ -103,7 +95,4 @@ _TABLE = {
     FaultCode.STOPPED: _row(_HOLD),
     FaultCode.CONTROLLER_BUG: _row(_HOLD),
     FaultCode.HOST_CRASHED: _row(_HOLD),  # the spine brakes by itself
-}
-RESPONSES: dict[tuple[FaultCode, Mode], Response] = {
-    (code, mode): response for code, row in _TABLE.items() for mode, response in row.items()
 }

@@ -21,13 +21,7 @@ class Feedforward:
     """
 
     def __init__(self, model: RobotModel) -> None:
-        self._stall_torque = np.array([joint.stall_torque for joint in model.joints])
-        self.compliance = np.array([joint.compliance for joint in model.joints])
-        self._slack = np.array([joint.slack for joint in model.joints])
-        self._friction = np.array([joint.friction for joint in model.joints])
-        self._load_friction = np.array([joint.load_friction for joint in model.joints])
-        self._drag = np.array([joint.drag for joint in model.joints])
-        self._free_speed = np.array([joint.free_speed for joint in model.joints])
+        self._model = model
         self._fit = np.zeros((4, len(PRIOR)))
         self._covariance = np.tile(PRIOR, (4, 1, 1))
         self._covariance[:, 1, 1] += [joint.compliance_doubt**2 for joint in model.joints]
@@ -44,13 +38,7 @@ class Feedforward:
 
     def doubt(self, torques: Array, speeds: Array) -> Array:
         """How far from its path the model's own errors may leave a sound joint."""
-        unforeseen = self._slack + Learning.STRAY_TORQUE_NM * self.compliance
-        return Learning.MODEL_ERROR * abs(self.lead(torques, speeds)) + unforeseen
-
-    def lost_motion(self, torques: Array) -> Array:
-        """How far a servo's command may turn before the joint starts to."""
-        friction = self._friction + self._load_friction * abs(torques)
-        return 2 * (self._slack + self.compliance * friction)
+        return Learning.MODEL_ERROR * abs(self.lead(torques, speeds)) + self._model.unforeseen
 
     def relearn(self, joint: int, error: float, angles: Array, torques: Array) -> None:
         """A joint has come to rest this far from its goal, despite its trim."""
@@ -61,14 +49,14 @@ class Feedforward:
     def lead(self, torques: Array, speeds: Array) -> Array:
         """The error at which the model's servos give these torques at these speeds."""
         way = np.tanh(speeds / Learning.CREEP_RAD_S)
-        effort = torques + way * (self._friction + self._load_friction * abs(torques))
-        error = effort * self.compliance + self._drag * speeds
-        return error + self._slack * np.tanh(effort / Learning.PLAY_TAKEN_UP_NM)
+        effort = torques + way * self._model.friction(torques)
+        error = effort * self._model.each("compliance") + self._model.each("drag") * speeds
+        return error + self._model.each("slack") * np.tanh(effort / Learning.PLAY_TAKEN_UP_NM)
 
     def load(self, torques: Array, speeds: Array) -> Array:
         """The share of each servo's torque-speed line that is used."""
-        shares = torques / self._stall_torque
-        return np.maximum(abs(shares), abs(shares + speeds / self._free_speed))
+        shares = torques / self._model.each("stall_torque")
+        return np.maximum(abs(shares), abs(shares + speeds / self._model.each("free_speed")))
 
     def trim(self, angles: Array, torques: Array) -> list[float]:
         largest, trims = Learning.LARGEST_TRIM_RAD, []

@@ -16,9 +16,9 @@ from controller.supervisor import Supervisor
 from controller.touch import TouchWatch
 from controller.trajectory import Activity, TrajectoryPlayer
 from planning.belief import Action
+from planning.kinematics import joint_step
 from planning.motion import TICK_S, Array, ease, tick_count
 from planning.pull import Pull
-from planning.steering import joint_step
 
 
 class Gait:
@@ -28,12 +28,12 @@ class Gait:
         self.is_feeling = False  # a gripper may meet something now, and means to
         self._came_away = [False, False]  # under its last pull
         self._player = player
-        self._estimator = estimator
-        self._supervisor = supervisor
+        self.estimator = estimator
+        self.supervisor = supervisor
 
     def take_up_pose(self) -> None:
         """Start from the pose that the robot is found in."""
-        estimator, setpoint = self._estimator, self._player.setpoint
+        estimator, setpoint = self.estimator, self._player.setpoint
         jaws = setpoint[JAWS]
         setpoint[JOINTS] = estimator.angles
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
@@ -45,12 +45,12 @@ class Gait:
     def rest(self, seconds: float) -> Activity[None]:
         for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
             yield Command()
-            if self._supervisor.hold:
-                raise self._supervisor.hold
+            if self.supervisor.hold:
+                raise self.supervisor.hold
 
     def prove(self, gripper: int, pull: Pull) -> Activity[None]:
         """Make a closed gripper the holder, or raise a fault. Either way the robot learns."""
-        estimator = self._estimator
+        estimator = self.estimator
         if estimator.holder == gripper:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
@@ -70,9 +70,8 @@ class Gait:
             if is_broken:
                 raise Fault(FaultCode.HOLDER_UNPROVEN, f"{reason}, so its jaws do not close")
             raise Fault(FaultCode.GRIP_FAILED, reason)
-        estimator.model = model.having_learnt(
-            grips=grips.after_pull(rated, pull.wanted, found.borne)
-        )
+        grips = grips.after_pull(rated, pull.wanted, found.borne)
+        estimator.model = model.having_learnt(grips=grips)
         estimator.note_proof(gripper, found.borne)
         if (share := found.borne.margin_over(pull.wanted)) < 1:
             estimator.model = estimator.model.having_learnt(gave_at=estimator.stance[gripper])
@@ -81,7 +80,7 @@ class Gait:
 
     def let_go(self, action: Action) -> Activity[None]:
         """The one guard on opening a gripper: the other has borne what is to come."""
-        estimator, player = self._estimator, self._player
+        estimator, player = self.estimator, self._player
         if estimator.swinging:
             return
         proof = estimator.proof if estimator.holder == action.holder else None
@@ -96,7 +95,7 @@ class Gait:
 
     def swing(self, action: Action) -> Activity[TouchWatch]:
         """Play its path. If the gripper meets something, or was only to feel, it draws back."""
-        player, estimator = self._player, self._estimator
+        player, estimator = self._player, self.estimator
         player.setpoint = changed(player.setpoint, JOINTS, action.path[0])
         path = np.tile(player.setpoint, (len(action.path) - 1, 1))
         path[:, JOINTS] = action.path[1:]
@@ -108,13 +107,13 @@ class Gait:
 
         def steer(done: float) -> bool:
             """The holder tips under the swing's load, which would move the far gripper."""
-            self._supervisor.committed = action.lands and done > Swinging.COMMITTED_SHARE
+            self.supervisor.committed = action.lands and done > Swinging.COMMITTED_SHARE
             late = float(ease(np.array(2.5 * done - 1.25)))
             tilt = np.clip(estimator.tilt(action.holder), 0, 2 * Supervision.SLIPPING_RAD)
             player.nudge = player.nudge + 0.3 * (late * tilt * per_tilt - player.nudge)
             return False
 
-        self._supervisor.committed = False
+        self.supervisor.committed = False
         yield from player.follow(
             path[:quick_rows],
             until=lambda: steer(player.played / quick_rows),
@@ -127,7 +126,7 @@ class Gait:
 
     def land(self, action: Action) -> Activity[None]:
         """Correct the sag, and close the jaws. The grip is tested when it is to be relied on."""
-        player, estimator = self._player, self._estimator
+        player, estimator = self._player, self.estimator
         clamped_s = estimator.time_s + action.phase("clamp").duration - estimator.model.handover_s
         along = min(LANDED[0], max(LANDED[0] / 3, action.clearance / 2))
         yield from seat(player, estimator, np.array([along, *LANDED[1:]]), self.rest)
@@ -162,7 +161,7 @@ class Gait:
 
     def _turns(self, action: Action, *shift: float) -> Array:
         """That move the open gripper from where it ends: along the pole, out, and in tilt."""
-        end, chain = action.path[-1], self._estimator.chain
+        end, chain = action.path[-1], self.estimator.chain
         return joint_step(chain, end, action.holder, np.array(shift), LANDED / 2)
 
 

@@ -44,7 +44,8 @@ class ImuHealth:
         for body, (name, record) in enumerate(self._records.items()):
             wild, doubted = verdict.wild >> body & 1, verdict.doubted >> body & 1
             refuted = bool(wild or verdict.drifting >> body & 1)
-            _weigh(record, refuted)
+            record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + refuted
+            record.convicted |= record.evidence > ImuChecks.CONVICTING_TICKS
             suspected = record.evidence > ImuChecks.SUSPECTING_TICKS
             if refuted or suspected or record.convicted or doubted:
                 faults[body] = faults[body] or OUTVOTED
@@ -90,8 +91,3 @@ def _absence(record: _Record, reading: bytes | None) -> str:
         return NO_DATA
     repeated, record.reading = reading == record.reading, reading
     return FROZEN if repeated else ""
-
-
-def _weigh(record: _Record, refuted: bool) -> None:
-    record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + refuted
-    record.convicted |= record.evidence > ImuChecks.CONVICTING_TICKS

@@ -8,7 +8,6 @@ from config.robot import GRIPPERS
 from config.tuning.control import Caution
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
-from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.gait import Gait
 from controller.jobs import Job
@@ -17,7 +16,7 @@ from controller.navigator import Arrived, Blocked, Navigator
 from controller.outcome import Ending, Outcome
 from controller.recovery import Recovery
 from controller.stepping import Consent
-from controller.supervisor import Supervisor, creeping
+from controller.supervisor import creeping
 from controller.trajectory import Activity
 from planning.belief import Action
 from planning.motion import TICK_S, NoPlan
@@ -26,20 +25,12 @@ T = TypeVar("T")
 
 
 class Mission:
-    """`activities` has the work of each mode that moves the robot. `tell` records an event."""
+    """`activities` has the work of each mode that moves the robot."""
 
     _action: Action  # the one under way
 
     def __init__(
-        self,
-        orders: Orders,
-        navigator: Navigator,
-        gait: Gait,
-        estimator: Estimator,
-        supervisor: Supervisor,
-        budget: Budget,
-        consent: Consent,
-        tell: Callable[[str], None],
+        self, orders: Orders, navigator: Navigator, gait: Gait, budget: Budget, consent: Consent
     ) -> None:
         self.navigator = navigator
         self.outcome: Outcome | None = None
@@ -57,11 +48,11 @@ class Mission:
         }
         self._orders = orders
         self._gait = gait
-        self._estimator = estimator
-        self._supervisor = supervisor
+        self._estimator = gait.estimator
+        self._supervisor = gait.supervisor
         self._budget = budget
         self._consent = consent
-        self._tell = tell
+        self._tell = gait.supervisor.tell
         self._phase = "check"
         self._is_untested = False  # the last landing: each earlier one was before it was relied on
         self._curl_ends_s = 0.0
@@ -102,9 +93,8 @@ class Mission:
 
     def test_grip(self, gripper: int) -> Activity[None]:
         """That the robot can hang from it, where no swing is to follow."""
-        pull = yield from self._wait_for(
-            self.navigator.first_pull(self._estimator.state(), gripper)
-        )
+        job = self.navigator.first_pull(self._estimator.state(), gripper)
+        pull = yield from self._wait_for(job)
         yield from self._gait.prove(gripper, pull)
 
     def _wait_for(self, job: Job[T]) -> Activity[T]:
@@ -190,9 +180,8 @@ class Mission:
             estimator.note_bad_seat(watch.place.real)
             if self.navigator.scout:
                 self.navigator.scout.note_felt(watch.footprint())
-            raise Fault(
-                FaultCode.SEAT_MISSED, f"{name} felt something at {watch.place.real * 1e3:.0f} mm"
-            )
+            reason = f"{name} felt something at {watch.place.real * 1e3:.0f} mm"
+            raise Fault(FaultCode.SEAT_MISSED, reason)
         return Event.DONE if action.lands else Event.LOOKED
 
     def _land(self) -> Activity[Event]:

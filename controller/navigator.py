@@ -5,31 +5,21 @@ The thinking is done in a job, and as far as it can be, while the action before 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
+from controller.estimate import State
 from controller.faults import Fault
 from controller.jobs import Job, Jobs
-from controller.own_planner import Consultant, Verdict
 from controller.sight.scout import Scout, lowest_seen
 from controller.sight.views import decide_by_sight
-from controller.state import State
+from planning import navigation
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
 from planning.kinematics import Chain
-from planning.motion import NoPlan, Rest
-from planning.navigation import (
-    Leg,
-    actions,
-    decide,
-    first_pull,
-    has_arrived,
-    land,
-    recheck,
-    set_off,
-)
+from planning.motion import Move, NoPlan, Rest
+from planning.navigation import Leg, decide, land, recheck, set_off
 from planning.problem import Obstacle, Pace, Problem
 from planning.pull import Pull
-from planning.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -44,6 +34,11 @@ class Blocked:
 
 
 Step = Action | Arrived | Blocked
+
+
+class Consultant(Protocol):
+    def consult(self, mover: Feasibility, moves_made: int) -> Job[Move | NoPlan]:
+        """Start asking the user's planner, off the loop's path."""
 
 
 class Navigator:
@@ -116,7 +111,7 @@ class Navigator:
         return self._jobs.submit(land, self.belief(state))
 
     def first_pull(self, state: State, gripper: int) -> Job[Pull]:
-        return self._jobs.submit(first_pull, self.belief(state), gripper)
+        return self._jobs.submit(navigation.first_pull, self.belief(state), gripper)
 
     def belief(self, state: State) -> Belief:
         stance, angles = state.stance, state.angles
@@ -147,13 +142,12 @@ class Navigator:
         belief = replace(belief, rest=rest)
         if rest.aloft and rest.proof is None:  # as after a kill, when any grip may be giving way
             self._job = self._jobs.submit(land, belief)
-        elif self._consultant and not rest.aloft and not has_arrived(belief):
-            now = Situation(Feasibility(belief, 1.0), self._moves)
-            self._job = self._consultant.consult(now)
+        elif self._consultant and not rest.aloft and not navigation.has_arrived(belief):
+            self._job = self._consultant.consult(Feasibility(belief, 1.0), self._moves)
         else:
             self._job = self._decision(decide if self._moves else set_off, belief)
 
-    def _answer(self, found: Leg | NoPlan | Verdict | Action | None, state: State) -> Step | None:
+    def _answer(self, found: Leg | NoPlan | Move | None, state: State) -> Step | None:
         was_recheck, self._job = bool(self._planned), None
         if was_recheck:
             if not isinstance(found, Action):
@@ -161,8 +155,8 @@ class Navigator:
                 return None
             return self._hand_out((found, *self._planned[1:]))
         self._thinking_s = state.time_s - self._asked_s
-        if isinstance(found, Verdict):
-            found = found.outcome if isinstance(found.outcome, NoPlan) else actions([found.outcome])
+        if isinstance(found, Move):  # a user's planner's
+            found = navigation.actions([found])
         if isinstance(found, NoPlan):
             is_there = not state.swinging and self._problem.is_done(state.stance)
             unseen = self.scout.why_unseen() if self.scout and self._by_sight else None

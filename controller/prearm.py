@@ -42,19 +42,14 @@ def check_calibration(calibration: Calibration) -> Iterator[Failure]:
 def check_spine(status: Status, commanded: tuple[float, ...], resuming: bool) -> Iterator[Failure]:
     closed = [jaw >= Arming.JAW_CLOSED for jaw in commanded[len(JOINTS) :]]
     if not status.pwm_ok:
-        yield Failure(
-            "servo driver", "the PCA9685 is not answering; run pcrobot doctor", disabling=True
-        )
+        advice = "the PCA9685 is not answering; run pcrobot doctor"
+        yield Failure("servo driver", advice, disabling=True)
     elif status.mode != SpineMode.ON_POLE or not all(status.counts):
-        yield Failure(
-            "mounted", "the robot is not holding a pole; run pcrobot mount", disabling=True
-        )
+        advice = "the robot is not holding a pole; run pcrobot mount"
+        yield Failure("mounted", advice, disabling=True)
     elif not (any(closed) if resuming else all(closed)):
-        yield Failure(
-            "mounted",
-            "a gripper is open; run pcrobot climb --resume, or pcrobot down",
-            disabling=True,
-        )
+        advice = "a gripper is open; run pcrobot climb --resume, or pcrobot down"
+        yield Failure("mounted", advice, disabling=True)
     if status.button:
         yield BUTTON_PRESSED
 

@@ -11,8 +11,8 @@ from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.setpoints import JOINTS, changed, ramp
 from controller.trajectory import Activity, TrajectoryPlayer
+from planning.kinematics import joint_step, lift
 from planning.motion import TICK_S, Array
-from planning.steering import joint_step, lift
 
 LANDED = np.array(Landing.REACH) / 2
 
@@ -43,12 +43,9 @@ def seat(
             break
     if (abs(error) > Landing.REACH).any():
         estimator.note_bad_seat(place[0])
-        raise Fault(
-            FaultCode.SEAT_MISSED,
-            f"{GRIPPERS[1 - holder]} cannot reach its seat: it stays "
-            f"{math.hypot(*error[:2]) * 1e3:.0f} mm and "
-            f"{abs(math.degrees(error[2])):.0f} degrees off",
-        )
+        off_mm, off_deg = math.hypot(*error[:2]) * 1e3, abs(math.degrees(error[2]))
+        off = f"it stays {off_mm:.0f} mm and {off_deg:.0f} degrees off"
+        raise Fault(FaultCode.SEAT_MISSED, f"{GRIPPERS[1 - holder]} cannot reach its seat: {off}")
 
 
 def _settle(estimator: Estimator, place: Array, tolerance: Array, rest: Resting) -> Activity[Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from config.tuning.control import Tracking
-from planning.motion import TICK_S, Array, ease, tick_count
+from planning.motion import TICK_S, Array, ease, interpolated, tick_count
 
 JOINTS, JAWS, SHARE, PUSH = slice(0, 4), slice(4, 6), 6, slice(7, 11)
 
@@ -35,4 +35,4 @@ def cautious(path: Array) -> Array:
     from_either_end = np.minimum(np.arange(ticks), np.arange(ticks)[::-1]) + 0.5
     speeds = ease(from_either_end * TICK_S / Tracking.EASING_S)
     along = travel[-1] * np.cumsum(speeds) / speeds.sum()
-    return np.column_stack([np.interp(along, travel, column) for column in path.T])
+    return interpolated(along, travel, path)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from controller.estimate import State
 from controller.faults import Fault, FaultCode
 from controller.navigator import Navigator, Step
-from controller.state import State
 from planning.belief import Action
 from planning.problem import Obstacle
 

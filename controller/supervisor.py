@@ -24,7 +24,7 @@ class Supervisor:
         self.time = Timekeeper()
         self.computer_is_late = False  # once it has been, the rest of the flight is made slowly
         self._imus = imus
-        self._tell = tell
+        self.tell = tell
         self._observed: Fault | None = None
         self._silent_ticks = 0
         self._heard_ticks = 0
@@ -36,7 +36,7 @@ class Supervisor:
         """Take in one tick. A fault that is too long in passing becomes a hold."""
         self._note_lateness()
         fault = self._observed = self._observe(status, estimator)
-        response = RESPONSES[fault.code, Mode.PAUSED] if fault else Response.CONTINUE
+        response = RESPONSES[fault.code][Mode.PAUSED] if fault else Response.CONTINUE
         self._paused_ticks = self._paused_ticks + 1 if response == Response.PAUSE else 0
         if stop:
             self.hold = self.hold or Fault(FaultCode.STOPPED, stop)
@@ -46,12 +46,12 @@ class Supervisor:
     def raise_alarm(self, alarm: Fault) -> None:
         """Of two alarms, the one that does more to a swing stands."""
         alarms = filter(None, (self.alarm, alarm))
-        self.alarm = max(alarms, key=lambda each: RESPONSES[each.code, Mode.SWINGING])
+        self.alarm = max(alarms, key=lambda each: RESPONSES[each.code][Mode.SWINGING])
 
     def response(self, fault: Fault) -> Response:
         if self.hold:
             return Response.HOLD
-        response = RESPONSES[fault.code, self.mode]
+        response = RESPONSES[fault.code][self.mode]
         if response == Response.LAND:
             return Response.CONTINUE if self.committed else Response.REPLAN
         return response
@@ -66,7 +66,7 @@ class Supervisor:
         is_late = self.time.stall_s or self.time.tempo < Supervision.SLOW_TEMPO
         if is_late and not self.computer_is_late:
             self.computer_is_late = True
-            self._tell("the computer is running late, so the robot goes slowly; run pcrobot doctor")
+            self.tell("the computer is running late, so the robot goes slowly; run pcrobot doctor")
 
     def _observe(self, status: Status | None, estimator: Estimator) -> Fault | None:
         if self._is_silent(status):
@@ -75,7 +75,7 @@ class Supervisor:
             return None
         self._deaf_ticks = 0 if status.pwm_ok else self._deaf_ticks + 1
         if self._restores is not None and status.pwm_restores > self._restores:
-            self._tell("the PCA9685 had been reset, and was restored")
+            self.tell("the PCA9685 had been reset, and was restored")
         self._restores = status.pwm_restores
         if status.button:
             return Fault(FaultCode.BUTTON, "the hold button was pressed")

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 from config.tuning.control import Counting, Landing, Touch
 from controller.estimate import Estimator
@@ -21,8 +22,7 @@ class TouchWatch:
         self.place = complex(action.target)  # where it stopped, or else the farthest that it got
         self._estimator = estimator
         # Play and stiction also stop a gripper for a while.
-        model = estimator.model
-        lost = 2 * (model.each("slack") + model.each("compliance") * model.each("friction")).max()
+        lost = estimator.model.lost_motion(0.0).max()
         self._stroke = Landing.PRESS_M + float(lost) * estimator.chain.reach
         # A landing also pauses as its sag is made good, but is then not behind where it was sent.
         self._least_lag = Landing.REACH[1] if action.lands else -math.inf
@@ -57,9 +57,8 @@ class TouchWatch:
     def footprint(self) -> Obstacle:
         """Which part of the gripper met it is not known, so it is mapped under all of them."""
         heel = self._estimator.model.robot.heel_m
-        return Obstacle.box(
-            self.place.real - heel, 1.5 * heel, max(self.place.imag, Landing.REACH[1])
-        )
+        width = max(self.place.imag, Landing.REACH[1])
+        return Obstacle.box(self.place.real - heel, 1.5 * heel, width)
 
     def correct_count(self, touch: belief.Touch) -> str:
         """Returns what the gripper found, in words. A touch and a miss pass through one gate."""
@@ -73,7 +72,7 @@ class TouchWatch:
         if not self.touched and past < Counting.GATE / 2 * sigma:
             estimator.correct(*odometry.missed(touch.landmark, touch.way, past))
         else:
-            estimator.correct(odometry.unfelt(touch.landmark), 0.0)
+            estimator.correct(replace(odometry, lost=touch.landmark), 0.0)
         if self.touched:
             return f"was stopped at {at_mm:.0f} mm, which cannot be by the obstacle that it sought"
         return f"felt nothing as far as {at_mm:.0f} mm"

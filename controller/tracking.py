@@ -52,13 +52,13 @@ class Tracker:
         clipped = abs(trajectory.path[:, JOINTS] + leads) - estimator.model.command_limit
         clipped = _recent_peak(clipped.clip(0), Tracking.RINGING_ROWS // 2)
         self._is_free = clipped == 0
-        lost = feedforward.lost_motion(trajectory.torques) - Tracking.STALLED_RAD
+        lost = estimator.model.lost_motion(trajectory.torques) - Tracking.STALLED_RAD
         lost = Tracking.LOST_MOTION_SHARE * lost.clip(0)
         rows, watch = np.zeros(len(doubts), ROW), np.zeros((), WATCH)
         rows["angles"], rows["speeds"] = trajectory.path[:, JOINTS], trajectory.speeds
         rows["allowed"] = Tracking.OFF_PATH_RAD + doubts + clipped
         rows["stalled_after"] = Tracking.STALLED_RAD + lost + clipped
-        watch["compliance"] = feedforward.compliance
+        watch["compliance"] = estimator.model.each("compliance")
         self._nudge, self._tempo = watch["nudge"], watch["tempo"]
         self._laggard = bind(_laggard, watch, rows, estimator.pose)
 

@@ -14,15 +14,15 @@ from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.feedforward import Feedforward
 from controller.links.counts import CountMap
+from controller.links.loop import Task
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
-from controller.loop import Task
+from controller.links.streaming import stream
 from controller.modes import Event, Mode
 from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ramp
-from controller.streaming import stream
 from controller.supervisor import Supervisor
 from controller.tracking import Tracker, Trajectory
 from planning.loads import joint_torques
-from planning.motion import Array, as_angles, ease
+from planning.motion import Array, as_angles, ease, interpolated
 
 T = TypeVar("T")
 
@@ -43,22 +43,12 @@ class Lagging(Fault):
     joint: int
 
 
-def _never() -> bool:
-    return False
-
-
 class TrajectoryPlayer:
     """`setpoint` is where the robot was last asked to be; `status` is kept fresh from outside."""
 
     status: Status
 
-    def __init__(
-        self,
-        counts: CountMap,
-        estimator: Estimator,
-        supervisor: Supervisor,
-        tell: Callable[[str], None],
-    ) -> None:
+    def __init__(self, counts: CountMap, estimator: Estimator, supervisor: Supervisor) -> None:
         self.setpoint = np.array([0, 0, 0, 0, 1, 1, 0.5, 0, 0, 0, 0])
         self.nudge = np.zeros(4)  # added to every command, to correct a landing
         self.played = 0  # rows of the latest path that the robot got through
@@ -66,7 +56,6 @@ class TrajectoryPlayer:
         self._counts = counts
         self._estimator = estimator
         self._supervisor = supervisor
-        self._tell = tell
         self.feedforward = Feedforward(estimator.model)
         Tracker.load_kernel(estimator)
         self._playing: Trajectory | None = None
@@ -89,7 +78,7 @@ class TrajectoryPlayer:
         path: Array,
         *,
         tracked: bool = True,
-        until: Callable[[], bool] = _never,
+        until: Callable[[], bool] = lambda: False,
         timed: bool = False,
         resumes: bool = True,
     ) -> Activity[bool]:
@@ -106,7 +95,7 @@ class TrajectoryPlayer:
             fault = yield from self._play(path, tracked, until)
             pausing = fault and self._supervisor.response(fault) == Response.PAUSE
             if fault and pausing:
-                self._tell(f"paused: {fault.reason}")
+                self._supervisor.tell(f"paused: {fault.reason}")
                 yield Event.PAUSE
                 self._rest_on(path)  # the spine may have played on, unheard
             if fault is None:
@@ -160,7 +149,8 @@ class TrajectoryPlayer:
                 if fault and fault.code == FaultCode.COMPUTER_LATE:
                     tracker = None  # the joints were jolted, or moved unwatched
                 if status.path == self._number:
-                    self._note_progress(trajectory, status)
+                    self.played = status.played
+                    self.load = trajectory.loads[max(0, self.played - 1)]
                     if until():
                         return None
                     if tracker and (lagging := self._lagging(tracker, status)):
@@ -203,9 +193,8 @@ class TrajectoryPlayer:
         angles, feedforward = path[:, JOINTS], self.feedforward
         self._playing = trajectory
         self.played = 0
-        commands = (
-            angles + feedforward.lead(torques, speeds) - self._estimator.model.experience.horns
-        )
+        horns = self._estimator.model.experience.horns
+        commands = angles + feedforward.lead(torques, speeds) - horns
         if blended:
             sent = np.array(self._counts.pose(self.status.counts)[JOINTS]) + speeds[0] * TICK_S
             gap = sent - commands[0] - self.nudge - feedforward.trim(angles[0], torques[0])
@@ -220,10 +209,6 @@ class TrajectoryPlayer:
             return self._counts.row([*joints, *path[index, JAWS].tolist()])
 
         return stream(self.status, len(path), row_at, order)
-
-    def _note_progress(self, trajectory: Trajectory, status: Status) -> None:
-        self.played = status.played
-        self.load = trajectory.loads[max(0, self.played - 1)]
 
     def _lagging(self, tracker: Tracker, status: Status) -> Lagging | None:
         if not self._estimator.swinging or not status.pwm_ok:
@@ -245,9 +230,7 @@ class TrajectoryPlayer:
         braking = now + np.cumsum(np.linspace(1, 0, Tracking.DIVERT_TICKS + 2)[1:])
         returning = braking[-1] + (back - braking[-1]) * ease(np.linspace(0, 1, 25))
         along = np.concatenate([braking, returning])
-        rows = np.arange(len(path))
-        detour = np.column_stack([np.interp(along, rows, column) for column in path.T])
-        yield from self.switch_to(detour)
+        yield from self.switch_to(interpolated(along, np.arange(len(path)), path))
         self.played = back + 1
 
     def _rest_on(self, path: Array) -> None:
@@ -310,9 +293,8 @@ class TrajectoryPlayer:
         """A joint whose horn has skipped follows again once its command is shifted."""
         estimator, here = self._estimator, self.setpoint
         model = estimator.model
-        horns = changed(
-            np.array(model.experience.horns), joint, model.experience.horns[joint] + error
-        )
+        horns = np.array(model.experience.horns)
+        horns[joint] += error
         estimator.model = model.having_learnt(horns=as_angles(horns))
         self.setpoint = changed(here, joint, here[joint] + error)
         yield from self.follow(cautious(np.array([self.setpoint, here, here])), tracked=False)

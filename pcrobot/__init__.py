@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from config.scenario import Obstacle, Scenario
     from pcrobot.api import check, climb, envelope, export, mount, plan, setup, start
     from planning.proposals import Grip, Refusal
-    from planning.situation import Planner, Preview, SeenObstacle, Situation
     from runtime.api.building import make_obstacle, make_pole, make_robot, make_scenario
     from runtime.api.climbing import Belief, Climb, Snapshot, Truth
     from runtime.api.results import (
@@ -27,11 +26,12 @@ if TYPE_CHECKING:
         PlanResult,
         SetupResult,
     )
+    from runtime.situation import Planner, Preview, SeenObstacle, Situation
 
 # Every command imports this package, and a Pi starts slowly, so these load when first used.
 _HOMES = (
     "config.pole", "config.robot", "config.scenario", "runtime.api.results", "planning.proposals",
-    "planning.situation", "runtime.api.building", "runtime.api.climbing", "pcrobot.api",
+    "runtime.situation", "runtime.api.building", "runtime.api.climbing", "pcrobot.api",
 )  # fmt: skip
 
 __all__ = [

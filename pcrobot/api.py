@@ -14,7 +14,6 @@ from pcrobot.checking import check_climb, with_any_jaws
 from pcrobot.file_arguments import check_files
 from pcrobot.flying import settings_on_pole
 from planning.problem import Pace, Problem
-from planning.situation import Planner
 from reports.plans import summary
 from runtime.api import results
 from runtime.api.arguments import (
@@ -33,6 +32,7 @@ from runtime.flight import Flight
 from runtime.lengths import section_of
 from runtime.resuming import mounted_record
 from runtime.session import open_session
+from runtime.situation import Planner
 from runtime.strategies import plan_by, read_strategy
 
 

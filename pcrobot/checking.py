@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from config.calibration import Calibration
+from config.calibration_store import CalibrationStore
 from config.pole import THICKNESS_MM
 from config.robot import Robot
+from runtime.backends.simulated import saved_calibration
 from runtime.check.assessment import assess_scenario
-from runtime.check.records import budget_of, calibration_of
 from runtime.flight import Flight
-from runtime.lock import kept_folder
+from runtime.lock import kept_folder, robot_folder
+from runtime.resuming import Earlier
 
 
 def with_any_jaws(robot: Robot) -> Robot:
@@ -31,9 +33,12 @@ def check_climb(flight: Flight, tell: Callable[[str], None] = lambda news: None)
     if flight.build and not flight.build.precalibrated and not flight.world:
         tell("Setting up the simulated robot first. With --world FILE, that is done only once.")
         calibration = _set_up(flight)
+    elif flight.sim:
+        calibration = saved_calibration(flight.robot, flight.seed, flight.world)
     else:
-        calibration = calibration_of(flight.robot, flight.sim, flight.seed, flight.world)
-    budget = budget_of(flight.robot, flight.sim, flight.world)
+        calibration = CalibrationStore.real().load()
+    earlier = Earlier.if_usable(robot_folder(flight.sim, flight.world))
+    budget = earlier.budget(flight.robot, earlier.stored.clock_s) if earlier else None
     found = assess_scenario(flight.robot, flight.scenario, calibration, flight.pace, budget)
     return found.as_json(flight.and_back)
 
@@ -44,4 +49,4 @@ def _set_up(flight: Flight) -> Calibration:
     with tempfile.TemporaryDirectory(prefix="pcrobot-") as folder:
         world = Path(folder, "world.json")
         set_up(replace(flight, world=world))
-        return calibration_of(flight.robot, True, flight.seed, world)
+        return saved_calibration(flight.robot, flight.seed, world)

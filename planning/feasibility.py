@@ -20,7 +20,7 @@ from planning.grip import NO_LOAD, GripLimits, GripLoad
 from planning.kernels.layout import OBSTACLE, POLE
 from planning.mechanism import Mechanism
 from planning.model import RobotModel
-from planning.motion import TICK_S, Array, Rest, ease
+from planning.motion import TICK_S, Array, Rest, ease, interpolated
 from planning.moves import Finder, Miss, Mover, Step, timetable
 from planning.optimisation import SwingOptimiser
 from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
@@ -88,13 +88,10 @@ class Feasibility(Mover):
     def swing_times(self, holder: int, spans: Array) -> Array:
         mechanism, model = self.scene.mechanism, self.model
         known, utmost, hanging = _stances(mechanism, model.fixed, self.scene.grip, holder)
-
-        def along(table: Array) -> Array:
-            return np.column_stack([np.interp(spans, known, column) for column in table.T])
-
-        bearable = np.minimum(along(utmost), self._worth_asking(holder)) / self.proof_factor
+        utmost, hanging = (interpolated(spans, known, table) for table in (utmost, hanging))
+        bearable = np.minimum(utmost, self._worth_asking(holder)) / self.proof_factor
         # A stance that is only just enough may not be, when it has really been taken up.
-        times = self._slowed(holder, bearable / Caution.STANCE_SPARE, along(hanging))
+        times = self._slowed(holder, bearable / Caution.STANCE_SPARE, hanging)
         # One gripper may sag into the other.
         times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * self.straying] = math.inf
         return times
@@ -304,10 +301,8 @@ class Feasibility(Mover):
         """How much of this rise the robot has room for. An obstacle is not where the robot is."""
         start, rises = self.start, np.linspace(0, rise, 12)
         holder_at = start.stance[start.holder]
-        if (
-            abs(obstacle.bottom(start.time) - holder_at)
-            > obstacle.height + 2 * self._posed.strides[1]
-        ):
+        away = abs(obstacle.bottom(start.time) - holder_at)
+        if away > obstacle.height + 2 * self._posed.strides[1]:
             return rise
         scene = Scene.of(replace(self._posed, obstacles=(obstacle,), floor=-math.inf))
         poses = scene.survey(start.angles, start.holder, holder_at + rises, start.time, apart=())
@@ -324,7 +319,7 @@ def cautions(belief: Belief) -> Iterator[Feasibility]:
 
 def _stretched(path: Array, factor: float) -> Array:
     rows = np.linspace(0, len(path) - 1, math.ceil(factor * len(path)))
-    return np.column_stack([np.interp(rows, np.arange(len(path)), joint) for joint in path.T])
+    return interpolated(rows, np.arange(len(path)), path)
 
 
 def _at_rest(scene: Scene, holder: int, angles: Array) -> GripLoad:
@@ -362,9 +357,8 @@ def _stances(
 
 @remembered
 def _flip_load(mechanism: Mechanism, limits: GripLimits, holder: int) -> GripLoad:
-    return _at_rest(
-        Scene(mechanism, grip=limits), holder, _gentlest_flip(mechanism, limits, holder)
-    )
+    flip = _gentlest_flip(mechanism, limits, holder)
+    return _at_rest(Scene(mechanism, grip=limits), holder, flip)
 
 
 @remembered

@@ -1,6 +1,6 @@
 """Whether any stance at all has an obstacle between its grips, and what it lacks if none does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,13 +13,7 @@ from planning.stances import gap_table, gripper_gaps, stride_steps
 _, ROUGH_STEP, STEP = Routing.GRIDS_M
 
 
-@dataclass(frozen=True)
-class Fit:
-    stance: Stance
-    gap: float
-
-
-def best_fit(problem: Problem, obstacle: Obstacle, upright: bool, step: float = STEP) -> Fit | None:
+def best_fit(problem: Problem, obstacle: Obstacle, upright: bool, step: float) -> Stance | None:
     """The clearest stance of one posture around `obstacle`, among the problem's obstacles."""
     scene = Scene.of(problem)
     step, strides = stride_steps(problem.strides, step)
@@ -33,7 +27,7 @@ def best_fit(problem: Problem, obstacle: Obstacle, upright: bool, step: float = 
     if gaps[row, column] <= scene.clearance:
         return None
     grips = float(lower[row, 0]), float(upper[row, column])
-    return Fit(Stance(*grips[:: 1 if upright else -1]), float(gaps[row, column]) + scene.padding)
+    return Stance(*grips[:: 1 if upright else -1])
 
 
 def has_fit(problem: Problem, obstacle: Obstacle, steps: tuple[float, ...]) -> bool:

@@ -98,9 +98,6 @@ class GripBelief:
     moment: Capacity = Capacity()
     slide: Capacity = Capacity()
 
-    def allowed(self, rated: GripLoad, sigmas: float) -> GripLoad:
-        return rated.times([self.moment.share(sigmas), self.slide.share(sigmas)])
-
     def after_pull(self, rated: GripLoad, wanted: GripLoad, borne: GripLoad) -> Self:
         """It is the moment that makes a grip give, though that takes both loads off it."""
         moment = self.moment.pulled(wanted.moment / rated.moment, borne.moment / rated.moment)

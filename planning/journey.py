@@ -115,6 +115,7 @@ class Journey:
         places = rest.stance[holder], rest.stance[step.gripper], step.target
         at, origin, target = ((place - near, place + near) for place in places)
         lift_off = rest.time + step.wait + self.router.problem.jaw_times(self.mover.pace)[0]
-        soon = self.router.move_cost / 15 if self.mover.scene.is_moving else math.inf
+        usual_move_s = float(self.router.search["move_cost"])
+        soon = usual_move_s / 15 if self.mover.scene.is_moving else math.inf
         self.router.ban(holder, at, origin, target, (lift_off - soon, lift_off + soon))
         self._failures += 1

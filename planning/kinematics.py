@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from config.robot import Robot
+from config.tuning.control import Landing
 from planning.motion import Array
 from planning.problem import Stance
 
@@ -88,12 +89,10 @@ class Chain:
         side = 1.0 if stance.upright else -1.0
         a1, a2, a3 = self.links
         middle = np.asarray(lean, float) + (0.0 if stance.upright else math.pi)
-        # With the middle link taken out, a1 and a3 are a two-link arm.
-        x = side * stance.stride - a2 * np.cos(middle)
-        y = -a2 * np.sin(middle)
-        # Under a stride shorter than a2, the arm points back along the pole.
-        bow = np.where(x >= 0, 1.0, -1.0)
-        first, last = _two_link_arm(x, y, a1, a3, bow)
+        span = side * stance.stride
+        # Under a stride shorter than a2, the arm of a1 and a3 points back along the pole.
+        bow = np.where(span >= a2 * np.cos(middle), 1.0, -1.0)
+        first, last = _close_loop(span, a2, middle, a1, a3, bow)
         out = self.seated_heading + math.pi
         turns = first - out, middle - first, last - middle, self.seated_heading - last
         return wrapped(np.stack(turns, axis=-1))
@@ -129,23 +128,36 @@ class Chain:
         return q
 
 
+def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance: Array) -> Array:
+    """Joint turns that move the free gripper by nearly `shift`: along, out, and in tilt.
+
+    They are damped, since a stretched arch needs large turns for a small gain along the pole.
+    """
+    scaled = chain.jacobian(angles, holder) / tolerance[:, None]
+    damping = np.eye(4) / Landing.COSTLY_TURN_RAD**2
+    turns = np.linalg.solve(scaled.T @ scaled + damping, scaled.T @ (shift / tolerance))
+    return np.asarray(turns, float)
+
+
+def lift(chain: Chain, angles: Array, holder: int) -> Array:
+    """Joint turns that take it a little way straight out from the pole."""
+    shift = np.array([0, Landing.LIFT_M, 0])
+    return joint_step(chain, angles, holder, shift, np.array(Landing.REACH) / 8)
+
+
 def wrapped(angle: Array) -> Array:
     return (angle + math.pi) % (2 * math.pi) - math.pi
 
 
 def _close_loop(
-    span: Array, length: float, heading: Array, near: float, far: float, bow: float
+    span: Array | float, length: float, heading: Array, near: float, far: float, bow: Array | float
 ) -> tuple[Array, Array]:
-    """Headings of two links that, with a third of given `length` and `heading`, cover `span`."""
+    """Headings of two links that, with a third of given `length` and `heading`, cover `span`.
+
+    With the third taken out they are a two-link arm, which is NaN if it cannot reach.
+    """
     x = span - length * np.cos(heading)
     y = -length * np.sin(heading)
-    return _two_link_arm(x, y, near, far, bow)
-
-
-def _two_link_arm(
-    x: Array, y: Array, near: float, far: float, bow: Array | float
-) -> tuple[Array, Array]:
-    """Headings of two links that reach (x, y), by the law of cosines; NaN if they cannot."""
     distance = np.hypot(x, y)
     with np.errstate(invalid="ignore", divide="ignore"):
         opens = np.arccos((distance**2 + near**2 - far**2) / (2 * distance * near))

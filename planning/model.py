@@ -179,10 +179,21 @@ class RobotModel:
         return max(1.0, _sag_deg(self.joints) / USUAL_SAG_DEG)
 
     @property
+    def unforeseen(self) -> np.ndarray:
+        """How far each joint may be from its path, by play and by misjudged loads."""
+        return self.each("slack") + Learning.STRAY_TORQUE_NM * self.each("compliance")
+
+    @property
     def straying(self) -> float:
-        """How far a part may be from its path, in metres, by play and by misjudged loads."""
-        lost = self.each("slack") + Learning.STRAY_TORQUE_NM * self.each("compliance")
-        return round(float(lost.mean()) * self.robot.gait.reach_mm / 1e3, 4)
+        """The same for a part, in metres."""
+        return round(float(self.unforeseen.mean()) * self.robot.gait.reach_mm / 1e3, 4)
+
+    def friction(self, torques: np.ndarray | float) -> np.ndarray:
+        return self.each("friction") + self.each("load_friction") * abs(torques)
+
+    def lost_motion(self, torques: np.ndarray | float) -> np.ndarray:
+        """How far a servo's command may turn before the joint starts to."""
+        return 2 * (self.each("slack") + self.each("compliance") * self.friction(torques))
 
     @property
     def fixed(self) -> Self:
@@ -197,18 +208,14 @@ class RobotModel:
 
     def leaning(self, lean: float, sideways: float) -> Self:
         """Plans are made for a lean that changes only by whole steps."""
-        known, steps = self.experience, (Estimation.LEAN_STEP_RAD, Estimation.SIDEWAYS_STEP_RAD)
-        lean, sideways = (
-            step * round(new / step) if abs(new - old) > step else old
-            for new, old, step in zip(
-                (lean, sideways), (known.lean, known.sideways), steps, strict=True
-            )
-        )
+        lean = _stepped(self.experience.lean, lean, Estimation.LEAN_STEP_RAD)
+        sideways = _stepped(self.experience.sideways, sideways, Estimation.SIDEWAYS_STEP_RAD)
         return self.having_learnt(lean=lean, sideways=sideways)
 
     def allowed(self, sigmas: float) -> GripLoad:
         """What a grip should bear, plus so many standard deviations."""
-        return self.experience.grips.allowed(self.grip.rated, sigmas)
+        grips = self.experience.grips
+        return self.grip.rated.times([grips.moment.share(sigmas), grips.slide.share(sigmas)])
 
     def grip_limits(self) -> GripLimits:
         twist = abs(math.tan(self.experience.sideways)) / self.grip.radius
@@ -230,6 +237,10 @@ class RobotModel:
             pole_room=Swinging.POLE_ROOM_M,
             lean=known.lean,
         )
+
+
+def _stepped(old: float, new: float, step: float) -> float:
+    return step * round(new / step) if abs(new - old) > step else old
 
 
 def _sag_deg(joints: Sequence[JointModel]) -> float:

@@ -43,14 +43,6 @@ class Swing:
             (2 * c2 + 6 * s * c3) / self.duration**2,
         )
 
-    @property
-    def start_angles(self) -> Angles:
-        return as_angles(self.at(0.0)[0])
-
-    @property
-    def end_angles(self) -> Angles:
-        return as_angles(self.at(self.duration)[0])
-
 
 @dataclass(frozen=True)
 class Phase:
@@ -97,7 +89,8 @@ class Move:
     @property
     def rest(self) -> Rest:
         """How it leaves the robot."""
-        return Rest(self.after, np.array(self.swing.end_angles), self.end, self.swing.holder)
+        angles = self.swing.at(self.swing.duration)[0]
+        return Rest(self.after, angles, self.end, self.swing.holder)
 
     @property
     def is_flip(self) -> bool:
@@ -130,11 +123,10 @@ class Move:
 
 @dataclass(frozen=True)
 class Plan:
-    """Moves that follow on without gaps. There are none if the goal is already met."""
+    """Moves that follow on from t = 0 without gaps. There are none if the goal is already met."""
 
     start: Stance
     start_angles: Angles
-    start_time: float
     moves: tuple[Move, ...]
 
     @property
@@ -143,11 +135,11 @@ class Plan:
 
     @property
     def duration(self) -> float:
-        return self.moves[-1].end - self.start_time if self.moves else 0.0
+        return self.moves[-1].end if self.moves else 0.0
 
     def rows(self) -> Array:
         """Rows of t, j0 to j3 and both jaws, at most 20 ms apart; at least two of them."""
-        first = np.array([[self.start_time, *self.start_angles, 1.0, 1.0]])
+        first = np.array([[0.0, *self.start_angles, 1.0, 1.0]])
         rest = [move.rows() for move in self.moves] or [first + np.eye(7)[0] * ROW_PERIOD_S]
         return np.concatenate([first, *rest])
 
@@ -168,6 +160,11 @@ def ease(share: Array) -> Array:
     """From 0 to 1, starting and ending at rest."""
     share = np.clip(share, 0, 1)
     return share * share * (3 - 2 * share)
+
+
+def interpolated(at: Array, known: np.ndarray, rows: Array) -> Array:
+    """Rows in between, given one for each of `known`."""
+    return np.stack([np.interp(at, known, column) for column in rows.T], axis=-1)
 
 
 def as_angles(values: ArrayLike) -> Angles:

@@ -30,7 +30,7 @@ class Odometry:
     rates: tuple[float, float] = 0.0, 0.0  # the likeliest scale and slip
     own_map: bool = False
     felt: tuple[float, float] | None = None  # the last obstacle: by the map, and how far above that
-    lost: float | None = None
+    lost: float | None = None  # one that was not found, and is not to be felt for again
 
     @classmethod
     def mounted(cls, place: float, time_s: float, scale_sigma: float, own_map: bool) -> Self:
@@ -56,9 +56,6 @@ class Odometry:
 
     def offset_at(self, landmark: float) -> float:
         return self.felt[1] if self.felt and self.felt[0] == landmark else 0.0
-
-    def on_surveyed_map(self) -> Self:
-        return replace(self, own_map=False)
 
     def moved(self, place: float, time_s: float) -> tuple[Self, float]:
         rise = place - self.place
@@ -93,14 +90,9 @@ class Odometry:
     def sighted(self, landmark: float, error: float, sigma: float) -> tuple[Self, float]:
         """As `touched`. The camera knows which obstacle it sees, so a surprise widens the doubt."""
         covariance = np.array(self.covariance)
-        covariance[PLACE, PLACE] += max(
-            (error / 2) ** 2 - self.sigma_at(landmark) ** 2 - sigma**2, 0
-        )
+        surprise = (error / 2) ** 2 - self.sigma_at(landmark) ** 2 - sigma**2
+        covariance[PLACE, PLACE] += max(surprise, 0)
         return replace(self, covariance=_stored(covariance)).touched(landmark, error, sigma)
-
-    def unfelt(self, landmark: float) -> Self:
-        """That obstacle was not found where it should be, and is not to be felt for again."""
-        return replace(self, lost=landmark)
 
     def _facing(self, landmark: float) -> Self:
         """With the error of that obstacle, which on a surveyed map is its own."""

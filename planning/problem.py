@@ -105,9 +105,8 @@ class Obstacle:
         return replace(whole, outline=foot) if self.slender else whole
 
     def shifted(self, rise: float) -> Self:
-        outline, core = (
-            tuple((x + rise, y) for x, y in each) for each in (self.outline, self.core)
-        )
+        outline = tuple((x + rise, y) for x, y in self.outline)
+        core = tuple((x + rise, y) for x, y in self.core)
         return replace(self, outline=outline, core=core)
 
     def bottom(self, time: float = 0.0) -> float:
@@ -136,8 +135,6 @@ class Problem:
     goal: float
     grip_margin: float  # N: the added downward pull that slides one gripper
     obstacles: tuple[Obstacle, ...] = ()
-    start_time: float = 0.0  # on the obstacles' clock
-    start_angles: Angles | None = None  # the arch the robot is in; left out, the planner picks
     lowest: float = 0.0  # the range of allowed grips
     highest: float = settings.MAX_POLE_MM / 1e3
     ceiling: float = math.inf  # no part may rise above it
@@ -177,7 +174,7 @@ class Problem:
         """+1 for a climb and -1 for a descent."""
         if self.upward is not None:
             return 1 if self.upward else -1
-        return 1 if self.goal > (self.start.g1 + self.start.g2) / 2 + 1e-12 else -1
+        return 1 if self.goal > self.start.middle + 1e-12 else -1
 
     @property
     def strides(self) -> tuple[float, float]:

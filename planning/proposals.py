@@ -8,14 +8,13 @@ import numpy as np
 from config.parts import GRIPPERS
 from planning import reasons
 from planning.kernels.layout import OBSTACLE
-from planning.motion import Array, Move, Swing
+from planning.motion import Move, Swing
 from planning.moves import Miss, Mover, Step
+from planning.navigation import has_way_down, has_way_on
 from planning.problem import Problem, Stance
 from planning.swings import find_swing
 from planning.validation import Attempt, Task, validate
 
-MOST_POSES = 200
-LONGEST_WAIT_S = 600.0
 LEAST_TURN = 1e-3  # rad between poses, so that one given twice is still a step along the path
 # The names that a user sees, for those of `validation.Attempt` and `Miss` that differ.
 CHECKS = {"itself": "self-collision", "holding": "holding torque", "seat": "stance"}
@@ -46,36 +45,21 @@ class Refusal:
         return f"fails the {self.check} check: {self.reason}"
 
 
-def as_grip(answer: object) -> Grip | Refusal:
-    """What a planner returned, in plain numbers that a log can hold."""
-    if isinstance(answer, tuple) and len(answer) == 2:
-        answer = Grip(*answer)
-    if not isinstance(answer, Grip):
-        return Refusal("answer", f"it is {answer!r:.60}; return a pcrobot.Grip, or None to give up")
-    if (gripper := str(answer.gripper).lower()) not in GRIPPERS:
-        return Refusal("answer", f"gripper is {answer.gripper!r:.60}; use 'g1' or 'g2'")
-    to_mm, wait_s = _numbers(answer.to_mm), _numbers(answer.wait_s)
-    if to_mm is None or to_mm.ndim:
-        return Refusal("answer", f"to_mm is {answer.to_mm!r:.60}; give a finite number")
-    if wait_s is None or wait_s.ndim or not 0 <= wait_s <= LONGEST_WAIT_S:
-        return Refusal("answer", f"wait_s is {answer.wait_s!r:.60}; use 0 to {LONGEST_WAIT_S:g}")
-    if answer.via_deg is None:
-        return Grip(gripper, float(to_mm), float(wait_s))
-    via = _numbers(answer.via_deg)
-    if via is None or via.shape[1:] != (4,) or not 0 < len(via) <= MOST_POSES:
-        return Refusal("answer", f"via_deg needs 1 to {MOST_POSES} poses of four finite angles")
-    return Grip(gripper, float(to_mm), float(wait_s), tuple(map(tuple, via.tolist())))
+def judge(usual: Mover, grip: Grip) -> Move | Refusal:
+    """The move is made as ours would be, and must not lead to a dead end."""
+    for mover in usual.again(usual.given, usual.start):
+        if isinstance(move := _checked_move(mover, grip), Move):
+            break
+    if isinstance(move, Refusal):
+        return move
+    if mover.scene.is_moving and not has_way_on(mover, move.rest):
+        return Refusal("escape", "with an obstacle on the move, there is no way on after it")
+    if not has_way_down(mover, move.rest):
+        return Refusal("way back", "there is no way back from where it ends")
+    return move
 
 
-def _numbers(value: object) -> Array | None:
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        return None
-    return array.astype(float) if array.dtype.kind in "iuf" and np.isfinite(array).all() else None
-
-
-def checked_move(mover: Mover, grip: Grip) -> Move | Refusal:
+def _checked_move(mover: Mover, grip: Grip) -> Move | Refusal:
     """The move from the mover's start, if it keeps every limit."""
     problem = mover.problem
     if refusal := _out_of_range(problem, mover.start.stance, grip):

@@ -15,12 +15,11 @@ import numpy as np
 
 from config.tuning.control import Proving
 from planning.grip import NO_LOAD, GripLimits, GripLoad
-from planning.kinematics import Chain
+from planning.kinematics import lift
 from planning.model import RobotModel
 from planning.motion import Array
 from planning.scene import Scene
 from planning.self_clearance import joint_ranges
-from planning.steering import lift
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +100,7 @@ class Pulls:
             *self._rock(),
             self._to_load @ to_force,
             compliant.T @ to_force,
-            lift(self._chain, self._angles, 1 - self._tested) if gently else None,
+            lift(self._mechanism.chain, self._angles, 1 - self._tested) if gently else None,
         )
 
     def throw(self, pull: Pull) -> Array:
@@ -109,13 +108,9 @@ class Pulls:
         other = 1 - self._tested
         holding = Scene(self._mechanism).survey(self._angles, other, 0.0, apart=())["torque"]
         turns = (self._hanging + pull.pushes[-1] - holding) * self._model.each("compliance")
-        jacobian = self._chain.jacobian(self._angles, other)
+        jacobian = self._mechanism.chain.jacobian(self._angles, other)
         into_pole = min(0.0, jacobian[1] @ turns)
         return np.asarray(turns - np.linalg.pinv(jacobian)[:, 1] * into_pole)
-
-    @property
-    def _chain(self) -> Chain:
-        return self._mechanism.chain
 
     def _rock(self) -> tuple[Array, float]:
         turns: Array = -np.asarray(np.linalg.pinv(self._jacobian), float)[:, 2]
@@ -129,5 +124,5 @@ class Pulls:
         before = Scene(self._mechanism).survey(self._angles, other, 0.0, apart=())["torque"]
         torques = self._hanging + pushes
         changes = np.diff(torques, axis=0, prepend=before[None])
-        friction = model.each("friction") + model.each("load_friction") * abs(torques)
+        friction = model.friction(torques)
         return np.asarray(pushes + np.clip(changes, -friction, friction))

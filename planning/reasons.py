@@ -162,8 +162,7 @@ def _out_of_step(problem: Problem, still: Problem, farthest: float, index: int) 
 
 def _too_quick(problem: Problem, pace: Pace, farthest: float, moving: list[int]) -> NoPlan:
     """Blame the first moving obstacle that cannot be crossed in the time a handover takes."""
-    time, start = problem.start_time, problem.start.lower
-    moving.sort(key=lambda index: abs(problem.obstacles[index].bottom(time) - start))
+    moving.sort(key=lambda index: abs(problem.obstacles[index].bottom() - problem.start.lower))
     handover, longest = sum(problem.jaw_times(pace)), problem.strides[1]
     for index in moving:
         obstacle = problem.obstacles[index]

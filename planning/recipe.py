@@ -226,13 +226,11 @@ class _Recipe:
 
     def _refusal(self, index: int, gap: float) -> NoPlan:
         obstacle = self.problem.obstacles[index]
-        cause = (
-            self._why_too_quick(obstacle, gap) if obstacle.speed else self._why_too_big(obstacle)
-        )
+        cause = self._too_quick(obstacle, gap) if obstacle.speed else self._too_big(obstacle)
         name = reasons.name(self.problem, index)
         return NoPlan(f"the paper's strategy cannot cross {name}: {cause}", index)
 
-    def _why_too_quick(self, obstacle: Obstacle, gap: float) -> str:
+    def _too_quick(self, obstacle: Obstacle, gap: float) -> str:
         shortest, longest = self.problem.strides
         low, high = surmount.speed_window(gap + obstacle.height, longest, shortest)
         closing = -self.problem.direction * obstacle.speed
@@ -241,7 +239,7 @@ class _Recipe:
             "(equation 79), and no wait keeps it between the grips"
         )
 
-    def _why_too_big(self, obstacle: Obstacle) -> str:
+    def _too_big(self, obstacle: Obstacle) -> str:
         problem = self.problem
         longest = problem.strides[1]
         needed = max(fit.stride_needed(problem, obstacle, up) for up in (True, False))

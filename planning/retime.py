@@ -112,9 +112,8 @@ def _smoothed(scene: Scene, model: RobotModel, swing: Swing, seconds: Array, rat
     torques, forces, moments = poses["torque"], poses["force"], poses["moment"]
     inertia = np.maximum(abs(torques[2] - torques[0]).max(1), 1e-3)
     spare_torque = SpeedLimits.RETIMING_SHARE * scene.mechanism.stall_torque
-    fastest_change = (
-        np.minimum(spare_torque / inertia, 4) / model.softness
-    ).tolist()  # or it rings
+    # A soft arm rings if its speed changes quickly.
+    fastest_change = (np.minimum(spare_torque / inertia, 4) / model.softness).tolist()
 
     (most_moment, most_slide), own_moment = scene.grip[:2]
     sliding = forces / most_slide - scene.grip.pressing(moments) + own_moment

@@ -95,11 +95,6 @@ class Router:
         alone = scene.only(scene.pieces["owner"] == owner)
         return gap_table(alone, first, step, rows, strides)
 
-    @property
-    def move_cost(self) -> float:
-        """The seconds that an ordinary move takes."""
-        return float(self.search["move_cost"])
-
     def _set_times(self, step: float, strides: range) -> None:
         search, mover = self.search, self._mover
         search["loosen"], search["clamp"] = self.problem.jaw_times(mover.pace)
@@ -177,8 +172,7 @@ class Router:
             parent = self.nodes[node["parent"]]
             duration = float(node["time"] - parent["time"])
             target = node["other"] if node["holder"] == parent["holder"] else node["at"]
-            steps.append(
-                Step(1 - int(parent["holder"]), float(target), float(node["wait"]), duration)
-            )
+            gripper = 1 - int(parent["holder"])
+            steps.append(Step(gripper, float(target), float(node["wait"]), duration))
             node = parent
         return steps[::-1]

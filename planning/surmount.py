@@ -70,11 +70,9 @@ def critical_distance(chain: Chain, width: float) -> float:
     return max(0.0, math.sqrt(chain.reach**2 - drop**2) - joint_back)
 
 
-def speed_window(
-    far_gap: float, stride: float, shortest: float, period: float = PERIOD_S
-) -> tuple[float, float]:
+def speed_window(far_gap: float, stride: float, shortest: float) -> tuple[float, float]:
     """The speeds toward the robot at which one period crosses an obstacle (equation 79).
 
     `far_gap` is d_l, from the leading grip to the obstacle's far face.
     """
-    return (far_gap - stride) / period, (far_gap - shortest) / period
+    return (far_gap - stride) / PERIOD_S, (far_gap - shortest) / PERIOD_S

@@ -9,14 +9,14 @@ import numpy as np
 from native.work import remembered
 from planning.grip import GripLimits
 from planning.mechanism import Mechanism
-from planning.motion import Array, Swing, as_angles
+from planning.motion import Array, Swing, as_angles, ease
 from planning.optimisation import SwingOptimiser
 from planning.problem import Angles, Stance
 from planning.scene import Scene
 from planning.validation import Attempt, Task
 
 SHARES = np.linspace(0.0, 1.0, 33)[:, None]
-EASE = SHARES * SHARES * (3 - 2 * SHARES)  # from rest to rest
+EASE = ease(SHARES)
 # When each joint turns in a first guess at a flip, counted out from the holder: early or late.
 ORDERS = ((-1, 0, 1, 1), (-1, 1, 1, 0), (0, 0, 0, 0), (1, 1, 0, -1), (-1, 1, -1, 1), (-1, -1, 1, 1))
 GOOD_ENOUGH = 0.15  # in penalties: a swing with no more than this ends the search
@@ -121,8 +121,8 @@ def _lifted_paths(task: Task) -> Iterator[Array]:
 def _ordered_turns(task: Task) -> Iterator[Array]:
     for order in ORDERS:
         lag = np.array(order[::-1] if task.holder else order)
-        share = np.clip((SHARES - 0.2 * (1 + lag)) / 0.6, 0, 1)
-        yield task.start + share * share * (3 - 2 * share) * (task.end - task.start)
+        share = ease((SHARES - 0.2 * (1 + lag)) / 0.6)
+        yield task.start + share * (task.end - task.start)
 
 
 def _guess_duration(task: Task) -> float:

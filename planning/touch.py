@@ -9,13 +9,13 @@ from config.tuning import control as tuning
 from planning.belief import Action, Touch
 from planning.feasibility import Feasibility
 from planning.kernels.layout import OBSTACLE
-from planning.motion import TICK_S, Array, Rest, ease
+from planning.kinematics import lift
+from planning.motion import TICK_S, Array, Rest, ease, interpolated
 from planning.moves import Miss, Step
 from planning.problem import Obstacle, Problem, Stance
 from planning.retime import demand
 from planning.scene import Scene
 from planning.stances import GRIPPER_BITS
-from planning.steering import lift
 
 HOLDER, FEELER = 0, 1
 
@@ -102,4 +102,4 @@ def _hovering(rules: Feasibility, holder_at: float, places: Array) -> Array:
     knots = np.linspace(places.min(), places.max(), min(len(places), 12))
     arches = [chain.seated(Stance(holder_at, place)) for place in knots.tolist()]
     poses = np.array([arch + lift(chain, arch, HOLDER) for arch in arches])
-    return np.column_stack([np.interp(places, knots, joint) for joint in poses.T])
+    return interpolated(places, knots, poses)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from planning.kernels.layout import OBSTACLE, OWN, POLE, WATCHED
-from planning.motion import Array, Swing, row_shares
+from planning.motion import Array, Swing, interpolated, row_shares
 from planning.scene import SIGHT, SOLID, Scene
 from planning.self_clearance import (
     END_TOLERANCE,
@@ -163,8 +163,7 @@ def _finer_gaps(task: Task, swing: Swing, shares: Array) -> Array:
     half = swing.duration / 2
     first_half = half * np.concatenate([[0.0], row_shares(half)])
     row_times = np.concatenate([first_half, half + first_half[1:]])
-    row_angles = swing.at(row_times)[0]
-    on_chords = np.stack([np.interp(seconds, row_times, joint) for joint in row_angles.T], axis=-1)
+    on_chords = interpolated(seconds, row_times, swing.at(row_times)[0])
     on_curve = swing.at(seconds)[0]
     poses = _survey(task, np.array([on_curve, on_chords]), seconds)
     return poses["gap"][..., OBSTACLE].min(axis=(0, 1))

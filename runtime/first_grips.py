@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from config.scenario import Scenario
+from controller.links.loop import ticks
 from controller.links.messages import Command
-from controller.loop import ticks
 from controller.outcome import Ending
 from runtime.assembly import assemble
 from runtime.departure import first_header

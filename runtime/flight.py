@@ -9,14 +9,14 @@ from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.scenario import Scenario
 from controller.links.counts import CountMap
+from controller.links.loop import Task, run
 from controller.links.messages import Command, Status
-from controller.loop import Task, run
 from controller.stepping import Ask
 from planning.kinematics import Chain
 from planning.problem import END_INSET, Pace, Problem, Stance, Strategy
-from planning.situation import Planner
 from runtime.backends.backend import Backend
 from runtime.formats.header import JAWS_M, SUPPORT_M
+from runtime.situation import Planner
 
 if TYPE_CHECKING:
     from runtime.backends.simulated import TrueBuild

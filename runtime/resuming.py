@@ -10,7 +10,7 @@ from config.errors import HardwareError, InputError
 from config.robot import Robot
 from config.scenario import Goal, Scenario, check_jaws_fit
 from controller.budget import Budget
-from controller.checkpoint import LEARNT, Checkpoint
+from controller.checkpoint import Checkpoint
 from drivers.clock import Clock
 from planning.problem import Stance
 from runtime import checkpoints
@@ -22,6 +22,9 @@ from runtime.lock import BusyError, Lock, kept_folder, robot_folder
 from runtime.serving import borrow
 from runtime.signals import StopRequest
 
+# The fields of a checkpoint that describe the robot's joints. They are kept from one mounting to
+# the next, until it is calibrated again. Heat and battery always are, and the rest never.
+LEARNT = ("trims",)
 NOT_ON_RECORD = (
     "Nothing has moved. There is no climb on record, and the robot has not been mounted, so it "
     "cannot tell where it is."

@@ -20,8 +20,8 @@ from config.tuning.control import Supervision
 from controller.climber import Climber
 from controller.faults import FaultCode
 from controller.jobs import Jobs
+from controller.links.loop import ticks
 from controller.links.messages import Command, Order, Status
-from controller.loop import ticks
 from controller.outcome import Ending, Outcome
 from drivers.cameras.camera import Camera
 from native.work import billed

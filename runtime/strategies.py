@@ -9,12 +9,12 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from config.errors import InputError
-from controller.own_planner import plan_with
 from planning import planner
 from planning.motion import NoPlan, Plan
 from planning.problem import Pace, Problem, Strategy
-from planning.situation import Planner
 from runtime.flight import Flight
+from runtime.own_planner import plan_with
+from runtime.situation import Planner
 
 CHOICES = "use optimal, paper, or MODULE:FUNCTION for a planner of your own"
 

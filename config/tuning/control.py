@@ -187,9 +187,7 @@ class Caution:
     # levered open is lost, but one that is asked a little too much along the pole only slips.
     PROOF_FACTORS: Final = 1.15, 1.04
     STANCE_SPARE: Final = 1.03  # over what a move needs, that a stance must seem able to prove
-    HOPE: Final = (
-        1.5  # standard deviations over its likely strength, at which a flip is still tried
-    )
+    HOPE: Final = 1.5  # standard deviations over its likely strength, at which a flip is tried
     LATE_S: Final = 1.0  # by which a move may be early or late for an obstacle that slides
     ELBOW_ROOM: Final = 6.0  # times its straying, over the shortest stride
     LANDING_SPAN: Final = 0.2  # more than hanging asks, for a gripper that must get onto the pole

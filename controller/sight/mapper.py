@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from config.tuning.vision import Frames
+from controller.estimate import State
 from controller.jobs import Job, Jobs
 from controller.links.imu import FILTER_DELAY_S
-from controller.state import State
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.motion import Array
 from vision.expected import Setup, expect

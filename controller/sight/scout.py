@@ -8,11 +8,10 @@ import numpy as np
 
 from config.tuning.sight import Sight
 from config.tuning.vision import Frames
-from controller.estimate import Estimator
+from controller.estimate import Estimator, State
 from controller.faults import Fault, FaultCode
 from controller.sight.mapper import Mapper
 from controller.sight.views import Outlook
-from controller.state import State
 from planning.belief import Action, Belief
 from planning.kinematics import Chain
 from planning.problem import Obstacle, Problem

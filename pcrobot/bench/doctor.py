@@ -17,8 +17,8 @@ from config.errors import HardwareError
 from config.robot import Robot, load_robot
 from config.saving import Kind, check_output
 from controller.links.counts import oscillator_hz
+from controller.links.loop import run
 from controller.links.messages import TICK_S, SpineMode
-from controller.loop import run
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock, RealClock
 from pcrobot.bench.context import open_flagged_session

@@ -22,13 +22,13 @@ from pcrobot.output import Exit, messages
 from planning.kinematics import wrapped
 from planning.model import RobotModel
 from planning.motion import Angles
-from planning.planner import start_angles
+from planning.planner import start_of
 from planning.problem import Problem
-from planning.start import check_start
 from runtime import mounting
 from runtime.first_grips import prove_first_grips
 from runtime.lengths import millimetres
 from runtime.resuming import mounted_record
+from runtime.start import check_start
 from runtime.unknown_pole import PAPERS_POLE, PoleFlags, describe_pole, mounted_stride_mm
 
 SETTLE_S = 0.5
@@ -103,7 +103,7 @@ def mount(
             _check_jaws(context, scenario, warns=not described)
         volts = bench.status.battery_v
         mounting.check_climb_ahead(context.session, scenario, described, fresh_pack, volts)
-    arch = start_angles(problem)
+    arch = start_of(problem).angles.tolist()
     operator.do(
         "Hold the robot by its middle link, with room for both ends to swing.",
         lambda hands: hands.lay_flat(),

@@ -37,8 +37,8 @@ def plan(
     from planning.motion import NoPlan
     from planning.problem import Pace as PlanningPace
     from planning.problem import Problem
-    from planning.start import check_start
     from reports.plans import summary
+    from runtime.start import check_start
     from runtime.strategies import plan_by, read_strategy
 
     robot = load_robot(robot_file)

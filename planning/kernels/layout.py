@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from native.kernel import record
+
 MAX_PARTS = 80  # five bodies of at most 16
 MAX_CORNERS = 8  # of one convex piece of an obstacle
 MAX_CONTACTS = 256
@@ -20,12 +22,8 @@ GAP_UNIT = 0.00025  # stance tables hold gaps as bytes
 GAP_FAR = 160
 
 
-def _record(**fields: type | tuple[type, tuple[int, ...]]) -> np.dtype:
-    return np.dtype(list(fields.items()), align=True)
-
-
 # The robot, how it is held, and the pose last worked out.
-ROBOT = _record(
+ROBOT = record(
     links=(float, (3,)),
     seated_heading=float,
     joint_offset=(float, (2,)),  # from a seated grip point to its joint
@@ -67,7 +65,7 @@ ROBOT = _record(
 )
 
 # A convex piece of an obstacle, anticlockwise, where it is at t = 0.
-PIECE = _record(
+PIECE = record(
     count=int,
     corners=(float, (MAX_CORNERS, 2)),
     normals=(float, (MAX_CORNERS, 2)),
@@ -80,7 +78,7 @@ PIECE = _record(
 )
 
 # A state to be measured, and what was found.
-POSE = _record(
+POSE = record(
     state=(float, (3, 4)),
     holder_at=float,
     time=float,
@@ -96,13 +94,13 @@ POSE = _record(
 
 # An instant of a swing: the four B-spline functions that matter there, and two derivatives.
 # Gaps are limited at every sample, and loads at those marked.
-SAMPLE = _record(share=float, first=int, basis=(float, (3, 4)), weight=float, loaded=int)
+SAMPLE = record(share=float, first=int, basis=(float, (3, 4)), weight=float, loaded=int)
 
 # One linearised limit. It costs weight * max(0, value)² / 2.
-ROW = _record(value=float, weight=float, first=int, slope=(float, (17,)), now=float, rate=float)
+ROW = record(value=float, weight=float, first=int, slope=(float, (17,)), now=float, rate=float)
 
 # A swing being shaped. The unknowns are its inner control points and the log of its duration.
-SHAPING = _record(
+SHAPING = record(
     count=int,
     controls=(float, (MAX_CONTROLS, 4)),
     log_duration=float,
@@ -137,7 +135,7 @@ MAX_STRIDES = 300
 MAX_MOVERS = 200
 
 # A search over grips on an even grid.
-SEARCH = _record(
+SEARCH = record(
     size=int,
     origin=float,
     step=float,
@@ -171,7 +169,7 @@ SEARCH = _record(
 
 # A gripper that is about to hold while the other swings to one side of it, and the cheapest way
 # found to get there. Its cost includes that swing.
-NODE = _record(
+NODE = record(
     cost=float,
     time=float,
     wait=float,

@@ -48,10 +48,10 @@ def _with_box(problem: Problem, height: float, width: float) -> Problem:
 
 def _can_cross(problem: Problem, upright: bool) -> bool:
     """Whether one flip gets into the best stance around the box, and another out of it."""
-    found, scene = fit.best_fit(problem, problem.obstacles[0], upright), Scene.of(problem)
-    if found is None:
+    across = fit.best_fit(problem, problem.obstacles[0], upright, fit.STEP)
+    if across is None:
         return False
-    across, upper = found.stance, int(upright)
+    scene, upper = Scene.of(problem), int(upright)
     strides = np.linspace(*problem.strides[::-1], 4)[:-1].tolist()
 
     def flips(before: Stance, gripper: int, target: float) -> bool:

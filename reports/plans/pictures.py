@@ -45,7 +45,7 @@ def _strobe(problem: Problem, plan: Plan, path: Path) -> None:
         for axes in panels[max(1, len(shown)) :]:
             axes.set_axis_off()
         if not shown:
-            _backdrop(panels[0], problem, plan.start.lower, (plan.start_time,))
+            _backdrop(panels[0], problem, plan.start.lower, (0.0,))
             _robot(panels[0], problem, _corners(problem, plan.start_angles, 0, plan.start.g1), 1.0)
         some = f", the {len(shown)} tightest shown" if len(shown) < len(numbered) else ""
         figure.suptitle(f"{len(numbered)} moves in {plan.duration:.1f} s{some}; g1 orange, g2 blue")
@@ -97,7 +97,7 @@ def _animate(problem: Problem, plan: Plan, path: Path) -> None:
     holders = [move.swing.holder_at for move in plan.moves] or [plan.start.g1]
     colours = [BODY_COLOURS[part.body] for part in Outline.of(problem.robot).parts]
     frames = []
-    for time in plan.start_time + np.linspace(0, plan.duration, count):
+    for time in np.linspace(0, plan.duration, count):
         centre = float(np.interp(time, grips, holders))
         low, high, back = problem.lowest, problem.highest, -problem.pole_depth
         pole = np.array([(low, 0.0), (high, 0.0), (high, back), (low, back)])

@@ -16,8 +16,8 @@ from config.pole import Pole
 from config.robot import Robot, load_robot, robot_with
 from config.scenario import Obstacle, Scenario, check_suits, find_scenario, load_scenario
 from planning.problem import Problem
-from planning.start import check_start
 from runtime.api.arguments import File, path, wrong
+from runtime.start import check_start
 
 Keys = Mapping[str, Any]
 RobotLike = Robot | Keys | File | None

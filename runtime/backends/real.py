@@ -7,12 +7,13 @@ from pathlib import Path
 from config.calibration import Calibration, CameraCalibration
 from config.calibration_store import CalibrationStore
 from config.robot import Robot
-from controller.jobs import Jobs, WorkerJobs
+from controller.jobs import Jobs
 from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock, RealClock
 from runtime import checkpoints
 from runtime.backends.backend import Backend
+from runtime.backends.jobs import WorkerJobs
 from runtime.formats.topics import Message
 from runtime.lock import BusyError, try_lock
 from runtime.sinks import ProcessLogSink, Sink

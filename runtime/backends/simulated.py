@@ -18,11 +18,12 @@ from config.errors import HardwareError, InputError
 from config.files import Table, unversioned, validate
 from config.robot import Robot
 from config.scenario import Obstacle, Scenario
-from controller.jobs import Jobs, LockstepJobs
+from controller.jobs import Jobs
 from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock
 from runtime import checkpoints
+from runtime.backends.jobs import LockstepJobs
 from runtime.formats.topics import Message, pose_message
 from runtime.lock import robot_folder
 from runtime.sinks import SimulatedSink, Sink

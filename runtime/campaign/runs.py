@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from config.errors import HardwareError, InputError
-from controller.jobs import worker_pool
+from runtime.backends.jobs import worker_pool
 from runtime.campaign.folder import WORLD, CampaignFolder
 from runtime.campaign.repeating import write_out
 from runtime.campaign.results import Run

@@ -11,8 +11,8 @@ from config.calibration import Calibration
 from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
 from controller.links.imu import GRAVITY, ImuScale
+from controller.links.loop import Task
 from controller.links.messages import TICK_S, Command, Status, Survey
-from controller.loop import Task
 from drivers.portable.mpu6050 import IDENTITIES
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
 from firmware.wire import MOST_ROWS

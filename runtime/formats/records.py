@@ -49,7 +49,7 @@ class Schema(Generic[T]):
 
 # The planner fills these in for itself, as it goes.
 WORKING_VALUES = (
-    *("start_time", "start_angles", "ceiling", "last", "bad_seats"),
+    *("ceiling", "last", "bad_seats"),
     *("load_limit", "handover_s", "own_room", "pole_room"),
 )
 PROBLEM = Schema[Problem](Problem, unstored=WORKING_VALUES)

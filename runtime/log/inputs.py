@@ -13,15 +13,17 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from controller.jobs import Job, Jobs
-from controller.own_planner import Verdict, ask
 from controller.sight.mapper import OnScan
 from controller.stepping import Answer, Ask
 from drivers.cameras.camera import Camera, Frame, Image
 from drivers.cameras.compression import Compressed, compressed
 from planning.belief import Action
-from planning.situation import Planner, Situation
+from planning.motion import Move, NoPlan
+from planning.moves import Mover
 from runtime.formats.topics import Message, detections_message
 from runtime.log.proposals import RecordedVerdict, ReplayedVerdict, ask_in_worker
+from runtime.own_planner import ask
+from runtime.situation import Planner, Situation
 from vision.scan import Scan
 
 T = TypeVar("T")
@@ -82,7 +84,8 @@ class InputRecorder:
         self._planner_jobs = jobs
         self._ask_planner = partial(ask if lockstep else ask_in_worker, planner)
 
-    def consult(self, now: Situation) -> Job[Verdict]:
+    def consult(self, mover: Mover, moves_made: int) -> Job[Move | NoPlan]:
+        now = Situation(mover, moves_made)
         job = self._numbered(lambda: self._planner_jobs.submit(self._ask_planner, now))
         return RecordedVerdict(job, now, lambda answer: self._inputs.update(proposal=answer))
 
@@ -173,8 +176,8 @@ class InputPlayer:
             future.set_exception(error)  # a worker's comes out with its result
         return _Numbered(number, future, lambda job: job.number in self._done)
 
-    def consult(self, now: Situation) -> Job[Verdict]:
-        job = self.submit(lambda: None)
+    def consult(self, mover: Mover, moves_made: int) -> Job[Move | NoPlan]:
+        job, now = self.submit(lambda: None), Situation(mover, moves_made)
         return ReplayedVerdict(job, now, lambda: self._tick.get("proposal", {}))
 
     def now(self) -> float:

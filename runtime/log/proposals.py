@@ -11,10 +11,11 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from controller.jobs import Job
-from controller.own_planner import Verdict, ask, verdict_on
-from planning.proposals import Grip, as_grip
-from planning.situation import Planner, Situation
+from planning.motion import Move, NoPlan
+from planning.proposals import Grip
 from runtime.formats.topics import Message
+from runtime.own_planner import Verdict, ask, verdict_on
+from runtime.situation import Planner, Situation, as_grip
 
 PATIENCE_S = 60.0  # for one answer, on a real robot
 
@@ -28,14 +29,14 @@ class RecordedVerdict:
     def done(self) -> bool:
         return self.job.done()
 
-    def result(self) -> Verdict:
+    def result(self) -> Move | NoPlan:
         try:
             verdict = self.job.result()
         except BrokenExecutor:
             lost = f"crashed its process, or took more than {PATIENCE_S:g} s"
             verdict = verdict_on(self.now, lost)
         self.note(_message(verdict.answer))
-        return verdict
+        return verdict.outcome
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ class ReplayedVerdict:
     def done(self) -> bool:
         return self.job.done()
 
-    def result(self) -> Verdict:
-        return verdict_on(self.now, _read(self.logged()))
+    def result(self) -> Move | NoPlan:
+        return verdict_on(self.now, _read(self.logged())).outcome
 
 
 def ask_in_worker(planner: Planner, now: Situation) -> Verdict:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from config.errors import HardwareError, InputError
-from controller.state import State
+from controller.estimate import State
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.problem import Obstacle
 from runtime.inspection.shots import Pose, Shot, ShotPicker

@@ -15,8 +15,8 @@ from bringup.bench import Interrupted
 from config.errors import Exit, HardwareError, InputError
 from controller.faults import FaultCode
 from controller.links.counts import CountMap
+from controller.links.loop import ticks
 from controller.links.messages import TICK_S, Command
-from controller.loop import ticks
 from runtime import keeper
 from runtime.formats.topics import Tick
 from runtime.lock import BusyError, Holder, Lock

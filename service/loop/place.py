@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from controller.estimate import State
 from controller.setpoints import JAWS, JOINTS
-from controller.state import State
 from planning.kinematics import GRIPPER_BODIES, Chain
 from planning.motion import Array
 from planning.problem import Obstacle, Stance

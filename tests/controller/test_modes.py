@@ -6,19 +6,20 @@ from pathlib import Path
 
 import pytest
 
-from controller.faults import EVENTS, RESPONSES, FaultCode, Response
+from controller.faults import RESPONSES, FaultCode, Response
 from controller.gait import Gait
-from controller.modes import TRANSITIONS, Mode
+from controller.modes import TRANSITIONS, Event, Mode
 
 DOCS = Path(__file__).parents[2] / "docs"
+EVENTS = {Response.PAUSE: Event.PAUSE, Response.HOLD: Event.HOLD}
 
 
 @pytest.mark.parametrize("mode", Mode)
 def test_every_fault_has_a_response_that_the_mode_can_make(mode):
     for code in FaultCode:
-        response = RESPONSES[code, mode]
+        response = RESPONSES[code][mode]
         if response != Response.CONTINUE:
-            event = EVENTS[Response.REPLAN if response == Response.LAND else response]
+            event = EVENTS.get(response, Event.RETREAT)
             assert (mode, event) in TRANSITIONS, code
 
 

@@ -7,14 +7,13 @@ import pytest
 from typer.testing import CliRunner
 
 import pcrobot
-from controller.jobs import WorkerJobs
 from pcrobot import Grip
 from pcrobot.cli import app
 from planning.moves import Mover
 from planning.planner import start_of
 from planning.problem import Pace, Problem
-from planning.situation import Situation
 from runtime.api.building import as_climb
+from runtime.backends.jobs import WorkerJobs
 from runtime.log.inputs import InputRecorder
 from runtime.log.reader import FlightLog
 from runtime.replay import replay
@@ -102,12 +101,12 @@ def test_a_planner_that_kills_its_worker_is_an_answer_like_another(tmp_path, mon
     (tmp_path / "crashing.py").write_text("import os\ndef plan(now):\n    os._exit(1)\n")
     monkeypatch.syspath_prepend(tmp_path)
     problem = Problem.from_scenario(*as_climb("free-climb", None))
-    now = Situation(Mover(problem, Pace.FAST, start_of(problem)))
+    mover = Mover(problem, Pace.FAST, start_of(problem))
     with closing(WorkerJobs()) as jobs:
         inputs = InputRecorder(None, None)
         inputs.use_planner(__import__("crashing").plan, jobs, lockstep=False)
-        verdict = inputs.consult(now).result()
-    assert "crashed its process" in verdict.outcome.reason
+        outcome = inputs.consult(mover, 0).result()
+    assert "crashed its process" in outcome.reason
     assert "crashed" in inputs.take()[0]["proposal"]["failure"]
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from controller.links import frames
+from controller.links.loop import run
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Stop
-from controller.loop import run
 from firmware import wire
 from runtime.doctor.chips import tick_check, under_load
 

@@ -107,7 +107,7 @@ def test_a_weak_grip_swings_more_gently_and_passes_restore_it(robot):
 
     failed = restored = GripBelief().after_pull(rated, wanted, GripLoad(2.1, 4.5))
     for _ in range(12):
-        tried = restored.allowed(rated, 0.0)
+        tried = belief.model.having_learnt(grips=restored).allowed(0.0)
         restored = restored.after_pull(rated, tried, tried)
     usual, gentle, again = map(flip_after, (GripBelief(), failed, restored))
     assert gentle.asked.moment < 0.9 * min(usual.asked.moment, again.asked.moment)

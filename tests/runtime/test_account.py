@@ -9,8 +9,8 @@ import pytest
 from config.errors import HardwareError, InputError
 from config.parts import SERVOS
 from config.robot import load_robot
+from controller.links.loop import ticks
 from controller.links.messages import Command
-from controller.loop import ticks
 from pcrobot.bench import pole
 from planning.problem import Stance
 from runtime import checkpoints

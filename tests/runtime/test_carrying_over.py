@@ -15,7 +15,6 @@ from config.calibration_store import CalibrationStore
 from config.errors import HardwareError, InputError
 from config.robot import load_robot
 from config.tuning.control import Arming
-from controller.checkpoint import LEARNT
 from pcrobot import flying
 from reports.flight.contents import gather
 from runtime import checkpoints, resuming
@@ -178,7 +177,7 @@ def test_a_pack_that_earlier_climbs_have_used_is_refused(up):
 
 
 def test_what_the_joints_have_learnt_lasts_until_they_are_calibrated(up, monkeypatch):
-    monkeypatch.setattr(resuming, "LEARNT", (*LEARNT, "grips"))  # any field will do
+    monkeypatch.setattr(resuming, "LEARNT", (*resuming.LEARNT, "grips"))  # any field will do
     earlier = Earlier.find(True, up.file)
     last, robot = earlier.checkpoint, load_robot()
 

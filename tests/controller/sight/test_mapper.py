@@ -5,11 +5,11 @@ import pytest
 
 from config.scenario import load_scenario
 from config.tuning.vision import Frames
-from controller.jobs import LockstepJobs
+from controller.estimate import State
 from controller.sight.mapper import Mapper
-from controller.state import State
 from planning.kinematics import Chain
 from planning.problem import Stance
+from runtime.backends.jobs import LockstepJobs
 from vision.expected import Setup
 from vision.flaws import Flaw
 from vision.lens import Lens

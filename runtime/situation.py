@@ -1,6 +1,6 @@
-"""What a user's own planner is shown, and the checks that its answer must pass.
+"""What a user's own planner is shown, and the form of its answer. `planning.proposals` judges it.
 
-All of this is pure, and runs in a worker process. Here alone, lengths are in millimetres.
+All of this is pure, and runs in a worker process.
 """
 
 from collections.abc import Callable
@@ -12,11 +12,12 @@ from config.parts import GRIPPERS
 from config.robot import Robot
 from planning.motion import Array, Move
 from planning.moves import Mover
-from planning.navigation import has_way_down, has_way_on
 from planning.problem import Obstacle, Problem
-from planning.proposals import Grip, Refusal, as_grip, checked_move
+from planning.proposals import Grip, Refusal, judge
 
 PATH_POSES = 21
+MOST_POSES = 200
+LONGEST_WAIT_S = 600.0
 
 
 @dataclass(frozen=True)
@@ -106,17 +107,7 @@ class Situation:
         return Preview(None, *figures, self.after(made))
 
     def judge(self, grip: Grip) -> Move | Refusal:
-        """The move is made as ours would be, and must not lead to a dead end."""
-        for mover in self._mover.again(self._mover.given, self._mover.start):
-            if isinstance(move := checked_move(mover, grip), Move):
-                break
-        if isinstance(move, Refusal):
-            return move
-        if mover.scene.is_moving and not has_way_on(mover, move.rest):
-            return Refusal("escape", "with an obstacle on the move, there is no way on after it")
-        if not has_way_down(mover, move.rest):
-            return Refusal("way back", "there is no way back from where it ends")
-        return move
+        return judge(self._mover, grip)
 
     def after(self, move: Move) -> "Situation":
         return Situation(next(self._mover.again(self._mover.given, move.rest)), self.moves_made + 1)
@@ -137,6 +128,35 @@ class Preview:
 
 
 Planner = Callable[[Situation], Grip | tuple[str, float] | None]
+
+
+def as_grip(answer: object) -> Grip | Refusal:
+    """What a planner returned, in plain numbers that a log can hold."""
+    if isinstance(answer, tuple) and len(answer) == 2:
+        answer = Grip(*answer)
+    if not isinstance(answer, Grip):
+        return Refusal("answer", f"it is {answer!r:.60}; return a pcrobot.Grip, or None to give up")
+    if (gripper := str(answer.gripper).lower()) not in GRIPPERS:
+        return Refusal("answer", f"gripper is {answer.gripper!r:.60}; use 'g1' or 'g2'")
+    to_mm, wait_s = _numbers(answer.to_mm), _numbers(answer.wait_s)
+    if to_mm is None or to_mm.ndim:
+        return Refusal("answer", f"to_mm is {answer.to_mm!r:.60}; give a finite number")
+    if wait_s is None or wait_s.ndim or not 0 <= wait_s <= LONGEST_WAIT_S:
+        return Refusal("answer", f"wait_s is {answer.wait_s!r:.60}; use 0 to {LONGEST_WAIT_S:g}")
+    if answer.via_deg is None:
+        return Grip(gripper, float(to_mm), float(wait_s))
+    via = _numbers(answer.via_deg)
+    if via is None or via.shape[1:] != (4,) or not 0 < len(via) <= MOST_POSES:
+        return Refusal("answer", f"via_deg needs 1 to {MOST_POSES} poses of four finite angles")
+    return Grip(gripper, float(to_mm), float(wait_s), tuple(map(tuple, via.tolist())))
+
+
+def _numbers(value: object) -> Array | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array.astype(float) if array.dtype.kind in "iuf" and np.isfinite(array).all() else None
 
 
 def _seen(obstacle: Obstacle, time_s: float) -> SeenObstacle:

@@ -3,27 +3,20 @@
 import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
 
-from controller.jobs import Job
 from controller.recovery import Progress
 from planning.motion import Move, NoPlan, Plan, as_angles
 from planning.moves import Mover
 from planning.planner import start_of
 from planning.problem import Pace, Problem
-from planning.proposals import Grip, Refusal, as_grip
-from planning.situation import Planner, Situation
+from planning.proposals import Grip, Refusal
+from runtime.situation import Planner, Situation, as_grip
 
 
 @dataclass(frozen=True)
 class Verdict:
     answer: Grip | str  # the move that was asked for, or why there was none
     outcome: Move | NoPlan
-
-
-class Consultant(Protocol):
-    def consult(self, now: Situation) -> Job[Verdict]:
-        """Start asking the user's planner, off the loop's path."""
 
 
 def ask(planner: Planner, now: Situation) -> Verdict:
@@ -64,4 +57,4 @@ def plan_with(planner: Planner, problem: Problem, pace: Pace) -> Plan | NoPlan:
             return move
         moves.append(move)
         now = now.after(move)
-    return Plan(problem.start, as_angles(start.angles), problem.start_time, tuple(moves))
+    return Plan(problem.start, as_angles(start.angles), tuple(moves))

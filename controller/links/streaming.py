@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from config.tuning.control import Supervision
+from controller.links.loop import Task
 from controller.links.messages import LOOKAHEAD_ROWS, Command, Order, Row, Status
-from controller.loop import Task
 
 
 def next_path(status: Status) -> int:
