@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["firmware", "controller.links.frames"])
     from firmware.spine import Spine
 
 from config.robot import load_robot
-from controller.links.settings import spine_settings
+from controller.links.frames import spine_settings
 from drivers.i2c import HostI2c
 from simulation.chips.bus import Bus
 from simulation.chips.pca9685 import Pca9685

@@ -15,7 +15,7 @@ from planning.problem import Pace
 from runtime.backends import simulated
 from runtime.flight import Flight
 from runtime.session import fly
-from simulation.board.interpreter import HEAP, find_micropython
+from simulation.board.process import HEAP, find_micropython
 
 CLOCKS_PER_MS = 400
 UART_BYTES_PER_TICK = 115_200 / 10 * 0.02

@@ -21,7 +21,7 @@ from pcrobot.bench.rehearsal import mount
 from runtime.campaign.folder import CampaignFolder
 from runtime.campaign.runs import Runner
 from runtime.campaign.trials import Campaign
-from simulation.grip_margin import PadForces, margin
+from simulation.grip_audit import PadForces, margin
 
 
 class Judge:

@@ -130,7 +130,7 @@ def be_the_robot(folder):
     from config.robot import load_robot
     from config.scenario import load_scenario
     from runtime.backends.simulated import flashed_board
-    from simulation.board.interpreter import find_micropython
+    from simulation.board.process import find_micropython
     from simulation.hardware import SimulatedHardware
     from simulation.springs import STEP_S
 

@@ -139,7 +139,7 @@ def load(folder, stops=8, role="drive"):
     from config.robot import load_robot
     from config.scenario import load_scenario
     from runtime.backends.simulated import flashed_board
-    from simulation.board.interpreter import find_micropython
+    from simulation.board.process import find_micropython
     from simulation.hardware import SimulatedHardware
     from simulation.springs import STEP_S
 

@@ -1,32 +1,26 @@
 """The robot as the bench commands drive it: one gentle move or one measurement at a time."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bringup.self_collision import collisions
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
 from config.robot import BODIES, GRIPPERS, JOINTS, SERVOS, Robot
+from controller.links import messages
 from controller.links.counts import CountMap
 from controller.links.imu import ImuScale, Samples
-from controller.links.loop import Task, run
-from controller.links.messages import (
-    TICK_S,
-    BenchLink,
-    Command,
-    Order,
-    Row,
-    SpineMode,
-    Status,
-    Stop,
-)
-from controller.links.streaming import halt, play
+from controller.links.loop import Task, halt, play, run
+from controller.links.messages import TICK_S, Command, Order, Row, SpineMode, Status
 from drivers.clock import Clock
+from planning.kinematics import Chain
 from planning.motion import Array
+from planning.outline import Outline
 
 T = TypeVar("T")
 
@@ -62,7 +56,7 @@ class Bench:
     status: Status  # the newest
 
     def __init__(
-        self, robot: Robot, calibration: Calibration, link: BenchLink, clock: Clock
+        self, robot: Robot, calibration: Calibration, link: messages.BenchLink, clock: Clock
     ) -> None:
         self.robot, self.link, self._clock = robot, link, clock
         self._jaw_travels = {name: robot.servo.of(name).jaw_travel_deg for name in GRIPPERS}
@@ -138,7 +132,7 @@ class Bench:
         """Play the rows as they are, and return every status seen meanwhile."""
         seen: list[Status] = []
         self.status, finished = self._run(play(self.status, rows), seen)
-        if self.status.stop == Stop.BUTTON:
+        if self.status.stop == messages.Stop.BUTTON:
             raise Interrupted("the hold button was pressed")
         if not finished:
             why = self.status.stop.name.lower().replace("_", " ") if self.status.stop else "restart"
@@ -216,9 +210,8 @@ class Bench:
         degrees = (abs(travel) * self.counts.count_us / us_per_deg).max()
         ticks = max(1, math.ceil(math.pi / 2 * degrees / deg_s / TICK_S))
         shares = (1 - np.cos(np.linspace(0, math.pi, ticks + 1))) / 2
-        rows = [
-            tuple(row) for row in np.rint(start + np.outer(shares, travel)).astype(int).tolist()
-        ]
+        counts = np.rint(start + np.outer(shares, travel)).astype(int)
+        rows = [tuple(row) for row in counts.tolist()]
         distinct = list(dict.fromkeys(rows))
         joints = np.nan_to_num([self.counts.pose(row)[: len(JOINTS)] for row in distinct])
         hits = collisions(self.robot, joints)
@@ -258,3 +251,18 @@ def imu_troubles(statuses: Sequence[Status]) -> dict[str, str]:
         elif len(set(readings)) == 1:
             troubles[name] = "repeats one sample"
     return troubles
+
+
+def collisions(robot: Robot, angles: ArrayLike) -> list[str]:
+    """For each pose in (n, 4), two parts that overlap, or "". It needs no compiled planner."""
+    outline = Outline.of(robot)
+    parts = outline.parts
+    every_pair = itertools.combinations(range(len(parts)), 2)
+    pairs = [(a, b) for a, b in every_pair if not parts[a].may_overlap(parts[b])]
+    corners = outline.corners(Chain.of(robot).frames(angles, 0, 0.0))[:, pairs]
+    # Two rectangles are apart if their shadows are, along any one of their edges.
+    edges = np.diff(corners[..., :3, :], axis=-2).reshape(*corners.shape[:2], 4, 2)
+    shadows = np.einsum("nprcx,npex->nperc", corners, edges)
+    overlap = (shadows.min(-1).max(-1) < shadows.max(-1).min(-1)).all(-1)
+    names = [f"{parts[a].label} would hit {parts[b].label}" for a, b in pairs]
+    return [names[row.argmax()] if row.any() else "" for row in overlap]

@@ -139,9 +139,8 @@ def joint_figures(robot: Robot, trace: Trace, joint: str, plugging: Plugging) ->
     gain, offset, slack = np.linalg.lstsq(terms, measured, rcond=None)[0]
     speeds = np.diff(trace.step_rates[:, slots], axis=1)[:, index] * np.sign(gain)
     rising = slice(speeds.argmax() + 1)
-    lag_s = np.interp(
-        speeds.max() / 10, np.maximum.accumulate(speeds[rising]), trace.step_s[rising].clip(0)
-    )
+    fastest_yet = np.maximum.accumulate(speeds[rising])
+    lag_s = np.interp(speeds.max() / 10, fastest_yet, trace.step_s[rising].clip(0))
     return JointFigures(
         gain=float(gain),
         offset_deg=float(offset),

@@ -53,12 +53,6 @@ def findings_of(error: HardwareError) -> list[Finding]:
     return [Finding("hardware", (), problem, fix or "run pcrobot doctor")]
 
 
-def runaway_finding(name: str) -> Finding:
-    problem = f"the servo on {name}'s channel turns over twice as far as it is asked to"
-    fix = "replace it if it is a continuous-rotation servo, or else correct its travel_deg"
-    return Finding("servo-runaway", (name,), problem, fix)
-
-
 def weight_findings(robot: Robot, mass_kg: float) -> list[Finding]:
     low, high = PLAUSIBLE_WEIGHT
     if low <= mass_kg / robot.mass_kg <= high:
@@ -185,7 +179,6 @@ def _clock_finding(robot: Robot, joints: dict[str, JointFigures]) -> Finding | N
     alike = len(joints) == len(JOINTS) and (stretches * np.sign(excess) > 0).all()
     if not alike or min(abs(stretches.mean()), abs(excess)) < GAIN_ERROR:
         return None
-    problem = (
-        f"every pulse seems {abs(stretches.mean()):.0%} too {'long' if excess > 0 else 'short'}"
-    )
+    way = "long" if excess > 0 else "short"
+    problem = f"every pulse seems {abs(stretches.mean()):.0%} too {way}"
     return Finding("clock-error", (), problem, "run pcrobot calibrate clock")

@@ -178,15 +178,11 @@ def _squeeze_allowed_deg(bench: Bench, name: str) -> tuple[float, float]:
     if not dynamics:
         return rated.stall_error_deg, rated.jaw_squeeze_deg
     alike = [joint for joint in dynamics if servos.of(joint).model == rated.model]
-    stall_errors = [
-        dynamics[joint].sag_deg_per_nm
-        * (
-            dynamics[joint].strength * servos.of(joint).stall_torque_nm
-            + dynamics[joint].friction_nm
-        )
-        + dynamics[joint].play_deg / 2
-        for joint in alike
-    ]
+    stall_errors = []
+    for joint in alike:
+        found = dynamics[joint]
+        torque_nm = found.strength * servos.of(joint).stall_torque_nm + found.friction_nm
+        stall_errors.append(found.sag_deg_per_nm * torque_nm + found.play_deg / 2)
     stall_deg = float(np.median(stall_errors or rated.stall_error_deg))
     share = rated.jaw_squeeze_deg / rated.stall_error_deg
     if share < 1:

@@ -159,9 +159,8 @@ def _solve(balance: TorqueBalance, start: Solution, tolerance: float) -> Solutio
         return np.concatenate([emphasis * tamed, (values - prior) / doubts])
 
     values = np.concatenate([start.servo, start.curve])
-    found = least_squares(
-        costs, values, bounds=(least, np.inf), x_scale="jac", ftol=tolerance, max_nfev=25
-    )
+    bounds = least, np.inf
+    found = least_squares(costs, values, bounds=bounds, x_scale="jac", ftol=tolerance, max_nfev=25)
     # Misfits last for many ticks, so the doubt comes from how whole blocks of them disagree.
     ticks = len(balance.weights)
     pulls = found.jac * found.fun[:, None]

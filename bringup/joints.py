@@ -1,7 +1,8 @@
-"""Check the joints' wiring, and measure their lines and dynamics with the IMUs."""
+"""Test the servos and their wiring, and measure the joints' lines and dynamics with the IMUs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +10,16 @@ from bringup.bench import Bench
 from bringup.chips import require_imus
 from bringup.exercise import JointFigures, Runaway, exercise, explain, joint_figures
 from bringup.findings import (
+    CALIBRATE,
     Finding,
     Refusal,
     dynamics_findings,
+    joint_findings,
     reach_findings,
-    runaway_finding,
     wiring_findings,
 )
 from bringup.hanging import measure_headings
+from bringup.jaws import watch_jaw
 from bringup.joint_fit import JointFit, fit_joints, fit_lines
 from bringup.reconstruction import reconstruct
 from bringup.station import Station
@@ -29,6 +32,8 @@ from planning.motion import Array
 REACH_SHARES = (0.85, 0.98)  # of each joint's range: first by a rough line, then by a good one
 ROUGH_REACH_ERROR = 0.2
 JUDGED_WITHIN_DEG = 60.0
+HALF_OPEN_WITHIN_DEG = 6.0
+FIGURES = ("gain", "offset_deg", "backlash_deg", "lag_s", "top_speed_deg_s")
 
 
 def check_wiring(station: Station) -> tuple[dict[str, JointFigures], list[Finding]]:
@@ -45,7 +50,10 @@ def check_wiring(station: Station) -> tuple[dict[str, JointFigures], list[Findin
     try:
         traces = exercise(bench, starting)
     except Runaway as runaway:
-        return {}, [runaway_finding(runaway.name)]
+        name = runaway.name
+        problem = f"the servo on {name}'s channel turns over twice as far as it is asked to"
+        fix = "replace it if it is a continuous-rotation servo, or else correct its travel_deg"
+        return {}, [Finding("servo-runaway", (name,), problem, fix)]
     plugging = explain(traces)
     joints = {
         joint: joint_figures(bench.robot, traces[name], joint, plugging)
@@ -62,7 +70,7 @@ def measure_joints(station: Station) -> tuple[dict[str, JointFit], dict[str, Imu
         raise HardwareError(
             "The IMUs are not calibrated; run pcrobot calibrate imu, or add --by-hand."
         )
-    before, robot = bench.calibration, weighed(bench)
+    before, robot = bench.calibration, bench.robot.weighing(bench.calibration.mass_kg)
     station.set_aside(SERVOS)
     figures, mistakes = check_wiring(station)
     if mistakes:
@@ -105,7 +113,7 @@ def without_sag(station: Station, figures: dict[str, JointFigures]) -> dict[str,
     One joint bent against gravity cannot tell a soft servo from one that turns too little.
     """
     bench = station.bench
-    before, robot = bench.calibration, weighed(bench)
+    before, robot = bench.calibration, bench.robot.weighing(bench.calibration.mass_kg)
     lines = _rough_lines(bench, figures)
     if reach_findings(robot, lines, ROUGH_REACH_ERROR):
         return figures
@@ -121,19 +129,6 @@ def without_sag(station: Station, figures: dict[str, JointFigures]) -> dict[str,
         play = fit.dynamics.play_deg
         refined[name] = replace(figures[name], gain=gain, offset_deg=offset, backlash_deg=play)
     return refined
-
-
-def weighed(bench: Bench) -> Robot:
-    """The robot file's robot, with every body's mass scaled to what the whole was weighed at."""
-    robot = bench.robot
-    scale = (bench.calibration.mass_kg or robot.mass_kg) / robot.mass_kg
-    bodies = [
-        body.model_copy(
-            update={"mass_kg": body.mass_kg * scale, "inertia_kg_m2": body.inertia_kg_m2 * scale}
-        )
-        for body in robot.bodies
-    ]
-    return robot.model_copy(update={"bodies": tuple(bodies)})
 
 
 def _clamp(station: Station, gripper: str) -> None:
@@ -179,3 +174,52 @@ def _with_gyro_axes(imu: ImuCalibration, response: Array) -> ImuCalibration:
     reads = np.column_stack([np.eye(3)[:, :2], response])
     axes = np.linalg.solve(reads, imu.gyro_axes)
     return ImuCalibration.model_validate(dict(imu) | {"gyro_axes": axes.tolist()})
+
+
+@dataclass(frozen=True)
+class ServoReport:
+    joints: dict[str, JointFigures]
+    findings: list[Finding]
+    rough: bool  # measured with uncalibrated IMUs
+    jaws_checked: bool
+
+    def as_json(self) -> dict[str, Any]:
+        joints = {
+            name: {"direction": "reversed" if joint.gain < 0 else "normal"}
+            | {key: round(getattr(joint, key), 4) for key in FIGURES}
+            for name, joint in self.joints.items()
+        }
+        return {
+            "ok": not self.findings,
+            "imus_calibrated": not self.rough,
+            "jaws_checked": self.jaws_checked,
+            "joints": joints,
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+
+
+def examine_servos(station: Station) -> ServoReport:
+    joints, findings = check_wiring(station)
+    rough = not station.bench.imus_calibrated
+    if not (rough or findings):
+        joints = without_sag(station, joints)
+    if all(finding.kind != "imu-mounting" for finding in findings):
+        findings += joint_findings(station.bench.robot, joints, rough, sagging=bool(findings))
+    jaws = () if station.operator.absent else GRIPPERS
+    for jaw in jaws:
+        if finding := watch_jaw(station, jaw) or _half_open(station, jaw, findings):
+            findings.append(finding)
+    return ServoReport(joints, findings, rough, bool(jaws))
+
+
+def _half_open(station: Station, jaw: str, findings: list[Finding]) -> Finding | None:
+    """A calibrated jaw is not asked about, as one that squeezes hard has its middle further in."""
+    if jaw in station.bench.calibration.jaws or any(f.kind == "clock-error" for f in findings):
+        return None
+    station.bench.watch(0.2)
+    if station.operator.sees(
+        "Are they about half open now?",
+        lambda hands: abs(hands.angle_deg(jaw)) < HALF_OPEN_WITHIN_DEG,
+    ):
+        return None
+    return Finding("horn-offset", (jaw,), f"{jaw} is not half open when sent to 0", CALIBRATE)

@@ -118,9 +118,8 @@ def _motion(robot: Robot, recording: Recording, headings: Array, scales: Array) 
     turned = rates.antiderivative()
     angles = joint_angles(headings)
     tilts = headings[:, GRIPPER_BODIES[recording.holder]]
-    torques = hanging_torques(
-        robot, recording.holder, angles, rates(ticks), rates(ticks, 1), float(np.median(tilts))
-    )
+    tilt = float(np.median(tilts))
+    torques = hanging_torques(robot, recording.holder, angles, rates(ticks), rates(ticks, 1), tilt)
     torques -= held_chain(robot, 0).armature * rates(ticks, 1)
     delay_s = FILTER_DELAY_S[robot.imu.filter]
 

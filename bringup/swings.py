@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bringup.bench import Bench
+from bringup.bench import Bench, collisions
 from bringup.hanging import hanging_heights, hanging_torques
-from bringup.self_collision import collisions
 from config.errors import HardwareError
 from config.robot import JOINTS, Robot
 from controller.links.messages import TICK_S, Row, Status

@@ -8,16 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    StrictFloat,
-    StrictStr,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, Field, StrictFloat, StrictStr
 from pydantic_core import ErrorDetails
 
 from config.errors import InputError
@@ -41,7 +33,6 @@ _STRING_OR_COMMENT = re.compile(
 
 Table = dict[str, Any]
 Number = StrictFloat  # also takes integers, but not text or booleans
-Positive = Annotated[StrictFloat, Field(gt=0)]
 NonNegative = Annotated[StrictFloat, Field(ge=0)]
 Offset = Annotated[Number, Field(ge=-2000, le=2000)]  # mm, from a body's origin
 
@@ -78,9 +69,9 @@ class SettingError(ValueError):
 class Settings(BaseModel):
     """A table of a settings file: immutable, finite, and with no unknown keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         if isinstance(table, dict):
@@ -130,7 +121,7 @@ def validate(model: type[S], table: Mapping[str, Any], source: object, under: st
     """Build `model` from `table`, blaming `source` for the first thing that is wrong."""
     try:
         return model.model_validate(table)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         raise InputError(f"{source}: {_explain(error.errors()[0], under)}") from None
 
 
@@ -148,7 +139,6 @@ def unversioned(table: Table, path: object) -> Table:
 
 
 def load(model: type[S], path: Path) -> S:
-    """Read one TOML file as `model`."""
     return validate(model, read_versioned(path), path)
 
 

@@ -10,26 +10,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from config import files
 from config.calibration import Calibration
 from config.camera import Camera
 from config.control import Control, Endurance
 from config.errors import InputError
-from config.files import (
-    Label,
-    Name,
-    NonNegative,
-    Number,
-    Offset,
-    SettingError,
-    Settings,
-    Table,
-    overlay,
-    plain_name,
-    read_table,
-    read_versioned,
-    rising,
-    validate,
-)
+from config.files import Label, Name, NonNegative, Number, Offset, SettingError, Settings, Table
 from config.gripper import Gripper
 from config.materials import Friction, GripMargin, Material
 from config.parts import BODIES, GRIPPERS
@@ -68,12 +54,12 @@ Rectangle = Annotated[tuple[Offset, Offset, Offset, Offset], AfterValidator(_rec
 
 class Gait(Settings):
     # Between the grips. Unless set, it is scaled with the links' length.
-    stride_mm: Annotated[tuple[Size, Size], AfterValidator(rising)]
+    stride_mm: Annotated[tuple[Size, Size], AfterValidator(files.rising)]
     reach_mm: Size
     tilt_deg: Annotated[Number, Field(ge=0, le=60)]
     joint_limit_deg: Annotated[Number, Field(ge=1, le=180)]
     clearance_mm: Annotated[NonNegative, Field(le=100)]
-    jaw_range_mm: Annotated[tuple[Thickness, Thickness], AfterValidator(rising)]
+    jaw_range_mm: Annotated[tuple[Thickness, Thickness], AfterValidator(files.rising)]
 
 
 class Body(Settings):
@@ -143,6 +129,16 @@ class Robot(Settings):
         tilt = math.radians(self.gait.tilt_deg)
         return max((self.gait.reach_mm - u) * math.sin(tilt) - v * math.cos(tilt), 1.0) / 1e3
 
+    def weighing(self, mass_kg: float | None) -> Self:
+        """A scale cannot tell where the extra weight is, so every body takes its share."""
+        if mass_kg is None:
+            return self
+        scale, bodies = mass_kg / self.mass_kg, []
+        for body in self.bodies:
+            changes = {"mass_kg": body.mass_kg * scale, "inertia_kg_m2": body.inertia_kg_m2 * scale}
+            bodies.append(body.model_copy(update=changes))
+        return self.model_copy(update={"bodies": tuple(bodies)})
+
     def seated_on(self, section: Section) -> Self:
         """With the tilt and the reach that its grippers have on a pole of this size."""
         seat = self.gripper.seat(section)
@@ -210,7 +206,7 @@ def load_robot(path: Path | None = None) -> Robot:
     """
     if path is None:
         return robot_with({}, "the default robot")
-    return robot_with(read_versioned(path), path)
+    return robot_with(files.read_versioned(path), path)
 
 
 def robot_with(changes: Table, path: object) -> Robot:
@@ -221,15 +217,14 @@ def robot_with(changes: Table, path: object) -> Robot:
         changes["servo"] = with_presets(changes.get("servo", {}))
     except SettingError as error:
         raise InputError(f"{path}: {error.key} {error}") from None
-    defaults["gait"]["stride_mm"] = scaled_strides(
-        defaults["gait"]["stride_mm"], _span_mm(bodies) / _span_mm(defaults["body"])
-    )
-    table = {**overlay(defaults, changes), "body": bodies}
+    scale = _span_mm(bodies) / _span_mm(defaults["body"])
+    defaults["gait"]["stride_mm"] = scaled_strides(defaults["gait"]["stride_mm"], scale)
+    table = {**files.overlay(defaults, changes), "body": bodies}
     if isinstance(table["gait"], dict) and "joint_limit_deg" not in changes.get("gait", {}):
-        servo = validate(Servo, table["servo"], path, under="servo")
+        servo = files.validate(Servo, table["servo"], path, under="servo")
         each_way = min(servo.each("travel_deg", JOINTS)) / 2
         table["gait"]["joint_limit_deg"] = min(table["gait"]["joint_limit_deg"], each_way)
-    return _fitted_to_gripper(validate(Robot, table, path), changes, path)
+    return _fitted_to_gripper(files.validate(Robot, table, path), changes, path)
 
 
 def _fitted_to_gripper(robot: Robot, given: Table, path: object) -> Robot:
@@ -275,7 +270,7 @@ def _span_mm(bodies: list[Table]) -> float:
 
 
 def _defaults() -> Table:
-    table = reduce(overlay, map(read_table, sorted(DEFAULTS.glob("*.toml"))))
+    table = reduce(files.overlay, map(files.read_table, sorted(DEFAULTS.glob("*.toml"))))
     table["servo"] = with_presets(table["servo"])
     table["gait"]["jaw_range_mm"] = list(THICKNESS_MM)
     return table | {"grip_margin_n": {}, "friction": {}}
@@ -287,15 +282,15 @@ def _overlay_bodies(defaults: list[Table], changes: Any, path: object) -> list[T
         raise InputError(f"{path}: body is not a list of tables; head each one with [[body]].")
     bodies, changed = dict(zip(BODIES, defaults, strict=True)), set()
     for number, change in enumerate(changes, 1):
-        name = plain_name(str(change.get("name", "")))
+        name = files.plain_name(str(change.get("name", "")))
         if name not in bodies or name in changed:
             raise InputError(
                 f"{path}: body[{number}].name is {name!r:.60}; use each of {', '.join(BODIES)} "
                 "at most once."
             )
         changed.add(name)
-        bodies[name] = overlay(_stretched(bodies[name], change.get("length_mm")), change)
-        validate(Body, bodies[name], path, under=f"body.{name}")
+        bodies[name] = files.overlay(_stretched(bodies[name], change.get("length_mm")), change)
+        files.validate(Body, bodies[name], path, under=f"body.{name}")
     return list(bodies.values())
 
 
@@ -306,4 +301,4 @@ def _stretched(link: Table, length_mm: Any) -> Table:
     extra = length_mm - link["length_mm"]
     (u_min, u_max, *across), (u, v) = link["parts"]["bar"], link["centre_mm"]
     bar = [u_min, u_max + extra, *across]
-    return overlay(link, {"centre_mm": [u + extra / 2, v], "parts": {"bar": bar}})
+    return files.overlay(link, {"centre_mm": [u + extra / 2, v], "parts": {"bar": bar}})

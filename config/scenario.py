@@ -144,9 +144,8 @@ def find_scenario(name: str | Path) -> Path:
     if str(name).lower() in bundled_names() and not os.path.isfile(path):
         return BUNDLED / f"{str(name).lower()}.toml"
     if not os.path.exists(path):  # Path.exists raises an error for a name that is too long
-        raise InputError(
-            f"{name}: no such file; give a scenario's path or one of {', '.join(bundled_names())}."
-        )
+        names = ", ".join(bundled_names())
+        raise InputError(f"{name}: no such file; give a scenario's path or one of {names}.")
     return path
 
 

@@ -51,9 +51,8 @@ class Budget:
 
     def cool(self, seconds: float) -> None:
         """Let time pass with the servos off."""
-        self.heat = [
-            heat * math.exp(-seconds / self._endurance.jaw_cooling_s) for heat in self.heat
-        ]
+        kept = math.exp(-seconds / self._endurance.jaw_cooling_s)
+        self.heat = [heat * kept for heat in self.heat]
 
     @property
     def battery_s(self) -> float:

@@ -16,8 +16,8 @@ from controller.gait import Gait
 from controller.imu_health import ImuHealth
 from controller.links.counts import CountMap
 from controller.links.imu import ImuScale
+from controller.links.loop import halt
 from controller.links.messages import Command, Order, Status
-from controller.links.streaming import halt
 from controller.mission import Mission
 from controller.modes import TRANSITIONS, Event, Mode
 from controller.navigator import Navigator

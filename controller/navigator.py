@@ -65,7 +65,6 @@ class Navigator:
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
-        """The map as it is now believed."""
         return self.scout.obstacles if self.scout else self._problem.obstacles
 
     @property

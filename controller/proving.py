@@ -103,9 +103,8 @@ def _path(
     unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:
         tugged = changed(here, JOINTS, here[JOINTS] + pull.tug)
-        parts = [
-            ramp(a, b, Proving.QUICK_LOAD_S) for a, b in pairwise((here, tugged, tugged, here))
-        ]
+        stops = here, tugged, tugged, here
+        parts = [ramp(a, b, Proving.QUICK_LOAD_S) for a, b in pairwise(stops)]
         loading_s = Tracking.EASING_S
     holding_s = Proving.LOADED_S + estimator.model.settling_s
     for arch, push in zip(arches, pull.pushes, strict=True):

@@ -14,9 +14,8 @@ from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.feedforward import Feedforward
 from controller.links.counts import CountMap
-from controller.links.loop import Task
+from controller.links.loop import Task, stream
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
-from controller.links.streaming import stream
 from controller.modes import Event, Mode
 from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ramp
 from controller.supervisor import Supervisor

@@ -12,7 +12,7 @@ import mpy_cross
 import firmware
 from config.errors import HardwareError
 from config.robot import Robot
-from controller.links.settings import settings_crc, spine_settings
+from controller.links.frames import settings_crc, spine_settings
 
 FOLDER = "pcrobot"  # on the board; main.py is the only file outside it
 MPY_FORMAT = 6

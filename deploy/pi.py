@@ -1,18 +1,22 @@
 """Sets up a Raspberry Pi: packs one runnable bundle, and runs it here or over ssh."""
 
+import base64
+import hashlib
+import io
 import os
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable
+from importlib.metadata import distribution
 from pathlib import Path
 
 from config.errors import HardwareError, InputError
 from deploy import installer
 from deploy.installer import PREFIX, ROBOT_FILE, UNITS
-from deploy.wheel import build_wheel, zipped
 from drivers.serial_port import UDEV_NAME, USB_VENDORS
 
 Say = Callable[[str], None]
@@ -23,6 +27,13 @@ _SSH = ("ssh", "-o", "ConnectTimeout=15")
 _RECEIVE = 'bundle=$(mktemp) && cat > "$bundle" && echo "$bundle"'
 # A dozing radio can hold a request to stop for seconds. 2 turns its power saving off.
 _WIFI_AWAKE = b"[connection]\nwifi.powersave=2\n"
+PACKAGES = (
+    "bringup", "config", "controller", "deploy", "drivers", "firmware", "native",
+    "pcrobot", "planning", "platforms", "reports", "runtime", "service", "simulation", "vision",
+)  # fmt: skip
+
+_ROOT = Path(__file__).parents[1]
+_WHEEL = "Wheel-Version: 1.0\nGenerator: pcrobot\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def bundled_files(robot_text: str | None) -> dict[str, bytes]:
@@ -96,9 +107,8 @@ def _check(host: str | None, root: Path | None, user: str | None) -> None:
 def _over_ssh(host: str, bundle: Path, flags: list[str], say: Say) -> None:
     """Two connections, so that the second has a terminal on which sudo can ask for a password."""
     try:
-        sent = subprocess.run(
-            [*_SSH, "--", host, _RECEIVE], input=bundle.read_bytes(), stdout=subprocess.PIPE
-        )
+        copy = [*_SSH, "--", host, _RECEIVE]
+        sent = subprocess.run(copy, input=bundle.read_bytes(), stdout=subprocess.PIPE)
     except FileNotFoundError:
         raise HardwareError("ssh is not installed; install it, or deploy on the Pi.") from None
     if sent.returncode or not sent.stdout.strip():
@@ -132,3 +142,35 @@ def _udev_rules() -> str:
         for vendor in USB_VENDORS
     ]
     return "".join(["# Names the MicroPython board, and keeps ModemManager off it.\n", *rules])
+
+
+def build_wheel() -> tuple[str, bytes]:
+    """The running copy's name and bytes, so that no checkout is needed. They never vary."""
+    installed = distribution("pcrobot")
+    info = f"pcrobot-{installed.version}.dist-info"
+    files = {
+        path.relative_to(_ROOT).as_posix(): path.read_bytes()
+        for package in PACKAGES
+        for path in sorted((_ROOT / package).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    for name in ("METADATA", "entry_points.txt"):
+        files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
+    files[f"{info}/WHEEL"] = _WHEEL.encode()
+    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    return f"pcrobot-{installed.version}-py3-none-any.whl", zipped(files)
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)  # dated 1980, not now
+            entry.external_attr = 0o644 << 16
+            writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()
+
+
+def _digest(data: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

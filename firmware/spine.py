@@ -36,7 +36,7 @@ PRESS_TICKS = 3  # in a row: a finger takes longer, and noise from the servos' l
 
 
 class Spine:
-    """`settings` is the table that controller.links.settings.spine_settings makes.
+    """`settings` is the table that controller.links.frames.spine_settings makes.
 
     Doubt means on the pole. That is the mode until the PCA9685 has been read, and a chip that
     seems to be sending nothing is not written to until a host says that it knows no better.

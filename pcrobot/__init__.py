@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from planning.proposals import Grip, Refusal
     from runtime.api.building import make_obstacle, make_pole, make_robot, make_scenario
     from runtime.api.climbing import Belief, Climb, Snapshot, Truth
-    from runtime.api.results import (
+    from runtime.formats.results import (
         CheckResult,
         ClimbResult,
         EnvelopeResult,
@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 
 # Every command imports this package, and a Pi starts slowly, so these load when first used.
 _HOMES = (
-    "config.pole", "config.robot", "config.scenario", "runtime.api.results", "planning.proposals",
-    "runtime.situation", "runtime.api.building", "runtime.api.climbing", "pcrobot.api",
+    "config.pole", "config.robot", "config.scenario", "runtime.formats.results",
+    "planning.proposals", "runtime.situation", "runtime.api.building", "runtime.api.climbing",
+    "pcrobot.api",
 )  # fmt: skip
 
 __all__ = [

@@ -15,20 +15,12 @@ from pcrobot.file_arguments import check_files
 from pcrobot.flying import settings_on_pole
 from planning.problem import Pace, Problem
 from reports.plans import summary
-from runtime.api import results
-from runtime.api.arguments import (
-    File,
-    files_among,
-    flag,
-    number,
-    one_of,
-    optional_path,
-    whole_number,
-    wrong,
-)
+from runtime.api import arguments
+from runtime.api.arguments import File, files_among, flag, one_of, optional_path, whole_number
 from runtime.api.building import Keys, RobotLike, ScenarioLike, as_climb, as_robot
 from runtime.api.climbing import Climb, OnEvent, as_build, climbing, flight_from, hardware_from
 from runtime.flight import Flight
+from runtime.formats import results
 from runtime.lengths import section_of
 from runtime.resuming import mounted_record
 from runtime.session import open_session
@@ -87,7 +79,7 @@ def envelope(
     from reports.plans.envelope import study
 
     if not 1 <= whole_number("step_mm", step_mm) <= 500:
-        raise wrong("step_mm", step_mm, "use 1 to 500")
+        raise arguments.wrong("step_mm", step_mm, "use 1 to 500")
     return results.EnvelopeResult(study(as_robot(robot), int(step_mm), optional_path("plot", plot)))
 
 
@@ -209,7 +201,8 @@ def export(
     source = optional_path("log", log)
     check_files({"flight_log": source, **files_among(robot_file=robot), **outputs})
     model = None if robot is None else as_robot(robot)
-    return results.ExportResult(files.export(source, model, number("speed", speed), **outputs))
+    speed = arguments.number("speed", speed)
+    return results.ExportResult(files.export(source, model, speed, **outputs))
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import os
 import pkgutil
 import sys
 from importlib.metadata import version
+from inspect import isfunction
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -31,9 +33,18 @@ class PlainSwitches(TyperGroup):
         return super().parse_args(ctx, args)
 
 
+def _commands_of(module: ModuleType) -> typer.Typer:
+    own = typer.Typer()
+    for name, value in vars(module).items():
+        if isfunction(value) and value.__module__ == module.__name__ and name[0] != "_":
+            own.command()(value)
+    return own
+
+
 app = typer.Typer(cls=PlainSwitches, no_args_is_help=True, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for found in pkgutil.iter_modules(commands.__path__):
+    module = importlib.import_module(f"{commands.__name__}.{found.name}")
+    app.add_typer(getattr(module, "group", None) or _commands_of(module))
 guard_commands(app)
 
 

@@ -39,9 +39,8 @@ def guard_commands(app: typer.Typer) -> None:
 def check_files(arguments: Mapping[str, Any]) -> list[Use]:
     """Refuse an output that is also an input or another output. Returns the inputs."""
     named = [(name, path) for name, value in arguments.items() for path in _paths(name, value)]
-    outputs = [
-        (f"the {name.replace('_', ' ')}", path) for name, path in named if name not in INPUTS
-    ]
+    written = [(name, path) for name, path in named if name not in INPUTS]
+    outputs = [(f"the {name.replace('_', ' ')}", path) for name, path in written]
     if not outputs:
         return []
     inputs = [(INPUTS[name], path) for name, path in named if name in INPUTS]

@@ -15,8 +15,7 @@ from config.saving import Kind, check_output
 from pcrobot.bench.flags import FlightFlags
 from pcrobot.bench.rehearsal import rehearsed
 from pcrobot.output import messages, show
-from pcrobot.progress import live_display
-from pcrobot.stepping import ask_user
+from pcrobot.progress import ask_user, live_display
 from planning.problem import Pace
 from runtime.api.building import RobotLike, as_robot
 from runtime.backends.simulated import read_build

@@ -19,6 +19,12 @@ class LinkName(StrEnum):
     SERIAL = "serial"
 
 
+Scenario = Annotated[
+    str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
+]
+KnownMap = Annotated[
+    bool, typer.Option("--known-map", help="Trust the scenario's obstacles; use no camera.")
+]
 RobotFile = Annotated[
     Path | None,
     typer.Option("--robot", metavar="FILE", help="Settings that replace the default robot's."),

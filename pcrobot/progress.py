@@ -1,18 +1,36 @@
-"""The live display of a climb: its phase, height and progress, and events as they happen."""
+"""A climb at the terminal: its live display, and the questions of `--step`."""
 
+import io
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from config.robot import GRIPPERS
+from controller.stepping import Answer
 from pcrobot.output import messages
+from planning.belief import Action
 from planning.problem import Stance
 from runtime.formats.topics import Tick
 from runtime.session import Session
 
 REDRAW_S = 0.1
+
+
+def progress_bar(shown: bool = True) -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        console=messages,
+        transient=True,
+        auto_refresh=False,  # a drawing thread would delay the ticks
+        redirect_stdout=False,
+        redirect_stderr=False,
+        disable=not shown,
+    )
 
 
 class Display:
@@ -55,17 +73,7 @@ def live_display(bar: bool = True) -> Iterator[Display]:
     display, finished = Display(), threading.Event()
 
     def draw() -> None:
-        progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            console=messages,
-            transient=True,
-            auto_refresh=False,
-            redirect_stdout=False,
-            redirect_stderr=False,
-            disable=not (bar and messages.is_terminal),
-        )
+        progress = progress_bar(shown=bar and messages.is_terminal)
         with suppress(OSError), progress:
             task, last = progress.add_task("", total=1), False
             while not last:
@@ -81,3 +89,32 @@ def live_display(bar: bool = True) -> Iterator[Display]:
     finally:
         finished.set()
         thread.join(timeout=2)
+
+
+def ask_user(step: Action, wait: bool, first: Callable[[], None]) -> Answer:
+    """It does not hold up the loop, but a simulation must `wait`, or its time would race on.
+
+    `first` prints whatever should come before the question.
+    """
+    name, lines = GRIPPERS[1 - step.swing.holder], []
+    action = f"Swing {name} out to {'feel for an obstacle' if step.touch else 'look'}"
+    if step.lands:
+        action = f"Move {name} to {step.target * 1e3:.0f} mm"
+
+    def read() -> None:
+        first()
+        messages.print(f"{action}? [Y/n] ", end="")
+        # Unbuffered: Python aborts at exit if a thread is still inside sys.stdin.
+        with suppress(OSError), io.FileIO(0, closefd=False) as keyboard:
+            lines.append(keyboard.readline())
+
+    def answer() -> bool | None:
+        asking.join(timeout=0.25 if wait else 0)  # in slices, so that Ctrl-C is still noticed
+        if asking.is_alive():
+            return None
+        # The end of the input, or a vanished terminal, is a no.
+        return any(line and line.strip().lower() in (b"", b"y", b"yes") for line in lines)
+
+    asking = threading.Thread(target=read, daemon=True)
+    asking.start()
+    return answer

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import segno
@@ -22,7 +21,7 @@ from config.scenario import Scenario
 from pcrobot.bench import pole, rehearsal
 from pcrobot.bench.context import BenchContext, BenchNote, at_the_bench, hands_of
 from pcrobot.bench.flags import SessionFlags
-from pcrobot.bench.operator import Operator
+from pcrobot.bench.operator import Act, Operator
 from pcrobot.output import messages, print_json, results
 from planning.problem import Pace
 from runtime import keeper
@@ -36,9 +35,6 @@ from runtime.session import Session, open_session
 from service.loop.guide import Guide
 from service.loop.tasks import Settings
 from service.running import new_token, read_token, serve
-
-if TYPE_CHECKING:
-    from simulation.operator import SimulatedOperator
 
 
 @dataclass(frozen=True)
@@ -102,15 +98,8 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
     build = read_build(flags.build_file, flags.sim)
     faults = list(flags.fault or ())
     if flags.sim:
-        flight = Flight(
-            robot,
-            scenario,
-            True,
-            seed=flags.seed,
-            faults=tuple(faults),
-            world=flags.world,
-            build=build,
-        )
+        flight = Flight(robot, scenario, sim=True, seed=flags.seed, world=flags.world)
+        flight = replace(flight, faults=tuple(faults), build=build)
         if set_up and build and not build.precalibrated:
             messages.print("Setting up the simulated robot first.")
             rehearsal.set_up(flight)
@@ -142,9 +131,8 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
 
     def mount(session: Session, guide: Guide, fresh_pack: bool) -> None:
         with _guided(session, guide, flags) as context:
-            pole.mount(
-                context, scenario, wishes.scenario or "the robot file", described, fresh_pack
-            )
+            source = wishes.scenario or "the robot file"
+            pole.mount(context, scenario, source, described, fresh_pack)
 
     def unmount(session: Session, guide: Guide) -> None:
         with _guided(session, guide, flags) as context:
@@ -177,16 +165,14 @@ def _robot_and_pole(flags: SessionFlags, name: str | None, folder: Path) -> tupl
 
 
 class _AtThePage(Operator):
-    def __init__(self, hands: "SimulatedOperator | None", guide: Guide) -> None:
-        super().__init__(hands, yes=False)
+    def __init__(self, session: Session, guide: Guide) -> None:
+        super().__init__(hands_of(session), yes=False)
         self._guide = guide
 
     def tell(self, news: str) -> None:
         self._guide.tell(news)
 
-    def do(
-        self, instruction: str, act: "Callable[[SimulatedOperator], None] | None" = None
-    ) -> None:
+    def do(self, instruction: str, act: Act | None = None) -> None:
         self._guide.ask(instruction)
         if self.hands and act:
             act(self.hands)
@@ -197,8 +183,7 @@ class _AtThePage(Operator):
 
 @contextmanager
 def _guided(session: Session, guide: Guide, flags: SessionFlags) -> Iterator[BenchContext]:
-    operator = _AtThePage(hands_of(session), guide)
-    with at_the_bench(session, operator, BenchNote(flags), guide) as context:
+    with at_the_bench(session, _AtThePage(session, guide), BenchNote(flags), guide) as context:
         try:
             yield context
         except Interrupted:

@@ -142,7 +142,7 @@ class RobotModel:
             "servo": robot.servo.model_copy(update=outputs),
             "gait": robot.gait.model_copy(update={"joint_limit_deg": limit_deg - kept_clear_deg}),
         }
-        believed = _weighing(robot.model_copy(update=changes), calibration.mass_kg)
+        believed = robot.model_copy(update=changes).weighing(calibration.mass_kg)
         grip = rate_grip(believed, pole, calibration, at * 1e3) if pole else NO_POLE
         return cls(believed, tuple(joints), math.radians(limit_deg), grip=grip)
 
@@ -246,17 +246,3 @@ def _stepped(old: float, new: float, step: float) -> float:
 def _sag_deg(joints: Sequence[JointModel]) -> float:
     """Of the softest, at stall."""
     return math.degrees(max(joint.compliance * joint.stall_torque for joint in joints))
-
-
-def _weighing(robot: Robot, mass_kg: float | None) -> Robot:
-    """A scale cannot tell where the extra weight is, so every body takes its share."""
-    if mass_kg is None:
-        return robot
-    scale = mass_kg / robot.mass_kg
-    bodies = tuple(
-        body.model_copy(
-            update={"mass_kg": body.mass_kg * scale, "inertia_kg_m2": body.inertia_kg_m2 * scale}
-        )
-        for body in robot.bodies
-    )
-    return robot.model_copy(update={"bodies": bodies})

@@ -110,14 +110,12 @@ class Move:
 
     def rows(self) -> Array:
         """Rows of t, j0 to j3 and both jaws (1 is closed), from just after `start` to `end`."""
-        times = np.concatenate(
-            [phase.start + phase.duration * row_shares(phase.duration) for phase in self.phases]
-        )
+        parts = [phase.start + phase.duration * row_shares(phase.duration) for phase in self.phases]
+        times = np.concatenate(parts)
         loosen, clamp = self.phase("loosen"), self.phase("clamp")
         jaws = np.ones((len(times), 2))
-        jaws[:, self.gripper] = np.interp(
-            times, [loosen.start, loosen.end, clamp.start, clamp.end], [1, 0, 0, 1]
-        )
+        changes = [loosen.start, loosen.end, clamp.start, clamp.end]
+        jaws[:, self.gripper] = np.interp(times, changes, [1, 0, 0, 1])
         return np.column_stack([times, self.swing.at(times - loosen.end)[0], jaws])
 
 

@@ -10,16 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from planning import spline
+from planning import self_clearance, spline
 from planning.kernels.layout import MAX_ROWS, POLE, ROW, SHAPING, WATCHED
 from planning.kernels.library import call
 from planning.motion import Array, Swing
-from planning.self_clearance import (
-    PREFERRED_JOINT_MARGIN,
-    joint_ranges,
-    required_joint_margin,
-    self_gap_range,
-)
+from planning.self_clearance import PREFERRED_JOINT_MARGIN, required_joint_margin
 from planning.validation import Attempt, Task, validate
 
 BENDING = 2e-6  # cost per (rad / share²)², which keeps joints that have time to spare smooth
@@ -45,7 +40,7 @@ class SwingOptimiser:
         self.rows = [np.empty(MAX_ROWS, ROW), np.empty(MAX_ROWS, ROW)]
 
         mechanism = task.scene.mechanism
-        own_range = max(self_gap_range(mechanism), mechanism.own_room + 0.01)
+        own_range = max(self_clearance.self_gap_range(mechanism), mechanism.own_room + 0.01)
         sight = COMFORT + WATCHED, mechanism.pole_room + WATCHED, own_range
         self.robot = task.scene.record(task.holder, (2, 3, 4), sight)  # ranges part neighbours
 
@@ -67,7 +62,7 @@ class SwingOptimiser:
         state["stiffness"] = 1.0
         state["log_shortest"] = math.log(max(task.shortest, 0.05))
         state["load_limit"] = mechanism.load_limit - SPARE_LOAD
-        lowest, highest = joint_ranges(mechanism)
+        lowest, highest = self_clearance.joint_ranges(mechanism)
         state["lowest"] = np.min([lowest + SPARE_ANGLE, *ends], axis=0)
         state["highest"] = np.max([highest - SPARE_ANGLE, *ends], axis=0)
         end_gaps = task.scene.survey(ends, task.holder, task.holder_at)["gap"]

@@ -39,13 +39,12 @@ class Outline:
 
     @classmethod
     def of(cls, robot: Robot) -> Self:
-        return cls(
-            tuple(
-                Part(index, name, (u0 / 1e3, u1 / 1e3, v0 / 1e3, v1 / 1e3))
-                for index, body in enumerate(robot.bodies)
-                for name, (u0, u1, v0, v1) in body.parts.items()
-            )
+        parts = (
+            Part(index, name, (u0 / 1e3, u1 / 1e3, v0 / 1e3, v1 / 1e3))
+            for index, body in enumerate(robot.bodies)
+            for name, (u0, u1, v0, v1) in body.parts.items()
         )
+        return cls(tuple(parts))
 
     def virtual_links(self) -> tuple[Array, Array]:
         """θ and a, each (parts, 4), of the link to every corner, anticlockwise."""

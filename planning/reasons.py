@@ -27,7 +27,6 @@ def name(problem: Problem, index: int) -> str:
 
 
 def describe(problem: Problem, miss: Miss, best: str = "the best swing found") -> NoPlan:
-    """Why one swing cannot be made."""
     limit = problem.load_limit
     if miss.fault == "obstacle" and miss.obstacle >= 0:
         reason = (

@@ -112,10 +112,8 @@ class _Recipe:
             yield [(stride, 0.0)]
         critical = surmount.critical_distance(chain, obstacle.width)
         farthest = longest - surmount.stride_to_cross(chain, obstacle, 0.0)
-        astride = any(
-            surmount.between_grips(other, rest.stance, rest.time) > 0
-            for other in self.problem.obstacles
-        )
+        others = self.problem.obstacles
+        astride = any(surmount.between_grips(other, rest.stance, rest.time) > 0 for other in others)
         most_back = 0 if astride else MOST_BACK
         last_gaps = np.arange(critical, farthest, GRID)
         yield from self._approaches(rest.stance, obstacle, gap, last_gaps, most_back)

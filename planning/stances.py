@@ -6,18 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from native.work import remembered
+from planning import self_clearance
 from planning.kernels.layout import GAP_FAR, GAP_UNIT, MAX_STRIDES, OBSTACLE, OWN, POLE
 from planning.mechanism import Mechanism
 from planning.motion import Array
 from planning.optimisation import COMFORT, SPARE_ANGLE, SPARE_JOINT_MARGIN, SPARE_LOAD
 from planning.problem import Stance
 from planning.scene import SOLID, Scene
-from planning.self_clearance import (
-    JOINT_MARGIN,
-    PREFERRED_JOINT_MARGIN,
-    joint_ranges,
-    self_gap_range,
-)
+from planning.self_clearance import JOINT_MARGIN, PREFERRED_JOINT_MARGIN
 
 UNCRAMPED_MARGIN = JOINT_MARGIN + SPARE_JOINT_MARGIN  # an arch with a smaller margin is cramped
 PULL_ROOM = math.radians(9)
@@ -35,7 +31,7 @@ def arches(mechanism: Mechanism, spans: Array, count: int) -> tuple[Array, Array
     chain = mechanism.chain
     even = np.array([chain.seated(Stance(0.0, span)) for span in spans])[:, None]
     angles = np.concatenate([even, chain.arches(spans, count)], axis=1)
-    lowest, highest = joint_ranges(mechanism)
+    lowest, highest = self_clearance.joint_ranges(mechanism)
     in_range = ((angles > lowest + SPARE_ANGLE) & (angles < highest - SPARE_ANGLE)).all(axis=-1)
     margin = np.zeros(in_range.shape)
     margin[in_range] = _joint_margins(mechanism, angles[in_range])
@@ -54,7 +50,7 @@ def arches(mechanism: Mechanism, spans: Array, count: int) -> tuple[Array, Array
 def _joint_margins(mechanism: Mechanism, angles: Array) -> Array:
     """Each arch's joint margin, up to the preferred one; 0 if the robot cannot stand in it."""
     bare = Scene(mechanism)
-    sight = 0.0, SOLID, self_gap_range(mechanism)
+    sight = 0.0, SOLID, self_clearance.self_gap_range(mechanism)
     by_g1 = bare.survey(angles, 0, 0.0, apart=(2, 3, 4), sight=sight)
     by_g2 = bare.survey(angles, 1, 0.0, apart=(), sight=(0.0, SOLID, 0.0))
     holding = np.maximum(by_g1["holding"], by_g2["holding"])

@@ -5,15 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from planning import self_clearance
 from planning.kernels.layout import OBSTACLE, OWN, POLE, WATCHED
 from planning.motion import Array, Swing, interpolated, row_shares
 from planning.scene import SIGHT, SOLID, Scene
-from planning.self_clearance import (
-    END_TOLERANCE,
-    joint_ranges,
-    required_joint_margin,
-    self_gap_range,
-)
+from planning.self_clearance import END_TOLERANCE, required_joint_margin
 
 SWEEP = math.radians(0.6)  # joint travel, summed, between the instants at which a swing is checked
 SLIDE = 0.003  # and an obstacle's travel
@@ -83,9 +79,8 @@ def sweep_times(swing: Swing, slide: float) -> Array:
     """Instants close enough to miss nothing between, among obstacles as fast as `slide`."""
     coarse = np.linspace(0.0, swing.duration, 101)
     travel = abs(np.diff(swing.at(coarse)[0], axis=0)).sum(axis=1)
-    steps = np.concatenate(
-        [[0.0], np.cumsum(np.maximum(travel / SWEEP + slide * coarse[1] / SLIDE, 2.0))]
-    )
+    needed = np.maximum(travel / SWEEP + slide * coarse[1] / SLIDE, 2.0)
+    steps = np.concatenate([[0.0], np.cumsum(needed)])
     even = np.interp(np.linspace(0.0, steps[-1], math.ceil(steps[-1]) + 1), steps, coarse)
     return np.sort([*even, *swing.breaks[1:-1] * swing.duration])  # accelerations peak at breaks
 
@@ -128,7 +123,7 @@ def _past_limits(task: Task, angles: Array) -> Array:
     mechanism = task.scene.mechanism
     ends = np.array([task.start, task.end])
     limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
-    lowest, highest = joint_ranges(mechanism)
+    lowest, highest = self_clearance.joint_ranges(mechanism)
     lowest = np.minimum(lowest, ends.min(axis=0) - END_TOLERANCE)
     highest = np.maximum(highest, ends.max(axis=0) + END_TOLERANCE)
     return np.max([abs(angles) - limit, lowest - angles, angles - highest], axis=(0, 2))
@@ -152,7 +147,7 @@ def _slowed(task: Task, swing: Swing, shares: Array) -> tuple[Swing, np.ndarray]
 
 def _survey(task: Task, angles: Array, seconds: Array) -> np.ndarray:
     time = task.start_time + seconds
-    sight = SIGHT, 0.002, self_gap_range(task.scene.mechanism)
+    sight = SIGHT, 0.002, self_clearance.self_gap_range(task.scene.mechanism)
     return task.scene.survey(angles, task.holder, task.holder_at, time, sight=sight)
 
 

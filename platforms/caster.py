@@ -41,7 +41,6 @@ class CasterRobot(Settings):
         return self
 
     def centred(self) -> "CasterRobot":
-        """The same robot with no trail."""
         return self.model_copy(update={"trail_mm": 0.0})
 
 
@@ -80,9 +79,8 @@ class Transient:
     def angles(self, times: ArrayLike) -> Array:
         """The casters' angles at `times` seconds, (..., 2), continuous from the start."""
         times = np.asarray(times, dtype=float)[..., None]
-        left = (
-            np.where(times > 0, 0.0, 1.0) if math.isinf(self.rate) else np.exp(-self.rate * times)
-        )
+        at_once = np.where(times > 0, 0.0, 1.0)
+        left = at_once if math.isinf(self.rate) else np.exp(-self.rate * times)
         sine, cosine, lead = self._half_error()
         error = 2 * np.arctan2(sine * left, lead - (lead - cosine) * left)
         swung = error - _wrap(self.start - self.settled)

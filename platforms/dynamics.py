@@ -31,12 +31,9 @@ class Body:
         if central.ndim < 2:
             central = central * np.eye(3)
         arm = skew(self.centre)
-        return np.block(
-            [
-                [self.mass * np.eye(3), -self.mass * arm],
-                [self.mass * arm, central - self.mass * arm @ arm],
-            ]
-        )
+        linear = [self.mass * np.eye(3), -self.mass * arm]
+        angular = [self.mass * arm, central - self.mass * arm @ arm]
+        return np.block([linear, angular])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +71,8 @@ def loads(
     needed = momentum(acceleration - fall[..., None, :]) - turning
     carried = np.cumsum(needed[..., ::-1, :], axis=-2)[..., ::-1, :]
     base_weight = apply(chain.base.spatial_inertia, fall) if chain.base else 0.0
-    return Loads(
-        torques=np.sum(axes * carried, axis=-1) + np.multiply(chain.armature, accelerations),
-        base_wrench=base_weight - carried[..., 0, :],
-    )
+    torques = np.sum(axes * carried, axis=-1) + np.multiply(chain.armature, accelerations)
+    return Loads(torques, base_wrench=base_weight - carried[..., 0, :])
 
 
 def gravity_torques(chain: Chain, angles: ArrayLike, gravity: ArrayLike) -> Array:

@@ -56,16 +56,12 @@ def exponential(twist: ArrayLike, amount: ArrayLike) -> Array:
     angle = (spin * amount)[..., None, None]
     first = hat(twist / spin[..., None])
     second = first @ first
-    return (
-        np.eye(4)
-        + angle * first
-        + (1 - np.cos(angle)) * second
-        + (angle - np.sin(angle)) * (second @ first)
-    )
+    third = second @ first
+    bend, lag = 1 - np.cos(angle), angle - np.sin(angle)
+    return np.eye(4) + angle * first + bend * second + lag * third
 
 
 def inverse(pose: Array) -> Array:
-    """The pose that undoes `pose`."""
     back = np.swapaxes(pose[..., :3, :3], -1, -2)
     undone = translation(-apply(back, pose[..., :3, 3]))
     undone[..., :3, :3] = back
@@ -78,7 +74,6 @@ def apply(matrix: Array, vector: ArrayLike) -> Array:
 
 
 def transform(pose: Array, point: ArrayLike) -> Array:
-    """Where `pose` carries `point`."""
     return apply(pose[..., :3, :3], point) + pose[..., :3, 3]
 
 

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from bringup.joint_fit import JointFit
-from bringup.servo_test import ServoReport
+from bringup.joints import ServoReport
 from bringup.setup import SetupReport
 from config.calibration import JointDynamics
 from config.robot import JOINTS
@@ -48,14 +48,11 @@ def describe_setup(report: SetupReport) -> Iterator[RenderableType]:
 
 def _dynamics_table(dynamics: Mapping[str, JointDynamics]) -> RenderableType:
     headers = ["joint", *(title for title, _ in COLUMNS.values())]
-    rows = [
-        [name]
-        + [
-            f"{getattr(joint, key):.{digits}f} ± {joint.doubt.get(key, 0):.{digits}f}"
-            for key, (_, digits) in COLUMNS.items()
-        ]
-        for name, joint in dynamics.items()
-    ]
+    rows = [[name] for name in dynamics]
+    for row, joint in zip(rows, dynamics.values(), strict=True):
+        for key, (_, digits) in COLUMNS.items():
+            value, doubt = getattr(joint, key), joint.doubt.get(key, 0)
+            row.append(f"{value:.{digits}f} ± {doubt:.{digits}f}")
     return titled_table("Joints, with one standard deviation", headers, rows)
 
 
@@ -102,22 +99,17 @@ def plot_fits(fits: Mapping[str, JointFit], path: Path) -> None:
             close.plot(close_s, trailing[shown], ".-", linewidth=2.5)
             close.plot(close_s, (fit.commanded_deg - fit.fitted_deg)[shown], linewidth=0.9)
             close.set_ylabel("behind its command (°)")
-            close.set_title(
-                f"lag {joint.lag_ms:.0f} ± {doubt['lag_ms']:.0f} ms, "
-                f"strength {joint.strength:.2f} ± {doubt['strength']:.2f}",
-                loc="left",
-            )
+            lag = f"lag {joint.lag_ms:.0f} ± {doubt['lag_ms']:.0f} ms"
+            strength = f"strength {joint.strength:.2f} ± {doubt['strength']:.2f}"
+            close.set_title(f"{lag}, {strength}", loc="left")
 
             torques, sags = fit.torques_nm, fit.sags_deg
             line = np.linspace(np.nanmin(torques), np.nanmax(torques), 200)
             sag.plot(torques, sags, ".", markersize=1.5)
             sag.plot(line, joint.sag_deg_per_nm * line + joint.play_deg / 2 * np.sign(line))
             sag.set_ylabel("sag (°)")
-            sag.set_title(
-                f"{joint.sag_deg_per_nm:.1f} ± {doubt['sag_deg_per_nm']:.1f} °/N·m, "
-                f"play {joint.play_deg:.1f}°",
-                loc="left",
-            )
+            softness = f"{joint.sag_deg_per_nm:.1f} ± {doubt['sag_deg_per_nm']:.1f} °/N·m"
+            sag.set_title(f"{softness}, play {joint.play_deg:.1f}°", loc="left")
         rows[0, 0].legend(ncols=2, loc="lower right")
         labels = ("swinging from g1, then from g2 (s)", "its hardest kick (s)", "load (N·m)")
         for axes, label in zip(rows[-1], labels, strict=True):
@@ -140,9 +132,8 @@ def plot_servo_test(report: ServoReport, path: Path) -> None:
                 rest.axline((0, 0), slope=1, color="0.7", linestyle="--", label="ideal")
                 rest.plot(joint.commanded_deg, joint.measured_deg, "o-", label="measured")
                 rest.legend()
-                step.set_title(
-                    f"lag {joint.lag_s * 1e3:.0f} ms, top {joint.top_speed_deg_s:.0f}°/s"
-                )
+                lag = f"lag {joint.lag_s * 1e3:.0f} ms"
+                step.set_title(f"{lag}, top {joint.top_speed_deg_s:.0f}°/s")
                 step.plot(joint.step_s * 1e3, joint.step_deg_s, ".-")
         axes[0, 0].set_ylabel("reached, less sag (°)")
         axes[1, 0].set_ylabel("speed (°/s)")

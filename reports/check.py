@@ -50,13 +50,8 @@ def describe_check(answer: dict[str, Any]) -> Iterator[RenderableType]:
 def _row(margin: dict[str, Any]) -> tuple[str, ...]:
     has, needs = VERBS.get(margin["name"], ("has", "needs"))
     figures = f"{has} {margin['have']:.4g}", f"{needs} {margin['need']:.4g}"
-    return (
-        margin["name"],
-        *figures,
-        margin["unit"],
-        margin["verdict"],
-        "assumed" * margin["assumed"],
-    )
+    assumed = "assumed" * margin["assumed"]
+    return margin["name"], *figures, margin["unit"], margin["verdict"], assumed
 
 
 def _figure(key: str) -> str:

@@ -116,9 +116,8 @@ def _mark(setup: Setup, picture: Image, scan: Scan) -> Image:
         rows = np.rint(setup.lens.row(np.subtract([span.low, span.high], scan.viewpoint.axis)))
         near, far = half_width[rows.astype(int)] + 3
         corners = np.column_stack([np.add([-near, near, far, -far], MIDDLE_COLUMN), rows.repeat(2)])
-        cv2.polylines(
-            marked, [corners.round().astype(np.int32)], True, GREEN if span.bare else RED, 2
-        )
+        outline = corners.round().astype(np.int32)
+        cv2.polylines(marked, [outline], True, GREEN if span.bare else RED, 2)
     return marked
 
 

@@ -22,8 +22,6 @@ NO_HINDRANCE = (
 
 
 class Step(StrEnum):
-    """What the person should do next."""
-
     MOUNT = "mount"
     CLIMB = "climb"
     WAIT = "wait"

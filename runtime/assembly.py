@@ -1,6 +1,6 @@
 """Put the controller together. A flight and its replay both do it here, from the log's header."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from config.errors import InputError
 from controller.climber import Climber
@@ -15,23 +15,14 @@ from vision.lens import Lens
 from vision.map import Map
 
 
-@dataclass(frozen=True)
-class Assembly:
-    climber: Climber
-    navigator: Navigator
-    sight: Scout | None
-
-
-def assemble(header: LogHeader, inputs: InputRecorder | InputPlayer) -> Assembly:
+def assemble(header: LogHeader, inputs: InputRecorder | InputPlayer) -> Climber:
     """`inputs` stands between the controller and its jobs, camera, clock and user."""
-    problem, orders = header.problem, header.orders
-    model = RobotModel.of(
-        problem.robot, header.calibration, header.scenario.pole, problem.start.middle
-    )
+    problem, pole = header.problem, header.scenario.pole
+    model = RobotModel.of(problem.robot, header.calibration, pole, problem.start.middle)
     sight = _scout(header, inputs) if header.lens else _remembering(header, inputs)
     navigator = Navigator(problem, header.pace, inputs, sight, inputs if header.planner else None)
     flight = navigator, inputs, header.epoch_s, header.checkpoint
-    return Assembly(Climber(orders, model, header.calibration, *flight), navigator, sight)
+    return Climber(header.orders, model, header.calibration, *flight)
 
 
 def camera_setup(header: LogHeader) -> Setup:

@@ -1,12 +1,12 @@
 """Keeps the robot's record fresh during a flight. It touches no disk itself."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from config.tuning.control import Arming
+from controller.climber import Climber
 from runtime.account import hindrance
-from runtime.assembly import Assembly
 from runtime.backends.backend import Backend
 from runtime.formats.checkpoint import STORED_CHECKPOINT, StoredCheckpoint, boot_id
 from runtime.formats.records import CHECKPOINT
@@ -18,33 +18,25 @@ REFRESH_S = 0.5  # and whenever a grip changes
 DOWN_WITHIN_M = 0.005
 
 
+@dataclass
 class Bookkeeper:
-    """`record` stays the last flight's until this one has passed its checks."""
+    backend: Backend
+    climber: Climber
+    header: Message
+    sink: Sink
+    log: Path | None
+    record: StoredCheckpoint | None  # the last flight's, until this one has passed its checks
 
-    def __init__(
-        self,
-        backend: Backend,
-        assembly: Assembly,
-        header: Message,
-        sink: Sink,
-        log: Path | None,
-        record: StoredCheckpoint | None,
-    ) -> None:
-        self.record = record
-        self._backend = backend
-        self._assembly = assembly
-        self._climber = assembly.climber
-        self._header = header
-        self._sink = sink
-        self._log = str(log.absolute()) if log else None
-        self._stuck = hindrance(record) if record else None
-        self._first_grips = self._climber.mission.grips
+    def __post_init__(self) -> None:
+        self._log = str(self.log.absolute()) if self.log else None
+        self._stuck = hindrance(self.record) if self.record else None
+        self._first_grips = self.climber.mission.grips
         self._both_closed = True
         self._grips: tuple[object, ...] = ()
         self._due_s = 0.0
 
     def note(self, tick: Tick) -> None:
-        climber = self._climber
+        climber = self.climber
         if not (climber.armed and (now := climber.checkpoint())):
             return
         self._both_closed = min(tick.report.jaws.tolist()) >= Arming.JAW_CLOSED
@@ -54,22 +46,22 @@ class Bookkeeper:
             self._write(self._present(tick.clock_s))
 
     def note_end(self, result: ClimbResult, clock_s: float) -> None:
-        if not self._climber.armed:
+        if not self.climber.armed:
             return
         record = self._present(clock_s)
         record = replace(record, outcome=result.outcome, reason=result.reason, code=result.code)
-        if record.outcome == "held" and not self._climber.gripping:  # it may have failed to grip
-            record = replace(record, open_gripper=1 - self._climber.estimator.holder)
+        if record.outcome == "held" and not self.climber.gripping:  # it may have failed to grip
+            record = replace(record, open_gripper=1 - self.climber.estimator.holder)
         self._write(record)
         self._write(record)  # both files, so that either alone tells how it ended
 
     def _write(self, record: StoredCheckpoint) -> None:
-        self._sink.write(Batch([], STORED_CHECKPOINT.store(record)))
-        self.record = replace(record, header=self._header | record.header)
+        self.sink.write(Batch([], STORED_CHECKPOINT.store(record)))
+        self.record = replace(record, header=self.header | record.header)
 
     def _present(self, clock_s: float) -> StoredCheckpoint:
         """With only those keys of the header that change in a flight."""
-        climber, sight = self._climber, self._assembly.sight
+        climber, sight = self.climber, self.climber.mission.navigator.scout
         checkpoint = climber.checkpoint()
         assert checkpoint
         header: dict[str, Any] = {"checkpoint": CHECKPOINT.store(checkpoint)}
@@ -80,7 +72,7 @@ class Bookkeeper:
         return StoredCheckpoint(
             header=header,
             clock_s=clock_s,
-            unix_s=self._backend.time_of_day(),
+            unix_s=self.backend.time_of_day(),
             boot=boot_id(),
             elapsed_s=climber.elapsed_s,
             phase="paused" if climber.consent.paused else climber.mission.phase,

@@ -14,12 +14,8 @@ from typing import Any
 
 from config.errors import HardwareError
 from runtime.account import unknown_place
-from runtime.formats.checkpoint import (
-    FORMAT_VERSION,
-    STORED_CHECKPOINT,
-    StoredCheckpoint,
-    read_checkpoint,
-)
+from runtime.formats import checkpoint as stored
+from runtime.formats.checkpoint import FORMAT_VERSION, StoredCheckpoint
 from runtime.scratch import scratch_of
 
 SLOTS = ("bookmark-a", "bookmark-b")
@@ -53,7 +49,7 @@ def load(folder: Path) -> StoredCheckpoint | None:
             f"{FORMAT_VERSION}, so upgrade it"
         )
     try:
-        return read_checkpoint(page or {})
+        return stored.read_checkpoint(page or {})
     except (ValueError, LookupError, TypeError):
         raise UnknownPlaceError(f"its record in {folder} is damaged") from None
 
@@ -101,7 +97,7 @@ def save(folder: Path, record: StoredCheckpoint) -> str | None:
         (folder / OLD_MARK).unlink()
     writer = CheckpointWriter(folder)
     for _ in SLOTS:
-        writer.write(STORED_CHECKPOINT.store(record))
+        writer.write(stored.STORED_CHECKPOINT.store(record))
     return writer.trouble
 
 
@@ -139,11 +135,11 @@ class CheckpointWriter:
         else:
             self.trouble = None
             with suppress(OSError):
-                self._write_spare(line)
+                _write_whole(scratch_of(self._folder) / SPARE, line)
 
     def _do_without_disk(self, line: bytes, error: OSError) -> None:
         try:
-            self._write_spare(line)
+            _write_whole(scratch_of(self._folder) / SPARE, line)
             self.trouble = f"the robot's place is saved only until a reboot: {error.strerror}"
         except OSError:
             self.trouble = f"the robot's place could not be saved: {error.strerror}"
@@ -152,9 +148,6 @@ class CheckpointWriter:
                     os.truncate(self._folder / name, 0)  # an old place is worse than an unknown one
             with suppress(OSError):
                 (scratch_of(self._folder) / SPARE).unlink()
-
-    def _write_spare(self, line: bytes) -> None:
-        _write_whole(scratch_of(self._folder) / SPARE, line)
 
 
 def _line(page: Page) -> bytes:

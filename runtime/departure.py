@@ -99,13 +99,12 @@ def _taking_up(
     # A real pole's obstacles are where its map has them when the first flight begins.
     epoch_s = now_s if as_mounted and not flight.sim else earlier.epoch_s(now_s)
     at_start = earlier.stored.is_down or as_mounted
+    now = replace(checkpoint, time_s=now_s - epoch_s, homeward=flight.homeward, grips=grips)
     return replace(
         header,
         problem=problem,
         epoch_s=epoch_s,
-        checkpoint=replace(
-            checkpoint, time_s=now_s - epoch_s, homeward=flight.homeward, grips=grips
-        ),
+        checkpoint=now,
         memory=memory,
         home=home,
         setting_off=at_start and not (flight.resume or flight.comes_down),

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from config.errors import HardwareError
 from config.robot import Robot
 from deploy.flash import INSTALL_MICROPYTHON
 from drivers.clock import Clock, RealClock
 from drivers.serial_port import NoBoardError, SerialPort, find_port
+from runtime.backends import simulated
 from runtime.backends.simulated import board_in_real_time
 from runtime.claim import claim, refuse_idle_flags
-
-if TYPE_CHECKING:
-    from runtime.backends.simulated import TrueBuild
 
 
 @contextmanager
@@ -24,7 +21,7 @@ def board_to_flash(
     sim: bool,
     world: Path | None,
     port: str | None,
-    build: "TrueBuild | None" = None,
+    build: "simulated.TrueBuild | None" = None,
 ) -> Iterator[tuple[SerialPort, Clock]]:
     refuse_idle_flags(sim, port, serial=True, given={"--world": world})
     with claim(sim, world, stoppable=False):

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from config.calibration import Calibration
+from config.errors import InputError
 from config.origins import climbing_margin_n
 from config.robot import Robot
 from config.scenario import Scenario
@@ -13,7 +16,10 @@ from controller.links.loop import Task, run
 from controller.links.messages import Command, Status
 from controller.stepping import Ask
 from planning.kinematics import Chain
+from planning.moves import held_gap
+from planning.planner import start_of
 from planning.problem import END_INSET, Pace, Problem, Stance, Strategy
+from planning.scene import Scene
 from runtime.backends.backend import Backend
 from runtime.formats.header import JAWS_M, SUPPORT_M
 from runtime.situation import Planner
@@ -126,3 +132,22 @@ def _commanded_stance(robot: Robot, backend: Backend) -> Stance | None:
         return None  # it is not mounted, as the pre-arm checks will say
     angles = CountMap(robot, backend.calibration).pose(status.counts)[:4]
     return Stance(0.0, float(Chain.of(robot).free_grip(angles, 0, 0.0)[0]))
+
+
+def check_start(problem: Problem, source: object) -> None:
+    """Raise InputError, blaming the scenario file `source`, if the start is impossible."""
+    start, angles = problem.start, start_of(problem).angles
+    grips = f"start.g1_mm = {start.g1 * 1e3:g} and start.g2_mm = {start.g2 * 1e3:g}"
+    limit = np.radians(problem.robot.gait.joint_limit_deg)
+    if not (abs(angles) <= limit).all():
+        raise InputError(
+            f"{source}: the robot's links and joints cannot seat both grippers at {grips}; "
+            "change the stride between them."
+        )
+    gap, owner = held_gap(Scene.of(problem), angles, 0, start.g1, 0.0, 0.0)
+    if gap < problem.clearance - 1e-9 and owner >= 0:
+        where = f"{-gap * 1e3:.1f} mm inside" if gap < 0 else f"only {gap * 1e3:.1f} mm from"
+        raise InputError(
+            f"{source}: {grips} put the robot {where} obstacle[{owner + 1}]; move the start or "
+            f"the obstacle until they are {problem.clearance * 1e3:g} mm apart."
+        )

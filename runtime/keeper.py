@@ -48,7 +48,6 @@ def appointing_at_the_end(folder: Path) -> Iterator[None]:
 
 
 def is_due(account: Account) -> bool:
-    """Whether its time is up."""
     return account["state"] not in ("idle", "running") and not account.get("hold_s")
 
 

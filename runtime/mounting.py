@@ -1,4 +1,4 @@
-"""Record that the robot has been put on a pole or taken off it. Its heat and battery carry over."""
+"""Record a mounting or an unmounting, and test the first grips. Heat and battery carry over."""
 
 import math
 from dataclasses import replace
@@ -7,14 +7,19 @@ from config.errors import HardwareError
 from config.origins import grip_margin
 from config.scenario import Scenario
 from controller.budget import Budget, travel_s
+from controller.links.loop import ticks
+from controller.links.messages import Command
+from controller.outcome import Ending
 from controller.prearm import check_heat, check_reserve
 from planning.problem import Pace, Stance
 from runtime import checkpoints, keeper
+from runtime.assembly import assemble
 from runtime.check import before_moving
 from runtime.departure import first_header
 from runtime.flight import Flight, problem_for
 from runtime.formats.checkpoint import MOUNTED, MOUNTING, StoredCheckpoint, boot_id
 from runtime.formats.header import LogHeader
+from runtime.log.inputs import InputRecorder
 from runtime.resuming import Earlier, unused
 from runtime.session import Session
 
@@ -133,3 +138,21 @@ def cooling_needed_s(session: Session) -> float:
 def _lasting_now_s(session: Session) -> float:
     """As the next command's clock will have it: a world's starts again on each pole."""
     return session.simulation.world.time_s if session.simulation else session.clock.now()
+
+
+def prove_first_grips(session: Session, scenario: Scenario) -> str | None:
+    """With the user's hand under it. No jaw opens. Returns what is wrong, if anything is."""
+    flight, backend = session.flight_on(scenario), session.backend
+    problem = problem_for(flight, session.robot, backend, grip_margin=math.inf)
+    standing = replace(problem, goal=problem.start.lower)
+    header = first_header(flight, standing, backend, session.clock.now())
+    inputs = InputRecorder(session.jobs, None)
+    climber = assemble(header, inputs)
+    climber.only_tests_grips = True
+    command = Command()
+    for _ in ticks(session.clock):
+        command = climber.tick(session.link.exchange(command)).command
+        inputs.take()
+        if outcome := climber.outcome:
+            return None if outcome.ending == Ending.REACHED else outcome.reason
+    raise AssertionError("the beat never ends")

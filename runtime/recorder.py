@@ -1,19 +1,14 @@
 """Turns each tick into log entries. It touches no disk itself."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+from controller.climber import Climber
 from controller.links.messages import TICK_S
 from planning.problem import Obstacle
-from runtime.assembly import Assembly
 from runtime.backends.backend import Backend
-from runtime.formats.topics import (
-    END,
-    Message,
-    Tick,
-    event_message,
-    obstacle_message,
-    tick_message,
-)
+from runtime.formats import topics
+from runtime.formats.topics import END, Message, Tick, tick_message
 from runtime.log.inputs import InputRecorder
 from runtime.result import ClimbResult
 from runtime.sinks import Batch, Sink
@@ -21,23 +16,15 @@ from runtime.sinks import Batch, Sink
 BELIEF_TICKS = 25
 
 
+@dataclass
 class Recorder:
-    """With no `log`, it only clears each tick's inputs."""
+    backend: Backend
+    climber: Climber
+    inputs: InputRecorder
+    sink: Sink
+    log: Path | None  # with none, it only clears each tick's inputs
 
-    def __init__(
-        self,
-        backend: Backend,
-        assembly: Assembly,
-        inputs: InputRecorder,
-        sink: Sink,
-        log: Path | None,
-    ) -> None:
-        self._backend = backend
-        self._assembly = assembly
-        self._climber = assembly.climber
-        self._inputs = inputs
-        self._sink = sink
-        self._log = log
+    def __post_init__(self) -> None:
         self._number = 0
         self._worst_work_s = 0.0
         self._start_s = self._clock_s = 0.0
@@ -50,14 +37,14 @@ class Recorder:
         self._clock_s = tick.clock_s
         if tick.status and tick.status.work_s:
             self._worst_work_s = max(self._worst_work_s, tick.status.work_s)
-        busy_s = tick.busy_s - self._inputs.standstill_s
-        inputs, messages = self._inputs.take()
-        if self._log:
+        busy_s = tick.busy_s - self.inputs.standstill_s
+        inputs, messages = self.inputs.take()
+        if self.log:
             messages.append(("/tick", tick_message(self._number, tick, busy_s) | inputs))
-            if pose := self._backend.true_pose():
+            if pose := self.backend.true_pose():
                 messages.append(("/truth", pose))
             for event in tick.report.events:
-                messages.append(("/events", event_message(event)))
+                messages.append(("/events", topics.event_message(event)))
             if self._number % BELIEF_TICKS == 0:
                 messages += self._beliefs()
             self._write(messages)
@@ -72,19 +59,19 @@ class Recorder:
     def close(self, killed: bool = False) -> list[str]:
         """Returns what could not be written."""
         if self._unwritten is None:
-            self._unwritten = self._sink.close(killed)
+            self._unwritten = self.sink.close(killed)
         return self._unwritten
 
     def _write(self, messages: list[tuple[str, Message]]) -> None:
         time_s = self._clock_s - self._start_s + TICK_S
-        self._sink.write(Batch([(topic, time_s, message) for topic, message in messages]))
+        self.sink.write(Batch([(topic, time_s, message) for topic, message in messages]))
 
     def _beliefs(self) -> list[tuple[str, Message]]:
-        budget, obstacles = self._climber.budget, self._assembly.navigator.obstacles
-        hold_s = budget.hold_s(self._climber.mission.way_down_s)
+        budget, obstacles = self.climber.budget, self.climber.mission.navigator.obstacles
+        hold_s = budget.hold_s(self.climber.mission.way_down_s)
         left = {"battery_s": budget.battery_s, "jaw_heat": budget.heat[:], "hold_s": hold_s}
         messages: list[tuple[str, Message]] = [("/budget", left)]
         if obstacles != self._map:
             self._map = obstacles
-            messages.append(("/map", {"obstacles": list(map(obstacle_message, obstacles))}))
+            messages.append(("/map", {"obstacles": list(map(topics.obstacle_message, obstacles))}))
         return messages

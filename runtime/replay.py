@@ -65,7 +65,7 @@ def replay(log: FlightLog) -> Replay:
     with log.understanding():
         header = LogHeader.read(log.header)
         inputs = InputPlayer(header.simulated, header.stepping)
-        climber = assemble(header, inputs).climber
+        climber = assemble(header, inputs)
         result.version = header.version
         differed = False
         for topic, time_s, message in log:
@@ -82,9 +82,8 @@ def replay(log: FlightLog) -> Replay:
                 what = _compare(message["command"], command_message(command))
                 if what and not differed and len(result.differences) < MOST_LISTED:
                     phase = str(message["phase"])
-                    result.differences.append(
-                        Difference(result.ticks, round(time_s, 2), phase, what)
-                    )
+                    difference = Difference(result.ticks, round(time_s, 2), phase, what)
+                    result.differences.append(difference)
                 differed = bool(what)
                 result.differing_ticks += differed
                 result.ticks, result.duration_s = result.ticks + 1, round(time_s, 2)

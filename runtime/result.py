@@ -6,26 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from config.errors import Exit
 from controller.checkpoint import Checkpoint
+from controller.climber import Climber
 from controller.faults import FaultCode
 from controller.outcome import Ending, Outcome
 from controller.prearm import BUTTON_PRESSED
 from planning.problem import Obstacle
-from runtime.assembly import Assembly
+from runtime.formats.results import FinalTruth
 
 if TYPE_CHECKING:
     from runtime.backends.simulated import Truth
 
-TRUTH_KEYS = (
-    "g1_mm",
-    "g2_mm",
-    "collisions",
-    "slip_mm",
-    "highest_mm",
-    "crept_deg",
-    "grip_margin",
-    "unproved_releases",
-    "touches",
-)
 EXITS = {
     "reached": Exit.DONE,
     "blocked": Exit.UNREACHABLE,
@@ -68,13 +58,12 @@ class ClimbResult:
             "obstacles": [scenario_keys(obstacle) for obstacle in self.obstacles],
         }
         if self.truth:
-            figures = {key: getattr(self.truth, key) for key in TRUTH_KEYS}
+            figures = {key: getattr(self.truth, key) for key in FinalTruth.__annotations__}
             result["truth"] = {key: value and round(value, 2) for key, value in figures.items()}
         return result
 
 
-def summarise(assembly: Assembly, outcome: Outcome, highest: float) -> ClimbResult:
-    climber = assembly.climber
+def summarise(climber: Climber, outcome: Outcome, highest: float) -> ClimbResult:
     problem, stance = climber.orders.problem, climber.estimator.stance
     if outcome.fault == FaultCode.BUTTON and not climber.armed:
         outcome = replace(outcome, ending=Ending.REFUSED, reason=str(BUTTON_PRESSED))
@@ -89,7 +78,7 @@ def summarise(assembly: Assembly, outcome: Outcome, highest: float) -> ClimbResu
         grips=climber.mission.grips,
         highest_mm=max(highest, stance.lower) * 1e3,
         doubt_mm=climber.estimator.odometry.doubt * 1e3,
-        obstacles=assembly.navigator.obstacles,
+        obstacles=climber.mission.navigator.obstacles,
         armed=armed,
         hold_s=climber.budget.hold_s(climber.mission.way_down_s),
         checkpoint=climber.checkpoint(),

@@ -2,14 +2,11 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from config.calibration import Calibration, CameraCalibration
 from config.errors import InputError
@@ -28,6 +25,7 @@ from native.work import billed
 from runtime import checkpoints, control, keeper
 from runtime.account import NO_HINDRANCE
 from runtime.assembly import assemble
+from runtime.backends import simulated
 from runtime.backends.backend import Backend
 from runtime.backends.real import RealBackend
 from runtime.backends.simulated import SimBackend, Simulation
@@ -48,46 +46,31 @@ from runtime.signals import STOPPED_ON_REQUEST, StopRequest, holding_on_signals
 from runtime.watch import Watch
 from vision.lens import Lens
 
-if TYPE_CHECKING:
-    from runtime.backends.simulated import SimulatedHardware, TrueBuild
-
 Watcher = Callable[["Session", Tick], None]  # runs inside the loop, so it must not wait
 
 
-class Request(StrEnum):
-    PAUSE = "pause"  # once both grippers hold
-    CONTINUE = "continue"
-
-
+@dataclass(eq=False)
 class Session:
     """`start` a flight, then `run` it, or take it by `tick` or by `step` and `finish` it."""
 
-    climber: Climber
+    robot: Robot
+    backend: Backend
+    folder: Path  # of its lock and checkpoint
+    flight_on: Callable[[Scenario], Flight]  # a new climb, with the flags that opened the robot
+    _flying: ExitStack  # what lasts for one flight
 
-    def __init__(
-        self,
-        stack: ExitStack,
-        robot: Robot,
-        backend: Backend,
-        folder: Path,
-        flight_on: Callable[[Scenario], Flight],
-    ) -> None:
-        self.robot = robot
-        self.backend = backend
-        self.link = backend.link
-        self.clock = backend.clock
-        self.store = backend.store
-        self.calibration = backend.calibration
-        self.folder = folder  # of its lock and checkpoint
-        self.flight_on = flight_on  # a new climb, with the flags that opened the robot
+    def __post_init__(self) -> None:
+        self.link = self.backend.link
+        self.clock = self.backend.clock
+        self.store = self.backend.store
+        self.calibration = self.backend.calibration
+        self.pausing = False  # any thread may set it; the robot waits once both grippers hold
         self.stop = StopRequest()
         self.watchers: list[Watcher] = []
         self.outcome: Outcome | None = None
-        self._flying = stack.enter_context(ExitStack())  # what lasts for one flight
-        self._requests: deque[Request] = deque()
 
     @property
-    def simulation(self) -> "SimulatedHardware | None":
+    def simulation(self) -> "simulated.SimulatedHardware | None":
         return self.backend.hardware if isinstance(self.backend, SimBackend) else None
 
     @property
@@ -134,8 +117,7 @@ class Session:
         folder = flight.inspect
         self._inspection = Inspection(folder, *self.camera, self.header) if folder else None
         self._refusal = before_moving.refusal_of(flight, self.header, self.jobs)
-        self.assembly = assemble(self.header, inputs)
-        self.climber = self.assembly.climber
+        self.climber: Climber = assemble(self.header, inputs)
 
         self._unwritten: list[str] = []
         self._old_log: Path | None = None
@@ -145,24 +127,20 @@ class Session:
             keeper.appoint(self.folder)
         header, record = self.header.stored(), last.stored if last else None
         sink = self.backend.open_sink(self.log, header, self.folder)
-        self._bookkeeper = Bookkeeper(self.backend, self.assembly, header, sink, self.log, record)
+        self._bookkeeper = Bookkeeper(self.backend, self.climber, header, sink, self.log, record)
         self._watch, self._comes_down = self.watch(), flight.comes_down
-        self._recorder = Recorder(self.backend, self.assembly, inputs, sink, self.log)
+        self._recorder = Recorder(self.backend, self.climber, inputs, sink, self.log)
         self._flying.callback(self._recorder.close)
         self._command = Command()
         self._beat = ticks(self.clock)
         self._highest = 0.0
         self.outcome = Outcome(Ending.REFUSED, self._refusal) if self._refusal else None
 
-    def request(self, request: Request) -> None:
-        """From any thread. It is applied before the next tick, and logged."""
-        self._requests.append(request)
-
     def tick(self) -> Tick:
         """Wait for the beat; then sense, decide, record. The flight ends when `outcome` is set."""
         late_s = next(self._beat)
         began_s = time.perf_counter()
-        self._apply_requests()
+        self._apply_pause()
         status = self.link.exchange(self._command)
         stop = self.stop.reason
         report, bill = billed(self.climber.tick, status, stop)
@@ -216,8 +194,8 @@ class Session:
     def finish(self) -> ClimbResult:
         """Close the records of a flight that has ended."""
         assert self.outcome
-        backend = self.backend
-        result = summarise(self.assembly, self.outcome, self._highest)
+        backend, self.pausing = self.backend, False
+        result = summarise(self.climber, self.outcome, self._highest)
         if self._refusal:
             result = replace(result, outcome="blocked", code=before_moving.CODE)
         ended_s, truth = self.clock.now(), backend.truth()
@@ -249,7 +227,7 @@ class Session:
 
     def _use_camera(self, inputs: InputRecorder) -> CameraCalibration:
         camera, lens = self.camera
-        inputs.use_camera(camera, self.clock.now, None)
+        inputs.use_camera(camera, self.clock.now)
         return lens.calibration
 
     def _choose_log(self, flight: Flight) -> Path | None:
@@ -274,10 +252,9 @@ class Session:
         elif self._old_log and self.log:
             self.log = put_back(self._old_log, self.log, files.default_log(self.header.simulated))
 
-    def _apply_requests(self) -> None:
+    def _apply_pause(self) -> None:
         inputs, climber = self._inputs, self.climber
-        while self._requests:
-            inputs.pause = self._requests.popleft() == Request.PAUSE
+        inputs.pause = self.pausing
         if climber.armed and (inputs.pause or inputs.stepping):
             inputs.overdue |= climber.budget.hold_s(climber.mission.way_down_s) <= 0
 
@@ -307,7 +284,7 @@ def open_session(
     seed: int = 0,
     faults: Iterable[str] | None = (),
     world: Path | None = None,
-    build: "TrueBuild | None" = None,
+    build: "simulated.TrueBuild | None" = None,
     camera: bool = True,
     calibration: Calibration | None = None,
     handler: control.Handler | None = None,
@@ -333,7 +310,7 @@ def open_session(
         else:
             backend = RealBackend(stack, robot, serial, port, folder, calibration)
         flight_on = partial(Flight, robot, sim=sim, link=link, port=port, seed=seed, world=world)
-        yield Session(stack, robot, backend, folder, flight_on)
+        yield Session(robot, backend, folder, flight_on, stack.enter_context(ExitStack()))
 
 
 def fly(

@@ -77,7 +77,6 @@ def measurements(
 
 
 def chosen_robot(servo: str | None, pads: str | None) -> Robot:
-    """The default robot, with these parts."""
     tables = {"servo": {"model": servo}, "gripper": {"pads": pads}}
     given = {name: keys for name, keys in tables.items() if None not in keys.values()}
     return robot_with(given, "--servo and --pads")

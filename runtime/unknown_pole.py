@@ -73,9 +73,8 @@ def bare_climb(robot: Robot, pole: Pole, height: str | None, mounted_at: str | N
             f"pole, the robot can climb more than {stride / 2:.0f} mm and at most "
             f"{max(0, room):.0f} mm while keeping clear of the top."
         )
-    scenario = Scenario(
-        pole=pole, start=Start(g1_mm=foot, g2_mm=foot + stride), goal=Goal(height_mm=foot + rise)
-    )
+    start = Start(g1_mm=foot, g2_mm=foot + stride)
+    scenario = Scenario(pole=pole, start=start, goal=Goal(height_mm=foot + rise))
     check_suits(scenario, robot, "the robot file" if pole == robot.pole else "the pole's flags")
     return scenario
 
@@ -90,9 +89,8 @@ def scenario_for(
     if world and world.exists() and (last := Earlier.on_record(kept_folder(sim, world))):
         site = last.header.scenario
         if last.stored.on_pole:
-            return scenario.model_copy(
-                update={"obstacles": site.obstacles, "patches": site.patches, "marks": site.marks}
-            )
+            hidden = {"obstacles": site.obstacles, "patches": site.patches, "marks": site.marks}
+            return scenario.model_copy(update=hidden)
     longest = robot.gait.stride_mm[1]
     low_mm, high_mm = scenario.start.g2_mm + longest, scenario.goal.height_mm - longest
     obstacles = unseen_obstacles(seed, low_mm, high_mm)

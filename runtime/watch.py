@@ -69,7 +69,6 @@ class Watch:
         return account_of(record, kept=kept, hold_s=self.hold_s) | {"keeper": kept}
 
     def see(self, status: Status | None) -> None:
-        """Take in one tick."""
         earlier, budget = self.earlier, self.budget
         self._silent_ticks = 0 if status and status.pwm_ok else self._silent_ticks + 1
         if not (earlier and budget):

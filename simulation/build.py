@@ -157,7 +157,6 @@ class TrueBuild(Settings):
     host: HostBuild = HostBuild()
 
     def as_table(self) -> dict[str, Any]:
-        """The tables of its build file."""
         table = self.model_dump(mode="json", exclude_defaults=True)
         for key, values in table.get("servo", {}).items():
             if len(set(values)) == 1:
@@ -212,9 +211,8 @@ def draw_build(rng: np.random.Generator, pole: Pole | None = None) -> TrueBuild:
         "gyro_noise_deg_s": draw(0.1, 0.5),
         "accel_noise_g": draw(0.005, 0.02),
     }
-    may_bend = pole is None or (
-        pole.material == "wood" and pole.length_mm <= LONGEST_BENDING_POLE_MM
-    )
+    is_wood = pole is not None and pole.material == "wood"
+    may_bend = pole is None or (is_wood and pole.length_mm <= LONGEST_BENDING_POLE_MM)
     site = {
         "lean_deg": draw(-2, 2, 2),
         "size_error_mm": draw(-0.5, 0.5),
@@ -230,14 +228,6 @@ def draw_build(rng: np.random.Generator, pole: Pole | None = None) -> TrueBuild:
     body = {"mass_scale": draw(0.97, 1.12), "link_error_mm": draw(-1, 1, 3)}
     gripper |= {"slope_error_deg": draw(-3, 3), "lever_error_mm": draw(-2, 2)}
     site |= {"survey_error_mm": draw(0, 6), "scenery": str(rng.choice(["outdoors", "indoors"]))}
-    return TrueBuild.model_validate(
-        {
-            "servo": servo,
-            "gripper": gripper,
-            "body": body,
-            "imu": imu,
-            "camera": camera,
-            "site": site,
-            "host": {"computer": str(rng.choice(["pi4", "pi5"]))},
-        }
-    )
+    host = {"computer": str(rng.choice(["pi4", "pi5"]))}
+    parts = {"servo": servo, "gripper": gripper, "body": body, "imu": imu, "camera": camera}
+    return TrueBuild.model_validate(parts | {"site": site, "host": host})

@@ -77,13 +77,11 @@ def _bolt(box: _Box) -> list[Solid]:
     """A shank with a hexagonal head, which is as large as the box is high."""
     radius = min(box.height, box.across) / 2
     head, centre = min(0.7 * radius, box.out / 2), (box.middle, 0)
+    shank = _polygon(ROUND_SIDES) * 0.55 * radius + centre
+    hexagon = _polygon(6) * (box.height / 2, radius) + centre
     return [
-        Solid(_polygon(ROUND_SIDES) * 0.55 * radius + centre, (0, box.out - head), OUT_FROM_POLE),
-        Solid(
-            _polygon(6) * (box.height / 2, radius) + centre,
-            (box.out - head, box.out),
-            OUT_FROM_POLE,
-        ),
+        Solid(shank, (0, box.out - head), OUT_FROM_POLE),
+        Solid(hexagon, (box.out - head, box.out), OUT_FROM_POLE),
     ]
 
 
@@ -91,10 +89,8 @@ def _hose_clamp(box: _Box) -> list[Solid]:
     """A thin band, with its screw lying across the front."""
     band, screw = min(CLAMP_BAND_M, box.out / 2), min(CLAMP_SCREW_M, box.across)
     housing = _polygon(ROUND_SIDES) * (box.height / 2, box.out / 2) + (box.middle, box.out / 2)
-    return [
-        _ring(box, band, 0.85 * box.height),
-        Solid(housing, (-screw / 3, screw / 2), ACROSS_POLE),
-    ]
+    ring = _ring(box, band, 0.85 * box.height)
+    return [ring, Solid(housing, (-screw / 3, screw / 2), ACROSS_POLE)]
 
 
 def _cable_tie(box: _Box) -> list[Solid]:

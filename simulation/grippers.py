@@ -19,7 +19,6 @@ LEAST_GIVE_M = 1e-5  # a spring needs some
 
 
 def as_built(robot: Robot, build: GripperBuild) -> Robot:
-    """With the jaws that were really made."""
     drawn = robot.gripper
     back = drawn.face_mm[0]
     slope = drawn.slope + math.radians(build.slope_error_deg)

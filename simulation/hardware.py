@@ -8,9 +8,8 @@ import numpy as np
 from config.calibration import Calibration
 from config.robot import Robot
 from config.scenario import Scenario
-from simulation.assembly import Assembly, aimed
+from simulation.assembly import Assembly, aimed, sound_calibration
 from simulation.build import AS_DESIGNED, TrueBuild
-from simulation.calibrated import sound_calibration
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
 from simulation.chips.pca9685 import SILENT, Pca9685, Pulses

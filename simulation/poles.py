@@ -29,9 +29,8 @@ def random_obstacles(
         collar = bool(rng.random() < COLLAR_SHARE)
         height = round(rng.uniform(5, TALLEST_MM))
         width = round(rng.uniform(10, 40) if collar else rng.uniform(20, WIDEST_MM))
-        obstacles.append(
-            Obstacle(bottom_mm=round(bottom), height_mm=height, width_mm=width, collar=collar)
-        )
+        box = Obstacle(bottom_mm=round(bottom), height_mm=height, width_mm=width, collar=collar)
+        obstacles.append(box)
         bottom += height + rng.uniform(*GAP_MM)
     return tuple(obstacles)
 

@@ -244,14 +244,12 @@ def _trapezoids(outline: tuple[Point, ...]) -> Iterator[list[Point]]:
     """Cut a polygon into convex slices, since MuJoCo collides only convex shapes."""
     edges = [sorted(edge) for edge in pairwise((*outline, outline[0]))]
     for low, high in pairwise(sorted({x for x, _ in outline})):
-        crossings = sorted(
-            (
-                [(x, y0 + (y1 - y0) * (x - x0) / (x1 - x0)) for x in (low, high)]
-                for (x0, y0), (x1, y1) in edges
-                if x0 <= low and high <= x1
-            ),
-            key=lambda ends: ends[0][1] + ends[1][1],
-        )
+        crossings = [
+            [(x, y0 + (y1 - y0) * (x - x0) / (x1 - x0)) for x in (low, high)]
+            for (x0, y0), (x1, y1) in edges
+            if x0 <= low and high <= x1
+        ]
+        crossings.sort(key=lambda ends: ends[0][1] + ends[1][1])
         for inner, outer in zip(crossings[::2], crossings[1::2], strict=True):
             if high - low > 0.05:
                 yield [*inner, *outer]

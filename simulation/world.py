@@ -136,7 +136,6 @@ class World:
         return felt
 
     def holding_pulses_us(self) -> list[float]:
-        """The pulses that hold the starting pose."""
         pairs = zip(self._servos.all, self._start_angles.tolist(), strict=True)
         return [servo.law.pulse_us(angle) for servo, angle in pairs]
 

@@ -6,8 +6,9 @@ Every name here is stored. Change one only with a new format and a migration.
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from config.files import Settings
 from config.scenario import Scenario
 from simulation.build import TrueBuild
 
@@ -16,11 +17,7 @@ FORMAT_VERSION = 3
 Vector = tuple[float, float, float]
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class JointState(Stored):
+class JointState(Settings):
     """In SI units. The free joint has a place and a quaternion, and six speeds."""
 
     position: list[float]
@@ -69,7 +66,7 @@ class HandState:
     caught: bool = False
 
 
-class PhysicsState(Stored):
+class PhysicsState(Settings):
     time_s: float
     joints: dict[str, JointState]  # by their names in the model
     gravity: Vector
@@ -79,10 +76,10 @@ class PhysicsState(Stored):
     slick_next: dict[str, float]  # the friction that awaits a gripper
     hand: HandState | None = None
     clamped: str = Field(default="g1", pattern="^g[12]$")  # in the vice, on the bench
-    pieces: list[str] = []  # the jaws that have a piece of pole in them, on the bench
+    pieces: list[str] = Field(default=[])  # the jaws with a piece of pole in them, on the bench
 
 
-class HardwareState(Stored):
+class HardwareState(Settings):
     """Each chip spells out its own registers and flags."""
 
     physics: PhysicsState
@@ -92,7 +89,7 @@ class HardwareState(Stored):
     imus: list[dict[str, Any]]
 
 
-class WorldFile(Stored):
+class WorldFile(Settings):
     format_version: Literal[3] = 3
     seed: int = Field(ge=0)
     mistakes: list[str]

@@ -50,7 +50,7 @@ def pcrobot(tmp_path):
 @pytest.fixture(scope="session")
 def micropython():
     """The real interpreter. Tests that need it are skipped without it, but never in CI."""
-    from simulation.board.interpreter import HOW_TO_INSTALL, find_micropython
+    from simulation.board.process import HOW_TO_INSTALL, find_micropython
 
     path = find_micropython()
     if path is None:

@@ -80,12 +80,10 @@ class CountMap:
         low, high = zip(*self.ranges(), strict=True)
         jaws = self._lines[len(JOINTS) :]
         opened = [_count(zero) for zero, _ in jaws]
-        closed = [
-            _count(
-                zero + travel - math.copysign(min(CLOSED_WITHIN_COUNTS, abs(travel) / 4), travel)
-            )
-            for zero, travel in jaws
-        ]
+        closed = []
+        for zero, travel in jaws:
+            short = min(CLOSED_WITHIN_COUNTS, abs(travel) / 4)
+            closed.append(_count(zero + travel - math.copysign(short, travel)))
         return [*low, *high, *steps, *opened, *closed]
 
     def _value(self, servo: int, count: int) -> float:

@@ -1,9 +1,13 @@
-"""The host's end of firmware.wire: messages into frames, and payloads into messages."""
+"""The host's end of firmware.wire: the wiring's settings, and messages to and from frames."""
 
+import json
 import struct
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from config.robot import Robot
 from controller.links.messages import Command, SpineMode, Status, Stop, Survey
 from drivers.portable.mpu6050 import SAMPLE_BYTES
 from drivers.portable.pca9685 import STEPS
@@ -101,3 +105,24 @@ def read_survey(body: bytes, firmware: str) -> Survey:
     first_imu = 1 + body[0] if body else 0
     imus = [(body[at], body[at + 1], body[at + 2]) for at in range(first_imu, len(body) - 2, 3)]
     return Survey(firmware, tuple(body[1:first_imu]), tuple(imus))
+
+
+def spine_settings(robot: Robot) -> dict[str, Any]:
+    """Holds nothing from the calibration, so a board need not be flashed again after one."""
+    wiring, imu = robot.wiring, robot.imu
+    return {
+        "pca9685_address": wiring.pca9685_address,
+        "channels": list(robot.servo.channels),
+        "loopback_channel": wiring.loopback_channel,
+        "mux_address": wiring.mux_address,
+        "mux_channels": list(imu.mux_channels),
+        "imu_address": imu.address,
+        "imu_setup": [imu.accel_range_g, imu.gyro_range_deg_s, imu.filter],
+        "board": wiring.board.model_dump(),
+    }
+
+
+def settings_crc(robot: Robot) -> bytes:
+    """What the handshake compares, to be sure that the board was flashed for this wiring."""
+    text = json.dumps(spine_settings(robot), sort_keys=True)
+    return zlib.crc32(text.encode()).to_bytes(4, "little")

@@ -7,9 +7,8 @@ from config.calibration import Calibration
 from config.robot import Robot
 from config.tuning.control import Supervision
 from controller.links.counts import CountMap
-from controller.links.frames import sendable
+from controller.links.frames import sendable, spine_settings
 from controller.links.messages import TICK_S, Command, SpineMode, Status, Stop, Survey
-from controller.links.settings import spine_settings
 from drivers.clock import Clock
 from drivers.cold_start import cold_start
 from drivers.i2c import HostI2c, Smbus

@@ -8,8 +8,8 @@ from config.errors import HardwareError
 from config.robot import Robot
 from controller.links import frames
 from controller.links.counts import CountMap
+from controller.links.frames import settings_crc
 from controller.links.messages import TICK_S, Command, Status, Survey
-from controller.links.settings import settings_crc
 from drivers.clock import Clock
 from drivers.serial_port import SerialPort
 from firmware import wire

@@ -1,8 +1,9 @@
-"""The three kinds of camera, each as a blocking stream of frames with their capture times."""
+"""The three kinds of camera as blocking streams of timed frames, and the thread that drains one."""
 
+import threading
 import time
 from collections.abc import Generator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from config.camera import Camera
 from config.errors import HardwareError, InputError
 from drivers.cameras.camera import Image
+from drivers.cameras.compression import Compressed, compress
 
 Stream = Generator[tuple[float, Image], None, None]  # capture times are on time.monotonic()
 
@@ -20,6 +22,8 @@ OLDEST_STAMP_S = 60.0  # a stamp any farther from now is on some other clock
 SHORT_EXPOSURES = 1  # libcamera's number; it raises the gain first, so that a swing blurs less
 MANUAL_FOCUS = 0  # to focus again would change the focal length that was measured
 RETRY_S, MOST_FAILURES = 0.05, 20
+FIRST_FRAME_S = 4.0
+CLOSING_S = 0.5
 
 
 def open_stream(camera: Camera) -> Stream:
@@ -27,9 +31,8 @@ def open_stream(camera: Camera) -> Stream:
     kind, _, place = (part.strip() for part in camera.source.partition(":"))
     match kind.lower():
         case "usb" if place:
-            return _usb_frames(
-                _open_usb(f"/dev/video{place}" if place.isdecimal() else place, camera)
-            )
+            device = f"/dev/video{place}" if place.isdecimal() else place
+            return _usb_frames(_open_usb(device, camera))
         case "csi" if place.isdecimal():
             return _open_csi(int(place), camera)
         case "file" if place:
@@ -154,3 +157,56 @@ def _paced(capture: cv2.VideoCapture, frames_per_s: float) -> Stream:
     for offset_s, image in _decoded(capture, frames_per_s):
         time.sleep(max(0.0, start + offset_s - time.monotonic()))
         yield start + offset_s, image
+
+
+class LiveCamera:
+    """Drained by a thread, so that frames never queue and a stalled read blocks no one.
+
+    The thread spends its time inside OpenCV or libcamera, where it holds no Python lock.
+    """
+
+    def __init__(self, stream: Stream) -> None:
+        self._newest: Compressed | None = None
+        self._begun, self._closing = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._drain, args=(stream,), daemon=True)
+        self._thread.start()
+
+    def latest(self) -> Compressed | None:
+        return self._newest
+
+    def first(self, timeout_s: float) -> Compressed | None:
+        self._begun.wait(timeout_s)
+        return self._newest
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(CLOSING_S)
+
+    def _drain(self, stream: Stream) -> None:
+        # A camera that is unplugged just stops giving frames, and is missed by their age.
+        with suppress(OSError, RuntimeError, cv2.error), closing(stream):
+            for time_s, image in stream:
+                self._newest = compress(time_s, image)
+                self._begun.set()
+                if self._closing.is_set():
+                    break
+        self._begun.set()
+
+
+def open_camera(camera: Camera) -> LiveCamera:
+    """Open the robot's camera and wait until it has given a frame of the size that was set."""
+    live = LiveCamera(open_stream(camera))
+    frame = live.first(FIRST_FRAME_S)
+    if frame is not None and frame.image.shape[1::-1] == camera.size_px:
+        return live
+    live.close()
+    if frame is None:
+        raise HardwareError(
+            f"The camera {camera.source} opens but gives no frames. Check its cable; for one on a "
+            'ribbon, set camera.source = "csi:0".'
+        )
+    height, width = frame.image.shape[:2]
+    raise HardwareError(
+        f"The camera {camera.source} gives {width} x {height} frames, but camera.size_px is "
+        f"{list(camera.size_px)}; set it to a size that the camera has."
+    )

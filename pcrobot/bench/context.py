@@ -88,9 +88,8 @@ class BenchContext:
 
     @property
     def station(self) -> Station:
-        return Station(
-            self.bench, self.operator, self.session.store, self.session.backend.open_camera
-        )
+        session = self.session
+        return Station(self.bench, self.operator, session.store, session.backend.open_camera)
 
 
 def open_flagged_session(

@@ -50,9 +50,8 @@ def examine(flags: SessionFlags, camera: bool, bundle: Path | None = None) -> li
             checks.extend(_chip_checks(session))
         except HardwareError as error:
             found, _, fix = str(error).partition(". ")
-            checks.append(
-                Check("link" if session else "permissions", Verdict.FAIL, wanted, found, fix)
-            )
+            name = "link" if session else "permissions"
+            checks.append(Check(name, Verdict.FAIL, wanted, found, fix))
         if session:
             checks.append(chips.calibration_check(session.calibration))
         if camera and (session or not flags.sim):
@@ -94,10 +93,8 @@ def _chip_checks(session: Session) -> Iterator[Check]:
     if survey.firmware is not None:
         from deploy.image import build_name
 
-        name = build_name()
-        yield judged(
-            "firmware", name in survey.firmware, name, survey.firmware, "Run pcrobot flash."
-        )
+        name, running = build_name(), survey.firmware
+        yield judged("firmware", name in running, name, running, "Run pcrobot flash.")
         yield chips.tick_check(run(chips.under_load(bench.status), session.link, session.clock))
     yield chips.pca9685_check(robot, survey, statuses)
     yield (mux := chips.mux_check(robot, survey))
@@ -117,7 +114,7 @@ def _camera_check(robot: Robot, session: Session | None) -> Check:
         active = hardware.faults.active
         simulated = SimulatedCamera(robot, hardware.world, hardware.seed, hardware.now, active)
         return _frame_check(robot, simulated, hardware)
-    from drivers.cameras.live import open_camera
+    from drivers.cameras.sources import open_camera
 
     try:
         with closing(open_camera(robot.camera)) as camera:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
 from bringup import operator
 from bringup.bench import Interrupted
 from bringup.operator import Hands
 from config.errors import InputError
 from pcrobot.bench import keyboard
 from pcrobot.output import messages
+from pcrobot.progress import progress_bar
 
 if TYPE_CHECKING:
     from simulation.operator import SimulatedOperator
 
+Act = Callable[["SimulatedOperator"], None]
 NUDGES = {keyboard.RIGHT: 1, keyboard.LEFT: -1, "+": 1, "=": 1, "-": -1, "]": 10, "[": -10}
 KILOGRAMS_PER = {"kg": 1.0, "g": 1e-3, "lb": 0.45359, "lbs": 0.45359, "oz": 0.02835}
 NEWTONS_PER = {"n": 1.0} | {unit: 9.81 * kg for unit, kg in KILOGRAMS_PER.items()}
@@ -41,16 +41,7 @@ class Operator(operator.Operator):
         self.hands, self.yes = hands, yes
         self.absent = yes and not hands  # a script is running, so nobody can be asked to look
         self._doing = ""
-        self._bar = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            console=messages,
-            transient=True,
-            auto_refresh=False,  # a drawing thread would delay the ticks
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
+        self._bar = progress_bar()
         self._task = self._bar.add_task("", total=1)
 
     def tell(self, news: str) -> None:
@@ -70,9 +61,7 @@ class Operator(operator.Operator):
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def do(
-        self, instruction: str, act: "Callable[[SimulatedOperator], None] | None" = None
-    ) -> None:
+    def do(self, instruction: str, act: Act | None = None) -> None:
         """Have something done by hand. A simulation waits only if someone is watching it."""
         if self.yes or (self.hands and not keyboard.at_a_terminal()):
             self.tell(instruction)

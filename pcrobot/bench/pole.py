@@ -25,10 +25,10 @@ from planning.motion import Angles
 from planning.planner import start_of
 from planning.problem import Problem
 from runtime import mounting
-from runtime.first_grips import prove_first_grips
+from runtime.flight import check_start
 from runtime.lengths import millimetres
+from runtime.mounting import prove_first_grips
 from runtime.resuming import mounted_record
-from runtime.start import check_start
 from runtime.unknown_pole import PAPERS_POLE, PoleFlags, describe_pole, mounted_stride_mm
 
 SETTLE_S = 0.5
@@ -237,9 +237,8 @@ def calibrate_grip(context: BenchContext) -> dict[str, float]:
         "Hook a luggage scale to the middle link. The robot will hang from one gripper and you "
         "will pull it loose, perhaps right off: keep the tether short, and be ready to catch it."
     )
-    return {
-        holder: _pull_loose(context, holder, other) for holder, other in (GRIPPERS, GRIPPERS[::-1])
-    }
+    turns = GRIPPERS, GRIPPERS[::-1]
+    return {holder: _pull_loose(context, holder, other) for holder, other in turns}
 
 
 def _pull_loose(context: BenchContext, holder: str, other: str) -> float:

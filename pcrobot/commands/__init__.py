@@ -1,1 +1,1 @@
-"""One module for each command. Each offers a Typer `app` and imports its work lazily."""
+"""The commands: a module's public functions, or its Typer `group`. Each imports lazily."""

@@ -10,9 +10,7 @@ from config.errors import InputError
 from pcrobot.options import Json, RobotFile
 from pcrobot.output import show
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True)
-app.add_typer(group, name="analyze")
+group = typer.Typer(name="analyze", no_args_is_help=True)
 
 
 class WallMove(StrEnum):

@@ -1,5 +1,3 @@
-"""pcrobot calibrate"""
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,9 +12,7 @@ if TYPE_CHECKING:
     from config.calibration import Calibration
     from pcrobot.bench.context import BenchContext
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True)
-app.add_typer(group, name="calibrate")
+group = typer.Typer(name="calibrate", no_args_is_help=True)
 
 
 @group.callback()

@@ -1,5 +1,3 @@
-"""pcrobot campaign"""
-
 import os
 import shlex
 from importlib.util import find_spec
@@ -18,10 +16,7 @@ if TYPE_CHECKING:
 
 MOST_RUNS = 10_000
 
-app = typer.Typer()
 
-
-@app.command()
 def campaign(
     runs: Annotated[int, typer.Option(min=1, max=MOST_RUNS, help="How many climbs.")] = 100,
     first: Annotated[
@@ -92,9 +87,8 @@ def campaign(
     from runtime.campaign.runs import Runner
     from runtime.campaign.trials import Campaign
 
-    chosen = Campaign(
-        robot, seed, Pace(pace) if pace else None, material, camera_every, builds, runs_per_build
-    )
+    paced = Pace(pace) if pace else None
+    chosen = Campaign(robot, seed, paced, material, camera_every, builds, runs_per_build)
     if material not in (None, *chosen.materials):
         raise InputError(f"--material is {material!r}; use one of {', '.join(chosen.materials)}.")
     if log:

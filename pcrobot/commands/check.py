@@ -1,5 +1,3 @@
-"""pcrobot check"""
-
 from typing import Annotated
 
 import typer
@@ -7,14 +5,9 @@ import typer
 from pcrobot import options
 from pcrobot.output import Exit, messages, show
 
-app = typer.Typer()
 
-
-@app.command()
 def check(
-    scenario: Annotated[
-        str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
-    ] = None,
+    scenario: options.Scenario = None,
     pace: options.Pace = options.PaceName.PAPER,
     and_back: Annotated[
         bool, typer.Option("--and-back", help="Count the way back in duration_s.")

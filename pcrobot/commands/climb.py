@@ -1,5 +1,3 @@
-"""pcrobot climb"""
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,21 +9,14 @@ from pcrobot import options
 from pcrobot.bench.flags import FlightFlags, with_session_flags
 from runtime.signals import outlive_terminal
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def climb(
     flags: FlightFlags,
     context: typer.Context,
-    scenario: Annotated[
-        str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
-    ] = None,
+    scenario: options.Scenario = None,
     strategy: options.Strategy = "optimal",
-    known_map: Annotated[
-        bool, typer.Option("--known-map", help="Trust the scenario's obstacles; use no camera.")
-    ] = False,
+    known_map: options.KnownMap = False,
     and_back: Annotated[
         bool, typer.Option("--and-back", help="Then come back down, by the map made on the way.")
     ] = False,

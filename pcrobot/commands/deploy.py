@@ -7,10 +7,7 @@ import typer
 from pcrobot.options import Json, LinkName, RobotFile
 from pcrobot.output import print_json
 
-app = typer.Typer()
 
-
-@app.command()
 def deploy(
     host: Annotated[
         str | None,

@@ -1,5 +1,3 @@
-"""`pcrobot detect`."""
-
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -18,13 +16,11 @@ if TYPE_CHECKING:
     from vision.expected import Setup
     from vision.lens import Image
 
-app = typer.Typer()
 
 VIDEOS = (".avi", ".h264", ".mkv", ".mov", ".mp4")
 MOST_PICTURES = 1000
 
 
-@app.command()
 def detect(
     images: Annotated[
         list[Path], typer.Argument(metavar="IMAGE...", help="The robot's pictures, or one video.")
@@ -62,7 +58,8 @@ def detect(
     if joints and len(joints) not in (1, len(images)):
         raise InputError(f"--joints is given {len(joints)} times; give it once, or once a picture.")
     poses = [_angles(text) for text in joints or ()]
-    setup, pictures, timed = _setup(robot_file, pole_size), [], False
+    setup, timed = _setup(robot_file, pole_size), False
+    pictures: list[dict[str, Any]] = []
     survey = detection.Survey(setup)
     for index, (name, time_s, image) in enumerate(_pictures(setup, images, interval)):
         frames = detection.frames_for(setup, poses[index % len(poses)] if poses else None)
@@ -72,12 +69,9 @@ def detect(
             path.write_bytes(cv2.imencode(".png", reading.annotated)[1].tobytes())
         timed = time_s > 0
         obstacles = [asdict(finding) for finding in reading.findings]
-        seen: dict[str, Any] = {
-            "pole_found": reading.bare_to_mm is not None,
-            "bare_to_mm": reading.bare_to_mm,
-        }
-        seen |= {"problem": reading.problem}
-        pictures.append({"image": name, **seen, "obstacles": obstacles, "annotated": str(path)})
+        seen = {"pole_found": reading.bare_to_mm is not None, "bare_to_mm": reading.bare_to_mm}
+        told = {"problem": reading.problem, "obstacles": obstacles, "annotated": str(path)}
+        pictures.append({"image": name, **seen, **told})
     series = survey.map.beliefs if timed or len(poses) > 1 else ()
     tracked = [_summary(belief, timed) for belief in series]
     if as_json:

@@ -1,5 +1,3 @@
-"""pcrobot doctor"""
-
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +7,7 @@ import typer
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.output import Exit, messages, show
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def doctor(
     flags: SessionFlags,

@@ -1,5 +1,3 @@
-"""pcrobot down"""
-
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,10 +7,7 @@ from pcrobot.bench.flags import FlightFlags, with_session_flags
 from pcrobot.output import Exit, messages, show
 from runtime.signals import outlive_terminal
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def down(
     flags: FlightFlags,

@@ -1,5 +1,3 @@
-"""pcrobot export"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +6,11 @@ import typer
 from pcrobot import options
 from pcrobot.output import messages, show
 
-app = typer.Typer()
-
 
 def _output(name: str, text: str) -> typer.models.OptionInfo:
     return typer.Option(name, metavar="FILE", help=text)
 
 
-@app.command()
 def export(
     flight_log: Annotated[
         Path | None, typer.Argument(metavar="[LOG]", help="A flight log.", show_default=False)

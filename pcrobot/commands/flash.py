@@ -6,10 +6,7 @@ import typer
 from pcrobot.options import BuildFile, Json, Port, RobotFile, Sim, WorldFile
 from pcrobot.output import messages, show
 
-app = typer.Typer()
 
-
-@app.command()
 def flash(
     port: Port = None,
     dry_run: Annotated[

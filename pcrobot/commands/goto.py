@@ -1,16 +1,12 @@
-"""pcrobot goto"""
-
 from typing import Annotated
 
 import typer
 
+from pcrobot import options
 from pcrobot.bench.flags import FlightFlags, with_session_flags
 from runtime.signals import outlive_terminal
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def goto(
     flags: FlightFlags,
@@ -18,9 +14,7 @@ def goto(
     length: Annotated[
         str, typer.Argument(help="Above the pole's foot, as in 2.4m.", show_default=False)
     ],
-    known_map: Annotated[
-        bool, typer.Option("--known-map", help="Trust the scenario's obstacles; use no camera.")
-    ] = False,
+    known_map: options.KnownMap = False,
 ) -> None:
     """Take the lower gripper to a height, up or down from wherever the robot is, and hold there.
 

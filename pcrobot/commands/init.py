@@ -1,5 +1,3 @@
-"""pcrobot init"""
-
 import os
 import shlex
 from pathlib import Path
@@ -12,10 +10,7 @@ from pcrobot import options
 from pcrobot.file_arguments import check_files
 from pcrobot.output import show
 
-app = typer.Typer()
 
-
-@app.command()
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to write the files.")] = Path(),
     lengths: Annotated[

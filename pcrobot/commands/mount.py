@@ -1,5 +1,3 @@
-"""pcrobot mount and pcrobot unmount"""
-
 from dataclasses import replace
 from typing import Annotated
 
@@ -10,10 +8,7 @@ from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.output import show
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def mount(
     flags: SessionFlags,
@@ -61,7 +56,6 @@ def mount(
     show(flags.json, pole.as_json(course, budget), [in_words(account), f"{battery}."])
 
 
-@app.command()
 @with_session_flags
 def unmount(flags: SessionFlags) -> None:
     """Guide you in taking the robot off the pole and powering it down.

@@ -10,10 +10,7 @@ import typer
 from pcrobot.options import Json, Pace, PaceName, RobotFile, Strategy
 from pcrobot.output import Exit, messages, print_json, show
 
-app = typer.Typer()
 
-
-@app.command()
 def plan(
     scenario: Annotated[
         str, typer.Argument(help="A scenario file, or a bundled name such as paper-multistep.")
@@ -38,7 +35,7 @@ def plan(
     from planning.problem import Pace as PlanningPace
     from planning.problem import Problem
     from reports.plans import summary
-    from runtime.start import check_start
+    from runtime.flight import check_start
     from runtime.strategies import plan_by, read_strategy
 
     robot = load_robot(robot_file)
@@ -64,7 +61,6 @@ def plan(
         raise typer.Exit(Exit.UNREACHABLE)
 
 
-@app.command()
 def envelope(
     plot: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to draw it: .png, .svg or .pdf.")

@@ -1,5 +1,3 @@
-"""pcrobot replay"""
-
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +7,7 @@ import typer
 from pcrobot import options
 from pcrobot.output import Exit, show
 
-app = typer.Typer()
 
-
-@app.command()
 def replay(
     log: Annotated[Path, typer.Argument(help="A flight log.", show_default=False)],
     report: options.ReportFile = None,

@@ -1,5 +1,3 @@
-"""pcrobot serve"""
-
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +9,9 @@ from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from runtime.signals import outlive_terminal
 
-app = typer.Typer()
-
 FASTEST = 1000.0
 
 
-@app.command()
 @with_session_flags
 def serve(
     flags: SessionFlags,

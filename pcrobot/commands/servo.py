@@ -1,5 +1,3 @@
-"""pcrobot servo"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +6,7 @@ import typer
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.output import Exit, show
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True)
-app.add_typer(group, name="servo")
+group = typer.Typer(name="servo", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="j0, j1, j2, j3, g1 or g2.")]
 Speed = Annotated[float, typer.Option(metavar="DEG/S", help="The fastest that it turns.")]
@@ -130,7 +126,7 @@ def test(
 
     Example: pcrobot servo test --sim --fault servo-reversed --plot servos.png
     """
-    from bringup.servo_test import examine_servos
+    from bringup.joints import examine_servos
     from pcrobot.bench.context import bench_context
     from reports.bench import describe_servo_test, plot_servo_test
     from reports.figures import check_plot

@@ -1,5 +1,3 @@
-"""pcrobot setup"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +8,7 @@ from pcrobot import options
 from pcrobot.bench.flags import SessionFlags, with_session_flags
 from pcrobot.output import Exit, messages, show
 
-app = typer.Typer()
 
-
-@app.command()
 @with_session_flags
 def setup(
     flags: SessionFlags,

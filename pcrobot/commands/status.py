@@ -1,5 +1,3 @@
-"""pcrobot status and pcrobot stop"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +6,7 @@ import typer
 from pcrobot import options
 from pcrobot.output import show
 
-app = typer.Typer()
 
-
-@app.command()
 def status(
     sim: options.Sim = False,
     world: options.WorldFile = None,
@@ -29,7 +24,6 @@ def status(
     show(json, found[-1], "\n\n".join(map(describe, found)))
 
 
-@app.command()
 def stop(
     keeper: Annotated[
         bool,

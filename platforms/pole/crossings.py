@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from planning import surmount
 from planning.kinematics import Chain
 from planning.motion import Move, Plan
-from planning.problem import Obstacle, Problem, Stance
+from planning.problem import Obstacle, Problem
 
 
 @dataclass(frozen=True)
@@ -33,30 +33,24 @@ def crossings(problem: Problem, plan: Plan) -> list[Crossing]:
         earlier = [other for other in spanning.values() if other < index]
         first = plan.moves[max(earlier, default=-1) + 1]  # the move after the last crossing
         direction = 1 if move.target > move.swing.holder_at else -1
-        first_gap = surmount.gap_ahead(
-            obstacle, _lead(first.before, direction), direction, first.start
-        )
+        lead = first.before.upper if direction > 0 else first.before.lower
+        first_gap = surmount.gap_ahead(obstacle, lead, direction, first.start)
         far_gap = first_gap + obstacle.height
         window = surmount.speed_window(far_gap, first.before.stride, problem.strides[0])
-        results.append(
-            Crossing(
-                obstacle=number,
-                move=index,
-                single_step=move is first,
-                first_gap=first_gap,
-                gap=surmount.gap_ahead(obstacle, move.swing.holder_at, direction, move.start),
-                stride=move.after.stride,
-                critical_distance=surmount.critical_distance(chain, obstacle.width),
-                speed_window=window if obstacle.speed else None,
-            )
+        crossing = Crossing(
+            obstacle=number,
+            move=index,
+            single_step=move is first,
+            first_gap=first_gap,
+            gap=surmount.gap_ahead(obstacle, move.swing.holder_at, direction, move.start),
+            stride=move.after.stride,
+            critical_distance=surmount.critical_distance(chain, obstacle.width),
+            speed_window=window if obstacle.speed else None,
         )
+        results.append(crossing)
     return results
 
 
 def _spans(move: Move, obstacle: Obstacle) -> bool:
     before = surmount.between_grips(obstacle, move.before, move.start)
     return before <= 0 < surmount.between_grips(obstacle, move.after, move.end)
-
-
-def _lead(stance: Stance, direction: int) -> float:
-    return stance.upper if direction > 0 else stance.lower

@@ -22,9 +22,8 @@ def crossable_height(problem: Problem, width: float, upright: bool) -> float:
     The posture is the one held with the box between the grips. The problem gives only the
     robot and its limits.
     """
-    fits = _tallest_fit(
-        problem, width, upright, range(round(problem.strides[1] / RESOLUTION)), fit.ROUGH_STEP
-    )
+    heights = range(round(problem.strides[1] / RESOLUTION))
+    fits = _tallest_fit(problem, width, upright, heights, fit.ROUGH_STEP)
     fits = _tallest_fit(problem, width, upright, range(fits, fits + 4), fit.STEP)
     lower_by = 1
     while fits > 0 and not _can_cross(_with_box(problem, fits * RESOLUTION, width), upright):

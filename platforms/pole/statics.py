@@ -45,9 +45,8 @@ def standing(robot: Robot, angles: ArrayLike, radius: float) -> Statics:
 
 def on_one_grip(robot: Robot, angles: ArrayLike, holder: int) -> OneGrip:
     torques = joint_torques(robot, holder, angles, np.zeros(4), np.zeros(4))
-    return OneGrip(
-        -GRAVITY[0] * robot.mass_kg * _overhang(robot, angles, holder), tuple(torques.tolist())
-    )
+    moment = -GRAVITY[0] * robot.mass_kg * _overhang(robot, angles, holder)
+    return OneGrip(moment, tuple(torques.tolist()))
 
 
 def _overhang(robot: Robot, angles: ArrayLike, holder: int = 0) -> float:

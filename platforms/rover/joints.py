@@ -10,18 +10,10 @@ where q is the shoulder angle and φ points the wheel's frame away from where it
 import numpy as np
 from numpy.typing import ArrayLike
 
+from platforms import screws
 from platforms.dimensions import MM
 from platforms.rover.robot import RoverBody
-from platforms.screws import (
-    Array,
-    end_pose,
-    exponential,
-    link_motion,
-    prismatic,
-    revolute,
-    spatial_jacobian,
-    translation,
-)
+from platforms.screws import Array, end_pose, prismatic, revolute, translation
 
 SLIDE_X, SLIDE_Y, SLIDE_Z = prismatic(np.eye(3))
 ROLL, PITCH, YAW = revolute(np.eye(3))
@@ -37,14 +29,14 @@ def open_joint_motion(
     coordinates: ArrayLike, rates: ArrayLike, accelerations: ArrayLike
 ) -> tuple[Array, Array]:
     """The body's twist and its derivative, from the rates of the open joint's coordinates."""
-    axes = np.swapaxes(spatial_jacobian(OPEN_JOINT, coordinates), -1, -2)
-    twists, changes = link_motion(axes, rates, accelerations)
+    axes = np.swapaxes(screws.spatial_jacobian(OPEN_JOINT, coordinates), -1, -2)
+    twists, changes = screws.link_motion(axes, rates, accelerations)
     return twists[..., -1, :], changes[..., -1, :]
 
 
 def hinge(angle: ArrayLike) -> Array:
     """The shoulder's joint matrix, and the hub's: both turn about the body's y."""
-    return exponential(PITCH, angle)
+    return screws.exponential(PITCH, angle)
 
 
 def contact_joint(point: Array, slope: Array, heading: Array, camber: Array) -> Array:
@@ -55,11 +47,9 @@ def contact_joint(point: Array, slope: Array, heading: Array, camber: Array) -> 
 
 def shape_matrices(body: RoverBody) -> tuple[Array, Array, Array]:
     """From the body to its six shoulders, from a shoulder to its hub, and from a hub to its rim."""
-    return (
-        translation(body.shoulders),
-        translation([body.link_mm * MM, 0, 0]),
-        translation([0, 0, -body.wheel_radius_mm * MM]),
-    )
+    to_hub = translation([body.link_mm * MM, 0, 0])
+    to_rim = translation([0, 0, -body.wheel_radius_mm * MM])
+    return translation(body.shoulders), to_hub, to_rim
 
 
 def leg_frames(body: RoverBody, pose: Array, shoulder: Array, hub: Array) -> tuple[Array, ...]:

@@ -73,9 +73,8 @@ class RoverBody(Settings):
     def shoulders(self) -> Array:
         """Each leg's shoulder in the body's frame, (6, 3)."""
         along, across = self.shoulder_spacing_mm, self.half_width_mm
-        places = [
-            (x, y, -self.shoulder_drop_mm) for x in (along, 0, -along) for y in (-across, across)
-        ]
+        drop = self.shoulder_drop_mm
+        places = [(x, y, -drop) for x in (along, 0, -along) for y in (-across, across)]
         return np.array(places) * MM
 
     @property

@@ -80,9 +80,8 @@ def bumps_route(rover: Rover) -> Route:
 def terrain_route(rover: Rover) -> Route:
     """Along the user's profiles, with the body following their smoothed mean."""
     terrain = rover.terrain
-    sides = [
-        np.array(own or terrain.profile_mm) * MM for own in (terrain.right_mm, terrain.left_mm)
-    ]
+    given = terrain.right_mm, terrain.left_mm
+    sides = [np.array(own or terrain.profile_mm) * MM for own in given]
     start = min(side[0, 0] for side in sides) - _overhang(rover)
     end = max(side[-1, 0] for side in sides) + _overhang(rover)
     speed, width = rover.body.speed_mm_s * MM, rover.body.shoulder_spacing_mm * MM / 2

@@ -43,11 +43,8 @@ class _Leg:
         angle = (droop if self.front else np.pi - droop) - np.arctan2(-nx, nz)
         rim_x = link * np.cos(angle) - radius * nx / upright
         rim_z = -link * np.sin(angle) - radius * nz / upright
-        rim = (
-            start
-            + self.rotation[:, :, 0] * rim_x[:, None]
-            + self.rotation[:, :, 2] * rim_z[:, None]
-        )
+        x_axis, z_axis = self.rotation[:, :, 0], self.rotation[:, :, 2]
+        rim = start + x_axis * rim_x[:, None] + z_axis * rim_z[:, None]
         return angle, np.sum(forward * rim, axis=-1), np.abs(sine) <= 1
 
 

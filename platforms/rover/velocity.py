@@ -59,11 +59,9 @@ def leg_accelerations(posture: Posture, twist: ArrayLike, twist_rate: ArrayLike)
     # The wheel's heading turns, which trades rolling for side slip.
     forward, sideways = _contact_travel(posture, rates)
     turning, radius = rates[..., HEADING], posture.body.wheel_radius_mm * MM
-    return LegRates(
-        direct.shoulder,
-        direct.wheel + turning * sideways / radius,
-        direct.side_slip - turning * forward,
-    )
+    wheel = direct.wheel + turning * sideways / radius
+    side_slip = direct.side_slip - turning * forward
+    return LegRates(direct.shoulder, wheel, side_slip)
 
 
 def _solve(jacobians: Array, twists: Array) -> Array:

@@ -52,10 +52,9 @@ def outline(robot: WallClimber, anchor: Array, angles: ArrayLike) -> Boxes:
     links = anchor[..., None, :, :] @ displacements(robot.chain.twists, angles)
     base = np.broadcast_to(anchor[..., None, :, :], links[..., :1, :, :].shape)
     poses = np.concatenate([base, links], axis=-3)
-    axis, origin = (
-        (poses[..., 0, column] + 1j * poses[..., 1, column])[..., _BODY_OF_PART]
-        for column in (0, 3)
-    )
+    columns = poses[..., 0, :] + 1j * poses[..., 1, :]
+    axis = columns[..., _BODY_OF_PART, 0]
+    origin = columns[..., _BODY_OF_PART, 3]
     return Boxes(origin + axis * home.centre, axis, home.half)
 
 
@@ -69,9 +68,8 @@ def spare_room(
     """
     clearance = robot.gait.clearance_mm * MM
     parts = outline(robot, anchor, angles)
-    own = _gap(parts.pick([a for a, _ in _UNJOINED]), parts.pick([b for _, b in _UNJOINED])).min(
-        axis=-1
-    )
+    ones, others = map(list, zip(*_UNJOINED, strict=True))
+    own = _gap(parts.pick(ones), parts.pick(others)).min(axis=-1)
     spare = own - clearance
     moving = parts.pick([2, 3, 4, 5])
     for solid in range(len(solids.centre)):

@@ -5,21 +5,102 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from config.errors import InputError
 from platforms.dimensions import MM
-from platforms.screws import Array
-from platforms.wall.clearance import Boxes
-from platforms.wall.kinematics import joint_angles, planar_pose
+from platforms.dynamics import loads
+from platforms.screws import Array, adjoint, apply
+from platforms.wall.clearance import Boxes, outline
+from platforms.wall.kinematics import (
+    IN_PLANE,
+    free_seal_pose,
+    from_other_end,
+    joint_angles,
+    planar_jacobian,
+    planar_pose,
+)
 from platforms.wall.paths import JointPath, can_land, slide, swing
-from platforms.wall.phases import LOWER, MODULES, UPPER, Phase, load_phase
 from platforms.wall.robot import WallClimber
-from platforms.wall.sites import Site, site
 from platforms.wall.suction import SealLoad
 
 MOVES = ("drive", "inchworm", "obstacle", "inside", "outside")
 _FOOTHOLDS = 10  # on each side of a crossing
 _ATTEMPTS = 4  # pairs of footholds tried for each way of crossing
+MODULES = ("lower", "upper")  # as they stand when a move begins
+LOWER, UPPER = range(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Phase:
+    """Joints are numbered from the lower module, whichever is anchored."""
+
+    name: str
+    times: Array
+    angles: Array
+    rates: Array
+    accelerations: Array
+    torques: Array
+    seal_loads: dict[str, SealLoad]  # for each module that is sealed
+    outline: Boxes  # in the first surface's frame, from the anchored module outward
+
+
+def load_phase(
+    robot: WallClimber,
+    name: str,
+    anchored: int,
+    anchor: Array,
+    path: JointPath,
+    driving: tuple[int, ...] = (),
+) -> Phase:
+    """Work out the loads along `path`, whose joints count from the `anchored` module at `anchor`.
+
+    The other module is in the air unless it is `driving`. With both on the wall the loop is
+    statically indeterminate, so the servos are taken to carry no torque, as in a three-hinged arch.
+    """
+    gravity = robot.gravity @ anchor[..., :3, :3]
+    found = loads(robot.chain, path.angles, path.rates, path.accelerations, gravity)
+    torques, wrenches = found.torques, {anchored: found.base_wrench}
+    if 1 - anchored in driving:
+        transposed = np.swapaxes(planar_jacobian(robot, path.angles), -1, -2)
+        support = np.zeros_like(found.base_wrench)
+        support[:, IN_PLANE] = np.linalg.solve(transposed, torques[..., None])[..., 0]
+        to_free_seal = np.swapaxes(adjoint(free_seal_pose(robot, path.angles)), -1, -2)
+        wrenches[anchored] = found.base_wrench + support
+        wrenches[1 - anchored] = apply(to_free_seal, -support)
+        torques = np.zeros_like(torques)
+    joints = np.array([path.angles, path.rates, path.accelerations, torques])
+    angles, rates, accelerations, torques = from_other_end(joints) if anchored == UPPER else joints
+    seal_loads = {
+        MODULES[module]: SealLoad.from_wrench(wrench, module in driving)
+        for module, wrench in wrenches.items()
+    }
+    parts = outline(robot, anchor, path.angles)
+    return Phase(name, path.times, angles, rates, accelerations, torques, seal_loads, parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    solids: Boxes  # the first surface is y = 0, and ends at x = 0
+    far_side: Array  # the frame of the second surface, where it begins
+
+    def beyond(self, distance: ArrayLike) -> Array:
+        """The pose of a seal `distance` along the second surface."""
+        return self.far_side @ planar_pose(distance)
+
+
+def site(robot: WallClimber, name: str) -> Site:
+    """An `obstacle`, an `inside` or `outside` corner, or for any other name a flat wall."""
+    far = 10 * (robot.span + robot.module.half_length_mm * MM)
+    wall = (-far, far, -far, 0.0)
+    if name == "inside":
+        return Site(Boxes.upright([wall, (0, far, 0, far)]), planar_pose(0, 0, math.pi / 2))
+    if name == "outside":
+        return Site(Boxes.upright([(-far, 0, -far, 0)]), planar_pose(0, 0, -math.pi / 2))
+    if name == "obstacle":
+        length, height = robot.wall.obstacle_length_mm * MM, robot.wall.obstacle_height_mm * MM
+        return Site(Boxes.upright([wall, (0, length, 0, height)]), planar_pose(length))
+    return Site(Boxes.upright([wall]), planar_pose(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,15 +199,11 @@ def _cross(robot: WallClimber, place: Site, closed: float) -> list[Phase] | None
             leaves = anchor @ planar_pose(closed if first == UPPER else -closed)
             joins = landing @ planar_pose(closed if flips else -closed)
             lead = _step(robot, place, first, anchor, (leaves, landing), (first == UPPER, True))
-            follow = lead and _step(
-                robot, place, 1 - first, landing, (anchor, joins), (False, flips)
-            )
-            if lead and follow:
-                return [
-                    _close_up(robot, leaves if first == UPPER else anchor, closed),
-                    lead,
-                    follow,
-                ]
+            if lead is None:
+                continue
+            if follow := _step(robot, place, 1 - first, landing, (anchor, joins), (False, flips)):
+                upper = leaves if first == UPPER else anchor
+                return [_close_up(robot, upper, closed), lead, follow]
     return None
 
 

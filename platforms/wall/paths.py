@@ -66,15 +66,11 @@ def swing(
     """
     start, end = (inverse(anchor) @ seal for seal in seals)
     raised = planar_pose(0.0, robot.gait.lift_mm * MM)
-    up, down = (
-        slide(robot, start, start @ raised, ahead[0]),
-        slide(robot, end @ raised, end, ahead[1]),
-    )
+    up = slide(robot, start, start @ raised, ahead[0])
+    down = slide(robot, end @ raised, end, ahead[1])
     lifted = _minimum_jerk(SLIDE_SAMPLES)[0][:, 0] * robot.gait.lift_mm * MM
-    if (
-        spare_room(robot, solids, anchor, np.array([up.angles, down.angles[::-1]]), lifted).min()
-        < 0
-    ):
+    lifts = np.array([up.angles, down.angles[::-1]])
+    if spare_room(robot, solids, anchor, lifts, lifted).min() < 0:
         return None
     route = _route(robot, solids, anchor, up.angles[-1], down.angles[0])
     if route is None:
@@ -121,11 +117,9 @@ def _timed(
     robot: WallClimber, angles: Array, rates: Array, accelerations: Array, least_time: float = 1e-3
 ) -> JointPath:
     """Stretch a path of unit duration to the quickest that the joints allow."""
-    duration = max(
-        least_time,
-        np.degrees(np.abs(rates).max()) / robot.joints.speed_deg_s,
-        math.sqrt(np.degrees(np.abs(accelerations).max()) / robot.joints.acceleration_deg_s2),
-    )
+    for_speed = np.degrees(np.abs(rates).max()) / robot.joints.speed_deg_s
+    squared = np.degrees(np.abs(accelerations).max()) / robot.joints.acceleration_deg_s2
+    duration = max(least_time, for_speed, math.sqrt(squared))
     times = np.linspace(0, duration, len(angles))
     return JointPath(times, angles, rates / duration, accelerations / duration**2)
 

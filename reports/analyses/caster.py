@@ -8,13 +8,8 @@ from typing import Any
 import numpy as np
 from rich.console import RenderableType
 
-from platforms.caster import (
-    CasterRobot,
-    swivel_angles,
-    swivel_transient,
-    tightest_turn,
-    turning_radius,
-)
+from platforms import caster
+from platforms.caster import CasterRobot, swivel_angles, swivel_transient
 from platforms.dimensions import MM
 from reports.figures import drawing, panels
 from reports.tables import titled_table
@@ -30,12 +25,12 @@ def summarise(robot: CasterRobot, right: float, left: float, start_deg: Pair) ->
     centred = np.degrees(swivel_angles(robot.centred(), right, left, start))
     settling = [float(time) if time < math.inf else None for time in transient.settling_times()]
     times = np.linspace(0, 1.5 * max(time or 0 for time in settling) or 1, 101)
-    turn, outer = tightest_turn(robot), max(abs(right), abs(left))
+    turn, outer = caster.tightest_turn(robot), max(abs(right), abs(left))
     return {
         "right_rad_s": right,
         "left_rad_s": left,
         "motion": _motion(right, left),
-        "radius_m": turning_radius(robot, right, left),
+        "radius_m": caster.turning_radius(robot, right, left),
         "front_deg": float(settled[0]),
         "rear_deg": float(settled[1]),
         "centred": {"front_deg": float(centred[0]), "rear_deg": float(centred[1])},
@@ -66,17 +61,14 @@ def _motion(right: float, left: float) -> str:
 def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     radius, limit = summary["radius_m"], summary["limit"]
     settling = [summary["transient"][f"{end}_settles_s"] for end in ENDS]
-    yield titled_table(
-        f"Right {summary['right_rad_s']:g} rad/s, left {summary['left_rad_s']:g} rad/s: "
-        + summary["motion"]
-        + ("" if radius is None else f", radius {radius:z.4g} m"),
-        ["", *ENDS],
-        [
-            ["Swivel angle, °", *(f"{summary[f'{end}_deg']:z.4f}" for end in ENDS)],
-            ["With centred casters, °", *(f"{a:z.4f}" for a in summary["centred"].values())],
-            ["Within 1° after, s", *("balanced" if t is None else f"{t:.3f}" for t in settling)],
-        ],
-    )
+    speeds = f"Right {summary['right_rad_s']:g} rad/s, left {summary['left_rad_s']:g} rad/s"
+    turn = "" if radius is None else f", radius {radius:z.4g} m"
+    rows = [
+        ["Swivel angle, °", *(f"{summary[f'{end}_deg']:z.4f}" for end in ENDS)],
+        ["With centred casters, °", *(f"{a:z.4f}" for a in summary["centred"].values())],
+        ["Within 1° after, s", *("balanced" if t is None else f"{t:.3f}" for t in settling)],
+    ]
+    yield titled_table(f"{speeds}: {summary['motion']}{turn}", ["", *ENDS], rows)
     if None in settling:
         yield ("A balanced caster leads its pivot; any disturbance swings it round.")
     slowest, outer = limit["inner_wheel_rad_s"]
@@ -115,11 +107,7 @@ def plot(robot: CasterRobot, summary: dict[str, Any], path: Path) -> None:
         for axes, end, angles in zip(by_speed, ENDS, np.moveaxis(grid, -1, 0), strict=True):
             bands = axes.contourf(wheel, wheel, angles, levels=16, cmap="coolwarm")
             axes.plot(edge, inner, "k--", inner, edge, "k--")
-            axes.set(
-                title=f"Figure 4, {end}; dashes bound the {robot.swivel_limit_deg:g}° limit",
-                xlim=wheel[[0, -1]],
-                ylim=wheel[[0, -1]],
-                xlabel="right wheel, rad/s",
-                ylabel="left wheel, rad/s",
-            )
+            axes.set_title(f"Figure 4, {end}; dashes bound the {robot.swivel_limit_deg:g}° limit")
+            axes.set(xlim=wheel[[0, -1]], xlabel="right wheel, rad/s")
+            axes.set(ylim=wheel[[0, -1]], ylabel="left wheel, rad/s")
             figure.colorbar(bands).ax.set_title("ψ, °")

@@ -65,32 +65,23 @@ def _stance(robot: Robot, diameter_mm: float, stride_mm: float, posture: str) ->
 
 def describe(result: Table) -> Iterator[RenderableType]:
     stances = result["stances"]
+    on_both, on_one = [], []
+    for one in stances:
+        stance = one["posture"], f"{one['stride_mm']:.1f}"
+        figures = (f"{one[key]:.1f}" for key in ("offset_mm", "grip_force_n", "support_force_n"))
+        on_both.append((*stance, *figures, f"{one['friction']:.3f}"))
+        for holder, torques in one["torques_nm"].items():
+            loads = (f"{torque:.2f}" for torque in (one["moment_nm"], *torques))
+            on_one.append((*stance, holder, *loads))
     yield titled_table(
         f"On both grippers: {result['mass_kg']:.2f} kg on a {result['diameter_mm']:g} mm pole "
         "(the paper's equations 7-9)",
         ("posture", "stride mm", "offset d_G mm", "each grip N", "each support N", "μ"),
-        (
-            (
-                one["posture"],
-                *(f"{one[key]:.1f}" for key in ("stride_mm", "offset_mm")),
-                *(f"{one[key]:.1f}" for key in ("grip_force_n", "support_force_n")),
-                f"{one['friction']:.3f}",
-            )
-            for one in stances
-        ),
+        on_both,
     )
-    yield titled_table(
-        f"On one gripper, in N·m (the weakest joint stalls at {result['stall_torque_nm']:g})",
-        ("posture", "stride mm", "holder", "at the grip", *JOINTS),
-        (
-            (
-                *(one["posture"], f"{one['stride_mm']:.1f}", holder),
-                *(f"{torque:.2f}" for torque in (one["moment_nm"], *torques)),
-            )
-            for one in stances
-            for holder, torques in one["torques_nm"].items()
-        ),
-    )
+    title = f"On one gripper, in N·m (the weakest joint stalls at {result['stall_torque_nm']:g})"
+    headers = "posture", "stride mm", "holder", "at the grip", *JOINTS
+    yield titled_table(title, headers, on_one)
     margins = ", ".join(f"{pull:g} N on {name}" for name, pull in result["grip_margin_n"].items())
     yield (
         "μ is equation 9 as printed, and understates the friction needed. Plans rely instead on "

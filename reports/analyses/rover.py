@@ -43,18 +43,13 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
         angles, wheel = np.array(case["shoulder_deg"]), np.array(case["wheel_rad_s"])
         columns = [angles[0], angles[-1], angles.min(axis=0), angles.max(axis=0)]
         columns += [np.abs(case[key]).max(axis=0) for key in ("shoulder_deg_s", "shoulder_deg_s2")]
-        yield titled_table(
-            f"Case {name}, {case['t_s'][-1]:.1f} s: shoulder angles and wheel rates",
-            [*headers, "wheel\nrad/s"],
-            [
-                [
-                    leg_name,
-                    *(f"{column[leg]:z.2f}" for column in columns),
-                    f"{wheel[:, leg].min():z.2f} to {wheel[:, leg].max():z.2f}",
-                ]
-                for leg, leg_name in enumerate(NAMES)
-            ],
-        )
+        rows = []
+        for leg, leg_name in enumerate(NAMES):
+            figures = (f"{column[leg]:z.2f}" for column in columns)
+            rates = f"{wheel[:, leg].min():z.2f} to {wheel[:, leg].max():z.2f}"
+            rows.append([leg_name, *figures, rates])
+        title = f"Case {name}, {case['t_s'][-1]:.1f} s: shoulder angles and wheel rates"
+        yield titled_table(title, [*headers, "wheel\nrad/s"], rows)
 
 
 def plot(runs: list[RoverRun], path: Path) -> None:

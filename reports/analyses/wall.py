@@ -11,8 +11,7 @@ from rich.console import RenderableType
 
 from platforms.screws import Array
 from platforms.wall.clearance import Boxes
-from platforms.wall.gaits import WallMove
-from platforms.wall.phases import Phase
+from platforms.wall.gaits import Phase, WallMove
 from platforms.wall.robot import WallClimber
 from platforms.wall.suction import SealLoad, suction_limits, suction_window
 from reports.figures import drawing, panels
@@ -77,28 +76,17 @@ def window_row(window: dict[str, Any]) -> list[str]:
 
 def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     moves = summary["moves"].items()
-    yield titled_table(
-        "Phases, with each joint's peak torque",
-        ["move", "phase", "time, s", *(f"τ{joint}, N·m" for joint in JOINTS)],
-        [
-            [
-                "" if index else name,
-                phase["name"],
-                *(f"{value:.2f}" for value in (phase["duration_s"], *phase["peak_torques_nm"])),
-            ]
-            for name, move in moves
-            for index, phase in enumerate(move["phases"])
-        ],
-    )
-    yield titled_table(
-        "Suction over each whole move",
-        ["move", *WINDOW_HEADERS],
-        [
-            ["" if index else name, *window_row(window)]
-            for name, move in moves
-            for index, window in enumerate(move["suction"])
-        ],
-    )
+    phases, suctions = [], []
+    for name, move in moves:
+        for index, phase in enumerate(move["phases"]):
+            values = phase["duration_s"], *phase["peak_torques_nm"]
+            figures = (f"{value:.2f}" for value in values)
+            phases.append(["" if index else name, phase["name"], *figures])
+        for index, window in enumerate(move["suction"]):
+            suctions.append(["" if index else name, *window_row(window)])
+    headers = ["move", "phase", "time, s", *(f"τ{joint}, N·m" for joint in JOINTS)]
+    yield titled_table("Phases, with each joint's peak torque", headers, phases)
+    yield titled_table("Suction over each whole move", ["move", *WINDOW_HEADERS], suctions)
     yield ("Above the most, the belts stall. No safety factor is included.")
 
 

@@ -11,9 +11,9 @@ from rich.console import RenderableType
 from platforms.dynamics import coriolis_matrix, gravity_torques, loads, mass_matrix
 from platforms.screws import spatial_jacobian
 from platforms.wall.clearance import outline, spare_room
+from platforms.wall.gaits import site
 from platforms.wall.kinematics import free_seal_pose
 from platforms.wall.robot import WallClimber
-from platforms.wall.sites import site
 from platforms.wall.suction import SealLoad
 from reports.analyses.wall import JOINTS, WINDOW_HEADERS, draw_robot, window_row, windows
 from reports.figures import drawing
@@ -52,11 +52,9 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     rows = [row for key, names in blocks.items() for row in zip(names, summary[key], strict=True)]
     rows += [("∂V/∂θ, N·m", summary["gravity_torques_nm"]), ("τ, N·m", summary["torques_nm"])]
     x, y = (row[3] for row in summary["free_seal_pose"][:2])
-    yield titled_table(
-        f"The free seal is at x = {x:z.4f} m, y = {y:z.4f} m",
-        ["", *(f"joint {joint}" for joint in JOINTS)],
-        [[name, *(f"{value:z.4f}" for value in values)] for name, values in rows],
-    )
+    title = f"The free seal is at x = {x:z.4f} m, y = {y:z.4f} m"
+    cells = [[name, *(f"{value:z.4f}" for value in values)] for name, values in rows]
+    yield titled_table(title, ["", *(f"joint {joint}" for joint in JOINTS)], cells)
     yield titled_table(
         f"Suction, braked, against pull-off {summary['pull_off_n']:z.4f} N, "
         f"shear {summary['shear_n']:.4f} N and moment {summary['moment_nm']:.4f} N·m",

@@ -30,9 +30,8 @@ def write_report(
         }
         # The page puts text in place only as text, and without "<" none can end its script.
         data = json.dumps(contents, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    page = Template(_asset("page.html")).substitute(
-        style=_asset("page.css"), script="\n".join(map(_asset, SCRIPTS)), data=data
-    )
+    style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
+    page = Template(_asset("page.html")).substitute(style=style, script=script, data=data)
     with replacing(path, Kind.REPORT) as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from reports.inspection.coverage import stretches, unphotographed_mm
-from reports.inspection.record import FACE, Inspection, Photo, stamp
+from reports.inspection.record import FACE, Inspection, Photo, stamp, stretches, unphotographed_mm
 from runtime.inspection import strip
 
 COLUMN_MM = 500  # of the strip, so that six fit across a printed page

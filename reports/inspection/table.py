@@ -3,8 +3,7 @@
 import csv
 import io
 
-from reports.inspection.coverage import stretches
-from reports.inspection.record import Inspection, stamp
+from reports.inspection.record import Inspection, stamp, stretches
 
 COLUMNS = (
     "pole",

@@ -80,9 +80,8 @@ def _robot(axes: "Axes", problem: Problem, corners: Array, opacity: float) -> No
 
     colours = [BODY_COLOURS[part.body] for part in Outline.of(problem.robot).parts]
     shapes = list(corners[..., ::-1] * 1e3)
-    axes.add_collection(
-        PolyCollection(shapes, facecolors=colours, edgecolors="white", lw=0.3, alpha=opacity)
-    )
+    parts = PolyCollection(shapes, facecolors=colours, edgecolors="white", lw=0.3, alpha=opacity)
+    axes.add_collection(parts)
 
 
 def _animate(problem: Problem, plan: Plan, path: Path) -> None:

@@ -77,18 +77,14 @@ def describe(problem: Problem, plan: Plan) -> Iterator[RenderableType]:
         ),
     )
     if found := [_crossing(crossing) for crossing in crossings(problem, plan)]:
-        yield titled_table(
-            "Crossings",
-            ("obstacle", "move", "mode", "gap mm", "stride mm", "critical mm", "window mm/s"),
-            (
-                (
-                    *(one[key] for key in ("obstacle", "move", "mode")),
-                    *(f"{one[key]:.1f}" for key in ("gap_mm", "stride_mm", "critical_distance_mm")),
-                    " to ".join(f"{speed:.1f}" for speed in one.get("speed_window_mm_s", ())),
-                )
-                for one in found
-            ),
-        )
+        crossed = []
+        for one in found:
+            names = (one[key] for key in ("obstacle", "move", "mode"))
+            sizes = (f"{one[key]:.1f}" for key in ("gap_mm", "stride_mm", "critical_distance_mm"))
+            window = " to ".join(f"{speed:.1f}" for speed in one.get("speed_window_mm_s", ()))
+            crossed.append((*names, *sizes, window))
+        titles = "obstacle", "move", "mode", "gap mm", "stride mm", "critical mm", "window mm/s"
+        yield titled_table("Crossings", titles, crossed)
     count = f"{len(plan.moves)} move{'s' if len(plan.moves) > 1 else ''}"
     yield (f"{count} in {plan.duration:.1f} s: {climb_speed(plan) * 1e3:.1f} mm/s.")
 

@@ -17,7 +17,7 @@ from config.robot import Robot, load_robot, robot_with
 from config.scenario import Obstacle, Scenario, check_suits, find_scenario, load_scenario
 from planning.problem import Problem
 from runtime.api.arguments import File, path, wrong
-from runtime.start import check_start
+from runtime.flight import check_start
 
 Keys = Mapping[str, Any]
 RobotLike = Robot | Keys | File | None

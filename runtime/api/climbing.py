@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from controller.modes import Mode
 from planning.problem import Pace
 from runtime.api import arguments
 from runtime.api.building import as_climb, table_of
-from runtime.api.results import ClimbResult
+from runtime.backends import simulated
 from runtime.backends.simulated import build_from, read_build
 from runtime.flight import Flight
+from runtime.formats.results import ClimbResult
 from runtime.formats.topics import Message, Tick, grip_points_mm, pose_message
 from runtime.result import scenario_keys
-from runtime.session import Request, Session, flying
+from runtime.session import Session, flying
 from runtime.strategies import check_flyable, read_strategy
-
-if TYPE_CHECKING:
-    from runtime.backends.simulated import TrueBuild
 
 OnEvent = Callable[[float, str], None]
 STOPPED = "stopped by the program"
@@ -81,7 +79,7 @@ class Climb:
         self._session = session
         self._on_event = on_event
         self._events: list[str] = []
-        self._result: ClimbResult | None = None
+        self.result: ClimbResult | None = None  # until it is done
         self._snapshot: Snapshot | None = None
         self._tick: Tick | None = None
         session.watchers.append(self._watch)
@@ -91,11 +89,6 @@ class Climb:
     @property
     def done(self) -> bool:
         return self._session.outcome is not None
-
-    @property
-    def result(self) -> ClimbResult | None:
-        """None until it is done."""
-        return self._result
 
     @property
     def now(self) -> Snapshot:
@@ -132,16 +125,16 @@ class Climb:
 
     def run(self) -> ClimbResult:
         """Go on to the end."""
-        while self._result is None:
+        while self.result is None:
             self.move()
-        return self._result
+        return self.result
 
     def pause(self) -> None:
         """Wait, once both grippers hold, for as many ticks as pass before `resume`."""
-        self._session.request(Request.PAUSE)
+        self._session.pausing = True
 
     def resume(self) -> None:
-        self._session.request(Request.CONTINUE)
+        self._session.pausing = False
 
     def stop(self) -> ClimbResult:
         """Brake and hold wherever it is, which ends the climb."""
@@ -159,8 +152,8 @@ class Climb:
         self._snapshot = self._describe(self._tick) if self._tick else self._unmoved()
         if self.done:
             ended = self._session.finish()
-            self._result = ClimbResult(ended.as_json())
-            self._result.log = ended.log
+            self.result = ClimbResult(ended.as_json())
+            self.result.log = ended.log
         return self._snapshot
 
     def _watch(self, _: Session, tick: Tick) -> None:
@@ -198,7 +191,7 @@ class Climb:
             **self._pose(pose_message(state.angles, state.frames)),
             holder=GRIPPERS[state.holder],
             swinging=state.swinging,
-            obstacles=tuple(map(scenario_keys, session.assembly.navigator.obstacles)),
+            obstacles=tuple(map(scenario_keys, session.climber.mission.navigator.obstacles)),
         )
 
     def _truth(self) -> Truth | None:
@@ -206,21 +199,19 @@ class Climb:
         if simulation is None or pose is None:
             return None
         true = simulation.world.truth()
-        return Truth(
-            **self._pose(pose), slip_mm=true.slip_mm, collisions=true.collisions, fell=true.fell
-        )
+        seen = self._pose(pose)
+        return Truth(**seen, slip_mm=true.slip_mm, collisions=true.collisions, fell=true.fell)
 
     def _pose(self, pose: Message) -> dict[str, Any]:
         along, out = grip_points_mm(pose, self._session.robot.gait.reach_mm)
+        bodies = zip(pose["along_mm"], pose["out_mm"], pose["heading_deg"], strict=True)
         return {
             "angles_deg": tuple(pose["angles_deg"]),
             "g1_mm": along[0],
             "g2_mm": along[1],
             "g1_out_mm": out[0],
             "g2_out_mm": out[1],
-            "bodies": tuple(
-                zip(pose["along_mm"], pose["out_mm"], pose["heading_deg"], strict=True)
-            ),
+            "bodies": tuple(bodies),
         }
 
 
@@ -235,7 +226,7 @@ def climbing(flight: Flight, on_event: OnEvent | None) -> Iterator[Climb]:
             climb.stop()
 
 
-def as_build(build: object, sim: bool) -> "TrueBuild | None":
+def as_build(build: object, sim: bool) -> "simulated.TrueBuild | None":
     if not isinstance(build, Mapping):
         return read_build(arguments.optional_path("build", build), sim)
     if not sim:

@@ -44,7 +44,7 @@ class RealBackend(Backend):
         return self._stack.enter_context(closing(WorkerJobs()))
 
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
-        from drivers.cameras.live import open_camera
+        from drivers.cameras.sources import open_camera
 
         camera = self._stack.enter_context(closing(open_camera(self._robot.camera)))
         return camera, self.calibration.camera

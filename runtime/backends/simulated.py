@@ -27,7 +27,7 @@ from runtime.backends.jobs import LockstepJobs
 from runtime.formats.topics import Message, pose_message
 from runtime.lock import robot_folder
 from runtime.sinks import SimulatedSink, Sink
-from simulation.board.interpreter import HOW_TO_INSTALL, find_micropython, mpy_number
+from simulation.board.process import HOW_TO_INSTALL, find_micropython, mpy_number
 from simulation.faults import CLOCK_STEP_S, InjectedFault, Need, parse_faults, refuse_idle
 
 if TYPE_CHECKING:
@@ -91,9 +91,8 @@ class SimBackend:
 
         hardware = self.hardware
         stage = CurrentStage(lambda: hardware.world)
-        camera = SimulatedCamera(
-            self._robot, stage, hardware.seed, hardware.now, hardware.faults.active
-        )
+        active = hardware.faults.active
+        camera = SimulatedCamera(self._robot, stage, hardware.seed, hardware.now, active)
         return camera, self.calibration.camera or camera.calibration
 
     def open_sink(self, log: Path | None, header: Message, folder: Path) -> Sink:
@@ -151,17 +150,14 @@ class SimBackend:
 
         micropython = find_micropython()
         if micropython is None:
-            logging.getLogger("pcrobot").warning(
-                "MicroPython is not installed, so the firmware is running under CPython; %s.",
-                HOW_TO_INSTALL,
-            )
+            fallback = "MicroPython is not installed, so the firmware is running under CPython"
+            logging.getLogger("pcrobot").warning("%s; %s.", fallback, HOW_TO_INSTALL)
         board = stack.enter_context(flashed_board(self.hardware, micropython))
         port = SerialPort(str(board.cable.name))
         return SerialLink(self._robot, self.calibration, port, self.clock, self._recorded_on_pole)
 
 
 def read_build(path: str | Path | None, sim: bool) -> "TrueBuild | None":
-    """What `--build` names, if it was given."""
     if path is None:
         return None
     if not sim:
@@ -201,9 +197,8 @@ def simulate(robot: Robot, which: Simulation, serial: bool) -> "SimulatedHardwar
         from simulation.hardware import SimulatedHardware
         from simulation.world_file import load_world
     except ModuleNotFoundError as error:
-        raise HardwareError(
-            f"--sim needs {error.name}; install pcrobot with its `sim` extra."
-        ) from None
+        fix = "install pcrobot with its `sim` extra"
+        raise HardwareError(f"--sim needs {error.name}; {fix}.") from None
     faults = parse_faults(which.faults)
     two_buses = serial and robot.wiring.board.imu_bus != robot.wiring.board.servo_bus
     if which.world and which.world.exists():

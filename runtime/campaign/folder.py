@@ -1,12 +1,14 @@
 """A campaign's folder: a line for each run, the robots that it has set up, and its failures."""
 
 import hashlib
+import shlex
 import shutil
 import tempfile
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
 from config.errors import HardwareError, InputError
@@ -16,6 +18,7 @@ from runtime.campaign.trials import Campaign
 from runtime.flight import Flight
 from runtime.rehearsal import set_up_simulated
 from runtime.session import open_session
+from simulation.build import save_build
 from simulation.world_format import WorldFile
 
 WORLD, FINDINGS = "world.json", "findings.txt"
@@ -105,3 +108,32 @@ class CampaignFolder:
             except OSError:
                 if not kept.exists():  # otherwise another process has set up the same robot
                     raise
+
+
+def write_out(
+    flight: Flight, folder: Path, robot_file: Path | None, then_down: bool
+) -> tuple[str, ...]:
+    """Write the files, and give the commands, that repeat a flight. `folder` is replaced."""
+    shutil.rmtree(folder, ignore_errors=True)
+    scenario, build = folder / "scenario.toml", folder / "build.toml"
+    table = flight.scenario.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    save_text(scenario, tomli_w.dumps(table))
+    robot = ["--sim", *(["--robot", str(robot_file)] if robot_file else [])]
+    new = ["--seed", str(flight.seed)]
+    if flight.build:
+        save_build(build, flight.build)
+        new += ["--build", str(build)]
+    climb = ["--pace", flight.pace.value]
+    climb += ["--link", flight.link] * (flight.link != "i2c")
+    climb += ["--known-map"] * flight.known_map + ["--and-back"] * flight.and_back
+    climb += [word for fault in flight.faults for word in ("--fault", fault)]
+    robot += ["--world", str(folder / "world.json")] * then_down
+    commands = [["climb", str(scenario), *robot, *new, *climb]]
+    if then_down and flight.build and not flight.build.precalibrated:
+        commands = [
+            ["setup", *robot, *new],
+            ["mount", str(scenario), *robot],
+            ["climb", str(scenario), *robot, "--seed", str(flight.seed), *climb],
+        ]
+    commands += [["down", *robot]] * then_down
+    return tuple(shlex.join(["pcrobot", *words]) for words in commands)

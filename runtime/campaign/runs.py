@@ -1,4 +1,4 @@
-"""Fly a campaign's runs as a user would, each in a simulated world of its own."""
+"""Fly a campaign's runs as a user would, each in its own world, and shrink those that fail."""
 
 import os
 import tempfile
@@ -7,22 +7,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from config.errors import HardwareError, InputError
+from config.scenario import Goal
+from planning.problem import Pace
 from runtime.backends.jobs import worker_pool
-from runtime.campaign.folder import WORLD, CampaignFolder
-from runtime.campaign.repeating import write_out
+from runtime.campaign.folder import WORLD, CampaignFolder, write_out
 from runtime.campaign.results import Run
-from runtime.campaign.shrinking import shrink
 from runtime.campaign.trials import Campaign
 from runtime.flight import Flight
 from runtime.formats.topics import Tick
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import Session, Watcher, fly
-from simulation.faults import parse_faults
+from simulation.faults import TIMED, Need, parse_faults
 
 DOWN_WITHIN_MM = 100  # of the upper grip at which it was mounted
+LOWER_BY_MM, LEAST_CLIMB_MM = 250, 100
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -146,3 +149,53 @@ def _with_truth(run: Run, flight: Flight, results: Sequence[ClimbResult]) -> Run
     is_up = max(last.g1_mm, last.g2_mm) > max(start.g1_mm, start.g2_mm) + DOWN_WITHIN_MM
     on_one_gripper = not all(last.holding)
     return replace(run, left_up=is_up and run.was_to_come_down, on_one_gripper=on_one_gripper)
+
+
+def shrink(flight: Flight, fails: Callable[[Flight], bool]) -> Flight:
+    """Take each simplification that keeps the failure, until none does."""
+    passed: list[Flight] = []
+    while True:
+        for candidate in _simpler(flight):
+            if candidate == flight or candidate in passed:
+                continue
+            if fails(candidate):
+                flight = candidate
+                break
+            passed.append(candidate)
+        else:
+            return flight
+
+
+def _simpler(flight: Flight) -> Iterator[Flight]:
+    """Those that save the most time come first."""
+    scenario = flight.scenario
+    needs = {TIMED[fault.kind].need for fault in parse_faults(flight.faults)}
+
+    def on_scenario(**changes: Any) -> Flight:
+        return replace(flight, scenario=scenario.model_copy(update=changes))
+
+    def on_pole(**changes: Any) -> Flight:
+        return on_scenario(pole=scenario.pole.model_copy(update=changes))
+
+    if Need.CAMERA not in needs:
+        yield replace(flight, known_map=True)
+    if Need.SERIAL not in needs:
+        yield replace(flight, link="i2c")
+    yield replace(flight, build=None)
+    yield replace(flight, and_back=False)
+    yield replace(flight, pace=Pace.FAST)
+    lower_mm = scenario.goal.height_mm - LOWER_BY_MM
+    if lower_mm >= max(scenario.start.g1_mm, scenario.start.g2_mm) + LEAST_CLIMB_MM:
+        yield on_scenario(goal=Goal(height_mm=lower_mm))
+    for faults in _each_left_out(flight.faults):
+        yield replace(flight, faults=faults)
+    for obstacles in _each_left_out(scenario.obstacles):
+        yield on_scenario(obstacles=obstacles)
+    yield on_scenario(patches=())
+    yield on_pole(lean_deg=(0.0, 0.0))
+    yield on_pole(top_diameter_mm=None)
+
+
+def _each_left_out(things: tuple[T, ...]) -> Iterator[tuple[T, ...]]:
+    for index in reversed(range(len(things))):
+        yield things[:index] + things[index + 1 :]

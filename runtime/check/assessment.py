@@ -20,7 +20,7 @@ from planning.planner import start_of
 from planning.problem import Pace, Problem
 from planning.rehearsal import Way, rehearse
 from runtime.check import margins
-from runtime.check.margin import Margin, Verdict
+from runtime.check.margins import Margin, Verdict
 from runtime.flight import problem_of
 
 GRAVEST_FIRST = Verdict.NO, Verdict.MARGINAL, Verdict.YES

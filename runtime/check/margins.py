@@ -4,8 +4,10 @@ import copy
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from itertools import cycle, islice
+from typing import Any
 
 from config.pole import Pole
 from config.robot import JOINTS
@@ -20,9 +22,45 @@ from planning.moves import held_gap
 from planning.problem import Problem
 from planning.rehearsal import Way
 from planning.scene import Scene
-from runtime.check.margin import Margin
 
 KG_CM_PER_NM = 10.2
+
+
+class Verdict(StrEnum):
+    YES = "yes"
+    MARGINAL = "marginal"
+    NO = "no"
+
+
+@dataclass(frozen=True)
+class Margin:
+    name: str
+    have: float
+    need: float
+    unit: str
+    fix: str
+    comfortable: float = 1.1  # the least ratio that is not marginal
+    hopeless: float = 1.0  # and the least that may yet do; lower where `have` is in doubt
+    assumed: bool = False  # it rests on a figure that nobody has measured
+
+    @property
+    def ratio(self) -> float:
+        return self.have / self.need if self.need > 0 else math.inf
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.ratio < self.hopeless - 1e-9:
+            return Verdict.NO
+        return Verdict.MARGINAL if self.ratio < self.comfortable - 1e-9 else Verdict.YES
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {"have": round(float(self.have), 3), "need": round(float(self.need), 3)}
+        words = {"unit": self.unit, "fix": self.fix, "verdict": self.verdict.value}
+        return {"name": self.name, **figures, **words, "assumed": self.assumed}
+
+    def __str__(self) -> str:
+        have, need = (f"{figure:.4g} {self.unit}".strip() for figure in (self.have, self.need))
+        return f"{self.name}: it has {have} and needs {need}. {self.fix}"
 
 
 def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
@@ -147,8 +185,7 @@ def of_the_reserves(orders: Orders, budget: Budget, out: Way, back: Way) -> Iter
             fix = f"It will turn back at about {(start + risen) * 1e3:.0f} mm. {fix}"
             break
         closed_s = action.phase("clamp").duration / 2
-        budget.spend(
-            action.end - action.start - closed_s, [k == action.holder for k in (0, 1)], None
-        )
+        holding = [k == action.holder for k in (0, 1)]
+        budget.spend(action.end - action.start - closed_s, holding, None)
         budget.spend(closed_s, (True, True), None)
     yield Margin("heat", 100 * limit, 100 * hottest, "% of cutting out", fix, 1.05, assumed=True)

@@ -41,9 +41,8 @@ class Check:
 
 
 def judged(name: str, passed: bool, expected: str, found: str, fix: str) -> Check:
-    return Check(
-        name, Verdict.OK if passed else Verdict.FAIL, expected, found, "" if passed else fix
-    )
+    verdict = Verdict.OK if passed else Verdict.FAIL
+    return Check(name, verdict, expected, found, "" if passed else fix)
 
 
 def under_load(status: Status) -> Task[list[Status]]:

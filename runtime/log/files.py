@@ -31,12 +31,8 @@ def logs_folder(simulated: bool) -> Path:
 
 def _prune(folder: Path) -> None:
     """The newest is always kept: it may be the one that shows what went wrong."""
-    logs = sorted(((log.stat(), log) for log in folder.glob("*.mcap")), key=_newest_first)
-    totals = itertools.accumulate(status.st_size for status, _ in logs)
-    for number, ((_, log), total) in enumerate(zip(logs, totals, strict=True), 1):
+    logs = sorted(folder.glob("*.mcap"), key=os.path.getmtime, reverse=True)
+    totals = itertools.accumulate(map(os.path.getsize, logs))
+    for number, (log, total) in enumerate(zip(logs, totals, strict=True), 1):
         if number > 1 and (number >= MOST_LOGS or total > MOST_BYTES):
             log.unlink(missing_ok=True)
-
-
-def _newest_first(log: tuple[os.stat_result, Path]) -> float:
-    return -log[0].st_mtime

@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from controller.jobs import Job, Jobs
-from controller.sight.mapper import OnScan
 from controller.stepping import Answer, Ask
 from drivers.cameras.camera import Camera, Frame, Image
 from drivers.cameras.compression import Compressed, compressed
@@ -21,8 +20,7 @@ from planning.belief import Action
 from planning.motion import Move, NoPlan
 from planning.moves import Mover
 from runtime.formats.topics import Message, detections_message
-from runtime.log.proposals import RecordedVerdict, ReplayedVerdict, ask_in_worker
-from runtime.own_planner import ask
+from runtime.own_planner import RecordedVerdict, ReplayedVerdict, ask, ask_in_worker
 from runtime.situation import Planner, Situation
 from vision.scan import Scan
 
@@ -89,10 +87,9 @@ class InputRecorder:
         job = self._numbered(lambda: self._planner_jobs.submit(self._ask_planner, now))
         return RecordedVerdict(job, now, lambda answer: self._inputs.update(proposal=answer))
 
-    def use_camera(self, camera: Camera, now: Callable[[], float], on_scan: OnScan | None) -> None:
+    def use_camera(self, camera: Camera, now: Callable[[], float]) -> None:
         self._camera = camera
         self._now = now
-        self._on_scan = on_scan
 
     def now(self) -> float:
         self._inputs.setdefault("clock_s", []).append(reading := self._now())
@@ -107,8 +104,6 @@ class InputRecorder:
     def scanned(self, image: Image, scan: Scan) -> None:
         assert self._shown is not None  # frames are scanned one at a time
         self._others.append(("/detections", detections_message(self._shown.time_s, scan)))
-        if self._on_scan:
-            self._on_scan(image, scan)
 
     def ask(self, step: Action) -> Answer:
         assert self._ask

@@ -10,15 +10,8 @@ from pathlib import Path
 from mcap.writer import Writer
 from pydantic_core import to_json
 
-from runtime.formats.topics import (
-    FORMAT_VERSION,
-    METADATA,
-    TOPICS,
-    Entry,
-    Message,
-    camera_message,
-    json_schema,
-)
+from runtime.formats import topics
+from runtime.formats.topics import FORMAT_VERSION, METADATA, TOPICS, Entry, Message
 
 FLUSH_S = 0.5
 
@@ -84,7 +77,7 @@ class LogWriter:
         mcap.add_metadata(METADATA, metadata)
         self._channels = {}
         for topic, (name, shape) in TOPICS.items():
-            schema = mcap.register_schema(name, "jsonschema", to_json(json_schema(shape)))
+            schema = mcap.register_schema(name, "jsonschema", to_json(topics.json_schema(shape)))
             self._channels[topic] = mcap.register_channel(topic, "json", schema)
         self._file.flush()
 
@@ -92,7 +85,7 @@ class LogWriter:
         for topic, time_s, message in self._waiting:
             time_ns = self._start_ns + round(time_s * 1e9)
             if topic == "/camera":
-                message = camera_message(**message)
+                message = topics.camera_message(**message)
             if "timestamp" in TOPICS[topic][1]:
                 seconds, rest_ns = divmod(time_ns, 10**9)
                 message = message | {"timestamp": {"sec": seconds, "nsec": rest_ns}}

@@ -21,7 +21,7 @@ from runtime import keeper
 from runtime.formats.topics import Tick
 from runtime.lock import BusyError, Holder, Lock
 from runtime.resuming import Earlier
-from runtime.session import Request, Session
+from runtime.session import Session
 from runtime.signals import StopRequest
 from runtime.watch import Watch
 from service.loop.guide import Guide
@@ -66,7 +66,6 @@ class Pilot:
         self.guide = Guide(self.tell)
         self._event_numbers = itertools.count(1)
         self._quitting = False
-        self._paused = False
 
     def run(self) -> None:
         """Until `quit`. No error ends it, as it may be all that can bring the robot down."""
@@ -83,7 +82,7 @@ class Pilot:
             else:
                 self._close(Activity.LENT if borrower else Activity.CLOSED)
                 if borrower:
-                    self._wait_for(borrower)
+                    self._wait(BORROWER_S, borrower)
 
     def quit(self, reason: str) -> None:
         """From a signal handler, which must take no lock."""
@@ -170,8 +169,7 @@ class Pilot:
             self.keeper_attempts = keeper.ATTEMPTS
         session.stop = self.stop
         session.watchers[:] = [self._watch]
-        self._paused = False
-        session.request(Request.CONTINUE)
+        session.pausing = False
         try:
             if (earlier := Earlier.on_pole(session.folder)) is None:
                 raise HardwareError("The robot is not on a pole; mount it first.")
@@ -197,18 +195,14 @@ class Pilot:
         self.tick, climber = tick, session.climber
         for event in tick.report.events:
             self.tell(event)
-        is_bound_home = self.turned_back or (
-            isinstance(self.task, Fly) and self.task.height is None
-        )
-        if climber.mission.homeward and not is_bound_home:
+        was_sent_home = isinstance(self.task, Fly) and self.task.height is None
+        if climber.mission.homeward and not (self.turned_back or was_sent_home):
             self.turned_back = self.events[-1][1] if self.events else "it could go no farther"
         if self.pause and session.record and session.record.hold_s <= 0:
             self.pause = False
             self.tell("it can stay up no longer, so it will not pause")
         giving_way = self.next_task is not None
-        if (pause := self.pause or giving_way) != self._paused:
-            self._paused = pause
-            session.request(Request.PAUSE if pause else Request.CONTINUE)
+        session.pausing = self.pause or giving_way
         if self._quitting or (giving_way and climber.consent.paused):
             session.stop("it was given another goal" if giving_way else "the service was ended")
         if tick.report.state:
@@ -230,9 +224,8 @@ class Pilot:
         except (InputError, HardwareError) as error:
             self.note_refusal(task, str(error))
         else:
-            reason = "the robot is " + (
-                "holding the pole" if isinstance(task, Mount) else "off the pole"
-            )
+            where = "holding" if isinstance(task, Mount) else "off"
+            reason = f"the robot is {where} the pole"
             self._note_ending(task, {"outcome": "reached", "reason": reason, "code": "reached"})
 
     def _note_ending(self, task: Task, result: dict[str, Any], status: Exit = Exit.DONE) -> None:
@@ -254,16 +247,12 @@ class Pilot:
             self.task = self.session = self.watch = self.place = self.tick = None
         self.photographer.close()
 
-    def _wait_for(self, borrower: Lend) -> None:
-        deadline_s = time.monotonic() + BORROWER_S
-        while time.monotonic() < deadline_s and not self._quitting:
-            if self.borrower() or not _is_alive(borrower.pid):
-                return
-            time.sleep(LOOK_S)
-
-    def _wait(self, seconds: float) -> None:
+    def _wait(self, seconds: float, borrower: Lend | None = None) -> None:
+        """At most until a `borrower` has taken the robot, or has died."""
         deadline_s = time.monotonic() + seconds
         while time.monotonic() < deadline_s and not self._quitting:
+            if borrower and (self.borrower() or not _is_alive(borrower.pid)):
+                return
             time.sleep(LOOK_S)
 
 

@@ -27,7 +27,7 @@ class Place:
 
     @classmethod
     def in_flight(cls, session: Session, state: State) -> "Place":
-        obstacles = session.assembly.navigator.obstacles
+        obstacles = session.climber.mission.navigator.obstacles
         return cls(session.header, state.stance, state.odometry.doubt, state.frames, obstacles)
 
     @classmethod

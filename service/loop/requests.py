@@ -6,24 +6,31 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from config.errors import HardwareError, InputError
-from planning.problem import Pace
+from planning.motion import NoPlan
+from planning.planner import plan
+from planning.problem import Obstacle, Pace
 from runtime.account import Step
 from runtime.control import Message
+from runtime.departure import header_for
+from runtime.flight import Flight
+from runtime.formats.header import SUPPORT_M
 from runtime.lock import Lock
 from runtime.resuming import Earlier
+from runtime.session import Session
 from runtime.status import stop_holder
 from service.loop.pilot import Pilot
-from service.loop.reach import check_way
 from service.loop.tasks import Activity, Fly, Lend, Mount, Task, Unmount
 from service.loop.view import view_of
 
 MOST_KEYS = 256  # of requests whose answers are remembered
 OPENING_S = 10.0
 STOPPED = "stopped on request"
+STEP_M, MOST_STEPS = 0.03, 10  # each way, in the search for another height
 
 
 class Conflict(HardwareError):
@@ -50,10 +57,10 @@ class Requests:
             "continue": lambda _: self._set_pause(False),
             "photo": self._photo,
             "photo-interval": self._set_interval,
-            "mount": self._mount,
+            "mount": lambda asked: self._begin(Mount(bool(asked.get("fresh_pack"))), asked),
             "unmount": self._unmount,
             "answer": self._answer,
-            "lend": self._lend,
+            "lend": lambda asked: self._begin(Lend(asked["pid"]), asked),
             "dismiss-keeper": self._dismiss_keeper,
         }
 
@@ -195,9 +202,6 @@ class Requests:
             raise Conflict(trouble)
         return {"id": self._pilot.photographer.ask()}
 
-    def _mount(self, request: Message) -> Message:
-        return self._begin(Mount(bool(request.get("fresh_pack"))), request)
-
     def _unmount(self, request: Message) -> Message:
         with self._pilot.lock:
             watch = self._pilot.watch
@@ -211,9 +215,6 @@ class Requests:
             raise Conflict("That question is no longer being asked.")
         prompt.answer = bool(request["yes"])
         return {}
-
-    def _lend(self, request: Message) -> Message:
-        return self._begin(Lend(request["pid"]), request)
 
     def _dismiss_keeper(self, _: Message) -> Message:
         self._pilot.keeper_attempts = 0
@@ -235,3 +236,49 @@ class Requests:
         at_rest = self._pilot.activity != Activity.FLYING
         picture = self._pilot.photographer.next_picture(request.get("stored"), at_rest)
         return {"tags": picture[0], "payload": picture[1]} if picture else {}
+
+
+class NoWay(InputError):
+    def __init__(self, words: str, nearest_mm: int | None = None) -> None:
+        super().__init__(words)
+        self.nearest_mm = nearest_mm
+
+
+def check_way(session: Session, flight: Flight, earlier: Earlier) -> None:
+    """Only a map can rule out a way beforehand, and only one on which nothing moves."""
+    height, last = flight.stop_at, earlier.checkpoint
+    assert height is not None
+    problem = header_for(flight, session.robot, session.backend, None, earlier).problem
+    if flight.uses_camera:  # which may yet find a way past what it has seen
+        seen = (each.likeliest for each in last.obstacles)
+        problem = replace(problem, obstacles=tuple(it for it in seen if _covers(it, height)))
+    fittings = [each.likeliest for each in problem.obstacles]
+    if not fittings or any(each.speed for each in fittings) or last.target is not None:
+        return
+    stance = last.stance
+    span = math.copysign(np.clip(stance.stride, *problem.strides), stance.g2 - stance.g1)
+    problem = replace(problem, start=stance.moved(1, stance.g1 + span))
+
+    def why_not(goal: float) -> str | None:
+        going = replace(problem, goal=goal, upward=goal >= stance.lower)
+        found = session.jobs.submit(plan, going, flight.pace).result()
+        return found.reason if isinstance(found, NoPlan) else None
+
+    if (reason := why_not(height)) is None:
+        return
+    fitting = min(fittings, key=lambda each: abs(each.bottom() - height))
+    lowest, highest = earlier.header.reach(flight.known_map)
+    for steps in sorted(range(-MOST_STEPS, MOST_STEPS + 1), key=abs)[1:]:
+        other = round(height + steps * STEP_M, 2)
+        if lowest <= other <= highest and not _covers(fitting, other) and not why_not(other):
+            raise NoWay(
+                f"There is no way to {height * 1e3:.0f} mm, because of the obstacle from "
+                f"{fitting.bottom() * 1e3:.0f} mm to {fitting.top() * 1e3:.0f} mm. The nearest "
+                f"height that it can reach is {other * 1e3:.0f} mm.",
+                round(other * 1e3),
+            )
+    raise NoWay(f"There is no way to that height: {reason}.")
+
+
+def _covers(fitting: Obstacle, height: float) -> bool:
+    return fitting.bottom() - SUPPORT_M < height < fitting.top() + SUPPORT_M

@@ -20,10 +20,9 @@ from config.errors import HardwareError, InputError
 from runtime.control import Message
 from service.web.album import Album, Missing, Unreadable, name_for
 from service.web.collector import Collector
-from service.web.flights import Flights
 from service.web.guard import Guard
 from service.web.loop_client import COMMAND_S, LoopClient, Silent
-from service.web.records import Body, records
+from service.web.records import Body, Flights, records
 
 PAGE = Path(__file__).with_name("page")
 UPDATE_S = 0.2
@@ -86,19 +85,13 @@ def make_app(loop_address: str, token: str, simulated: bool) -> Guard:
         yield
         collecting.cancel()
 
+    release = version("pcrobot")
     app = FastAPI(
-        title="PCRobot",
-        version=version("pcrobot"),
-        docs_url=None,
-        redoc_url=None,
-        lifespan=lifespan,
+        title="PCRobot", version=release, docs_url=None, redoc_url=None, lifespan=lifespan
     )
     described = [Depends(HTTPBearer(auto_error=False))]  # the guard does the checking
-    for router in (
-        _watching(loop, album, collector),
-        _commanding(loop, collector),
-        records(album, collector, Flights(simulated)),
-    ):
+    reading = records(album, collector, Flights(simulated))
+    for router in (_watching(loop, album, collector), _commanding(loop, collector), reading):
         app.include_router(router, prefix="/api", dependencies=described)
     app.add_api_route("/api/openapi.json", app.openapi, include_in_schema=False)
     app.add_api_route("/", lambda: FileResponse(PAGE / "index.html"), include_in_schema=False)

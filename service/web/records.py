@@ -1,10 +1,19 @@
 """The API's calls for inspections and past flights."""
 
-from typing import Annotated
+import asyncio
+import json
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 from fastapi import Path as InPath
 from fastapi.responses import FileResponse, Response, StreamingResponse
+from mcap.reader import SeekingReader
 from pydantic import BaseModel, ConfigDict, Field
 
 from reports.inspection.page import read_face, report_parts, strip_of
@@ -12,11 +21,56 @@ from reports.inspection.record import Inspection, stamp
 from reports.inspection.table import as_csv
 from runtime.control import Message
 from runtime.inspection.strip import encoded
+from runtime.log.files import logs_folder
 from service.web.album import Album, Missing
 from service.web.collector import Collector
-from service.web.flights import Flights
 
 Name = Annotated[str, InPath(pattern=r"^\w[\w. -]{0,99}$")]
+REPORTER = (
+    sys.executable,
+    "-Pc",
+    "import os, pathlib, sys; os.nice(5); from reports.flight.page import write_report; "
+    "write_report(*map(pathlib.Path, sys.argv[1:]))",
+)
+
+
+class Flights:
+    def __init__(self, simulated: bool) -> None:
+        self._folder = logs_folder(simulated)
+        self._one_at_a_time = asyncio.Lock()
+
+    def all(self) -> list[dict[str, Any]]:
+        """The newest first. It waits for the disk."""
+        flights = []
+        for log in self._folder.glob("*.mcap"):
+            with suppress(OSError):  # it may have just made way for another
+                status = log.stat()
+                about = {"id": log.stem, "ended_unix_s": status.st_mtime, "bytes": status.st_size}
+                flights.append(about | {"end": _ending(log, status.st_size)})
+        return sorted(flights, key=lambda flight: -flight["ended_unix_s"])
+
+    async def report(self, name: str) -> bytes | None:
+        """Made by another process, which then ends. None if the log is gone or unreadable."""
+        async with self._one_at_a_time:
+            with tempfile.TemporaryDirectory(prefix="pcrobot-") as folder:
+                report, log = Path(folder, "report.html"), self._folder / f"{name}.mcap"
+                if not log.is_file():
+                    return None
+                process = await asyncio.create_subprocess_exec(
+                    *REPORTER, report, log, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
+                return None if await process.wait() else report.read_bytes()
+
+
+@lru_cache(maxsize=64)
+def _ending(log: Path, size: int) -> dict[str, Any] | None:
+    """By the log's index. One that was cut off, or is still being written, has none."""
+    with log.open("rb") as file, suppress(Exception):  # damage raises all manner of errors
+        reader = SeekingReader(file)
+        if reader.get_summary():
+            for _, _, message in reader.iter_messages(["/end"]):
+                return dict(json.loads(message.data))
+    return None
 
 
 class Body(BaseModel):
@@ -43,12 +97,10 @@ def records(album: Album, collector: Collector, flights: Flights) -> APIRouter:
         """In brief, the newest first. One that cannot be read has only `id` and `trouble`."""
         sound, troubles = album.all()
         keys = {"id", "name", "started_unix_s", "saved", "highest_mm"}
-        listed = [
-            each.model_dump(include=keys)
-            | {"photos": len(each.photos_from_foot), "started": stamp(each.started_unix_s)}
-            | {"kept": each.is_kept}
-            for each in sound
-        ]
+        listed = []
+        for each in sound:
+            more = {"photos": len(each.photos_from_foot), "started": stamp(each.started_unix_s)}
+            listed.append(each.model_dump(include=keys) | more | {"kept": each.is_kept})
         return listed + [{"id": name, "trouble": why} for name, why in troubles.items()]
 
     @router.get("/inspections/{name}", dependencies=up_to_date)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from simulation.board.cable import Cable, Uart
 from simulation.board.inside import calls
-from simulation.board.interpreter import command
-from simulation.board.process import Call, Process
+from simulation.board.process import Call, Process, command
 from simulation.chips.bus import CLOCKS_PER_BYTE, Jam, Nack
 from simulation.hardware import SimulatedHardware
 

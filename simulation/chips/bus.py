@@ -75,9 +75,8 @@ class Bus:
 
     def transfer(self, address: int, write: bytes = b"", read_length: int = 0) -> bytes:
         """A write, then a repeated-start read if any, then STOP. Raises Nack or Jam."""
-        return self._transact(
-            [(address, write)] if write or not read_length else [], address, read_length
-        )
+        writes = [(address, write)] if write or not read_length else []
+        return self._transact(writes, address, read_length)
 
     def clear(self) -> None:
         """Nine clocks and a STOP, which let a chip stuck in mid-byte finish and free SDA."""

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from shapely import Polygon
 
-from bringup.bench import Rest
+from bringup.bench import Rest, collisions
+from bringup.chips import POSES, fit_imus
 from bringup.exercise import JointFigures, Trace, explain
 from bringup.findings import joint_findings, wiring_findings
-from bringup.imu_fit import POSES, fit_imus
-from bringup.self_collision import collisions
 from config.errors import HardwareError
 from config.robot import JOINTS, SERVOS
 from planning.kinematics import Chain

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from bringup.bench import collisions
 from bringup.findings import dynamics_findings, reach_findings
 from bringup.hanging import hanging_torques
 from bringup.jaws import MOST_TRIALS, Search
 from bringup.pulse_timing import MEAN_WAIT_S, Evidence, waits_s
-from bringup.self_collision import collisions
 from bringup.swings import choreograph
 from config.calibration import JointCalibration, JointDynamics
 

@@ -12,7 +12,7 @@ import pytest
 from config.errors import HardwareError, InputError
 from deploy import pi
 from deploy.installer import Tree, install, with_fast_i2c
-from deploy.wheel import build_wheel
+from deploy.pi import build_wheel
 
 UNIT = "etc/systemd/system/pcrobot.service"
 CONFIG = b"dtparam=i2c_arm_baudrate=100000\n[pi4]\narm_boost=1"

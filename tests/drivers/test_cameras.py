@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from config.errors import HardwareError, InputError
-from drivers.cameras import live, sources
+from drivers.cameras import sources
 
 PICTURE = np.zeros((480, 640, 3), np.uint8)
 
@@ -48,7 +48,7 @@ class FakeCapture:
 @pytest.fixture
 def usb(robot, tmp_path, monkeypatch):
     (tmp_path / "video0").touch()
-    monkeypatch.setattr(live, "CLOSING_S", 0.01)
+    monkeypatch.setattr(sources, "CLOSING_S", 0.01)
     captures = []
 
     def plug_in(capture):
@@ -63,7 +63,7 @@ def usb(robot, tmp_path, monkeypatch):
 
 def test_a_usb_frame_carries_the_drivers_stamp_and_a_stalled_read_blocks_nobody(usb):
     began = time.monotonic()
-    with closing(live.open_camera(usb(FakeCapture(age_s=2.0)))) as camera:
+    with closing(sources.open_camera(usb(FakeCapture(age_s=2.0)))) as camera:
         assert began - 2.0 <= camera.latest().time_s <= time.monotonic() - 2.0
 
 
@@ -75,7 +75,7 @@ def test_frames_never_queue_up_behind_a_slow_reader():
             yield float(number), PICTURE
             taken.release()
 
-    with closing(live.LiveCamera(frames())) as camera:
+    with closing(sources.LiveCamera(frames())) as camera:
         for number in range(20):  # and nobody asks for one meanwhile
             driver.put_nowait(number)
             assert taken.acquire(timeout=30)
@@ -89,20 +89,20 @@ def test_a_driver_that_fails_leaves_its_last_frame_to_grow_old():
         yield 1.0, PICTURE
         raise RuntimeError("the camera was unplugged")
 
-    with closing(live.LiveCamera(frames())) as camera:
+    with closing(sources.LiveCamera(frames())) as camera:
         camera.first(30)
     assert camera.latest().time_s == 1.0
 
 
 def test_a_stamp_from_another_clock_is_replaced_by_the_time_of_arrival(usb):
     began = time.monotonic()
-    with closing(live.open_camera(usb(FakeCapture(age_s=-1e6)))) as camera:
+    with closing(sources.open_camera(usb(FakeCapture(age_s=-1e6)))) as camera:
         assert began <= camera.latest().time_s <= time.monotonic()
 
 
 def test_frames_of_another_size_are_refused(usb):
     with pytest.raises(HardwareError, match="320 x 240"):
-        live.open_camera(usb(FakeCapture(0.0, PICTURE[::2, ::2])))
+        sources.open_camera(usb(FakeCapture(0.0, PICTURE[::2, ::2])))
 
 
 def test_a_camera_that_opens_but_gives_nothing_is_reported(usb):
@@ -110,7 +110,7 @@ def test_a_camera_that_opens_but_gives_nothing_is_reported(usb):
     capture.frames = []
     capture.unstall.set()
     with pytest.raises(HardwareError, match="csi:0"):
-        live.open_camera(usb(capture))
+        sources.open_camera(usb(capture))
 
 
 class Ribbon:
@@ -142,7 +142,7 @@ class Ribbon:
 
 def test_a_csi_frame_is_stamped_by_its_sensor(robot, monkeypatch):
     device, began = Ribbon(monkeypatch, (3280, 2464)), time.monotonic()  # a Camera Module 2
-    with closing(live.open_camera(camera_at(robot, "CSI:0"))) as camera:
+    with closing(sources.open_camera(camera_at(robot, "CSI:0"))) as camera:
         assert began - 1.01 <= camera.latest().time_s <= time.monotonic() - 0.99
     assert device.settings["raw"] == {"size": (1640, 1232)}
     assert "LensPosition" not in device.settings["controls"]
@@ -150,7 +150,7 @@ def test_a_csi_frame_is_stamped_by_its_sensor(robot, monkeypatch):
 
 def test_a_camera_module_3_shows_its_whole_width_and_is_focused_near(robot, monkeypatch):
     device = Ribbon(monkeypatch, (4608, 2592), ["AfMode", "LensPosition"])
-    with closing(live.open_camera(camera_at(robot, "csi:0"))) as camera:
+    with closing(sources.open_camera(camera_at(robot, "csi:0"))) as camera:
         assert camera.latest().image.shape == (480, 640, 3)
     controls = device.settings["controls"]
     assert device.width_seen == pytest.approx(1) and device.is_closed
@@ -163,7 +163,7 @@ def test_a_ribbon_camera_that_fails_to_start_is_closed(robot, monkeypatch, step,
     device = Ribbon(monkeypatch, (4056, 3040))
     setattr(device, step, Mock(side_effect=error))
     with pytest.raises(HardwareError, match="rpicam-hello"):
-        live.open_camera(camera_at(robot, "csi:0"))
+        sources.open_camera(camera_at(robot, "csi:0"))
     assert device.is_closed
 
 
@@ -190,4 +190,4 @@ def test_a_video_plays_in_order_at_its_own_rate(robot, tmp_path):
 def test_a_missing_camera_is_explained(robot, tmp_path, monkeypatch, source, error, advice):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     with pytest.raises(error, match=advice):
-        live.open_camera(camera_at(robot, source.format(folder=tmp_path)))
+        sources.open_camera(camera_at(robot, source.format(folder=tmp_path)))

@@ -10,8 +10,8 @@ import pytest
 
 from controller.links import frames
 from controller.links.counts import CountMap
+from controller.links.frames import settings_crc
 from controller.links.messages import TICK_S, Command, Order
-from controller.links.settings import settings_crc
 from drivers.serial_port import SerialPort
 from firmware import rows, viper_codec, wire
 

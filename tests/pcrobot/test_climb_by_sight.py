@@ -10,7 +10,7 @@ import pytest
 from config.scenario import Goal, Scenario, load_scenario
 from planning.problem import Pace
 from runtime.flight import Flight
-from runtime.session import Request, fly
+from runtime.session import fly
 from simulation.build import AS_DESIGNED, CameraBuild, with_hidden_flaws
 
 
@@ -82,7 +82,7 @@ def test_the_map_lasts_from_one_climb_to_the_next_and_a_pause_changes_nothing(ro
     def pause(session, tick):
         if tick.report.state.stance.upper > 0.7 and len(paused) <= 300:
             if len(paused) in (0, 300):
-                session.request(Request.CONTINUE if paused else Request.PAUSE)
+                session.pausing = not paused
             paused.append(session.climber.consent.paused)
 
     first = fly(flight, [pause])

@@ -8,7 +8,7 @@ from config.errors import InputError
 from planning.motion import NoPlan, Plan
 from planning.planner import plan
 from planning.problem import Obstacle
-from runtime.start import check_start
+from runtime.flight import check_start
 
 box = Obstacle.box
 

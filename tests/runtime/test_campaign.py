@@ -12,11 +12,9 @@ from pcrobot.cli import app
 from planning.problem import Pace
 from reports.campaign import tally
 from runtime.campaign import folder, runs
-from runtime.campaign.folder import CampaignFolder
-from runtime.campaign.repeating import write_out
+from runtime.campaign.folder import CampaignFolder, write_out
 from runtime.campaign.results import Run
-from runtime.campaign.runs import Runner
-from runtime.campaign.shrinking import shrink
+from runtime.campaign.runs import Runner, shrink
 from runtime.campaign.trials import SURVIVABLE, Campaign
 from simulation import hardware
 from simulation.faults import parse_faults

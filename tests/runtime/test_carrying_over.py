@@ -23,7 +23,6 @@ from runtime.log.reader import FlightLog
 from runtime.replay import replay
 from runtime.resuming import Earlier
 from runtime.scratch import scratch_of
-from runtime.session import Request
 from runtime.status import folders_meant, stop_holder
 from tests.runtime.one_world import HOME_MM, OneWorld, read_only, scenario_text
 
@@ -203,14 +202,14 @@ def test_a_pause_waits_for_both_grippers_and_replays(up, tmp_path):
         session.start(flight)
         while not (state := session.tick().report.state) or not state.swinging:
             pass
-        session.request(Request.PAUSE)
+        session.pausing = True
         while not session.climber.consent.paused:
             session.tick()
         grips = session.climber.mission.grips
         for _ in range(50):
             tick = session.tick()
             assert min(tick.report.jaws) > 0.95 and session.climber.mission.grips == grips
-        session.request(Request.CONTINUE)
+        session.pausing = False
         assert session.run().outcome == "reached"
     found = replay(FlightLog(flight.log))
     assert (found.complete, found.differing_ticks) == (True, 0)
@@ -220,7 +219,7 @@ def test_a_pause_does_not_keep_a_hot_robot_up(up, tmp_path):
     (robot_file := tmp_path / "robot.toml").write_text("[endurance]\njaw_squeeze_s = 12")
     with up.session(load_robot(robot_file)) as session:
         session.start(Earlier.on_record(up.folder).descent)
-        session.request(Request.PAUSE)
+        session.pausing = True
         session.watchers.append(lambda _, tick: tick.clock_s < 60 or session.stop("still up"))
         assert session.run().outcome == "reached"
 

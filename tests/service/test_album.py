@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from config.errors import InputError
-from reports.inspection.coverage import stretches
 from reports.inspection.page import report_parts
-from reports.inspection.record import FACE, Photo
+from reports.inspection.record import FACE, Photo, stretches
 from reports.inspection.table import as_csv
 from service.web import album as albums
 from service.web.album import RECORD, Album

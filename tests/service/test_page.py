@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from reports.inspection.record import Photo
-from service.loop.reach import NoWay
+from service.loop.requests import NoWay
 from service.web import api
 from tests.service.served import TOKEN, shows, until
 from tests.service.stand_in import JPEG, face_seen, picture_of, view_at

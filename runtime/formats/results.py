@@ -45,8 +45,6 @@ class PlannedMove(Record):
 
 
 class PlanResult(Record):
-    """What `pcrobot plan --json` prints."""
-
     feasible: bool
     reason: str | None  # why there is no plan
     obstacle: int | None  # the one to blame, counted from 1
@@ -69,8 +67,6 @@ class CheckedMargin(Record):
 
 
 class CheckResult(Record):
-    """What `pcrobot check --json` prints."""
-
     verdict: str  # yes, marginal or no
     duration_s: float
     one_way_s: float
@@ -112,8 +108,6 @@ class ClimbResult(Record):
 
 
 class ExportResult(Record):
-    """What `pcrobot export --json` prints."""
-
     files: dict[str, str]
     rows: int | None
     has_truth: bool | None
@@ -122,8 +116,6 @@ class ExportResult(Record):
 
 
 class SetupResult(Record):
-    """What `pcrobot setup --json` prints."""
-
     ok: bool
     findings: list[dict[str, Any]]
     duration_s: float
@@ -137,8 +129,6 @@ class SetupResult(Record):
 
 
 class MountResult(Record):
-    """What `pcrobot mount --json` prints."""
-
     mode: str
     g1_mm: float
     g2_mm: float
@@ -147,8 +137,6 @@ class MountResult(Record):
 
 
 class EnvelopeResult(Record):
-    """What `pcrobot envelope --json` prints."""
-
     width_mm: list[int]
     height_mm: dict[str, list[int]]  # by posture, the tallest box at each width
     paper: dict[str, int]
