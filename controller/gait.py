@@ -72,7 +72,7 @@ class Gait:
         self, player: TrajectoryPlayer, estimator: Estimator, supervisor: Supervisor
     ) -> None:
         self.is_feeling = False  # a gripper may meet something now, and means to
-        self._came_away = [False, False]  # under its last pull
+        self.came_away = [False, False]  # under its last pull
         self._player = player
         self.estimator = estimator
         self.supervisor = supervisor
@@ -105,7 +105,7 @@ class Gait:
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated
         came_away = found.failure == Failure.CAME_AWAY
-        is_broken, self._came_away[gripper] = came_away and self._came_away[gripper], came_away
+        is_broken, self.came_away[gripper] = came_away and self.came_away[gripper], came_away
         if found.failure:
             if found.failure in (Failure.SLID, Failure.LEVERED):  # others say nothing of the pole
                 grips = grips.after_failure(rated, found.borne)
