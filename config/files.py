@@ -87,16 +87,21 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-def read_text(path: Path) -> str:
-    """The text of a settings file of at most 1 MB."""
+def read_bytes(path: Path, most: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{path}: the file is over the limit of 1 MB; shorten it.")
-        return content.decode("utf-8-sig")
+            return file.read(most)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path.") from None
+
+
+def read_text(path: Path) -> str:
+    """The text of a settings file of at most 1 MB."""
+    content = read_bytes(path, MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: the file is over the limit of 1 MB; shorten it.")
+    try:
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: the file is not UTF-8 text; save it as UTF-8.") from None
 

@@ -19,7 +19,7 @@ from config.errors import Exit
 from config.presets import material_presets, servo_presets
 from config.robot import DEFAULTS, Robot
 from config.scenario import BUNDLED, Scenario, bundled_names
-from drivers.cameras import pictures
+from drivers.cameras import files as pictures
 from pcrobot import camera_calibration
 from pcrobot.cli import app
 from pcrobot.commands import detect

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from config.keywords import checking_keywords
 from config.origins import with_real_grip
 from config.robot import Robot
 from pcrobot.bench import pole, setting_up
@@ -16,7 +15,15 @@ from pcrobot.flying import settings_on_pole
 from planning.problem import Pace, Problem
 from reports.plans import summary
 from runtime.api import arguments
-from runtime.api.arguments import File, files_among, flag, one_of, optional_path, whole_number
+from runtime.api.arguments import (
+    File,
+    checking_keywords,
+    files_among,
+    flag,
+    one_of,
+    optional_path,
+    whole_number,
+)
 from runtime.api.building import Keys, RobotLike, ScenarioLike, as_climb, as_robot
 from runtime.api.climbing import Climb, OnEvent, as_build, climbing, flight_from, hardware_from
 from runtime.flight import Flight

@@ -42,7 +42,7 @@ def camera(
     """
     from config.calibration import Calibration
     from config.calibration_store import CalibrationStore
-    from drivers.cameras.lens_files import SUFFIXES, read_lens
+    from drivers.cameras.files import SUFFIXES, read_lens
 
     facts: dict[str, float] = {}
     if len(images) == 1 and images[0].suffix.lower() in SUFFIXES:
@@ -83,7 +83,7 @@ def _corners(board: str) -> tuple[int, int]:
 
 
 def _fit(paths: list[Path], board: tuple[int, int]) -> tuple["LensFit", int]:
-    from drivers.cameras.pictures import read_picture
+    from drivers.cameras.files import read_picture
     from vision.chessboard import find_corners, fit_lens
 
     if len(paths) > MOST_PICTURES:

@@ -11,7 +11,8 @@ from typing import Any
 import typer
 
 from config.errors import InputError
-from config.overwriting import Use, check_outputs, protecting
+from config.saving import Use, check_outputs, protecting
+from pcrobot.bench.flags import with_session_flags
 
 # Parameters whose files are only read, and what a message calls them. Any other may be written.
 INPUTS = {
@@ -27,10 +28,10 @@ BAD_NAMES = (errno.ENAMETOOLONG, errno.ELOOP)
 
 
 def guard_commands(app: typer.Typer) -> None:
-    """Apply the check to every command of `app`, however deep, so that none can leave it out."""
+    """Give every command, however deep, its shared flags and the check, so none can omit it."""
     for command in app.registered_commands:
         assert command.callback
-        command.callback = _guarded(command.callback)
+        command.callback = _guarded(with_session_flags(command.callback))
     for group in app.registered_groups:
         assert group.typer_instance
         guard_commands(group.typer_instance)

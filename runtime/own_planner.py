@@ -72,36 +72,17 @@ def plan_with(planner: Planner, problem: Problem, pace: Pace) -> Plan | NoPlan:
     return Plan(problem.start, as_angles(start.angles), tuple(moves))
 
 
-@dataclass(frozen=True)
-class RecordedVerdict:
-    job: Job[Verdict]
-    now: Situation
-    note: Callable[[Message], None]
-
-    def done(self) -> bool:
-        return self.job.done()
-
-    def result(self) -> Move | NoPlan:
-        try:
-            verdict = self.job.result()
-        except BrokenExecutor:
-            lost = f"crashed its process, or took more than {PATIENCE_S:g} s"
-            verdict = verdict_on(self.now, lost)
-        self.note(_message(verdict.answer))
-        return verdict.outcome
+def recorded(job: Job[Verdict], now: Situation, note: Callable[[Message], None]) -> Move | NoPlan:
+    try:
+        verdict = job.result()
+    except BrokenExecutor:
+        verdict = verdict_on(now, f"crashed its process, or took more than {PATIENCE_S:g} s")
+    note(_message(verdict.answer))
+    return verdict.outcome
 
 
-@dataclass(frozen=True)
-class ReplayedVerdict:
-    job: Job[None]  # it finishes on the tick that the flight's did
-    now: Situation
-    logged: Callable[[], Message]
-
-    def done(self) -> bool:
-        return self.job.done()
-
-    def result(self) -> Move | NoPlan:
-        return verdict_on(self.now, _read(self.logged())).outcome
+def replayed(now: Situation, logged: Message) -> Move | NoPlan:
+    return verdict_on(now, _read(logged)).outcome
 
 
 def ask_in_worker(planner: Planner, now: Situation) -> Verdict:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from config.calibration import Calibration, CameraCalibration
+from config.calibration import Calibration
 from config.errors import InputError
 from config.robot import Robot
 from config.saving import Kind, check_output, put_back, set_aside
@@ -108,7 +108,10 @@ class Session:
         self._inputs = inputs = InputRecorder(self.jobs, flight.ask)
         if flight.planner:
             inputs.use_planner(flight.planner, self.backend.open_jobs(), lockstep=flight.sim)
-        lens = self._use_camera(inputs) if flight.uses_camera else None
+        lens = None
+        if flight.uses_camera:
+            inputs.use_camera(self.camera[0], self.clock.now)
+            lens = self.camera[1].calibration
         if flight.sim:
             self._flying.enter_context(listed(self.folder))
         if last and flight.when_needed and flight.sim:
@@ -224,11 +227,6 @@ class Session:
             self.outcome = Outcome(Ending.REFUSED, f"its place is unknown: {earlier.stored.lost}")
         elif earlier and outcome and self._comes_down and outcome.fault not in NO_HINDRANCE:
             earlier.amended(self.folder, stuck=outcome.reason)
-
-    def _use_camera(self, inputs: InputRecorder) -> CameraCalibration:
-        camera, lens = self.camera
-        inputs.use_camera(camera, self.clock.now)
-        return lens.calibration
 
     def _choose_log(self, flight: Flight) -> Path | None:
         """A log that cannot be written is no reason to leave a robot up a pole."""

@@ -31,8 +31,10 @@ class FlightFlags(SessionFlags):
 
 
 def with_session_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of the command's first parameter, in place of that."""
+    """If the command's first parameter is one of those, show Typer its fields in its place."""
     flags, *own = inspect.signature(command).parameters.values()
+    if flags.annotation not in (SessionFlags, FlightFlags):
+        return command
     shared = inspect.signature(flags.annotation).parameters
 
     @functools.wraps(command)

@@ -4,7 +4,7 @@ import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.camera_calibration import camera
 from pcrobot.output import show
 
@@ -24,7 +24,6 @@ def calibrate() -> None:
 
 
 @group.command()
-@with_session_flags
 def clock(
     flags: SessionFlags,
     measured_hz: Annotated[
@@ -60,7 +59,6 @@ def clock(
 
 
 @group.command()
-@with_session_flags
 def imu(flags: SessionFlags) -> None:
     """Measure the IMUs' offsets, gains and alignment, with the robot in six poses.
 
@@ -83,7 +81,6 @@ def imu(flags: SessionFlags) -> None:
 
 
 @group.command()
-@with_session_flags
 def servos(
     flags: SessionFlags,
     names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
@@ -115,7 +112,6 @@ def servos(
 
 
 @group.command()
-@with_session_flags
 def grip(
     flags: SessionFlags,
     material: Annotated[

@@ -6,11 +6,10 @@ import typer
 
 from config.errors import InputError
 from pcrobot import options
-from pcrobot.bench.flags import FlightFlags, with_session_flags
+from pcrobot.bench.flags import FlightFlags
 from runtime.signals import outlive_terminal
 
 
-@with_session_flags
 def climb(
     flags: FlightFlags,
     context: typer.Context,

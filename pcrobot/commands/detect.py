@@ -109,7 +109,7 @@ def _pictures(
     """Each picture's name, time and pixels. One that was stood upright is turned back."""
     import numpy as np
 
-    from drivers.cameras.pictures import read_picture
+    from drivers.cameras.files import read_picture
     from drivers.cameras.sources import video_frames
 
     if len(paths) > MOST_PICTURES:

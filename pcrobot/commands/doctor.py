@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.output import Exit, messages, show
 
 
-@with_session_flags
 def doctor(
     flags: SessionFlags,
     camera: Annotated[bool, typer.Option(help="Check the camera too.")] = True,

@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
-from pcrobot.bench.flags import FlightFlags, with_session_flags
+from pcrobot.bench.flags import FlightFlags
 from pcrobot.output import Exit, messages, show
 from runtime.signals import outlive_terminal
 
 
-@with_session_flags
 def down(
     flags: FlightFlags,
     context: typer.Context,

@@ -3,11 +3,10 @@ from typing import Annotated
 import typer
 
 from pcrobot import options
-from pcrobot.bench.flags import FlightFlags, with_session_flags
+from pcrobot.bench.flags import FlightFlags
 from runtime.signals import outlive_terminal
 
 
-@with_session_flags
 def goto(
     flags: FlightFlags,
     context: typer.Context,

@@ -35,7 +35,7 @@ def init(
     """
     from config.robot import load_robot
     from config.saving import save_text
-    from reports.robot_drawing import draw_robot
+    from reports.plans.pictures import draw_robot
     from runtime import starter_files as starter
 
     default = starter.chosen_robot(servo, pads)

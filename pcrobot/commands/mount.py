@@ -5,11 +5,10 @@ import typer
 
 from config.errors import HardwareError
 from pcrobot import options
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.output import show
 
 
-@with_session_flags
 def mount(
     flags: SessionFlags,
     scenario: Annotated[
@@ -56,7 +55,6 @@ def mount(
     show(flags.json, pole.as_json(course, budget), [in_words(account), f"{battery}."])
 
 
-@with_session_flags
 def unmount(flags: SessionFlags) -> None:
     """Guide you in taking the robot off the pole and powering it down.
 

@@ -6,13 +6,12 @@ import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from runtime.signals import outlive_terminal
 
 FASTEST = 1000.0
 
 
-@with_session_flags
 def serve(
     flags: SessionFlags,
     context: typer.Context,

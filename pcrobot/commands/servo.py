@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.output import Exit, show
 
 group = typer.Typer(name="servo", no_args_is_help=True)
@@ -21,7 +21,6 @@ def servo() -> None:
 
 
 @group.command("list")
-@with_session_flags
 def list_servos(flags: SessionFlags) -> None:
     """Show each servo's channel, pulse and angle. Moves nothing, and works on the pole too.
 
@@ -36,7 +35,6 @@ def list_servos(flags: SessionFlags) -> None:
 
 
 @group.command()
-@with_session_flags
 def center(
     flags: SessionFlags,
     names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
@@ -54,7 +52,6 @@ def center(
 
 
 @group.command("set", context_settings={"ignore_unknown_options": True})  # so that DEG may be -30
-@with_session_flags
 def set_servo(
     flags: SessionFlags,
     name: Name,
@@ -76,7 +73,6 @@ def set_servo(
 
 
 @group.command()
-@with_session_flags
 def sweep(
     flags: SessionFlags,
     name: Name,
@@ -101,7 +97,6 @@ def sweep(
 
 
 @group.command()
-@with_session_flags
 def jog(flags: SessionFlags, name: Name = "j0") -> None:
     """Turn the servos with the arrow keys.
 
@@ -115,7 +110,6 @@ def jog(flags: SessionFlags, name: Name = "j0") -> None:
 
 
 @group.command()
-@with_session_flags
 def test(
     flags: SessionFlags,
     plot: Annotated[
@@ -142,7 +136,6 @@ def test(
 
 
 @group.command()
-@with_session_flags
 def release(flags: SessionFlags) -> None:
     """Stop all pulses, after asking. A digital servo may stay stiff until its power is cut.
 

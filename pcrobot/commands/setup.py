@@ -5,11 +5,10 @@ import typer
 
 from config.errors import InputError
 from pcrobot import options
-from pcrobot.bench.flags import SessionFlags, with_session_flags
+from pcrobot.bench.flags import SessionFlags
 from pcrobot.output import Exit, messages, show
 
 
-@with_session_flags
 def setup(
     flags: SessionFlags,
     plot: Annotated[

@@ -1,15 +1,21 @@
 """Check what a program passes, as strictly as a command's flags are checked."""
 
+import difflib
+import functools
+import inspect
 import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
 from config.errors import InputError
 
 File = str | os.PathLike[str]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def wrong(name: str, value: object, fix: str) -> InputError:
@@ -68,3 +74,22 @@ def texts(name: str, value: object) -> tuple[str, ...]:
     if not all(isinstance(item, str) for item in items):
         raise wrong(name, value, "give a string, or a list of strings")
     return tuple(map(str, items))
+
+
+def checking_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Raise InputError, and not TypeError, for an argument that is unknown or missing."""
+    signature = inspect.signature(function)
+
+    @functools.wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            signature.bind(*arguments, **keywords)
+        except TypeError as error:
+            known = list(signature.parameters)
+            unknown = next((key for key in keywords if key not in known), "")
+            near = difflib.get_close_matches(unknown, known, n=1)
+            fix = f"did you mean {near[0]}?" if near else f"it takes {', '.join(known)}."
+            raise InputError(f"{function.__name__}(): {error}; {fix}") from None
+        return function(*arguments, **keywords)
+
+    return checked

@@ -10,13 +10,12 @@ from pydantic import BaseModel
 
 from config.errors import InputError
 from config.files import MAX_DEPTH, Table, cleaned, overlay, read_versioned, unversioned, validate
-from config.keywords import checking_keywords
 from config.parts import BODIES
 from config.pole import Pole
 from config.robot import Robot, load_robot, robot_with
 from config.scenario import Obstacle, Scenario, check_suits, find_scenario, load_scenario
 from planning.problem import Problem
-from runtime.api.arguments import File, path, wrong
+from runtime.api.arguments import File, checking_keywords, path, wrong
 from runtime.flight import check_start
 
 Keys = Mapping[str, Any]

@@ -20,7 +20,7 @@ from planning.belief import Action
 from planning.motion import Move, NoPlan
 from planning.moves import Mover
 from runtime.formats.topics import Message, detections_message
-from runtime.own_planner import RecordedVerdict, ReplayedVerdict, ask, ask_in_worker
+from runtime.own_planner import ask, ask_in_worker, recorded, replayed
 from runtime.situation import Planner, Situation
 from vision.scan import Scan
 
@@ -41,6 +41,12 @@ class _Numbered(Generic[T]):
 
     def result(self) -> T:
         return self.job.result()
+
+
+@dataclass
+class _Consultation:
+    done: Callable[[], bool]
+    result: Callable[[], Move | NoPlan]
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,8 @@ class InputRecorder:
     def consult(self, mover: Mover, moves_made: int) -> Job[Move | NoPlan]:
         now = Situation(mover, moves_made)
         job = self._numbered(lambda: self._planner_jobs.submit(self._ask_planner, now))
-        return RecordedVerdict(job, now, lambda answer: self._inputs.update(proposal=answer))
+        outcome = partial(recorded, job, now, lambda answer: self._inputs.update(proposal=answer))
+        return _Consultation(job.done, outcome)
 
     def use_camera(self, camera: Camera, now: Callable[[], float]) -> None:
         self._camera = camera
@@ -173,7 +180,7 @@ class InputPlayer:
 
     def consult(self, mover: Mover, moves_made: int) -> Job[Move | NoPlan]:
         job, now = self.submit(lambda: None), Situation(mover, moves_made)
-        return ReplayedVerdict(job, now, lambda: self._tick.get("proposal", {}))
+        return _Consultation(job.done, lambda: replayed(now, self._tick.get("proposal", {})))
 
     def now(self) -> float:
         self._now_s = next(self._readings, self._now_s)

@@ -4,7 +4,7 @@ import pytest
 
 from config.calibration_store import CalibrationStore
 from config.errors import InputError
-from drivers.cameras.lens_files import read_lens
+from drivers.cameras.files import read_lens
 
 MATRIX = np.array([[500.0, 0, 325], [0, 500, 236], [0, 0, 1]])
 TILTS = [(0.5, 0, 0), (-0.5, 0.1, 0.2), (0, 0.5, 0.1), (0.1, -0.5, 0), (0.4, 0.4, 0.5)]

@@ -1,19 +1,40 @@
-"""A lens as ROS's camera_calibration or OpenCV's FileStorage saved it."""
+"""Still pictures from files, and a lens as ROS's camera_calibration or OpenCV saved it."""
 
 import re
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from config.calibration import CameraCalibration
 from config.errors import InputError
-from config.files import MAX_FILE_BYTES
+from config.files import MAX_FILE_BYTES, read_bytes
+from drivers.cameras.camera import Image
 
+MOST_BYTES = 50_000_000
+MOST_PIXELS = 8192  # along either side
 SUFFIXES = ".yaml", ".yml", ".xml", ".json"
 MOST_NESTING = 2000  # openings in a file; OpenCV's parser recurses, and has no limit of its own
 MATRIX = "camera_matrix", "cameraMatrix", "K", "k", "mtx"
 DISTORTION = "distortion_coefficients", "distCoeffs", "dist_coeffs", "D", "d", "dist"
 WIDTH, HEIGHT = ("image_width", "width"), ("image_height", "height")
+
+
+def read_picture(path: Path, as_shown: bool = False) -> Image:
+    """The pixels as the sensor had them, or turned by the file's EXIF tag as a viewer would."""
+    content = read_bytes(path, MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{path}: the file is over the limit of 50 MB; use a smaller picture.")
+    flags = cv2.IMREAD_COLOR | (0 if as_shown else cv2.IMREAD_IGNORE_ORIENTATION)
+    try:
+        image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise InputError(f"{path}: not a picture that can be read; use JPEG or PNG.")
+    if max(image.shape) > MOST_PIXELS:
+        raise InputError(f"{path}: over the limit of {MOST_PIXELS} pixels a side; reduce it.")
+    return np.asarray(image, np.uint8)
 
 
 def read_lens(path: Path) -> CameraCalibration:
@@ -46,11 +67,7 @@ def read_lens(path: Path) -> CameraCalibration:
 
 
 def _opened(path: Path) -> cv2.FileStorage:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path.") from None
+    content = read_bytes(path, MAX_FILE_BYTES + 1)
     encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     text = content.decode(encoding, "replace").replace("\r\n", "\n").strip() + "\n"
     if len(content) > MAX_FILE_BYTES or len(re.findall(r"[\[{<:]|-(?![\d.])", text)) > MOST_NESTING:
