@@ -212,6 +212,8 @@ class Bench:
         shares = (1 - np.cos(np.linspace(0, math.pi, ticks + 1))) / 2
         counts = np.rint(start + np.outer(shares, travel)).astype(int)
         rows = [tuple(row) for row in counts.tolist()]
+        if target[: len(JOINTS)] == self.status.counts[: len(JOINTS)]:
+            return rows  # the jaws must open, however tightly the robot is folded
         distinct = list(dict.fromkeys(rows))
         joints = np.nan_to_num([self.counts.pose(row)[: len(JOINTS)] for row in distinct])
         hits = collisions(self.robot, joints)
