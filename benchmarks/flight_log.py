@@ -36,13 +36,13 @@ def timed(function, milliseconds):
 def measure(setup, log):
     noting, sending = [], []
 
-    def distant(log, header, folder, _is_full):
+    def distant(log, header, folder, *_):
         writer = sinks.ProcessLogSink(log, header, folder)
         writer._pipe.send = timed(writer._pipe.send, sending)
         return writer
 
     with (
-        mock.patch.object(simulated, "LogSink", distant),
+        mock.patch.object(simulated, "SimulatedSink", distant),
         mock.patch.object(Recorder, "record", timed(Recorder.record, noting)),
     ):
         result = session.fly(replace(setup, log=log))

@@ -11,7 +11,7 @@ from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.links.messages import Command
 from controller.proving import Failure, pull_test
-from controller.setpoints import JAWS, JOINTS, SHARE, changed, ramp
+from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp
 from controller.supervisor import Supervisor
 from controller.touch import TouchWatch
 from controller.trajectory import Activity, TrajectoryPlayer
@@ -102,6 +102,8 @@ class Gait:
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
+        if not estimator.sees(gripper):
+            estimator.odometry = estimator.odometry.unwatched()
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated
         came_away = found.failure == Failure.CAME_AWAY
@@ -126,17 +128,18 @@ class Gait:
     def let_go(self, action: Action) -> Activity[None]:
         """The one guard on opening a gripper: the other has borne what is to come."""
         estimator, player = self.estimator, self._player
-        if estimator.swinging:
-            return
         proof = estimator.proof if estimator.holder == action.holder else None
-        if proof is None or proof.margin_over(action.asked) < 1:
+        if not (estimator.swinging or (proof and proof.margin_over(action.asked) >= 1)):
             reason = f"{GRIPPERS[action.holder]} has not been seen to bear the coming swing"
             raise Fault(FaultCode.HOLDER_UNPROVEN, reason)
         estimator.swinging = True
         start = changed(player.setpoint, SHARE, action.holder)
-        opened = changed(_with_jaw(start, action.gripper, 0), JOINTS, action.path[0])
-        opening = ramp(start, opened, action.phase("loosen").duration)
-        yield from player.follow(opening[: -Swinging.OPENING_ROWS or 1], tracked=False)
+        start[JOINTS] += player.nudge
+        player.setpoint, player.nudge = start, np.zeros(4)
+        if start[JAWS.start + action.gripper] > 0.01:  # as it may be in the air too, after a kill
+            opened = changed(_with_jaw(start, action.gripper, 0), JOINTS, action.path[0])
+            opening_s = max(estimator.model.jaw_s, action.phase("loosen").duration)
+            yield from player.follow(ramp(start, opened, opening_s), tracked=False)
 
     def swing(self, action: Action) -> Activity[TouchWatch]:
         """Play its path. If the gripper meets something, or was only to feel, it draws back."""
@@ -144,8 +147,6 @@ class Gait:
         player.setpoint = changed(player.setpoint, JOINTS, action.path[0])
         path = np.tile(player.setpoint, (len(action.path) - 1, 1))
         path[:, JOINTS] = action.path[1:]
-        opened = np.minimum(1, np.arange(1, len(path) + 1) / Swinging.OPENING_ROWS)
-        path[:, JAWS.start + action.gripper] *= 1 - opened
         lever = action.target - action.swing.holder_at + estimator.model.robot.heel_m
         per_tilt = self._turns(action, 0, -lever, -1) * (action.lands or bool(action.touch))
         quick_rows = max(1, len(path) - action.feeling_rows)
@@ -176,10 +177,12 @@ class Gait:
         along = min(LANDED[0], max(LANDED[0] / 3, action.clearance / 2))
         yield from seat(player, estimator, np.array([along, *LANDED[1:]]), self.rest)
         here = player.setpoint
-        pressed = changed(here, JOINTS, here[JOINTS] + self._turns(action, 0, -Landing.PRESS_M, 0))
+        # Jaws that only just reach round a pole cannot draw in a gripper that stands off it.
+        press = Landing.PRESS_M + estimator.model.straying + max(0.0, estimator.free_grip()[1])
+        pressed = changed(here, JOINTS, here[JOINTS] + self._turns(action, 0, -press, 0))
         closed = _with_jaw(pressed, action.gripper, 1)
         closing = ramp(here, closed, max(estimator.model.jaw_s, clamped_s - estimator.time_s))
-        closing[Swinging.OPENING_ROWS :, JOINTS] = pressed[JOINTS]
+        closing[Landing.PRESSING_ROWS :, JOINTS] = pressed[JOINTS]
         squeezing = ramp(closed, closed, Tracking.LAG_ROWS * TICK_S + estimator.model.lag)
         yield from player.follow(np.vstack([closing, squeezing]), tracked=False)
         estimator.note_landing()
@@ -198,9 +201,11 @@ class Gait:
             )
             if lands and not watch.is_held_off():
                 return
-            here = path[max(0, player.played - 1)]
-            back = ease(np.linspace(0, 1, tick_count(Touch.DRAWING_BACK_S)))[:, None]
-            yield from player.switch_to(here + back * (start - here), blended=True)
+            # As slowly as it came, for as long as it may still be pressing.
+            came = np.vstack([start, path[: player.played]])[::-1]
+            slow = came[: tick_count(Touch.DRAWING_BACK_S)]
+            rest = cautious(came[len(slow) - 1 :])
+            yield from player.switch_to(np.vstack([slow, rest]), blended=True)
         finally:
             self.is_feeling = False
 

@@ -20,6 +20,7 @@ from controller.supervisor import creeping
 from controller.trajectory import Activity
 from planning.belief import Action
 from planning.motion import TICK_S, NoPlan
+from planning.problem import Pace
 
 T = TypeVar("T")
 
@@ -86,6 +87,7 @@ class Mission:
             self._tell(fault.reason)
         if fault.code == FaultCode.HOLDER_SLIPPING:
             self._estimator.note_bad_seat(self._estimator.stance[self._estimator.holder])
+            self._estimator.proof = None
         self.navigator.start_afresh()
         self._consent.withdraw()
         self._recovery.note_fault(fault, response)
@@ -144,7 +146,8 @@ class Mission:
 
     def _begin(self, action: Action) -> None:
         self._action = action
-        self._phase = "loosen" if action.lands else "feel" if action.touch else "look"
+        # The test pull ends the clamping of the gripper that is to hold.
+        self._phase = "clamp" if action.lands else "feel" if action.touch else "look"
         self._recovery.progress.note(self._direction * self._estimator.stance.middle, action.lands)
         if action.lands:
             origin = self._estimator.stance[action.gripper]
@@ -158,13 +161,13 @@ class Mission:
 
     def _release(self) -> Activity[Event]:
         action = self._action
-        if action.is_timed:
-            early_s = action.phase("loosen").start - self._estimator.time_s
-            if early_s < -Caution.LATE_S / 2:
-                raise Fault(FaultCode.SWING_LATE, "the obstacles have moved on meanwhile")
-            phase, self._phase = self._phase, "wait"
+        early_s = action.phase("loosen").start - self._estimator.time_s
+        if action.is_timed and early_s < -Caution.LATE_S / 2:
+            raise Fault(FaultCode.SWING_LATE, "the obstacles have moved on meanwhile")
+        if action.is_timed or self._orders.pace == Pace.PAPER:
             yield from self._gait.rest(early_s)
-            self._phase = phase
+        if action.lands:
+            self._phase = "loosen"
         yield from self._gait.let_go(action)
         return Event.FEEL if action.touch else Event.DONE
 

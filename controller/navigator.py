@@ -161,6 +161,9 @@ class Navigator:
             unseen = self.scout.why_unseen() if self.scout and self._by_sight else None
             return Arrived() if is_there else Blocked(unseen or found.reason, bool(unseen))
         assert isinstance(found, tuple)
+        if found and found[0].is_timed and found[0].phase("loosen").start < state.time_s:
+            self._planned = found  # it took longer to think of than was allowed, but may still do
+            return None
         return self._hand_out(found) if found else Arrived()
 
     def _hand_out(self, leg: Leg) -> Action:

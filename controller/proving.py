@@ -58,10 +58,13 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             estimator.rocking = False
         if watch.failure:
             # Jaws that are closed do not move under a tug, however slippery their seat is.
-            was_tugged = pull.tug is not None and player.reached * TICK_S < 3 * Proving.QUICK_LOAD_S
+            was_tugged = pull.tug is not None and watch.row * TICK_S < 4 * Proving.QUICK_LOAD_S
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
-            return Finding(pull.wanted, Failure.CAME_AWAY if was_tugged else watch.failure)
+            if was_tugged and not failure:
+                return Finding(pull.wanted, Failure.CAME_AWAY)
+            was_closed = (failure or pull.tug is not None) and watch.failure == Failure.CAME_AWAY
+            return Finding(pull.wanted, Failure.LEVERED if was_closed else watch.failure)
         if not (unbroken and watch.has_seen_all):
             continue
         failure = Failure.UNROCKED
@@ -72,9 +75,10 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             reading = pull.borne(strays).times([kept, 1])
             is_giving = reading.moment < (borne.moment + pull.wanted.moment) / 2 and any(borne)
             borne = borne.at_least(reading)
-            is_enough = borne.margin_over(pull.wanted) >= 1
-            if is_enough or is_giving or tilt - seated > Proving.ROCK_RAD:
+            if borne.margin_over(pull.wanted) >= 1:
                 return Finding(borne)
+            if is_giving or tilt - seated > Proving.ROCK_RAD:
+                return Finding(borne.times([Proving.LASTING_SHARE, 1]))
         elif tilt - seated > Proving.ROCK_RAD:  # it gave so far that the other was never rocked
             failure = Failure.LEVERED
             break
@@ -120,6 +124,7 @@ class _Watch:
 
     def __init__(self, estimator: Estimator, player: TrajectoryPlayer) -> None:
         self.failure: Failure | None = None
+        self.row = 0  # of the path, at the latest look
         self.tilts = 0.0, 0.0  # of the tested gripper and the other, under the first push
         self._estimator, self._player = estimator, player
         self._moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
@@ -143,7 +148,7 @@ class _Watch:
         passed_s, self._last_s = estimator.time_s - self._last_s, estimator.time_s
         if passed_s <= 0:
             return False
-        estimator.rocking = True
+        estimator.rocking, self.row = True, player.reached
         seconds = min(passed_s, Estimation.BRIDGED_TICKS * TICK_S)
         self._unseen_s += passed_s - seconds * estimator.sees_enough
         grippers = 1 - estimator.holder, estimator.holder

@@ -24,6 +24,10 @@ class TouchWatch:
         # Play and stiction also stop a gripper for a while.
         lost = estimator.model.lost_motion(0.0).max()
         self._stroke = Landing.PRESS_M + float(lost) * estimator.chain.reach
+        self._due, self._sigma = action.target, math.inf  # where it should meet something
+        if touch := action.touch:
+            self._due = touch.place
+            self._sigma = math.hypot(estimator.odometry.sigma_at(touch.landmark), touch.sigma)
         # A landing also pauses as its sag is made good, but is then not behind where it was sent.
         self._least_lag = Landing.REACH[1] if action.lands else -math.inf
         # Where it was sent and where it was seen: up the pole, plus i times out from it.
@@ -34,15 +38,18 @@ class TouchWatch:
         wanted = estimator.chain.free_grip(expected, holder, estimator.stance[holder])
         sent, self.place = complex(*wanted[:2]), complex(*estimator.free_grip()[:2])
         history.append((sent, self.place))
-        while len(history) > 1 and abs(sent - history[1][0]) >= self._stroke:
+        # Where the obstacle is not likely to be, it takes more to show that it is there.
+        unlikely = max(1.0, abs(self.place.real - self._due) / (1.5 * self._sigma))
+        needed = self._stroke * unlikely
+        while len(history) > 1 and abs(sent - history[1][0]) >= needed:
             history.popleft()
-        if abs(stroke := sent - history[0][0]) < self._stroke:
+        if abs(stroke := sent - history[0][0]) < needed:
             return False
         way = stroke / abs(stroke)
         gains = [(each / way).real for _, each in history]
         farthest = max(gains)
-        stayed = farthest - min(gains) < Touch.STOPPED_SHARE * self._stroke
-        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M
+        stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
+        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M * unlikely**2
         if (stayed or recoiled) and ((sent - self.place) / way).real > self._least_lag:
             self.touched, self.place = True, history[gains.index(farthest)][1]
         return self.touched
@@ -64,12 +71,11 @@ class TouchWatch:
         """Returns what the gripper found, in words. A touch and a miss pass through one gate."""
         estimator, odometry = self._estimator, self._estimator.odometry
         error, at_mm = self.place.real - touch.place, self.place.real * 1e3
-        sigma = math.hypot(odometry.sigma_at(touch.landmark), touch.sigma)
-        if self.touched and abs(error) < Counting.GATE * sigma:
+        if self.touched and abs(error) < Counting.GATE * self._sigma:
             estimator.correct(*odometry.touched(touch.landmark, error, touch.sigma))
             return f"felt an obstacle {abs(error) * 1e3:.0f} mm from where it was expected"
         past = touch.way * error - self._stroke
-        if not self.touched and past < Counting.GATE / 2 * sigma:
+        if not self.touched and past < Counting.GATE / 2 * self._sigma:
             estimator.correct(*odometry.missed(touch.landmark, touch.way, past))
         else:
             estimator.correct(replace(odometry, lost=touch.landmark), 0.0)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from config.robot import JOINTS as JOINT_NAMES
-from config.tuning.control import JointTest, Learning, Supervision, Tracking
+from config.tuning.control import JointTest, Landing, Learning, Supervision, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.feedforward import Feedforward
@@ -20,6 +20,7 @@ from controller.modes import Event, Mode
 from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ramp
 from controller.supervisor import Supervisor
 from controller.tracking import Tracker, Trajectory
+from planning.kinematics import lift
 from planning.loads import joint_torques
 from planning.motion import Array, as_angles, ease, interpolated
 
@@ -256,6 +257,8 @@ class TrajectoryPlayer:
 
         servo = estimator.model.joints[joint]
         wiggle = servo.compliance * servo.stall_torque + servo.slack  # for all of its torque
+        if estimator.free_grip()[1] < Landing.LIFT_M:  # a skipped horn may press it to the pole
+            wiggle += JointTest.TOOTH_RAD
         onward = math.copysign(wiggle, here[joint] - found)
         pushed = changed(here, joint, here[joint] + onward)
         pulled = changed(here, joint, found - onward)
@@ -269,8 +272,13 @@ class TrajectoryPlayer:
     def _examine(self, joint: int) -> Activity[None]:
         """Find out why a joint has lagged: a jam, a horn that has skipped, or weakness."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
-        found = estimator.angles[joint]
         yield from self.try_joint(joint)
+        for _ in range(Supervision.ATTEMPTS):  # while it leans on the pole, it shows little
+            if estimator.free_grip()[1] < Landing.LIFT_M / 2:
+                raised = here[JOINTS] + lift(estimator.chain, estimator.angles, estimator.holder)
+                here = changed(here, JOINTS, raised)
+                yield from self.follow(cautious(np.array([self.setpoint, here])), tracked=False)
+        found = estimator.angles[joint]
         self.lags += 1
         error = found - here[joint] - self.nudge[joint]
         if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
@@ -293,6 +301,7 @@ class TrajectoryPlayer:
         estimator, here = self._estimator, self.setpoint
         model = estimator.model
         horns = np.array(model.experience.horns)
+        error = JointTest.TOOTH_RAD * round(error / JointTest.TOOTH_RAD)
         horns[joint] += error
         estimator.model = model.having_learnt(horns=as_angles(horns))
         self.setpoint = changed(here, joint, here[joint] + error)

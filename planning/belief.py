@@ -20,6 +20,7 @@ class Belief:
     odometry: Odometry
     doubted: tuple[Point, ...] = ()  # stretches where the camera may have missed a fitting
     shunned: tuple[Point, ...] = ()  # and where it has seen signs of one
+    suspects: tuple[Obstacle, ...] = ()  # that it has seen, and then refuted
     tries: float = 0.0  # that have got it no farther
 
     def doubts(self, place: float) -> bool:

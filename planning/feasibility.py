@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config.tuning.control import Caution, Supervision
+from config.tuning.control import Caution, Routing, Supervision
 from native.work import remembered
 from planning.belief import Action, Belief
 from planning.convex import hull
@@ -49,6 +49,8 @@ class Feasibility(Mover):
         self.belief, self.caution, self.model = belief, caution, belief.model
         self.sigmas = Caution.SIGMAS + caution
         self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
+        if caution > 0:
+            self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
         self.straying = self.model.straying * max(caution, 0.0)
 
     @cached_property
@@ -60,12 +62,13 @@ class Feasibility(Mover):
         """The believed robot, among obstacles that take in its doubts."""
         belief, share = self.belief, max(self.caution, 0.0)
         problem = self._posed
+        has_choice = self.caution >= problem.direction / 2  # until the last level
         doubt = belief.odometry.doubt_at(problem.goal) * share
         problem = replace(
             problem,
             start=self.start.stance,
-            obstacles=tuple(map(self._inflated, problem.obstacles)),
-            bad_seats=belief.model.experience.avoided(share**2) + belief.shunned * (share == 1),
+            obstacles=tuple(map(self._inflated, problem.obstacles + belief.suspects * has_choice)),
+            bad_seats=belief.model.experience.avoided(share**2) + belief.shunned * has_choice,
             floor=problem.floor + min(doubt + 4 * self.straying, problem.start.lower / 6),
             highest=max(problem.highest - doubt * (problem.direction > 0), self.start.stance.upper),
         )
@@ -91,7 +94,8 @@ class Feasibility(Mover):
         utmost, hanging = (interpolated(spans, known, table) for table in (utmost, hanging))
         bearable = np.minimum(utmost, self._worth_asking(holder)) / self.proof_factor
         # A stance that is only just enough may not be, when it has really been taken up.
-        times = self._slowed(holder, bearable / Caution.STANCE_SPARE, hanging)
+        spare = Caution.STANCE_SPARE ** min(1, 1 + self.caution)
+        times = self._slowed(holder, bearable / spare, hanging)
         # One gripper may sag into the other.
         times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * self.straying] = math.inf
         return times
@@ -126,6 +130,10 @@ class Feasibility(Mover):
         path, feeling_rows = retimed(known, self.model, move.swing, feels)
         if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
             return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
+        # Back from a look, the holder's joint lifts the whole arm as it turns.
+        if rest.aloft and not known.is_moving and abs((path[-1] - path[0]).sum()) > math.pi:
+            path = _stretched(path, 1 / Caution.STRETCHED_LOAD**2)
+            feeling_rows = round(feeling_rows / Caution.STRETCHED_LOAD**2)
         unchecked = Action.of(move, path, self.caution, lands, feeling_rows)
         return self.checked(rest, unchecked)
 
@@ -156,11 +164,11 @@ class Feasibility(Mover):
         """With its timetable and its test pull, if the path to be played keeps every limit."""
         holder, holder_at = action.holder, action.swing.holder_at
         scene, path = self.holding(rest, holder), action.path
-        for _ in range(4):
+        for attempt in range(5):
             asked = demand(scene, holder, path).at_least(action.asked)
             if (margin := scene.grip.most.margin_over(asked)) >= 1:
                 break
-            path = _stretched(path, 1.2)
+            path = _stretched(path, 1 + 0.04 * 2**attempt)
         else:
             return Miss("proof", 1 / margin - 1)
 
@@ -252,8 +260,14 @@ class Feasibility(Mover):
 
     def _worth_asking(self, holder: int) -> GripLoad:
         """A test pull has the last word, so it pays to be hopeful of a flip."""
-        hoped = self._for_flip(holder).at_most(self.model.allowed(Caution.HOPE))
-        return hoped.at_least(self.model.allowed(Caution.HOPE * (0.5 - self.caution)))
+        flip, hoped = self._for_flip(holder), self.model.allowed(Caution.HOPE)
+        # Near its limit a grip may pass by luck, which is worth it only to get down.
+        caution = self.caution if self.belief.problem.direction < 0 or self.start.aloft else 1.0
+        likely = self.model.allowed(Caution.HOPE * (0.5 - caution))
+        if caution <= 0:
+            return likely.at_least(flip)
+        has_hope = hoped.margin_over(flip) * (1 + Caution.SWINGING_SHARE / 2) > 1
+        return likely.at_least(flip.at_most(hoped)) if has_hope else likely
 
     def _for_flip(self, holder: int) -> GripLoad:
         flip = _flip_load(self.scene.mechanism, self.scene.grip, holder)
@@ -288,14 +302,16 @@ class Feasibility(Mover):
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
         belief, share = self.belief, max(self.caution, 0.1)
         sigma = belief.sigma_to(obstacle)
-        along = max(0.0, self.sigmas * sigma - belief.problem.clearance)
-        along = round(along + abs(obstacle.speed) * Caution.LATE_S * share, 3)
+        along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
+        late = round(obstacle.speed * Caution.LATE_S * share, 3)  # a move is never early
         obstacle = belief.placed(obstacle)
         outline = obstacle.outline
-        if along or belief.problem.strategy == Strategy.PAPER:
-            shifts = -self._room_to(obstacle, along), -self._room_to(obstacle, -along)
+        if along or late or belief.problem.strategy == Strategy.PAPER:
+            rises = along - min(late, 0.0), -along - max(late, 0.0)
+            shifts = [-self._room_to(obstacle, rise) for rise in rises]
             outline = hull([(x + shift, y) for x, y in outline for shift in shifts])
-        return replace(obstacle, outline=outline, margin=obstacle.margin + self.straying)
+        margin = obstacle.margin * (1 + max(self.caution, 0.0)) / 2 + self.straying
+        return replace(obstacle, outline=outline, margin=margin)
 
     def _room_to(self, obstacle: Obstacle, rise: float) -> float:
         """How much of this rise the robot has room for. An obstacle is not where the robot is."""

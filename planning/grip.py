@@ -75,8 +75,9 @@ class Capacity:
         """A seat that bears less than is wanted has shown just what it can."""
         if borne >= wanted:
             return self.updated(wanted, held=True)
-        gain = self.variance / (self.variance + Grips.SEAT_SIGMA**2)
-        mean = self.mean + gain * (math.log(max(borne, wanted / 2)) - self.mean)
+        spread = self.variance + Grips.SEAT_SIGMA**2
+        gain, oddest = self.variance / spread, -2 * math.sqrt(spread)
+        mean = self.mean + gain * max(math.log(max(borne, 1e-3)) - self.mean, oddest)
         return type(self)(mean, (1 - gain) * self.variance + Grips.DRIFT**2)
 
     def updated(self, share: float, held: bool) -> Self:

@@ -9,7 +9,6 @@ from planning.moves import Miss, Mover, Step
 from planning.search import Router
 
 MOST_ROWS = 12_000  # of a finer grid
-PATIENCE = 24  # failed swings allowed without getting any farther
 DRIFT_S = 0.1  # how far a move may differ from its expected time before waits are chosen again
 
 
@@ -63,7 +62,7 @@ class Journey:
         moving = self.mover.scene.is_moving
         steps: list[Step] | None = None
         while not self.has_arrived and (len(self.moves) < most_moves or not self._has_gained):
-            if self._failures > min(PATIENCE, 2 * most_moves):
+            if self._failures > self.mover.patience:
                 return False
             steps = steps or self.router.route(self.rest)
             if steps is None and moving and self.moves:  # the last move took too long, say

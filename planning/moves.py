@@ -49,6 +49,8 @@ def shortest_swing(pace: Pace) -> float:
 class Mover:
     """The moves of a robot that does exactly as it is told, and whose grips need no test."""
 
+    patience = 24  # failed swings that are allowed without getting any farther
+
     def __init__(self, problem: Problem, pace: Pace, start: Rest) -> None:
         self.given, self.pace, self.start = problem, pace, start
 

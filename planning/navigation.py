@@ -15,7 +15,7 @@ from planning.feasibility import Feasibility, cautions, with_enough_torque
 from planning.journey import Journey, grids
 from planning.motion import Move, NoPlan, Rest
 from planning.moves import Miss, Mover
-from planning.problem import Problem, Stance, Strategy
+from planning.problem import Pace, Problem, Stance, Strategy
 from planning.pull import Pull, Pulls
 from planning.retime import demand
 from planning.search import Router
@@ -57,7 +57,8 @@ def land(belief: Belief) -> Leg | NoPlan:
         if not isinstance(found, NoPlan) and found[0].lands:
             return found
     anywhere = replace(belief.problem, goal=belief.rest.stance.lower, within=math.inf, upward=False)
-    found = decide(replace(belief, problem=replace(anywhere, strategy=Strategy.OPTIMAL)))
+    anywhere = replace(anywhere, strategy=Strategy.OPTIMAL)
+    found = decide(replace(belief, problem=anywhere, pace=Pace.FAST))
     if isinstance(found, NoPlan):
         return NoPlan(f"the open gripper has no way onto the pole: {found.reason}")
     return found
@@ -66,6 +67,8 @@ def land(belief: Belief) -> Leg | NoPlan:
 def recheck(belief: Belief, action: Action) -> Action | None:
     """An action that was planned earlier, if it can be made from here with what is now known."""
     bent = Feasibility(belief, action.caution).bent(action)
+    if action.is_timed and isinstance(bent, Miss):  # there is no time to think again
+        bent = Feasibility(belief, 0.0).bent(action)
     return bent if isinstance(bent, Action) else None
 
 
@@ -74,7 +77,8 @@ def first_pull(belief: Belief, gripper: int) -> Pull:
     rules, angles = Feasibility(belief, 1.0), belief.rest.angles
     wanted = demand(rules.scene, gripper, angles[None]).times(rules.proof_factor)
     pulls = Pulls(rules.scene, rules.model, gripper, angles)
-    return pulls.to_prove(wanted.at_most(pulls.utmost.times(1 / Proving.AIMS[1])), gently=True)
+    easy = pulls.utmost.times(1 / Proving.AIMS[1]).at_least(wanted.times(0.5))
+    return pulls.to_prove(wanted.at_most(easy), gently=True)
 
 
 def has_arrived(belief: Belief) -> bool:
@@ -127,7 +131,7 @@ def has_way_on(mover: Mover, rest: Rest) -> bool:
 def travel(rules: Feasibility, goal: Problem) -> Journey | None:
     """The first moves toward a goal, if there is a way there and back."""
     journey = _journey(rules, goal)
-    most = math.inf if rules.scene.is_moving else Routing.MOVES
+    most = _moves_ahead(rules)
     is_open = journey.run(most) and has_way_down(rules, journey.rest)
     return journey if is_open else None
 
@@ -145,7 +149,7 @@ def _leg(rules: Feasibility) -> Leg | NoPlan:
         rules.problem = journey.router.problem
         moves, failure = recipe.climb(rules, start)
         return failure or actions(moves)
-    most = math.inf if rules.scene.is_moving else Routing.MOVES
+    most = _moves_ahead(rules)
     if journey.run(most):
         if has_way_down(rules, journey.rest):
             return actions(journey.moves)
@@ -190,6 +194,12 @@ def _why_not(rules: Feasibility, journey: Journey) -> NoPlan:
         return NoPlan(f"{stuck}, as the pole there gives no grip")
     doubt = reasons.mm(rules.sigmas * belief.odometry.sigma_at(journey.farthest))
     return NoPlan(f"{stuck}: it is too tight for a robot that may be {doubt} from where it counts")
+
+
+def _moves_ahead(rules: Feasibility) -> float:
+    """Among what moves, all of them; but by sight each one will change the map."""
+    is_foreseen = rules.scene.is_moving and not rules.belief.odometry.own_map
+    return math.inf if is_foreseen else Routing.MOVES
 
 
 def _journey(mover: Mover, goal: Problem) -> Journey:

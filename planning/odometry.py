@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from config.tuning.control import Counting
+from config.tuning.control import Counting, Proving
 from planning.grip import NORMAL
 from planning.motion import Array
 
@@ -87,12 +87,11 @@ class Odometry:
         mean = NORMAL.pdf(edge) / NORMAL.cdf(-edge)
         return facing._revised(way * mean * variance**0.5, variance * (1 + edge * mean - mean**2))
 
-    def sighted(self, landmark: float, error: float, sigma: float) -> tuple[Self, float]:
-        """As `touched`. The camera knows which obstacle it sees, so a surprise widens the doubt."""
+    def unwatched(self) -> Self:
+        """A grip has been pulled on, with no IMU to show how far it slid."""
         covariance = np.array(self.covariance)
-        surprise = (error / 2) ** 2 - self.sigma_at(landmark) ** 2 - sigma**2
-        covariance[PLACE, PLACE] += max(surprise, 0)
-        return replace(self, covariance=_stored(covariance)).touched(landmark, error, sigma)
+        covariance[PLACE, PLACE] += Proving.SLIDE_M**2
+        return replace(self, covariance=_stored(covariance))
 
     def _facing(self, landmark: float) -> Self:
         """With the error of that obstacle, which on a surveyed map is its own."""

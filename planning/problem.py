@@ -200,4 +200,4 @@ class Problem:
         jaws = map(self.robot.servo.of, GRIPPERS)
         travel = max(jaw.jaw_travel_deg / (JAW_SPEED * jaw.no_load_speed_deg_s) for jaw in jaws)
         least = PAPER_PHASE_S if pace == Pace.PAPER else 0.0
-        return max(least, travel), max(least, travel) + self.handover_s
+        return max(least, travel), max(least, travel + self.handover_s)

@@ -19,6 +19,7 @@ from planning.outline import Outline
 from planning.scene import SIGHT, Scene
 
 SAMPLES = 80
+AIM = 0.985, 1.0  # of the grip's limits: a path that ends up over one is slowed as a whole
 
 
 def retimed(scene: Scene, model: RobotModel, swing: Swing, feeling: bool) -> tuple[Array, int]:
@@ -115,7 +116,7 @@ def _smoothed(scene: Scene, model: RobotModel, swing: Swing, seconds: Array, rat
     # A soft arm rings if its speed changes quickly.
     fastest_change = (np.minimum(spare_torque / inertia, 4) / model.softness).tolist()
 
-    (most_moment, most_slide), own_moment = scene.grip[:2]
+    (most_moment, most_slide), own_moment = scene.grip.most.times(AIM), scene.grip.own_moment
     sliding = forces / most_slide - scene.grip.pressing(moments) + own_moment
     limits = [
         (np.maximum(most - load[0], 0.01 * most), load[1] - load[0], load[2] - load[0])

@@ -96,3 +96,23 @@ def approach(belief: Belief, low: float, high: float) -> Leg:
         return ()
     found = decide(replace(belief, problem=vantage))
     return () if isinstance(found, NoPlan) else found
+
+
+def invert(rules: Feasibility) -> Action | None:
+    """Put g2 just below g1, which has then only to be lifted for a look."""
+    rest = rules.start
+    target = rest.stance.g1 - 0.6 * rules.problem.strides[1]
+    is_due = rest.holder == 0 if rest.aloft else rest.stance.upright
+    step = rules.make(rest, Step(1, target)) if is_due and rules.problem.may_grip(target) else None
+    return step if isinstance(step, Action) else None
+
+
+def widen(rules: Feasibility) -> Action | None:
+    """Step g1 back, since g2's grip cannot be proved for a look from a narrow stance."""
+    rest, stride = rules.start, 0.95 * rules.problem.strides[1]
+    target = rest.stance.g2 - stride
+    is_narrow = rest.stance.upright and rest.stance.stride < 0.9 * stride and not rest.aloft
+    if not (is_narrow and rules.problem.may_grip(target)):
+        return None
+    step = rules.make(rest, Step(0, target))
+    return step if isinstance(step, Action) else None

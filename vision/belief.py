@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from planning.problem import Obstacle
 from vision.coverage import SLOTS
-from vision.fitting import Verdict
+from vision.fitting import PLACE_M, SIDE_VIEW_M, Verdict
 from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
 from vision.sightings import Sighting, Track, fit_track, thinned
 
@@ -60,6 +60,10 @@ class Belief:
         return self.track.speed_error < SURE_SPEED
 
     @property
+    def is_seen_aside(self) -> bool:
+        return any(each.view.y > SIDE_VIEW_M for each in self.sightings)
+
+    @property
     def is_landmark(self) -> bool:
         """Whether it is sure enough, and still, to correct the robot's count by."""
         return self.is_passed and not self.track.speed and sum(self.votes) > BORNE_OUT
@@ -84,10 +88,13 @@ class Belief:
     def keep_out(self) -> Obstacle:
         """All the space that it may take up. With no shape, that is a wall across the way.
 
-        One that slides down leaves no time to see behind it, so it is taken as it was measured.
+        One that slides down leaves no time to see behind it, so it is taken as it was measured,
+        with the margin that it will have once it is near.
         """
-        if self.track.speed < 0 and self.is_sure:
-            return self.likeliest
+        if self.track.speed < 0 and self.is_measured:
+            box = self.likeliest
+            height = max(box.height, UNSIZED[0])  # which is hard to measure from below
+            return Obstacle.box(box.bottom(), height, box.width, box.speed, PLACE_M)
         foot = self.track.at(0.0)
         outline = tuple((foot + x, y) for x, y in (self.shape.fence if self.shape else WALL))
         return replace(self.likeliest, outline=outline, core=self.likeliest.outline)

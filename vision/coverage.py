@@ -6,7 +6,6 @@ ratio: negative for bare pole, and 0 for none.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,8 +25,8 @@ SLOTS = COMPARED + 1
 CERTAIN = -12.0
 SUSPECT = -2.0  # with no better evidence than this, a place has not been cleared
 
-# Measured by benchmarks/vision_misses.py, on the smallest fittings. The logarithm of
-# the chance that one view misses one is linear in the range, and the angle adds nothing to that.
+# The logarithm of the chance that one view misses the smallest fitting is linear in the range.
+# It is set above what benchmarks/vision_misses.py finds.
 LOG_MISS, LOG_MISS_PER_M = -5.3, 6.0
 LEAST_MISS = 0.01
 SECOND_VIEW = 0.6  # the weight of every view but the best, as their misses go together
@@ -103,6 +102,9 @@ class Coverage:
         """The evidence, all told."""
         return combined(self._slots_at(places))
 
+    def is_vouched_for(self, place: float) -> bool:
+        return bool(self._slots_at(np.array([max(place, 0.0)]))[COMPARED] == CERTAIN)
+
     def risk(self, low: float, high: float) -> float:
         """The chance that a fitting which is not on the map stands between these places."""
         return float(_expected(self.at(middles(low, high))).sum())
@@ -132,12 +134,6 @@ class Coverage:
         weights = weight(view, places)
         new = weights * vote(suspicion)
         return self._with(slots_of(view, places), places, new, weights * SUREST_VOTE)
-
-    def with_signs(self, place: float, votes: Sequence[float]) -> Self:
-        """Those of an obstacle's votes, by slot, that were for it."""
-        signs, places = np.array(votes)[:, None], middles(place - CELL_M, place + CELL_M)
-        slots = np.flatnonzero(signs > 0)
-        return self._with(slots[:, None], places, signs[slots], -CERTAIN)
 
     def with_flat(self, low: float, high: float, chance: float) -> Self:
         """Compared views give a fitting this chance."""

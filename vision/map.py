@@ -19,9 +19,11 @@ from vision.sightings import Sighting
 from vision.window import Band
 
 FARTHEST_M = 0.8  # from a camera; nothing is concluded of the pole beyond
-OVERLOOKED_M = 0.04  # what hides a stretch of pole, and stands out no farther, may be flown over
+OVERLOOKED_M = 0.05  # what hides a stretch of pole, and stands out no farther, may be flown over
 TOP_M = MAX_POLE_MM / 1e3
 STEPS = 10  # to a unit of evidence, as it is stored
+
+Suspect = tuple[float, float, float]  # a box's foot, height and width
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class _Stored:
     aim: float | None = None
     aims: tuple[tuple[float, float], ...] = ()
     coverage: str = ""
+    suspects: tuple[Suspect, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class Map:
     aim: float | None = None  # the camera's, less its calibration's, once the pole has shown it
     aims: tuple[tuple[float, float], ...] = ()  # what recent poses gave for that, with doubts
     bands: tuple[Band, ...] = ()  # the latest views, to compare the next with
+    suspects: tuple[Suspect, ...] = ()  # what one view has shown and others have not
 
     @classmethod
     def start(cls, known_to: float) -> Self:
@@ -65,14 +69,19 @@ class Map:
         return self.with_beliefs((*self.beliefs, Belief.of(box, "touch")), 0.0)
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
-        """What was said for one that has been refuted is kept, against the pole there."""
-        standing, coverage = [], self.coverage
+        """One that has been refuted bars nothing, but is avoided while there is a choice."""
+        standing, suspects = [], self.suspects
         for each in sorted(beliefs, key=lambda each: each.track.at(time_s)):
             if each.is_refuted:
-                coverage = coverage.with_signs(each.track.at(time_s), each.votes)
+                foot, doubt = each.track.at(time_s), each.margin
+                width = min(each.likeliest.width, OVERLOOKED_M)
+                # What was seen may have been the head of a bolt that is fixed lower down.
+                suspects = (*suspects, (foot - doubt - width, 2 * doubt + width + CELL_M, width))
             else:
                 standing.append(each)
-        return replace(self, beliefs=tuple(standing), coverage=coverage)
+        feet = [each.track.at(time_s) for each in standing]
+        suspects = tuple(s for s in suspects if not any(0 < x - s[0] < s[1] for x in feet))
+        return replace(self, beliefs=tuple(standing), suspects=suspects)
 
     def with_coverage_of(self, scan: Scan) -> Self:
         view, coverage = scan.viewpoint, self.coverage
@@ -96,7 +105,7 @@ class Map:
         ]
         known_to = self.known_to
         for low, high in sorted(stretches):
-            if low <= known_to + OVERLOOKED_M * max(1.0, (known_to - view.x) / view.y):
+            if low <= known_to + OVERLOOKED_M * max(1.0, (low - view.x) / view.y):
                 known_to = max(known_to, high)
         return replace(self, known_to=float(known_to))
 
@@ -105,7 +114,7 @@ class Map:
         steps = np.rint(STEPS * self.coverage.cells.T).astype(np.int8)
         coverage = base64.b64encode(zlib.compress(steps.tobytes())).decode()
         beliefs = tuple(replace(each, sightings=()) for each in self.beliefs)
-        record = _Stored(self.known_to, beliefs, self.aim, self.aims, coverage)
+        record = _Stored(self.known_to, beliefs, self.aim, self.aims, coverage, self.suspects)
         return dict(_STORED.dump_python(record, mode="json", exclude_defaults=True))
 
     @classmethod
@@ -122,7 +131,8 @@ class Map:
         except zlib.error as error:
             raise ValueError(error) from None
         coverage = Coverage(np.frombuffer(steps, np.int8).reshape(-1, SLOTS).T / STEPS)
-        return cls(record.known_to, coverage, record.beliefs, record.aim, record.aims)
+        aims = record.aim, record.aims
+        return cls(record.known_to, coverage, record.beliefs, *aims, suspects=record.suspects)
 
 
 _STORED = TypeAdapter(_Stored)

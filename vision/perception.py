@@ -18,7 +18,7 @@ from vision.flaws import Flaw, blur_px
 from vision.lens import Image
 from vision.map import FARTHEST_M, Map
 from vision.rows import Surface, judge_rows
-from vision.scan import BESIDE, Scan, scan_picture
+from vision.scan import BESIDE, PLAIN, Scan, scan_picture
 from vision.sightings import Sighting, Track
 from vision.window import Band
 
@@ -29,6 +29,7 @@ MOST_VERDICTS = 3  # for one view, which bounds its time
 WIDEST_M = 0.09  # the rays measure a wider obstacle well, and the fitting network cannot
 AS_GOOD = 1.1  # a view from the same place may seem a little worse, by the error in its pose
 SUREST_VERDICT = 4.5  # log odds
+PLAINLY_SEEN_M = 0.35  # from so near, what is not plain to see is unlikely to be there
 HELD_OUT_M = 0.2  # the camera is seldom farther above the gripper that holds
 LEARNT_AIM_RAD = math.radians(0.5)  # the row network bears with this much error
 
@@ -93,7 +94,8 @@ def take_in(old: Map, scan: Scan) -> tuple[Map, Fix | None]:
         number = old.subject_of(sighting)
         if number is None:
             is_near = math.hypot(sighting.place - view.x, view.y) < FARTHEST_M
-            if scan.moving or sighting.under is None or not is_near:
+            is_new_ground = is_near and not old.coverage.is_vouched_for(sighting.place)
+            if scan.moving or sighting.under is None or not is_new_ground:
                 continue
             number = len(beliefs)
             beliefs.append(Belief(Track(time_s, sighting.place, 0.0), None, time_s))
@@ -139,7 +141,9 @@ def _faced_with(belief: Belief, scan: Scan) -> Belief:
     if belief.shape and not belief.is_passed and view.x - HELD_OUT_M > belief.keep_out.top(time_s):
         return replace(belief, is_passed=True, sightings=(), verdict=None)
     foot, reach = np.array([belief.track.at(time_s)]), belief.margin + PLACE_M
-    said = float(vote(scan.suspicion_at(foot + PLACE_M, reach)[0]))
+    said = float(vote(suspicion := scan.suspicion_at(foot + PLACE_M, reach)[0]))
+    if suspicion < PLAIN and math.hypot(foot[0] - view.x, view.y) < PLAINLY_SEEN_M:
+        said = min(said, -0.5)
     return _voted(belief, scan, said) if said < 0 and not scan.moving else belief
 
 

@@ -67,16 +67,19 @@ def measure(track: Track, sightings: Sequence[Sighting]) -> Shape | None:
     rays = _rays(track, sightings)
     if not rays["over"]:
         return None
-    tops = rays["top"] or rays["over"]
+    # A ray that skims the pole may have been held up by the next obstacle.
+    tops = [ray for ray in rays["top"] if ray.beyond(np.array([FENCE_M / 2, 0])) > 0]
+    tops = tops or rays["top"] or rays["over"]
     corner, error = _likeliest_box(tops, rays["lip"], rays["over"])
     box = np.array([[0, 0], [0, corner[1]], corner, [corner[0], 0]])
     fence = np.array([[-OVERHANG_M, 0], [-OVERHANG_M, FENCE_M], [FENCE_M] * 2, [FENCE_M, 0]])
     for side, some in ((-1, rays["under"]), (1, rays["over"] + rays["top"])):
         for ray in some:
-            # One that would cut the box has taken a part of the obstacle for the pole.
-            if (side * ray.beyond(box)).max() < AGREEMENT * ray.spread:
-                slack = 2 * max(ray.error - RESTING_ERROR, 0) * math.hypot(ray.x, ray.y)
-                fence = _clip(fence, side * ray.beyond(fence) - slack)
+            # One that would cut the box may have taken a part of the obstacle for the pole.
+            cut = (side * ray.beyond(box)).max()
+            slack = 2 * max(ray.error - RESTING_ERROR, 0) * math.hypot(ray.x, ray.y)
+            slack += (cut + TAPER_M) * (cut >= AGREEMENT * ray.spread)
+            fence = _clip(fence, side * ray.beyond(fence) - slack)
     height, width = corner.tolist()
     steepest = min(tops, key=lambda ray: ray.bearing)
     if steepest.bearing < STEEP and steepest.beyond(corner) < -TAPER_M:
@@ -121,7 +124,9 @@ def _lowest_base(track: Track, sightings: Sequence[Sighting]) -> float:
         for more, other, each in seen
         if steepest and more > slant
     ]
-    return place - max(slant, 0.0) * min([UNSEEN_M, *shanks])
+    # A steeper view that showed nothing there would have shown such a head lower down.
+    least = min((track.at(each.time_s) - each.view.x) / each.view.y for each in sightings)
+    return place - max(min(slant, least), 0.0) * min([UNSEEN_M, *shanks])
 
 
 def _rays(track: Track, sightings: Sequence[Sighting]) -> dict[str, list[Ray]]:

@@ -54,7 +54,8 @@ class Sighting:
 
     @property
     def place_error(self) -> float:
-        doubt = self.foot.doubt if self.foot else MOVING_ERROR
+        vague = MOVING_ERROR if self.under is None else RESTING_ERROR + (self.low - self.under) / 2
+        doubt = self.foot.doubt if self.foot else vague
         turned = self.view.leverage(self.place) * math.hypot(self.error, doubt)
         return math.hypot(turned, PLACE_ERROR_M)
 

@@ -118,6 +118,7 @@ class JointTest:
 
     WIGGLE_S: Final = 0.5  # slowly enough to stop as soon as it turns
     TURNED_RAD: Final = radians(0.7)  # more than the gyros drift by meanwhile
+    TOOTH_RAD: Final = radians(14.4)  # of a horn, on the usual spline of 25
     WEAKER: Final = 0.75  # what each lag leaves of the torque and speed that plans may ask for
     WEAKEST: Final = 0.5  # slower than this gains nothing, as only gravity then loads a joint
     FORGIVEN_PER_S: Final = 0.1  # lags while it follows well, or a long climb would add them up
@@ -138,7 +139,6 @@ class Learning:
 
 
 class Swinging:
-    OPENING_ROWS: Final = 4  # of the jaws' opening, which are played as the swing gathers speed
     COMMITTED_SHARE: Final = 0.5  # past it, landing spares a slipping holder more than turning
     HANDOVER_S: Final = 0.75  # what settling, thinking and a test pull add to a landing
     OWN_ROOM_M: Final = 0.034  # preferred between its parts: nearer, a swing has to be slowed
@@ -151,6 +151,7 @@ class Landing:
     # (m) and in tilt. A landing is corrected until it is within half of that.
     REACH: Final = 0.012, 0.008, radians(5)
     PRESS_M: Final = 0.0035  # sent on past a contact, to be sure of it
+    PRESSING_ROWS: Final = 4  # in which that is done, before the jaws touch
     KNOCK_M_S: Final = 0.08  # within LIFT_M of the pole; a harder knock would throw the estimate
     COSTLY_TURN_RAD: Final = radians(1.5)  # damps corrections, for a stretched arch's sake
     LIFT_M: Final = 0.012  # off the pole: clear of it despite sag
@@ -163,6 +164,7 @@ class Proving:
     ROCK_RAD: Final = radians(2)  # of the other gripper: more than its pads give
     HINGE_SHARE: Final = 0.4  # of its friction, that it can be counted on to resist that with
     GIVING_PER_RAD: Final = 1.7  # of the moment that is not counted, as the tested grip tips
+    LASTING_SHARE: Final = 0.88  # of the moment at which it gave, that it bears for a whole swing
     QUICK_LOAD_S: Final = 0.06  # where a gripper that holds nothing would hit nothing
     LOADED_S: Final = 0.1  # long enough for a slide to show through the IMUs' filter
     SLIDE_M: Final = 0.0024  # a sound grip seems to move less; one that fails slides 5 mm or more
@@ -188,7 +190,7 @@ class Caution:
     PROOF_FACTORS: Final = 1.15, 1.04
     STANCE_SPARE: Final = 1.03  # over what a move needs, that a stance must seem able to prove
     HOPE: Final = 1.5  # standard deviations over its likely strength, at which a flip is tried
-    LATE_S: Final = 1.0  # by which a move may be early or late for an obstacle that slides
+    LATE_S: Final = 1.0  # by which a move may be late for an obstacle that slides
     ELBOW_ROOM: Final = 6.0  # times its straying, over the shortest stride
     LANDING_SPAN: Final = 0.2  # more than hanging asks, for a gripper that must get onto the pole
     STRETCHED_LOAD: Final = 0.85  # of the usual limit, that a look keeps to if it can
@@ -235,7 +237,7 @@ class Touch:
     SIGMA_M: Final = 0.002  # of the place that a touch gives
     WORTHWHILE: Final = 0.65  # of the robot's own sigma, that a touch's must be less than
     OVERRUN_M: Final = 0.015  # past a place, to be sure that nothing was there
-    DRAWING_BACK_S: Final = 0.8  # slowly at first, while it is still pressing
+    DRAWING_BACK_S: Final = 0.6  # by when a gripper that was pressing has come free
     # A landing on pole that is in doubt is slow from this far out. Open jaws reach 25 mm past the
     # pole's face, and what the camera misses seldom stands more than 15 mm from it.
     LANDING_M: Final = 0.046

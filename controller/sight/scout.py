@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from config.tuning.control import Counting
 from config.tuning.sight import Sight
 from config.tuning.vision import Frames
 from controller.estimate import Estimator, State
@@ -72,15 +73,22 @@ class Scout:
         # Until the pole has been found where the calibration puts it, no distance can be trusted.
         known_to = self._known_at_first if seen.aim is None else seen.known_to
         top = self._setup.pole.length_mm / 1e3 - Sight.POLE_END_M
+        if any(
+            each.track.speed < 0 and each.is_measured for each in seen.beliefs if not each.is_passed
+        ):
+            known_to = top  # it has come down a free pole, and cannot be waited out
         problem = replace(
             problem,
             obstacles=self.keep_out,
             ceiling=known_to if known_to < top else math.inf,
             lowest=max(problem.lowest, lowest_seen(problem)),
         )
-        doubted = seen.coverage.doubted(*Sight.FOOTPRINT_M, Sight.MOST_RISK)
-        shunned = seen.coverage.suspected(*Sight.FOOTPRINT_M)
-        return replace(belief, problem=problem, doubted=doubted, shunned=shunned)
+        below, above = Sight.FOOTPRINT_M
+        suspects = tuple(Obstacle.box(*each) for each in seen.suspects)
+        doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
+        doubted += tuple((each.bottom() - above, each.top() - below) for each in suspects)
+        shunned = seen.coverage.suspected(below, above)
+        return replace(belief, problem=problem, doubted=doubted, shunned=shunned, suspects=suspects)
 
     def note_action(self, action: Action, chain: Chain) -> None:
         if action.lands:
@@ -95,8 +103,12 @@ class Scout:
 
     def correct_count(self, estimator: Estimator) -> None:
         """By the last obstacle that has been seen again."""
-        if fix := self._mapper.take_fix():
-            estimator.correct(*estimator.odometry.sighted(fix.landmark, fix.error, fix.sigma))
+        fix, odometry = self._mapper.take_fix(), estimator.odometry
+        # One that is far out has been seen by another of its edges.
+        if fix and abs(fix.error) < Counting.GATE * math.hypot(
+            odometry.sigma_at(fix.landmark), fix.sigma
+        ):
+            estimator.correct(*odometry.touched(fix.landmark, fix.error, fix.sigma))
 
     def why_unfit(self) -> str | None:
         """What is wrong with the camera itself, if its pictures cannot be measured by."""

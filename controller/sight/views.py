@@ -50,7 +50,10 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     action = None if barred is None else _size_up(views, barred)
     if action is None:
         found = decide(views.hopeful)
-        action = _within_sight(views, found) or _size_up(views, belief.rest.stance.lower)
+        action = _within_sight(views, found)
+        if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
+            return (action, *found[1:])  # there is no time to work it all out again
+        action = action or _size_up(views, belief.rest.stance.lower)
     if action is None and views.hopeful.problem != views.wary().problem:
         found = decide(views.wary())
         action = _within_sight(views, found)
@@ -83,14 +86,20 @@ def _size_up(views: "Views", above: float) -> Action | None:
     subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
     if not subjects:
         return None
-    first = subjects[0]
-    # From a stride away, a look over something small may save the moves to get nearer.
-    is_quicker = first.track.speed < 0 or (first.hoped != first.keep_out and views.is_leaving)
-    if is_quicker and (look := views.over(first)):
+    first = min(subjects, key=lambda each: each.track.speed >= 0)
+    if first.track.speed < 0 and not first.is_measured:  # it comes to the robot, and cannot wait
+        hurried = Views(Feasibility(views.rules.belief, 0.0), views.outlook)
+        if action := sensing.invert(hurried.rules) or hurried.over(first):
+            return action
+    # A first look from the side at something small may save the moves to get nearer.
+    is_small = first.hoped != first.keep_out and not first.is_seen_aside
+    stance, longest = views.rules.start.stance, views.rules.problem.strides[1]
+    has_seat_below = stance.upright and first.track.place > stance.g2 + longest
+    if is_small and has_seat_below and (look := views.over(first)):
         return look
     route = sensing.approach(views.wary(first), *views.vantage(first))
     looks = filter(None, map(views.over, subjects))
-    return _within_sight(views, route) or next(looks, None)
+    return _within_sight(views, route) or next(looks, None) or sensing.widen(views.rules)
 
 
 class Views:
@@ -105,11 +114,6 @@ class Views:
         """With no ceiling, and with what is small and far off taken at its likeliest."""
         return self._among(tuple(self.hoped(each) for each in self.outlook.map.beliefs))
 
-    @property
-    def is_leaving(self) -> bool:
-        """Whether g2 holds above g1, which is to flip over it anyway."""
-        return self.rules.start.stance.upright and not self.rules.start.aloft
-
     def hoped(self, subject: seen.Belief) -> Obstacle:
         is_far = subject.track.place > max(self._here, self.outlook.reached) + Sight.FAR_M
         return subject.hoped if is_far else subject.keep_out
@@ -122,9 +126,11 @@ class Views:
     def vantage(self, subject: seen.Belief) -> tuple[float, float]:
         """Where g2 should hold for g1 to look over an obstacle, after one move to get there."""
         space = self.rules.problem.obstacles[self.outlook.map.beliefs.index(subject)]
-        slide = space.speed * (2 * self.time_s - self.rules.start.time + Looks.STAY_S)
+        slide = space.speed * (self.time_s + Looks.SWING_S + Looks.STAY_S)
         is_low = space.width + space.margin < self.rules.scene.mechanism.chain.reach
-        face = min(x for x, y in space.outline if y <= 0 or not is_low) + slide - space.margin
+        face = (
+            min(x for x, y in space.outline if y < CELL_M / 2 or not is_low) + slide - space.margin
+        )
         farthest, nearest = Looks.BY_FITTING_M if is_low else Looks.BY_WALL_M
         return face - farthest, face - nearest
 
@@ -136,6 +142,8 @@ class Views:
     def of_seat(self, action: Action) -> Action | None:
         """The cheapest look after which this landing could be made at full speed."""
         places = middles(*np.add(action.target, Sight.FOOTPRINT_M))
+        if self.outlook.map.coverage.risk(places[0], places[-1]) < Sight.MOST_RISK:
+            return None  # the doubt is of another kind
         poses, prospects = self._choice(action.holder)
         shown = self._shown(prospects, places)
         risk = self.outlook.map.coverage.risk_after(prospects.views, places, shown)
@@ -155,8 +163,10 @@ class Views:
     def over(self, subject: seen.Belief) -> Action | None:
         """The look that shows most of the pole in an obstacle's keep-out."""
         box, time_s, (_, prospects) = subject.likeliest, self.time_s, self._choice(1)
-        if box.bottom(time_s) > self.rules.start.stance.g2 + Sight.LOOKING_OVER_M:
+        too_far = box.bottom(time_s) - self.rules.start.stance.g2 - Sight.LOOKING_OVER_M
+        if too_far > 0 and box.speed >= 0:
             return None
+        time_s += max(too_far, 0.0) / -min(box.speed, -1e-3)
         end = min(subject.keep_out.top(time_s), box.top(time_s) + self.rules.problem.strides[1])
         cells = self._shown(prospects, middles(box.top(time_s), end)).sum(axis=1)
         # Until views of it have been compared, one more of the obstacle itself may refute it.

@@ -170,12 +170,12 @@ def test_a_jam_stops_clear_of_the_obstacles_only_as_swings_are_slowed(robot):
 @pytest.mark.parametrize("figure", ["pack_max_a", "pack_resistance_ohm"])
 def test_a_swing_is_slowed_until_its_current_is_within_the_packs(robot, figure):
     def flip(robot):
-        return next(a for _, a in steps(believed(robot)) if a.is_flip and not a.holder)
+        return next(a for _, a in steps(believed(robot)) if a.is_flip and a.holder)
 
     usual, servo, pack = flip(robot), robot.servo.of("j0"), robot.endurance
     angles, *motion = usual.swing.at(np.linspace(0, usual.swing.duration, 80))
-    resting = joint_torques(robot, 0, angles, *np.zeros_like(motion))
-    swinging = joint_torques(robot, 0, angles, *motion) - resting
+    resting = joint_torques(robot, 1, angles, *np.zeros_like(motion))
+    swinging = joint_torques(robot, 1, angles, *motion) - resting
 
     def peak_amps(rates):
         torques = abs(resting + rates**2 * swinging) + servo.gear_friction_nm
@@ -185,7 +185,13 @@ def test_a_swing_is_slowed_until_its_current_is_within_the_packs(robot, figure):
     value = limit_a if figure == "pack_max_a" else pack.most_sag_v / limit_a
     weak = robot.model_copy(update={"endurance": pack.model_copy(update={figure: value})})
     assert peak_amps(_within_pack(RobotModel.of(weak), resting, swinging)[:, None]) <= limit_a
-    assert len(flip(weak).path) > len(usual.path)
+
+    def peak_played(path):
+        speeds = np.gradient(path, TICK_S, axis=0)
+        accelerations = np.gradient(speeds, TICK_S, axis=0)
+        return abs(joint_torques(robot, 1, path, speeds, accelerations)).sum(1).max()
+
+    assert peak_played(flip(weak).path) < peak_played(usual.path)
 
 
 def test_a_pull_begins_with_a_tug_only_where_open_jaws_would_hit_something(robot):

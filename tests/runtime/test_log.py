@@ -63,7 +63,7 @@ def test_a_finished_log_is_indexed_and_keeps_to_its_schemas(fly):
 def test_a_replay_gives_the_same_commands(fly, faults, link):
     result = fly(*faults, link=link)
     found = replay(FlightLog(result.log))
-    assert (found.ticks, found.differing_ticks) == (round(result.duration_s * 50), 0)
+    assert (found.ticks, found.differing_ticks) == (len(list(ticks(result.log))), 0)
     assert (found.complete, found.reason) == (True, result.reason)
     assert any(tick["command"]["rows"] for tick in ticks(result.log))
 
