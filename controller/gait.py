@@ -110,7 +110,7 @@ class Gait:
         is_broken, self.came_away[gripper] = came_away and self.came_away[gripper], came_away
         if found.failure:
             if found.failure in (Failure.SLID, Failure.LEVERED):  # others say nothing of the pole
-                grips = grips.after_failure(rated, found.borne)
+                grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
             estimator.model = model.having_learnt(grips=grips)
             estimator.note_bad_seat(place := estimator.stance[gripper])
             reason = f"{name} did not hold at {place * 1e3:.0f} mm: {found.failure}"

@@ -59,7 +59,7 @@ class Recovery:
 
     def note_fault(self, fault: Fault, response: Response) -> None:
         self.progress.note_fault()
-        if self.retreat:
+        if self.retreat and (self.retreat.outcome or response == Response.REPLAN):
             self.retreat = replace(self.retreat, attempts=self.retreat.attempts + 1)
         elif response == Response.REPLAN and not self.progress.stalled:
             self._latest = fault

@@ -39,7 +39,8 @@ class TouchWatch:
         sent, self.place = complex(*wanted[:2]), complex(*estimator.free_grip()[:2])
         history.append((sent, self.place))
         # Where the obstacle is not likely to be, it takes more to show that it is there.
-        unlikely = max(1.0, abs(self.place.real - self._due) / (1.5 * self._sigma))
+        nearest = min(abs(each.real - self._due) for _, each in history)
+        unlikely = max(1.0, nearest / (1.5 * self._sigma))
         needed = self._stroke * unlikely
         while len(history) > 1 and abs(sent - history[1][0]) >= needed:
             history.popleft()
@@ -49,7 +50,7 @@ class TouchWatch:
         gains = [(each / way).real for _, each in history]
         farthest = max(gains)
         stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
-        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M * unlikely**2
+        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M * unlikely
         if (stayed or recoiled) and ((sent - self.place) / way).real > self._least_lag:
             self.touched, self.place = True, history[gains.index(farthest)][1]
         return self.touched

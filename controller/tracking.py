@@ -49,7 +49,8 @@ class Tracker:
         doubts = _recent_peak(doubts, Tracking.RINGING_ROWS)
         # Near the end of its travel, a servo cannot be sent as far ahead as its load needs.
         leads = feedforward.lead(trajectory.torques, trajectory.speeds)
-        clipped = abs(trajectory.path[:, JOINTS] + leads) - estimator.model.command_limit
+        sent = trajectory.path[:, JOINTS] + leads - estimator.model.experience.horns
+        clipped = abs(sent) - estimator.model.command_limit
         clipped = _recent_peak(clipped.clip(0), Tracking.RINGING_ROWS // 2)
         self._is_free = clipped == 0
         lost = estimator.model.lost_motion(trajectory.torques) - Tracking.STALLED_RAD

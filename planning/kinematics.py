@@ -118,14 +118,14 @@ class Chain:
         return angles
 
     def reseat(self, angles: ArrayLike, stance: Stance) -> Array:
-        """The angles nearest to `angles` that seat both grippers exactly at `stance`."""
+        """The angles nearest to `angles` that seat both grippers at `stance`, if it is in reach."""
         q = np.array(angles, float)
         for _ in range(20):
             error = self.free_grip(q, 0, stance.g1) - (stance.g2, 0.0, 0.0)
             if abs(error).max() < 1e-10:
                 break
             q -= np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
-        return q
+        return q if abs(error).max() < 1e-6 else np.array(angles, float)
 
 
 def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance: Array) -> Array:

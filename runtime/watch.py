@@ -22,7 +22,7 @@ from runtime.resuming import Earlier
 from runtime.status import recorded_status
 
 # An unknown place strands the robot, so it takes more than any one fault or knock can give.
-MISMATCH_TICKS = 10  # in a row; fewer than a flight's checks take
+MISMATCH_TICKS = 10  # nearly in a row, as a falling robot scrapes; fewer than a flight's checks take
 ASKEW_RAD = math.radians(30)  # a skipped horn and a stalled servo's sag, together
 STRIDE_OUT_M = 0.03
 LEAST_WEIGHT = 0.5 * GRAVITY  # in the plane of motion; less is falling, or lying flat
@@ -36,7 +36,8 @@ class Watch:
         self._counts, self._imus = CountMap(robot, calibration), ImuScale(robot, calibration)
         self._chain = Chain.of(robot)
         self._clock_s = clock.now()
-        self._silent_ticks = self._blind_ticks = self._mismatch_ticks = 0
+        self._silent_ticks = self._blind_ticks = 0
+        self._mismatch_ticks = 0.0
         self.earlier = Earlier.on_pole(folder)
         self.budget = self.earlier.budget(robot, self._clock_s) if self.earlier else None
 
@@ -80,8 +81,8 @@ class Watch:
             return
         self._blind_ticks = self._blind_ticks + 1 if status.imus.count(None) > 1 else 0
         mismatch = self._mismatch(status, earlier)
-        self._mismatch_ticks = self._mismatch_ticks + 1 if mismatch else 0
-        if self._mismatch_ticks == MISMATCH_TICKS:
+        self._mismatch_ticks = max(0.0, self._mismatch_ticks + (1 if mismatch else -0.25))
+        if self._mismatch_ticks >= MISMATCH_TICKS:
             self.earlier = earlier.amended(self._folder, lost=mismatch)
 
     def _mismatch(self, status: Status, earlier: Earlier) -> str | None:

@@ -113,13 +113,19 @@ class GripAudit:
             for part in "pads", "jaw1", "jaw-1":
                 self._parts[side, model.body(f"{name}.{part}").id] = 1
         root = model.body(GRIPPERS[0])
-        self._wrenches, self._centre = data.cfrc_ext, data.subtree_com[root.id]
+        self._centre = data.subtree_com[root.id]
         self._weight = model.opt.gravity * root.subtreemass
         self._looks = [Looks(), Looks()]
         self.least_margin: float | None = None
         self.unproved_releases = 0
 
-    def look(self, points: Sequence[Vector], grips: Sequence[GripState], guarded: bool) -> None:
+    def look(
+        self,
+        points: Sequence[Vector],
+        grips: Sequence[GripState],
+        wrenches: np.ndarray,
+        guarded: bool,
+    ) -> None:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""
         for side, (point, grip, looks) in enumerate(zip(points, grips, self._looks, strict=True)):
             alone = not grips[1 - side].gripping and not guarded
@@ -129,7 +135,7 @@ class GripAudit:
                 self._looks[side] = Looks()
                 continue
             looks.places.append(point)
-            looks.loads.append(self._forces(side, point))
+            looks.loads.append(self._forces(self._parts[side].dot(wrenches).tolist(), point))
             if not alone:
                 self._note_borne(side, grip, looks)
             elif len(looks.places) == SMOOTHING_LOOKS:
@@ -154,11 +160,9 @@ class GripAudit:
         squeeze = self._gripper.squeeze_n(self._jaws[side].law.stall_torque)
         return load.along / (squeeze + load.support + 1e-9)
 
-    def _forces(self, side: int, point: Vector) -> tuple[float, float, float, float]:
-        """Those of `PadForces`."""
+    def _forces(self, wrench: Sequence[float], point: Vector) -> tuple[float, float, float, float]:
+        """Those of `PadForces`, from a moment about the robot's centre and a force."""
         pole = self._pole
-        # A moment about the robot's centre, and a force.
-        wrench = self._parts[side].dot(self._wrenches).tolist()
         (twist, _, pitch), (along, out, aside) = pole.turned(wrench[:3]), pole.turned(wrench[3:])
         centre = pole.placed(self._centre.tolist())
         radius = pole.radius_m(point[0])

@@ -152,8 +152,8 @@ class GroundTruth:
         if bare and not self._touches.excuses(bare, seconds, expects_touch):
             self._note_collision(*pairs[bare[0]])
 
-    def note_grips(self, points: Sequence[Vector], guarded: bool) -> None:
-        """Call every 24 ms on the pole. It is `guarded` while the user's hand is under it."""
+    def note_grips(self, points: Sequence[Vector], wrenches: np.ndarray, guarded: bool) -> None:
+        """Call it every 24 ms on the pole, with each body's mean wrench: the servos ripple."""
         assert self._audit and self._pole
         history = self.history
         grippers = zip(history.grips, self._jaws, GRIPPERS, points, strict=True)
@@ -171,7 +171,7 @@ class GroundTruth:
         history.fell |= min(map(math.dist, points, anchors)) > FALLEN_M
         holding = [grip.gripping for grip in history.grips]
         self._touches.note_grippers(points, holding)
-        self._audit.look(points, history.grips, guarded)
+        self._audit.look(points, history.grips, wrenches, guarded)
         if all(holding):
             self._highest_m = max(self._highest_m, min(point[0] for point in points))
         if any(holding):

@@ -11,6 +11,7 @@ from config.parts import BODIES
 from native.kernel import call_c, kernel
 from native.library import bind
 from simulation.servos import drive_motors
+from simulation.springs import TIMESTEP_S
 
 MOST_STEPS = 8
 IMU_FIGURES = 6 * len(BODIES)  # the model's sensors begin with these, and end with contact counts
@@ -25,8 +26,9 @@ class Stepper:
         self._addresses = _MJ_STEP, model._address, data._address
         self._blow_ups = data.warning.number[int(mujoco.mjtWarning.mjWARN_BADQACC) :]
         self._felt = np.zeros((MOST_STEPS, IMU_FIGURES))
+        self.impulses = np.zeros_like(data.cfrc_ext)  # on each body, until they are taken
         state = data.qpos, data.qvel, data.ctrl, model.dof_frictionloss, data.sensordata
-        self._run = bind(_run, motors, *state, self._felt)
+        self._run = bind(_run, motors, *state, self._felt, data.cfrc_ext, self.impulses)
         self.has_bare_contact = False  # one with no pad in it
 
     def run(self, steps: int) -> np.ndarray:
@@ -51,6 +53,8 @@ def _run(
     frictionloss: Any,
     sensors: Any,
     felt: Any,
+    wrenches: Any,
+    impulses: Any,
     mj_step: int,
     model: int,
     data: int,
@@ -66,6 +70,9 @@ def _run(
             call_c(mj_step, model, data)
             for figure in range(IMU_FIGURES):
                 felt[step, figure] += sensors[figure] / 2
+            for body in range(len(impulses)):
+                for figure in range(6):
+                    impulses[body, figure] += wrenches[body, figure] * TIMESTEP_S
         contacts, on_pads = sensors[-3], sensors[-2] + sensors[-1]
         if contacts > on_pads:
             return -(step + 1)

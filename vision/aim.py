@@ -15,10 +15,11 @@ def aim_error(setup: Setup, shown: Sequence[tuple[float, float]]) -> float:
     middle = errors[(abs(errors[:, None] - errors) @ doubts**-2).argmin()]
     weights = doubts**-2 / (1 + ((errors - middle) / (Aim.OUTLYING * doubts)) ** 2)
     seen = float(np.average(errors, weights=weights))
-    if is_knocked(setup, seen):
+    scatter = np.average((errors - seen) ** 2, weights=doubts**-2)
+    if is_knocked(setup, seen) and scatter < (seen / 4) ** 2:
         return seen
     # Every view is of one pole in one light, so many are little surer than the best.
-    variance = max(1 / weights.sum(), doubts.min() ** 2 / 2)
+    variance = max(1 / weights.sum(), doubts.min() ** 2 / 2, scatter)
     prior = _prior_doubt(setup) ** 2
     return float(seen * prior / (prior + variance))
 

@@ -107,10 +107,6 @@ class Belief:
             return self.keep_out
         return Obstacle.box(box.bottom(), min(box.height, UNSIZED[0]), box.width, margin=SURE_M)
 
-    def is_at(self, track: Track) -> bool:
-        """Whether `track` is a revision of this obstacle's."""
-        return abs(track.at(self.seen_s) - self.track.at(self.seen_s)) < SAME_OBSTACLE_M
-
     def misfit(self, sighting: Sighting) -> float:
         """Below 1 if this could be what was sighted."""
         if self.source == "touch":

@@ -51,7 +51,9 @@ def find_edges(setup: Setup, picture: Image, expected: Expected) -> PoleEdges | 
     best, best_score = None, -math.inf
     for left in sides[0]:
         for right in sides[1]:
-            edges = _pair(left, right, setup.lens, foreseen, bias_px)
+            # A short or broken line may be the shading's, and not the outline's.
+            shown = min(1.0, 3 * usable.mean() * min(left.support, right.support))
+            edges = _pair(left, right, setup.lens, foreseen, bias_px / shown)
             surprise = (edges.aim_error / Edges.USUAL_AIM_RAD) ** 2
             surprise += ((edges.size - 1) / Edges.USUAL_SIZE) ** 2
             score = left.support + right.support - Edges.SURPRISE_COST * surprise
@@ -86,7 +88,8 @@ def _candidates(contrast: Array, rows: Array, columns: Array) -> list[_Candidate
     bands, pixels = np.nonzero((here >= before) & (here > after) & (here > Edges.FAINTEST))
     before, here, after = (each[bands, pixels] for each in (before, here, after))
     offsets = pixels + 1 - Edges.REACH_PX + (before - after) / (2 * (before - 2 * here + after))
-    weights = here / (here + Edges.PLAIN) / len(rows)
+    plain = min(Edges.PLAIN, np.median(contrast.max(axis=1)))  # as for grey against a grey sky
+    weights = here / (here + plain) / len(rows)
 
     # A Hough transform, over each line's offset midway along the pole and its tilt.
     along = (rows[bands] - rows.mean()) / np.ptp(rows)

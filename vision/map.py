@@ -103,10 +103,12 @@ class Map:
         stretches += [
             (x - CELL_M / 2, x + CELL_M / 2) for x in places[self.coverage.at(places) < 0]
         ]
-        known_to = self.known_to
+        known_to = end = self.known_to
+        owed = 0.0  # a gap is overlooked only once as much pole has been seen beyond it
         for low, high in sorted(stretches):
-            if low <= known_to + OVERLOOKED_M * max(1.0, (low - view.x) / view.y):
-                known_to = max(known_to, high)
+            if low <= end + OVERLOOKED_M * max(1.0, (low - view.x) / view.y) and high > end:
+                owed, end = max(0.0, owed + 2 * max(low, end) - end - high), high
+                known_to = known_to if owed else end
         return replace(self, known_to=float(known_to))
 
     def stored(self) -> dict[str, Any]:

@@ -124,6 +124,8 @@ def read_rows(chances: Array, expected: Expected, time_s: float, moving: bool) -
     gaps = [s.low for s in seen if np.ptp(view.pole_at([s.low, s.high])) > SHORTEST_GAP_M]
     runs = _runs(_likeliest(_log_odds(solid * unmasked)))
     runs = [run for run in runs if solid[slice(*run)].mean() > PLAIN and on_pole[run[0]]]
+    # What only just shows from behind the robot's outline is the robot.
+    runs = [run for run in runs if unmasked[run[0] : run[0] + 2 * BLUR_ROWS].all()]
     sightings = []
     for gap, parts in groupby(runs, lambda run: int(np.searchsorted(gaps, bearings[run[0]]))):
         first, *_, end = (row for part in parts for row in part)

@@ -120,12 +120,14 @@ def fit_track(sightings: Sequence[Sighting], was_moving: bool) -> Track:
     placed = [each for each in sightings if each.foot or each.under is not None]
     placed = placed or [min(sightings, key=lambda each: each.place)]
     plain = [each for each in placed if each.foot] or placed[-1:]
-    watched = _fit(plain, USUAL_SPEED, bias_scale=30.0)
+    # In a pose's first frame the gripper may still be settling.
+    settled = [each for group in by_pose(plain) for each in group[1:] or group]
+    watched = _fit(settled, USUAL_SPEED, bias_scale=30.0)
     watched_s = max(group[-1].time_s - group[0].time_s for group in by_pose(plain))
     least = max(CLEAR * watched.speed_error, SLOWEST_SPEED, LEAST_SLIDE_M / max(watched_s, 1e-3))
     if was_moving or abs(watched.speed) > least:
         track = _fit(_agreeing(plain, USUAL_SPEED), USUAL_SPEED)
-        if abs(track.speed) > SLOWEST_SPEED:
+        if abs(track.speed) > max(SLOWEST_SPEED, CLEAR * track.speed_error):
             return track
     usable = _agreeing(placed, 1e-6)
     # Frames from one pose share its error, and poses much of theirs.

@@ -50,7 +50,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     action = None if barred is None else _size_up(views, barred)
     if action is None:
         found = decide(views.hopeful)
-        action = _within_sight(views, found)
+        action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
             return (action, *found[1:])  # there is no time to work it all out again
         action = action or _size_up(views, belief.rest.stance.lower)
@@ -63,6 +63,14 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action.lands and belief.doubts(action.target):
         return (views.of_seat(action) or action,)
     return (action,)
+
+
+def _prepares_in_vain(views: "Views", route: Leg | NoPlan) -> bool:
+    """Whether its first move only gets ready for one that hope alone allows."""
+    if isinstance(route, NoPlan) or len(route) < 2 or route[0].is_timed:
+        return False
+    is_step = route[0].after.upright == views.rules.start.stance.upright
+    return is_step and not sensing.safely(views.wary().after(route[0]), route[1])
 
 
 def _within_sight(views: "Views", route: Leg | NoPlan) -> Action | None:
@@ -84,22 +92,24 @@ def _size_up(views: "Views", above: float) -> Action | None:
     """Go and look at the obstacles above this place, whose keep-outs may be mostly empty."""
     ahead = (each for each in views.outlook.map.beliefs if not each.is_passed)
     subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
-    if not subjects:
-        return None
-    first = min(subjects, key=lambda each: each.track.speed >= 0)
-    if first.track.speed < 0 and not first.is_measured:  # it comes to the robot, and cannot wait
+    subjects.sort(key=lambda each: each.track.speed >= 0)
+    actions = (_see_more_of(views, each) for each in subjects[:2])
+    return next(filter(None, actions), None) or (sensing.widen(views.rules) if subjects else None)
+
+
+def _see_more_of(views: "Views", subject: seen.Belief) -> Action | None:
+    if subject.track.speed < 0 and not subject.is_measured:  # it comes, and cannot wait
         hurried = Views(Feasibility(views.rules.belief, 0.0), views.outlook)
-        if action := sensing.invert(hurried.rules) or hurried.over(first):
+        if action := sensing.invert(hurried.rules) or hurried.over(subject):
             return action
     # A first look from the side at something small may save the moves to get nearer.
-    is_small = first.hoped != first.keep_out and not first.is_seen_aside
+    is_small = subject.hoped != subject.keep_out and not subject.is_seen_aside
     stance, longest = views.rules.start.stance, views.rules.problem.strides[1]
-    has_seat_below = stance.upright and first.track.place > stance.g2 + longest
-    if is_small and has_seat_below and (look := views.over(first)):
+    has_seat_below = stance.upright and subject.track.place > stance.g2 + longest
+    if is_small and has_seat_below and (look := views.over(subject)):
         return look
-    route = sensing.approach(views.wary(first), *views.vantage(first))
-    looks = filter(None, map(views.over, subjects))
-    return _within_sight(views, route) or next(looks, None) or sensing.widen(views.rules)
+    route = sensing.approach(views.wary(subject), *views.vantage(subject))
+    return _within_sight(views, route) or views.over(subject)
 
 
 class Views:

@@ -29,6 +29,7 @@ class Pose:
     height: float  # of the lower gripper
     doubt: float  # about that
     turn_rate: float = 0.0  # of the camera
+    swing_rate: float = 0.0  # of the fastest body
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +104,4 @@ class ShotPicker:
         rates = change / (after.time_s - before.time_s)
         frames = before.frames + rates * (time_s - before.time_s)
         height, doubt = before.stance.lower, before.odometry.doubt
-        return Pose(time_s, frames, height, doubt, abs(rates[0, 2]))
+        return Pose(time_s, frames, height, doubt, abs(rates[0, 2]), abs(rates[:, 2]).max())

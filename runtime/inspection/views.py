@@ -28,8 +28,11 @@ class View:
         self.aim_sigma = AIM_ERROR_RAD + TIMING_ERROR_S * shot.pose.turn_rate
         self._setup = setup
         expected = expect(setup, shot.pose.frames)
-        self._eye, self._clear = expected.viewpoint, expected.unmasked
-        rows = np.flatnonzero(expected.on_pole)
+        # A part that is swinging may be well outside its outline.
+        pad = round(setup.lens.focal * 2 * TIMING_ERROR_S * shot.pose.swing_rate)
+        hidden = np.convolve(~expected.unmasked, np.ones(2 * pad + 1), "same")
+        self._eye, self._clear = expected.viewpoint, hidden == 0
+        rows = np.flatnonzero(expected.on_pole & self._clear)
         heights = self._eye.pole_at(expected.bearings)
         self.rows = max(_runs(rows[self._spread(heights[rows]) < MOST_SPREAD_M]), key=len)
         self.shows_pole = len(self.rows) > 1 and not Liveness().judge(self._image(), 0.0)

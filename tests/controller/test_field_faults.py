@@ -21,11 +21,6 @@ QUICK = (
     ("host-stall", Mode.SWINGING, "i2c"),
     ("horn-skip:j1", Mode.SWINGING, "serial"),
 )
-SHORTFALLS = {
-    ("horn-skip:j1", Mode.LANDING): "the battery can be thrown against the pole",
-    ("horn-skip:j1", Mode.FEELING): "the joint is taken to be weak",
-    ("host-stall", Mode.FEELING): "one release in this long climb can go unproved",
-}
 
 
 @pytest.fixture(scope="module")
@@ -54,9 +49,7 @@ def assert_sound(flown, since=Mode.CHECKING):
 
 
 @pytest.mark.parametrize(("kind", "mode", "link"), sampled(CASES, *QUICK))
-def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode, link, request):
-    if reason := SHORTFALLS.get((kind, mode)):
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=False))
+def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode, link):
     strike = striking(lambda _, report: report.mode == mode)
     faults = [f"{kind}@{LATER}"] + ["host-stall@0"] * (mode == Mode.PAUSED)
     alarms = [Fault(FaultCode.OBSTACLE_IN_WAY, "a false alarm")] * (mode == Mode.RETREATING)

@@ -136,7 +136,8 @@ def test_a_seat_that_failed_is_remembered_by_the_next_flight(climb):
 def test_jaws_at_their_limit_are_not_given_a_second_pull_to_pass_by_luck(case, tmp_path):
     flight, _ = flight_of(1, case, tmp_path)
     result = fly(flight)
-    assert (result.outcome, result.truth.collisions) == ("reached", 0)
+    assert_safe(result)
+    assert result.truth.unproved_releases == 0 and result.truth.grip_margin >= 1
 
 
 @pytest.mark.thorough

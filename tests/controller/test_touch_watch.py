@@ -22,7 +22,7 @@ def watch(robot):
     estimator = SimpleNamespace(
         holder=0, stance=(0.2, 0.0), chain=chain, model=RobotModel.of(robot)
     )
-    watch = TouchWatch(estimator, SimpleNamespace(target=0.0, lands=False))
+    watch = TouchWatch(estimator, SimpleNamespace(target=0.0, lands=False, touch=None))
     watch._stroke = 0.016
     return watch
 
@@ -57,6 +57,7 @@ def test_a_touch_or_a_miss_far_from_where_the_obstacle_can_be_corrects_nothing(
     estimator.odometry = Odometry.mounted(0.0, 0.0, 0.005, own_map=False).moved(2.0, 0.0)[0]
     estimator.correct = lambda _, shift: shifts.append(shift)
     watch.touched, watch.place = touched, complex(2.0 + error)
+    watch._sigma = np.hypot(estimator.odometry.sigma_at(2.0), 0.003)
     watch.correct_count(Touch(landmark=2.0, way=-1, place=2.0, sigma=0.003, resting_row=0))
     assert shifts == [pytest.approx(shift, rel=0.2)]
 

@@ -1,7 +1,7 @@
 // The inspection that is open: that of the present mounting, unless another has been chosen.
 
 import { add, ask, byId, onPress, reveal, write } from "./dom.js";
-import { draftOf, keepDraft, sendDrafts } from "./drafts.js";
+import { draftOf, dropDraft, keepDraft, sendDrafts } from "./drafts.js";
 import { height, range } from "./lengths.js";
 import { call, read } from "./link.js";
 
@@ -33,6 +33,13 @@ export async function download(path, name) {
 
 export function openInspection(id) {
   [chosen, known] = [id, null];
+}
+
+// It is closed first, so that nothing is typed into it meanwhile.
+export async function deleteInspection(id) {
+  if (shown?.id === id) byId("inspection").hidden = true;
+  await call(pathOf(id), { method: "DELETE" }).finally(() => (known = null));
+  dropDraft(id);
 }
 
 // Called with every view, so a request that is lost is soon made again.

@@ -1,9 +1,8 @@
 // The lists of past flights and inspections.
 
 import { add, ask, byId, notify, onPress, sentence } from "./dom.js";
-import { dropDraft } from "./drafts.js";
-import { download, fileName, openInspection, pathOf } from "./inspection.js";
-import { call, read } from "./link.js";
+import { deleteInspection, download, fileName, openInspection } from "./inspection.js";
+import { read } from "./link.js";
 
 const known = {}; // for each list, the count of changes that it shows
 
@@ -27,8 +26,7 @@ function addInspection(row, { id, name, started, photos, kept, trouble }) {
   }
   onPress(add(row, "button", {}, "Delete"), async () => {
     if (!(await ask(`Delete this inspection for good, with its pictures and notes?\n${title} ${started ?? ""}`, "Delete it"))) return;
-    await call(pathOf(id), { method: "DELETE" });
-    dropDraft(id);
+    await deleteInspection(id);
   });
 }
 
