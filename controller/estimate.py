@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Estimation, Landing, Routing
+from config.tuning.control import Estimation, Landing, Proving, Routing
 from controller.headings import HeadingFilter
 from controller.links.imu import Samples, resting_headings
 from controller.links.messages import TICK_S
@@ -128,6 +128,8 @@ class Estimator:
     def note_landing(self) -> None:
         """Both grippers are on the pole, so the line through them is the pole."""
         self.swinging = False
+        if self.tilt(self.holder) > self.seat_tilt + Proving.ROCK_RAD:  # its jaws are creeping open
+            self.proof = None
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)
@@ -137,6 +139,10 @@ class Estimator:
 
     def note_proof(self, gripper: int, borne: GripLoad) -> None:
         self.holder, self.proof, self.seat_tilt = gripper, borne, self.tilt(gripper)
+
+    def distrust_holder(self) -> None:
+        self.note_bad_seat(self.stance[self.holder])
+        self.proof = None
 
     def note_bad_seat(self, place: float) -> None:
         seat = float(place) - Routing.BAD_SEAT_M, float(place) + Routing.BAD_SEAT_M

@@ -81,13 +81,12 @@ class Mission:
         if outcome := self._recovery.reason_to_hold(fault, response):
             self.outcome = outcome
             return Event.HOLD
-        if self.homeward and response == Response.TURN_BACK:
+        if response < Response.REPLAN or (self.homeward and response == Response.TURN_BACK):
             response = Response.REPLAN
         if response != Response.TURN_BACK or self._recovery.retreat:
             self._tell(fault.reason)
         if fault.code == FaultCode.HOLDER_SLIPPING:
-            self._estimator.note_bad_seat(self._estimator.stance[self._estimator.holder])
-            self._estimator.proof = None
+            self._estimator.distrust_holder()
         self.navigator.start_afresh()
         self._consent.withdraw()
         self._recovery.note_fault(fault, response)

@@ -11,7 +11,7 @@ from controller.estimate import State
 from controller.faults import Fault
 from controller.jobs import Job, Jobs
 from controller.sight.scout import Scout, lowest_seen
-from controller.sight.views import decide_by_sight
+from controller.sight.views import decide_by_sight, set_off_looking
 from planning import navigation
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
@@ -20,6 +20,7 @@ from planning.motion import Move, NoPlan, Rest
 from planning.navigation import Leg, decide, land, recheck, set_off
 from planning.problem import Obstacle, Pace, Problem
 from planning.pull import Pull
+from vision.expected import Setup
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ class Navigator:
         jobs: Jobs,
         scout: Scout | None = None,
         consultant: Consultant | None = None,
+        inspector: Setup | None = None,
     ) -> None:
+        self._inspector = inspector  # a camera that only takes pictures
         self.scout = scout
         self.tries = 0.0  # since the robot last got farther
         self._problem = replace(problem, upward=problem.direction > 0)
@@ -143,6 +146,8 @@ class Navigator:
             self._job = self._jobs.submit(land, belief)
         elif self._consultant and not rest.aloft and not navigation.has_arrived(belief):
             self._job = self._consultant.consult(Feasibility(belief, 1.0), self._moves)
+        elif self._inspector and not (self._moves or self.scout):
+            self._job = self._jobs.submit(set_off_looking, belief, self._inspector)
         else:
             self._job = self._decision(decide if self._moves else set_off, belief)
 

@@ -39,8 +39,7 @@ class TouchWatch:
         sent, self.place = complex(*wanted[:2]), complex(*estimator.free_grip()[:2])
         history.append((sent, self.place))
         # Where the obstacle is not likely to be, it takes more to show that it is there.
-        nearest = min(abs(each.real - self._due) for _, each in history)
-        unlikely = max(1.0, nearest / (1.5 * self._sigma))
+        unlikely = max(1.0, abs(self.place.real - self._due) / (1.5 * self._sigma))
         needed = self._stroke * unlikely
         while len(history) > 1 and abs(sent - history[1][0]) >= needed:
             history.popleft()
@@ -48,10 +47,10 @@ class TouchWatch:
             return False
         way = stroke / abs(stroke)
         gains = [(each / way).real for _, each in history]
-        farthest = max(gains)
+        farthest, lag = max(gains), ((sent - self.place) / way).real
         stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
-        recoiled = farthest - max(gains[0], gains[-1]) > Touch.SIGMA_M * unlikely
-        if (stayed or recoiled) and ((sent - self.place) / way).real > self._least_lag:
+        recoiled = gains[-1] < gains[0] and lag > needed
+        if (stayed or recoiled) and lag > self._least_lag:
             self.touched, self.place = True, history[gains.index(farthest)][1]
         return self.touched
 

@@ -213,9 +213,9 @@ class TrajectoryPlayer:
     def _lagging(self, tracker: Tracker, status: Status) -> Lagging | None:
         if not self._estimator.swinging or not status.pwm_ok:
             return None
-        retreating = self._supervisor.mode == Mode.RETREATING
+        lenient = self._supervisor.mode == Mode.RETREATING or self._supervisor.computer_is_late
         tempo = self._supervisor.time.tempo
-        joint = tracker.laggard(self.played, self.nudge, bool(status.stop), retreating, tempo)
+        joint = tracker.laggard(self.played, self.nudge, bool(status.stop), lenient, tempo)
         if joint is None:
             return None
         reason = f"{JOINT_NAMES[joint]} is not following its servo"
@@ -289,8 +289,10 @@ class TrajectoryPlayer:
         sagged = abs(error) > Tracking.OFF_PATH_RAD + explained
         if self.lags < 2 and not sagged:  # once may be only stiction
             return
-        strength = max(JointTest.WEAKEST, JointTest.WEAKER * estimator.model.experience.strength)
-        estimator.model = estimator.model.having_learnt(strength=strength)
+        known = estimator.model.experience
+        strength = max(JointTest.WEAKEST, JointTest.WEAKER ** (1 + sagged) * known.strength)
+        weak = tuple({joint, *(known.weak_joints if known.strength < 1 else ())})
+        estimator.model = estimator.model.having_learnt(strength=strength, weak_joints=weak)
         code = FaultCode.JOINT_FAILING if self.lags > Supervision.ATTEMPTS else FaultCode.JOINT_WEAK
         fault = Fault(code, f"{name} is too weak, or is pressing on something")
         if self._supervisor.response(fault) != Response.CONTINUE:

@@ -28,7 +28,7 @@ from planning.pull import Pulls
 from planning.retime import demand, free_share, retimed
 from planning.scene import Scene
 from planning.self_clearance import END_TOLERANCE, required_joint_margin
-from planning.stances import best_arch
+from planning.stances import best_arch, gripper_gaps
 from planning.swings import find_swing, open_flip
 from planning.validation import Task
 
@@ -47,6 +47,8 @@ class Feasibility(Mover):
     def __init__(self, belief: Belief, caution: float) -> None:
         super().__init__(belief.problem, belief.pace, belief.rest)
         self.belief, self.caution, self.model = belief, caution, belief.model
+        if caution < 0:  # a joint that has lagged may still pull, if there is no other way down
+            self.model = self.model.having_learnt(strength=1.0)
         self.sigmas = Caution.SIGMAS + caution
         self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
         if caution > 0:
@@ -55,7 +57,7 @@ class Feasibility(Mover):
 
     @cached_property
     def _posed(self) -> Problem:
-        return self.model.posed(self.belief.problem)
+        return self.belief.model.posed(self.belief.problem)
 
     @cached_property
     def problem(self) -> Problem:
@@ -104,9 +106,10 @@ class Feasibility(Mover):
         if rest.aloft:
             usual = super().swing_times(holder, np.zeros(1))[0].clip(max=60.0)
             return np.where(holder == rest.holder, usual, math.inf)
-        # A seat that has failed is relied on only if the other has too, and has proved no more.
+        # A seat that has failed is relied on only if the other has too, and more lately.
         failed, proved = self.model.experience.failed_at, rest.holder if rest.proof else None
-        trust = [int(k == proved) if failed(rest.stance[k]) else 2 for k in (0, 1)]
+        failures = [failed(place) for place in (rest.stance.g1, rest.stance.g2)]
+        trust = [(k == proved, -failures[k]) if failures[k] else (2, 0) for k in (0, 1)]
         if trust[holder] < trust[1 - holder]:
             return np.full(2, math.inf)
         limit, hanging = self._limit(rest, holder), _at_rest(self.scene, holder, rest.angles)
@@ -126,7 +129,10 @@ class Feasibility(Mover):
         if isinstance(move, Miss):
             return move
         known = replace(self._known, grip=scene.grip)
-        feels = lands and self.belief.doubts(step.target)
+        # What a lower caution has taken off the margins, it makes up by landing gently.
+        gap = gripper_gaps(scene, step.gripper, np.array([step.target]))[0]
+        is_tight = gap < scene.clearance + 2 * (self.model.straying - self.straying) - 0.001
+        feels = lands and (self.belief.doubts(step.target) or (is_tight and not scene.is_moving))
         path, feeling_rows = retimed(known, self.model, move.swing, feels)
         if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
             return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
@@ -249,14 +255,16 @@ class Feasibility(Mover):
         return proof if proof.margin_over(provable) >= 1 else provable
 
     def _sparing(self, scene: Scene, rest: Rest, step: Step, hanging: GripLoad) -> Scene | None:
-        """Lower limits that are tried first, as only a flip gains much from the usual ones."""
+        """Lower limits that are tried first, as only the heavier flip needs the usual ones."""
         if step.pose is not None or rest.aloft:  # at full stretch, a stall would drop the arm
             limit = Caution.STRETCHED_LOAD * scene.mechanism.load_limit
-            return replace(scene, mechanism=replace(scene.mechanism, load_limit=limit))
-        if rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
-            return None
-        most = scene.grip.most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
-        return replace(scene, grip=scene.grip._replace(most=most))
+        elif rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
+            limit = _enough_torque(self._posed, 1 - step.gripper)  # g2 is the lighter to swing
+        else:
+            most = scene.grip.most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
+            return replace(scene, grip=scene.grip._replace(most=most))
+        sparing = replace(scene, mechanism=replace(scene.mechanism, load_limit=limit))
+        return sparing if limit < scene.mechanism.load_limit else None
 
     def _worth_asking(self, holder: int) -> GripLoad:
         """A test pull has the last word, so it pays to be hopeful of a flip."""
@@ -343,13 +351,19 @@ def _at_rest(scene: Scene, holder: int, angles: Array) -> GripLoad:
     return scene.grip.worst(poses["force"], poses["moment"])
 
 
-def with_enough_torque(problem: Problem, start: Rest) -> Problem:
-    """A heavy robot is allowed more of its servos' torque, as is a pose that it is already in."""
+def _enough_torque(problem: Problem, holder: int) -> float:
+    """The load limit for a flip. A heavy robot is allowed more of its servos' torque."""
     while problem.load_limit < Caution.HEAVIEST_LOAD:
-        flips = (open_flip(Mechanism.of(problem), holder) for holder in (0, 1))
-        if all(flip and not flip.fault and flip.swing.duration < PAPER_PHASE_S for flip in flips):
+        flip = open_flip(Mechanism.of(problem), holder)
+        if flip and not flip.fault and flip.swing.duration < PAPER_PHASE_S:
             break
         problem = replace(problem, load_limit=min(problem.load_limit + 0.12, Caution.HEAVIEST_LOAD))
+    return problem.load_limit
+
+
+def with_enough_torque(problem: Problem, start: Rest) -> Problem:
+    """For either flip, and for a pose that the robot is already in."""
+    problem = replace(problem, load_limit=max(_enough_torque(problem, k) for k in (0, 1)))
     held = Scene(Mechanism.of(problem)).survey(start.angles, start.holder, 0.0)["holding"]
     if start.aloft and held > problem.load_limit - 0.03:
         return replace(problem, load_limit=round(float(held) + 0.08, 1))

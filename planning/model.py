@@ -80,6 +80,7 @@ class Experience:
     """What this pole has taught the robot, that plans must allow for."""
 
     strength: float = 1.0  # the share of the joints' torque and speed that can be relied on
+    weak_joints: tuple[int, ...] = (0, 1, 2, 3)  # that have shown that
     grips: GripBelief = field(default_factory=GripBelief)
     bad_seats: tuple[Point, ...] = ()  # stretches where a grip has failed
     gave_at: float | None = None  # the latest seat that a pull found the limit of
@@ -96,8 +97,10 @@ class Experience:
     def is_at_limit(self, place: float) -> bool:
         return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10
 
-    def failed_at(self, place: float) -> bool:
-        return any(low < place < high for low, high in self.avoided(0.0))
+    def failed_at(self, place: float) -> int:
+        """The number of the latest failure at that seat, counting from 1, or else 0."""
+        seats = enumerate(self.avoided(0.0), 1)
+        return max((number for number, (low, high) in seats if low < place < high), default=0)
 
 
 @dataclass(frozen=True)
@@ -198,7 +201,8 @@ class RobotModel:
     @property
     def fixed(self) -> Self:
         """Without what changes from grip to grip, as a key for what has been worked out from it."""
-        return replace(self, experience=Experience(self.experience.strength))
+        known = self.experience
+        return replace(self, experience=Experience(known.strength, known.weak_joints))
 
     def each(self, figure: str) -> np.ndarray:
         return np.array([getattr(joint, figure) for joint in self.joints])

@@ -62,13 +62,12 @@ class Odometry:
         wear = abs(rise) + Counting.CREEP_M_S * max(0.0, time_s - self.time_s)
         step, jitter = np.eye(4), np.array([1.0, 0.0, 0.0, 0.0])
         step[PLACE, SCALE:] = rise, wear
-        if self.own_map and rise > 0:
-            step[MAP, SCALE:], jitter[MAP] = step[PLACE, SCALE:], 1.0
-        elif self.own_map:
-            step[MAP, SCALE] = rise
+        if self.own_map:
+            step[MAP, SCALE:], jitter[MAP] = (rise, wear if rise > 0 else rise), rise > 0
         noise = np.outer(jitter, jitter) * Counting.JITTER_M**2 * abs(rise)
         covariance = step @ self.covariance @ step.T + noise
         shift = -float((step[PLACE] - step[MAP])[SCALE:] @ self.rates)
+        shift -= step.item(MAP, SLIP) * Counting.SLIP  # which the map was made with, too
         later = replace(self, place=place + shift, time_s=time_s, covariance=_stored(covariance))
         return later, shift
 

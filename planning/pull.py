@@ -61,7 +61,8 @@ class Pulls:
         friction = model.grip.rated.slide * model.grip.seating_moment  # at the hinge's throat
         self._resisting = Proving.HINGE_SHARE * friction * depth
         torques = self._hanging + pushes
-        efforts = abs(torques) / model.each("stall_torque") / model.experience.strength
+        efforts = abs(torques) / model.each("stall_torque")
+        efforts[:, model.experience.weak_joints] /= model.experience.strength
         # One joint need only stand firm while the others push, and its gears then take nothing.
         driving, firm = np.sort(efforts)[:, -2:].T
         usable = (driving < Proving.SERVO_SHARE) & (firm < 1 + model.each("load_friction").min())

@@ -44,14 +44,15 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     """None if a touch there would not leave the robot much surer of its place."""
     mapped = rules.belief.problem.obstacles[index]
     doubt, obstacle = rules.belief.sigma_to(mapped), rules.belief.placed(mapped)
-    soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0)
-    latest = _meeting(rules, replace(obstacle.solid, margin=0.0), way, 0.0)
+    # The support may catch a low obstacle or pass over it, as the gripper sags or not.
+    soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.7)
+    latest = _meeting(rules, replace(obstacle.solid, margin=0.0), way, 0.0, lifted=1.1)
     sigma = math.hypot(tuning.Touch.SIGMA_M, (latest - soonest) / math.sqrt(12), mapped.margin / 2)
     if obstacle.speed or mapped.bottom() == rules.belief.odometry.lost:
         return None
     if not sigma < tuning.Touch.WORTHWHILE * doubt:
         return None
-    start = _meeting(rules, rules.problem.obstacles[index], way, 3 * rules.problem.clearance)
+    start = _meeting(rules, rules.problem.obstacles[index], way, 3 * rules.problem.clearance, 0.7)
     end = latest + way * (rules.sigmas * doubt + tuning.Touch.OVERRUN_M)
     return Stroke(index, way, start, (soonest + latest) / 2, sigma, end)
 
@@ -84,22 +85,22 @@ def feel(rules: Feasibility, rest: Rest, stroke: Stroke) -> Action | Miss:
     return rules.checked(rest, sliding)
 
 
-def _meeting(rules: Feasibility, obstacle: Obstacle, way: int, gap: float) -> float:
+def _meeting(rules: Feasibility, obstacle: Obstacle, way: int, gap: float, lifted: float) -> float:
     """Where the hovering gripper first comes within `gap` of an obstacle. NaN if it never does."""
     face = obstacle.bottom() if way > 0 else obstacle.top()
     places = face + way * np.arange(-0.15, 0.03, 0.0005)
     stride = way * rules.problem.strides[1] * 0.8
-    pose = _hovering(rules, 0.0, np.array([stride]))[0]
+    pose = _hovering(rules, 0.0, np.array([stride]), lifted)[0]
     scene = Scene.of(replace(rules.problem, obstacles=(obstacle,), floor=-math.inf))
     poses = scene.survey(pose, HOLDER, places - stride, apart=(), bodies=GRIPPER_BITS[FEELER])
     meets = poses["gap"][:, OBSTACLE] + scene.padding <= gap
     return float(places[meets.argmax()]) if meets.any() else math.nan
 
 
-def _hovering(rules: Feasibility, holder_at: float, places: Array) -> Array:
+def _hovering(rules: Feasibility, holder_at: float, places: Array, lifted: float = 1.0) -> Array:
     """The even arches that hold the gripper just off the pole at each place."""
     chain = rules.scene.mechanism.chain
     knots = np.linspace(places.min(), places.max(), min(len(places), 12))
     arches = [chain.seated(Stance(holder_at, place)) for place in knots.tolist()]
-    poses = np.array([arch + lift(chain, arch, HOLDER) for arch in arches])
+    poses = np.array([arch + lifted * lift(chain, arch, HOLDER) for arch in arches])
     return interpolated(places, knots, poses)

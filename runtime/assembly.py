@@ -20,7 +20,11 @@ def assemble(header: LogHeader, inputs: InputRecorder | InputPlayer) -> Climber:
     problem, pole = header.problem, header.scenario.pole
     model = RobotModel.of(problem.robot, header.calibration, pole, problem.start.middle)
     sight = _scout(header, inputs) if header.lens else _remembering(header, inputs)
-    navigator = Navigator(problem, header.pace, inputs, sight, inputs if header.planner else None)
+    helpers = (
+        inputs if header.planner else None,
+        camera_setup(header) if header.inspecting else None,
+    )
+    navigator = Navigator(problem, header.pace, inputs, sight, *helpers)
     flight = navigator, inputs, header.epoch_s, header.checkpoint
     return Climber(header.orders, model, header.calibration, *flight)
 

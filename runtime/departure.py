@@ -38,6 +38,7 @@ def first_header(flight: Flight, problem: Problem, backend: Backend, now_s: floa
         mapped=flight.known_map,
         planner=name_of(flight.planner) if flight.planner else None,
         mounted_unix_s=backend.time_of_day(),
+        inspecting=flight.inspect is not None or flight.photographed,
     )
 
 

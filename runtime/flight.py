@@ -45,6 +45,7 @@ class Flight:
     world: Path | None = None
     build: "TrueBuild | None" = None
     inspect: Path | None = None
+    photographed: bool = False  # for an inspection that the caller keeps
     log: Path | None = None
     always_log: bool = False  # with no `log`, to a new file in the user's state folder
     ask: Ask | None = None  # before each move

@@ -158,7 +158,8 @@ class GripAudit:
 
     def _slide(self, side: int, load: PadForces) -> float:
         squeeze = self._gripper.squeeze_n(self._jaws[side].law.stall_torque)
-        return load.along / (squeeze + load.support + 1e-9)
+        seating = squeeze * math.tan(self._gripper.slope)  # which the support takes from the throat
+        return load.along / (squeeze + max(load.support, seating) + 1e-9)
 
     def _forces(self, wrench: Sequence[float], point: Vector) -> tuple[float, float, float, float]:
         """Those of `PadForces`, from a moment about the robot's centre and a force."""

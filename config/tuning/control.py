@@ -119,7 +119,7 @@ class JointTest:
     WIGGLE_S: Final = 0.5  # slowly enough to stop as soon as it turns
     TURNED_RAD: Final = radians(0.7)  # more than the gyros drift by meanwhile
     TOOTH_RAD: Final = radians(14.4)  # of a horn, on the usual spline of 25
-    WEAKER: Final = 0.75  # what each lag leaves of the torque and speed that plans may ask for
+    WEAKER: Final = 0.87  # what a lag leaves of the torque and speed to plan on; twice if it sags
     WEAKEST: Final = 0.5  # slower than this gains nothing, as only gravity then loads a joint
     FORGIVEN_PER_S: Final = 0.1  # lags while it follows well, or a long climb would add them up
 

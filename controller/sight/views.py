@@ -19,7 +19,7 @@ from planning.belief import Action, Belief
 from planning.feasibility import Feasibility, cautions
 from planning.kinematics import Chain
 from planning.motion import Array, NoPlan
-from planning.navigation import Leg, barred_at, decide, has_arrived, recheck
+from planning.navigation import Leg, barred_at, decide, has_arrived, recheck, set_off
 from planning.outline import Outline
 from planning.problem import Obstacle
 from vision import belief as seen
@@ -63,6 +63,16 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action.lands and belief.doubts(action.target):
         return (views.of_seat(action) or action,)
     return (action,)
+
+
+def set_off_looking(belief: Belief, setup: Setup) -> Leg | NoPlan:
+    """For an inspection by map. The first flip would pass the pole above g2 with that unseen."""
+    found, rest = set_off(belief), belief.rest
+    if isinstance(found, NoPlan) or not found or rest.aloft or not rest.stance.upright:
+        return found
+    views = Views(Feasibility(belief, 1.0), Outlook(setup, Map.start(0.0)))
+    look = views.past(rest.stance.upper, holders=(0,))
+    return (look,) if look and belief.problem.direction > 0 and not look.is_timed else found
 
 
 def _prepares_in_vain(views: "Views", route: Leg | NoPlan) -> bool:
@@ -161,10 +171,10 @@ class Views:
         cost = np.where(risk < Sight.MOST_RISK, travel + risk / Sight.MOST_RISK, math.inf)
         return sensing.look(self.rules, action.holder, poses, cost)
 
-    def past(self, ceiling: float) -> Action | None:
+    def past(self, ceiling: float, holders: tuple[int, ...] = (1, 0)) -> Action | None:
         """The look that shows most of the pole that comes next."""
         places = middles(ceiling, ceiling + self.rules.problem.strides[1])
-        for holder in (1, 0):
+        for holder in holders:
             shown = self._shown(self._choice(holder)[1], places)
             if look := self._most(holder, np.logical_and.accumulate(shown, axis=1).sum(axis=1)):
                 return look

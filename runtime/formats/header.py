@@ -46,6 +46,7 @@ class LogHeader:
     pole_known: bool = True  # False after a `mount` that was told of no pole
     planner: str | None = None  # the name of the user's own, which is never imported from here
     mounted_unix_s: float | None = None  # the same for every flight of one mounting
+    inspecting: bool = False
 
     @property
     def orders(self) -> Orders:

@@ -31,6 +31,11 @@ class Pose:
     turn_rate: float = 0.0  # of the camera
     swing_rate: float = 0.0  # of the fastest body
 
+    @property
+    def fault(self) -> float:
+        """Least for a steady camera, with g2 lifted out of its way."""
+        return float(self.turn_rate - 2 * self.frames[4, 1])
+
 
 @dataclass(frozen=True, eq=False)
 class Shot:
@@ -69,8 +74,7 @@ class ShotPicker:
         if self._is_new(view, state.swinging):
             self.flush()
             self._view = view, state.swinging
-        is_steadier = not self._best or pose.turn_rate < self._best[1].turn_rate
-        if is_steadier and math.sin(view.axis) < 0:
+        if (not self._best or pose.fault < self._best[1].fault) and math.sin(view.axis) < 0:
             self._best = frame, pose
 
     def flush(self) -> None:

@@ -25,7 +25,9 @@ class View:
 
     def __init__(self, setup: Setup, shot: Shot) -> None:
         self.shot = shot
-        self.aim_sigma = AIM_ERROR_RAD + TIMING_ERROR_S * shot.pose.turn_rate
+        self.aim_sigma = AIM_ERROR_RAD + TIMING_ERROR_S * max(
+            shot.pose.turn_rate, shot.pose.swing_rate / 10
+        )
         self._setup = setup
         expected = expect(setup, shot.pose.frames)
         # A part that is swinging may be well outside its outline.

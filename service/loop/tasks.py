@@ -48,7 +48,7 @@ class Fly:
             flight = earlier.descent
         else:
             flight = earlier.going_to(self.height, self.known_map)
-        return replace(flight, pace=self.pace or flight.pace, always_log=True)
+        return replace(flight, pace=self.pace or flight.pace, always_log=True, photographed=True)
 
 
 @dataclass(frozen=True)

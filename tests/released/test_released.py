@@ -33,14 +33,14 @@ STORED_KEYS = {
     records.Schema(Obstacle): "outline speed margin collar core slender",
     records.PROBLEM: "robot start goal grip_margin obstacles lowest highest "
     "pole_depth upward within lean floor strategy",
-    records.Schema(Experience): "strength grips bad_seats gave_at lean sideways horns",
+    records.Schema(Experience): "strength weak_joints grips bad_seats gave_at lean sideways horns",
     records.Schema(Odometry): "place time_s covariance rates own_map felt lost",
     records.CHECKPOINT: "time_s stance holder target obstacles homeward grips "
     "used_s heat lean experience trims odometry",
     header.HEADER: "version started_unix_s simulated link port seed faults "
     "scenario calibration problem pace and_back epoch_s lens "
     "stepping checkpoint memory home setting_off mapped "
-    "pole_known planner mounted_unix_s",
+    "pole_known planner mounted_unix_s inspecting",
     checkpoint.STORED_CHECKPOINT: "briefing clock_s unix_s elapsed_s phase hold_s is_down log"
     " outcome reason code on_pole boot open_gripper stuck lost",
 }
