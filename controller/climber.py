@@ -150,7 +150,7 @@ class Climber:
     @property
     def gripping(self) -> bool:
         """Whether both grippers hold the pole."""
-        return not (self.estimator.swinging or self.gait.came_away[1 - self.estimator.holder])
+        return not self.estimator.swinging and self.estimator.model.experience.loose is None
 
     @property
     def _is_coming_down(self) -> bool:

@@ -59,6 +59,7 @@ def _settle(estimator: Estimator, place: Array, tolerance: Array, rest: Resting)
     for _ in range(Tracking.RINGING_ROWS):
         yield from rest(TICK_S)
         error = estimator.free_grip() - place
+        error[1] = max(error[1], 0.0)  # it cannot be inside the pole, and must not be lifted off it
         is_sure = estimator.angle_doubts.max() < LANDED[2] / 3
         is_passing = abs(estimator.free_heel_velocity().real) > LANDED[0] / Landing.CORRECTION_S
         is_seated = not is_passing and (abs(error) <= tolerance).all()
@@ -72,7 +73,6 @@ class Gait:
         self, player: TrajectoryPlayer, estimator: Estimator, supervisor: Supervisor
     ) -> None:
         self.is_feeling = False  # a gripper may meet something now, and means to
-        self.came_away = [False, False]  # under its last pull
         self._player = player
         self.estimator = estimator
         self.supervisor = supervisor
@@ -96,7 +96,8 @@ class Gait:
     def prove(self, gripper: int, pull: Pull) -> Activity[None]:
         """Make a closed gripper the holder, or raise a fault. Either way the robot learns."""
         estimator = self.estimator
-        if estimator.holder == gripper:
+        earlier, was_holder = estimator.proof, estimator.holder == gripper
+        if was_holder:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
@@ -106,16 +107,19 @@ class Gait:
             estimator.odometry = estimator.odometry.unwatched()
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated
-        came_away = found.failure == Failure.CAME_AWAY
-        is_broken, self.came_away[gripper] = came_away and self.came_away[gripper], came_away
+        if found.failure == Failure.CAME_AWAY or (
+            found.failure and model.experience.loose == gripper
+        ):
+            if was_holder and earlier:  # so it is the other, which has only just closed, that moved
+                estimator.holder, estimator.proof, gripper = gripper, earlier, 1 - gripper
+            self._note_loose(gripper)
+        model = model.having_learnt(loose=None)
         if found.failure:
             if found.failure in (Failure.SLID, Failure.LEVERED):  # others say nothing of the pole
                 grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
             estimator.model = model.having_learnt(grips=grips)
             estimator.note_bad_seat(place := estimator.stance[gripper])
             reason = f"{name} did not hold at {place * 1e3:.0f} mm: {found.failure}"
-            if is_broken:
-                raise Fault(FaultCode.HOLDER_UNPROVEN, f"{reason}, so its jaws do not close")
             raise Fault(FaultCode.GRIP_FAILED, reason)
         grips = grips.after_pull(rated, pull.wanted, found.borne)
         estimator.model = model.having_learnt(grips=grips)
@@ -124,6 +128,17 @@ class Gait:
             estimator.model = estimator.model.having_learnt(gave_at=estimator.stance[gripper])
             reason = f"{name} bore only {int(100 * share)}% of a test pull"
             raise Fault(FaultCode.GRIP_FAILED, reason)
+
+    def _note_loose(self, gripper: int) -> None:
+        """It is no hinge for another pull. If the other is proved, it is landed once more."""
+        estimator, place = self.estimator, self.estimator.stance[gripper]
+        reason = f"{GRIPPERS[gripper]} did not hold at {place * 1e3:.0f} mm: {Failure.CAME_AWAY}"
+        if estimator.model.experience.loose is not None:
+            raise Fault(FaultCode.HOLDER_UNPROVEN, f"{reason}, so its jaws do not close")
+        estimator.model = estimator.model.having_learnt(loose=gripper)
+        estimator.note_bad_seat(place)
+        estimator.swinging = estimator.proof is not None
+        raise Fault(FaultCode.GRIP_FAILED, reason)
 
     def let_go(self, action: Action) -> Activity[None]:
         """The one guard on opening a gripper: the other has borne what is to come."""

@@ -110,6 +110,9 @@ class Mission:
     def _plan(self) -> Activity[Event]:
         if self.navigator.scout:
             self.navigator.scout.correct_count(self._estimator)
+        loose = self._estimator.model.experience.loose
+        if loose is not None and not self._estimator.swinging:
+            yield from self.test_grip(loose)
         while True:
             self._check_before_step()
             self.navigator.tries = self._recovery.progress.tries

@@ -27,7 +27,7 @@ from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
 from planning.pull import Pulls
 from planning.retime import demand, free_share, retimed
 from planning.scene import Scene
-from planning.self_clearance import END_TOLERANCE, required_joint_margin
+from planning.self_clearance import END_TOLERANCE, joint_ranges, required_joint_margin
 from planning.stances import best_arch, gripper_gaps
 from planning.swings import find_swing, open_flip
 from planning.validation import Task
@@ -161,6 +161,8 @@ class Feasibility(Mover):
         done = np.linspace(0, 2, len(action.path))[:, None]
         path = action.path + (rest.angles - action.path[0]) * (1 - ease(done))
         path += (end - action.path[-1]) * ease(done - 1)
+        lowest, highest = joint_ranges(self.scene.mechanism)  # past which the battery meets a link
+        path = path.clip(np.minimum(lowest, path[0]), np.maximum(highest, path[0]))
         swing = replace(action.swing, holder_at=holder_at)
         origin = rest.stance[action.gripper]
         bent = replace(action, path=path, swing=swing, origin=origin, target=target)

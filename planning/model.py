@@ -84,6 +84,7 @@ class Experience:
     grips: GripBelief = field(default_factory=GripBelief)
     bad_seats: tuple[Point, ...] = ()  # stretches where a grip has failed
     gave_at: float | None = None  # the latest seat that a pull found the limit of
+    loose: int | None = None  # a gripper that came away under its last pull
     lean: float = 0.0  # rad, as `Problem` has it; rounded, so that plans can be used again
     sideways: float = 0.0  # and across the plane of motion
     horns: Angles = 0.0, 0.0, 0.0, 0.0  # by how much each has slipped on its servo

@@ -97,6 +97,14 @@ def test_a_path_is_checked_as_it_will_be_played(robot):
     assert recheck(replace(belief, problem=problem), crossing) is None
 
 
+def test_a_path_that_is_bent_to_an_uneven_stance_keeps_the_battery_off_its_link(robot):
+    for belief, planned in list(steps(believed(robot)))[:3]:
+        chain = Feasibility(belief, 1.0).scene.mechanism.chain
+        uneven = chain.reseat(belief.rest.angles + [-0.09, 0.09, 0.09, -0.09], belief.rest.stance)
+        played = recheck(replace(belief, rest=replace(belief.rest, angles=uneven)), planned)
+        assert played is None or played.path[:, 0].min() > np.radians(-90)
+
+
 def test_a_weak_grip_swings_more_gently_and_passes_restore_it(robot):
     belief = believed(robot)
     rated, wanted = belief.model.grip.rated, GripLoad(2.6, 4.5)

@@ -17,7 +17,13 @@ def test_doubt_grows_with_the_climb_and_with_waiting():
 def test_a_map_of_its_own_is_in_doubt_only_on_the_way_down():
     top, _ = mounted(own_map=True).moved(10.4, 100)
     assert top.sigma_at(10.4) == pytest.approx(0, abs=1e-5) and top.doubt > 0.1
-    assert 0.01 < top.sigma_at(0.4) < 0.02
+    assert top.sigma_at(0.4) == pytest.approx(0.0013 * 20, rel=0.1)  # it slips both up and down
+
+
+@pytest.mark.parametrize("own_map", [False, True])
+def test_the_usual_slip_is_taken_off_the_count_both_ways(own_map):
+    top, up = mounted(own_map).moved(10.4, 0)
+    assert (up, top.moved(0.4, 0)[1]) == pytest.approx((-0.013, -0.013), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -33,7 +33,9 @@ STORED_KEYS = {
     records.Schema(Obstacle): "outline speed margin collar core slender",
     records.PROBLEM: "robot start goal grip_margin obstacles lowest highest "
     "pole_depth upward within lean floor strategy",
-    records.Schema(Experience): "strength weak_joints grips bad_seats gave_at lean sideways horns",
+    records.Schema(
+        Experience
+    ): "strength weak_joints grips bad_seats gave_at loose lean sideways horns",
     records.Schema(Odometry): "place time_s covariance rates own_map felt lost",
     records.CHECKPOINT: "time_s stance holder target obstacles homeward grips "
     "used_s heat lean experience trims odometry",
