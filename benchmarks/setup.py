@@ -115,8 +115,9 @@ def main() -> None:
     for number in range(1, given.builds + 1):
         builds[str(number)] = draw_build(np.random.default_rng([given.seed, number]))
         seeds[str(number)] = number  # which picks its chips
+    every = given.camera_every  # 0 for never
     results = [
-        set_up(robot, builds[name], given.folder, name, seed, seed % given.camera_every == 0)
+        set_up(robot, builds[name], given.folder, name, seed, every > 0 and seed % every == 0)
         for name, seed in seeds.items()
     ]
     score(robot, list(builds.values()), results)

@@ -100,6 +100,14 @@ class Belief:
         return replace(self.likeliest, outline=outline, core=self.likeliest.outline)
 
     @property
+    def least(self) -> Obstacle:
+        """What to foresee a view by. The height of a box is in doubt until its top is seen over."""
+        box = self.likeliest
+        if self.is_sure or box.speed:
+            return box
+        return Obstacle.box(box.bottom(), box.height / 2, box.width, margin=box.margin)
+
+    @property
     def hoped(self) -> Obstacle:
         """What to plan a route by from afar. Nearer views will shrink a small keep-out."""
         box = self.likeliest

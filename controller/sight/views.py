@@ -182,7 +182,7 @@ class Views:
 
     def over(self, subject: seen.Belief) -> Action | None:
         """The look that shows most of the pole in an obstacle's keep-out."""
-        box, time_s, (_, prospects) = subject.likeliest, self.time_s, self._choice(1)
+        box, time_s, (_, prospects) = subject.least, self.time_s, self._choice(1)
         too_far = box.bottom(time_s) - self.rules.start.stance.g2 - Sight.LOOKING_OVER_M
         if too_far > 0 and box.speed >= 0:
             return None
@@ -211,7 +211,7 @@ class Views:
         return poses[is_new], prospects.only(is_new, rest.stance[holder])
 
     def _shown(self, prospects: Prospects, places: Array) -> Mask:
-        boxes = (each.likeliest for each in self.outlook.map.beliefs)
+        boxes = (each.least for each in self.outlook.map.beliefs)
         near = (box for box in boxes if abs(box.bottom(self.time_s) - self._here) < FARTHEST_M)
         return prospects.shown(places, near, self.time_s)
 

@@ -46,7 +46,6 @@ def test_a_height_alone_takes_it_up_and_back(pcrobot):
 
 
 @pytest.mark.thorough
-@pytest.mark.xfail(strict=False, reason="looking and thinking often leave too little time")
 def test_a_sliding_obstacle_is_timed_and_crossed(robot):
     result = climb(robot, "paper-moving")
     assert result.outcome == "reached"
