@@ -90,9 +90,9 @@ class Climber:
             self.estimator.pole.recall(checkpoint.lean)
         self.consent = Consent(user, tell)
         self.mission = Mission(orders, navigator, self.gait, self.budget, self.consent)
-        if checkpoint:
-            self.mission.homeward = checkpoint.homeward
-            self.mission.grips = checkpoint.grips
+        self.mission.grips = checkpoint.grips if checkpoint else 0
+        if checkpoint and checkpoint.homeward:
+            self.mission.turn_for_home()
 
         self._status: Status | None = None
         self._state: State | None = None
@@ -259,7 +259,6 @@ class Climber:
                 self.estimator.note_lean()
                 if self.only_tests_grips:
                     return (yield from self._test_grips())
-                self.mission.set_off()
                 return Event.DONE
             status = yield Command(Order.HOLD)
         reasons = "\n".join(map(str, self._failures(status)))

@@ -137,9 +137,6 @@ class Estimator:
         self.count_free_grip()
         self.correct(*self.odometry.moved(self.stance.middle, self.time_s))
 
-    def note_proof(self, gripper: int, borne: GripLoad) -> None:
-        self.holder, self.proof, self.seat_tilt = gripper, borne, self.tilt(gripper)
-
     def distrust_holder(self) -> None:
         self.note_bad_seat(self.stance[self.holder])
         self.proof = None

@@ -2,46 +2,9 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
+from typing import Self
 
 from controller.modes import Mode
-
-
-class FaultCode(StrEnum):
-    """The values are the `code` of a result, so they never change."""
-
-    LINK_SILENT = "link-silent"
-    SERVO_DRIVER_SILENT = "servo-driver-silent"
-    SPINE_INTERRUPTED = "spine-interrupted"
-    COMPUTER_LATE = "computer-late"
-    IMUS_LOST = "imus-lost"
-    JOINT_LAGGING = "joint-lagging"
-    JOINT_WEAK = "joint-weak"
-    JOINT_FAILING = "joint-failing"
-    JOINT_JAMMED = "joint-jammed"
-    HORN_SLIPPED = "horn-slipped"
-    HOLDER_SLIPPING = "holder-slipping"
-    HOLDER_UNPROVEN = "holder-unproven"
-    CREEPING = "creeping"
-    GRIP_FAILED = "grip-failed"
-    SEAT_MISSED = "seat-missed"
-    OBSTACLE_IN_WAY = "obstacle-in-way"
-    SWING_LATE = "swing-late"
-    PAUSED_TOO_OFTEN = "paused-too-often"
-    CAMERA_DEAD = "camera-dead"
-    BATTERY_LOW = "battery-low"
-    JAWS_HOT = "jaws-hot"
-    NO_RETREAT = "no-retreat"
-    SPINE_REFUSED = "spine-refused"
-    BUTTON = "button"
-    STOPPED = "stopped"
-    CONTROLLER_BUG = "controller-bug"
-    HOST_CRASHED = "host-crashed"
-
-
-@dataclass
-class Fault(Exception):
-    code: FaultCode
-    reason: str
 
 
 class Response(IntEnum):
@@ -67,32 +30,46 @@ def _row(usually: Response, **in_mode: Response) -> dict[Mode, Response]:
     return row | {Mode(name): response for name, response in in_mode.items()}
 
 
-RESPONSES = {
-    FaultCode.LINK_SILENT: _row(_PAUSE),
-    FaultCode.SERVO_DRIVER_SILENT: _row(_PAUSE),
-    FaultCode.SPINE_INTERRUPTED: _row(_PAUSE),
-    FaultCode.COMPUTER_LATE: _row(_PAUSE),
-    FaultCode.IMUS_LOST: _row(_PAUSE),
-    FaultCode.JOINT_LAGGING: _row(_PAUSE),
-    FaultCode.JOINT_WEAK: _row(_REPLAN, retreating=_CONTINUE),
-    FaultCode.JOINT_FAILING: _row(_TURN_BACK, retreating=_CONTINUE),
-    FaultCode.JOINT_JAMMED: _row(_HOLD),
-    FaultCode.HORN_SLIPPED: _row(_TURN_BACK),
-    FaultCode.HOLDER_SLIPPING: _row(_CONTINUE, swinging=_LAND, feeling=_REPLAN),
-    FaultCode.HOLDER_UNPROVEN: _row(_HOLD),
-    FaultCode.CREEPING: _row(_CONTINUE, planning=_TURN_BACK),
-    FaultCode.GRIP_FAILED: _row(_REPLAN),
-    FaultCode.SEAT_MISSED: _row(_REPLAN),
-    FaultCode.OBSTACLE_IN_WAY: _row(_CONTINUE, swinging=_REPLAN),
-    FaultCode.SWING_LATE: _row(_REPLAN),
-    FaultCode.PAUSED_TOO_OFTEN: _row(_REPLAN),
-    FaultCode.CAMERA_DEAD: _row(_CONTINUE, planning=_RETREAT, swinging=_RETREAT),
-    FaultCode.BATTERY_LOW: _row(_CONTINUE, planning=_TURN_BACK),
-    FaultCode.JAWS_HOT: _row(_CONTINUE, planning=_TURN_BACK),
-    FaultCode.NO_RETREAT: _row(_HOLD),
-    FaultCode.SPINE_REFUSED: _row(_HOLD),
-    FaultCode.BUTTON: _row(_HOLD),
-    FaultCode.STOPPED: _row(_HOLD),
-    FaultCode.CONTROLLER_BUG: _row(_HOLD),
-    FaultCode.HOST_CRASHED: _row(_HOLD),  # the spine brakes by itself
-}
+class FaultCode(StrEnum):
+    """Each has a name, which is the `code` of a result and so never changes, and its responses."""
+
+    responses: dict[Mode, Response]
+
+    def __new__(cls, name: str, responses: dict[Mode, Response] | None = None) -> Self:
+        code = str.__new__(cls, name)
+        code._value_, code.responses = name, responses or {}
+        return code
+
+    LINK_SILENT = "link-silent", _row(_PAUSE)
+    SERVO_DRIVER_SILENT = "servo-driver-silent", _row(_PAUSE)
+    SPINE_INTERRUPTED = "spine-interrupted", _row(_PAUSE)
+    COMPUTER_LATE = "computer-late", _row(_PAUSE)
+    IMUS_LOST = "imus-lost", _row(_PAUSE)
+    JOINT_LAGGING = "joint-lagging", _row(_PAUSE)
+    JOINT_WEAK = "joint-weak", _row(_REPLAN, retreating=_CONTINUE)
+    JOINT_FAILING = "joint-failing", _row(_TURN_BACK, retreating=_CONTINUE)
+    JOINT_JAMMED = "joint-jammed", _row(_HOLD)
+    HORN_SLIPPED = "horn-slipped", _row(_TURN_BACK)
+    HOLDER_SLIPPING = "holder-slipping", _row(_CONTINUE, swinging=_LAND, feeling=_REPLAN)
+    HOLDER_UNPROVEN = "holder-unproven", _row(_HOLD)
+    CREEPING = "creeping", _row(_CONTINUE, planning=_TURN_BACK)
+    GRIP_FAILED = "grip-failed", _row(_REPLAN)
+    SEAT_MISSED = "seat-missed", _row(_REPLAN)
+    OBSTACLE_IN_WAY = "obstacle-in-way", _row(_CONTINUE, swinging=_REPLAN)
+    SWING_LATE = "swing-late", _row(_REPLAN)
+    PAUSED_TOO_OFTEN = "paused-too-often", _row(_REPLAN)
+    CAMERA_DEAD = "camera-dead", _row(_CONTINUE, planning=_RETREAT, swinging=_RETREAT)
+    BATTERY_LOW = "battery-low", _row(_CONTINUE, planning=_TURN_BACK)
+    JAWS_HOT = "jaws-hot", _row(_CONTINUE, planning=_TURN_BACK)
+    NO_RETREAT = "no-retreat", _row(_HOLD)
+    SPINE_REFUSED = "spine-refused", _row(_HOLD)
+    BUTTON = "button", _row(_HOLD)
+    STOPPED = "stopped", _row(_HOLD)
+    CONTROLLER_BUG = "controller-bug", _row(_HOLD)
+    HOST_CRASHED = "host-crashed", _row(_HOLD)  # the spine brakes by itself
+
+
+@dataclass
+class Fault(Exception):
+    code: FaultCode
+    reason: str

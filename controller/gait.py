@@ -123,7 +123,8 @@ class Gait:
             raise Fault(FaultCode.GRIP_FAILED, reason)
         grips = grips.after_pull(rated, pull.wanted, found.borne)
         estimator.model = model.having_learnt(grips=grips)
-        estimator.note_proof(gripper, found.borne)
+        estimator.holder, estimator.proof = gripper, found.borne
+        estimator.seat_tilt = estimator.tilt(gripper)
         if (share := found.borne.margin_over(pull.wanted)) < 1:
             estimator.model = estimator.model.having_learnt(gave_at=estimator.stance[gripper])
             reason = f"{name} bore only {int(100 * share)}% of a test pull"

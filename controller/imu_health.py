@@ -40,10 +40,10 @@ class ImuHealth:
         records = self._records.values()
         faults = list(map(_absence, records, status.imus))
         voters = [not (fault or r.convicted) for fault, r in zip(faults, records, strict=True)]
-        verdict = self._vote.count(status.time_s, samples, voters, sent, holder, pulling)
+        outvoted = self._vote.count(status.time_s, samples, voters, sent, holder, pulling)
         for body, (name, record) in enumerate(self._records.items()):
-            wild, doubted = verdict.wild >> body & 1, verdict.doubted >> body & 1
-            refuted = bool(wild or verdict.drifting >> body & 1)
+            doubted, wild, drifting = (bodies >> body & 1 for bodies in outvoted)
+            refuted = bool(wild or drifting)
             record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + refuted
             record.convicted |= record.evidence > ImuChecks.CONVICTING_TICKS
             suspected = record.evidence > ImuChecks.SUSPECTING_TICKS

@@ -12,7 +12,7 @@ joints can also be pushed, so the commands only cast doubt for a moment, and nev
 import cmath
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -54,16 +54,11 @@ VOTE = record(
     last_odd=int,
     doubted_turn=float,
     turned=float,  # how far the robot has lately turned, which a gyro's gain error scales
-    verdict=(int, 3),
+    # The bodies whose IMUs are outvoted.
+    doubted=int,  # this sample does not fit the commands
+    wild=int,  # this sample does not fit its neighbours'
+    drifting=int,  # its recent samples do not, taken together
 )
-
-
-class Verdict(NamedTuple):
-    """Each has a bit for every body whose IMU is outvoted."""
-
-    doubted: int  # this sample does not fit the commands
-    wild: int  # this sample does not fit its neighbours'
-    drifting: int  # its recent samples do not, taken together
 
 
 class ImuVote:
@@ -74,7 +69,7 @@ class ImuVote:
         joints["arms"] = np.column_stack([hinges - places[:4], -places[1:]])
         joints["last_sent"] = math.nan
         self._accel, self._gyro, self._sent = vote["accel"], vote["gyro"], vote["sent"]
-        self._voters, self._verdict = vote["voters"], vote["verdict"]
+        self._voters, self._outvoted = vote["voters"], vote[["doubted", "wild", "drifting"]]
         self._count = bind(_count, vote, joints, np.zeros(5, READING), np.zeros(5, READING))
         self._time_s = -math.inf
 
@@ -86,16 +81,16 @@ class ImuVote:
         sent: Sequence[float],
         holder: int,
         pulling: bool,
-    ) -> Verdict:
-        """`sent` is the angles that the joints are being sent, and `holder` is a body.
+    ) -> Sequence[int]:
+        """Gives the sets of bodies that are doubted, wild and drifting. `holder` is a body.
 
-        While they are `pulling` on a grip, the joints do not go where they are sent.
+        `sent` is the joints' commands, which they do not follow while `pulling` on a grip.
         """
         seconds, self._time_s = max(time_s - self._time_s, TICK_S / 2), time_s
         self._accel[:], self._gyro[:] = samples.accel, samples.gyro
         self._voters[:], self._sent[:] = voters, sent
         self._count(seconds, holder, pulling)
-        return Verdict(*self._verdict.tolist())
+        return self._outvoted.item()
 
 
 @kernel
@@ -118,11 +113,11 @@ def _count(
         if inner.present and outer.present:
             vote.strays[k] = _excess(joint, inner, outer) / _rate_allowed(inner, outer)
             vote.sudden[k] = _sudden_discord(joint, inner, outer, seconds)
-    doubted = 0 if pulling else _doubted(vote, joints, now, holder, seconds)
-    wild = _outvoted(vote.sudden)
+    vote.doubted = 0 if pulling else _doubted(vote, joints, now, holder, seconds)
+    vote.wild = _outvoted(vote.sudden)
 
     # One odd sample is passed over. A second is followed, to see whether it holds together.
-    odd, spin = wild or doubted, 0.0
+    odd, spin = vote.wild or vote.doubted, 0.0
     for body in range(5):
         if not (last[body].present and odd & ~vote.last_odd & 1 << body):
             last[body] = now[body]
@@ -138,8 +133,7 @@ def _count(
             _follow(joints[k], last[k], last[k + 1], seconds)
             vote.lasting[k] = _discord(joints[k].gaps, Tuning.LASTING, motion)
             gross |= 0b11 << k if vote.lasting[k] > Tuning.GROSS else 0
-    vote.verdict[0], vote.verdict[1] = doubted, wild
-    vote.verdict[2] = _outvoted(vote.lasting) or gross
+    vote.drifting = _outvoted(vote.lasting) or gross
 
 
 @kernel
@@ -217,17 +211,9 @@ def _note_command(joint: Any, sent: float, tick: int, seconds: float) -> None:
 
 
 @kernel
-def _commanded(joint: Any) -> tuple[float, float]:
-    least = most = joint.commands[0]
-    for rate in joint.commands:
-        least, most = min(least, rate), max(most, rate)
-    return least, most
-
-
-@kernel
 def _excess(joint: Any, inner: Any, outer: Any) -> float:
     """How much faster or slower it turns than at any recent command."""
-    least, most = _commanded(joint)
+    least, most = min(joint.commands), max(joint.commands)
     rate = outer.rate - inner.rate
     return rate - min(max(rate, least), most)
 
@@ -235,7 +221,7 @@ def _excess(joint: Any, inner: Any, outer: Any) -> float:
 @kernel
 def _is_defiant(joint: Any, inner: Any, outer: Any) -> bool:
     """Whether it turns in a way that neither a jam nor catching up would explain."""
-    least, most = _commanded(joint)
+    least, most = min(joint.commands), max(joint.commands)
     rate = outer.rate - inner.rate
     beyond = max(Tuning.CATCH_UP * min(0.0, least) - rate, rate - Tuning.CATCH_UP * max(0.0, most))
     return beyond > _rate_allowed(inner, outer)

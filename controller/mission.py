@@ -72,10 +72,6 @@ class Mission:
         height = max(0.0, self._estimator.stance.upper - orders.home)
         return travel_s(orders.problem, height, orders.pace)
 
-    def set_off(self) -> None:
-        if self.homeward:
-            self._turn_for_home()
-
     def recover_from(self, fault: Fault, response: Response) -> Event:
         """Note what is to follow the retreat or the hold that this fault calls for."""
         if outcome := self._recovery.reason_to_hold(fault, response):
@@ -219,13 +215,13 @@ class Mission:
         if then_home and not self.homeward:
             self._tell(f"{outcome.reason}; coming down")
             self._once_home = replace(outcome, reason=f"{outcome.reason}, and the robot is down")
-            self._turn_for_home()
+            self.turn_for_home()
             return Event.TURNED
         back = self.homeward and outcome.ending == Ending.REACHED
         self.outcome = self._once_home if back else outcome
         return Event.FINISHED
 
-    def _turn_for_home(self) -> None:
+    def turn_for_home(self) -> None:
         self.navigator.head_for(self._orders.way_home)
         self.homeward = True
         self._recovery = Recovery()

@@ -31,24 +31,20 @@ class PoleAttitude:
     def is_known(self) -> bool:
         return self._lean_weight > 0
 
-    @property
-    def bearing(self) -> float | None:
-        """Where the robot is round the pole, from its underside. An upright pole cannot say."""
-        if math.hypot(self.lean, self.sideways) < Estimation.TELLING_LEAN_RAD:
-            return None
-        return math.atan2(self.sideways, self.lean)
-
     def crept(self) -> float:
-        """How far the bearing has changed since this was first asked with one to go by."""
-        if (bearing := self.bearing) is None:
-            return 0.0
+        """How far round the pole the robot has gone since this was first asked and could tell."""
+        if math.hypot(self.lean, self.sideways) < Estimation.TELLING_LEAN_RAD:
+            return 0.0  # an upright pole cannot say
+        bearing = math.atan2(self.sideways, self.lean)  # from the pole's underside
         if self._first_bearing is None:
             self._first_bearing = bearing
         return abs(math.remainder(bearing - self._first_bearing, math.tau))
 
     def possible_speed(self, height: float) -> float:
         """How fast the pole would be moving if all the holder's turning were the pole's."""
-        return self._liveliness * _sway_arm(height)
+        # How far a pole that is fixed at its foot moves, for each radian that it turns by.
+        arm = min(max(height, 0.2), Estimation.TALLEST_SWAYING_M) / 1.85
+        return self._liveliness * arm
 
     def recall(self, lean: float) -> None:
         """Go by an earlier flight's lean until it can be measured: the pole may have moved."""
@@ -99,8 +95,3 @@ class PoleAttitude:
             share = -sum(accelerations) / len(accelerations) / GRAVITY
             sideways = math.asin(max(-1.0, min(1.0, share)))
             self.sideways += (sideways - self.sideways) / self._sideways_weight
-
-
-def _sway_arm(height: float) -> float:
-    """How far a pole that is fixed at its foot moves, for each radian that it turns by."""
-    return min(max(height, 0.2), Estimation.TALLEST_SWAYING_M) / 1.85

@@ -73,7 +73,8 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             # A load under which a grip is giving is more than it can hold for long.
             kept = 1 - Proving.GIVING_PER_RAD * np.clip(tilt - seated, 0, Proving.ROCK_RAD)
             reading = pull.borne(strays).times([kept, 1])
-            is_giving = reading.moment < (borne.moment + pull.wanted.moment) / 2 and any(borne)
+            is_tipping = any(borne) and tilt - seated > Proving.ROCK_RAD / 8
+            is_giving = is_tipping and reading.moment < (borne.moment + pull.wanted.moment) / 2
             borne = borne.at_least(reading)
             if borne.margin_over(pull.wanted) >= 1:
                 return Finding(borne)

@@ -22,7 +22,7 @@ class Progress:
     """Tells when a climb is going round in circles."""
 
     def __init__(self) -> None:
-        self.faults = 0  # since it last got farther
+        self.fault: Fault | None = None  # the latest since it last got farther
         self._farthest = -math.inf
         self.tries = 0.0
 
@@ -30,11 +30,7 @@ class Progress:
         """Call it before each action, with the robot's place along the way that it is going."""
         self.tries += 1 if lands else 0.5
         if reached > self._farthest + Supervision.PROGRESS_M:
-            self._farthest, self.tries, self.faults = reached, 0, 0
-
-    def note_fault(self) -> None:
-        self.faults += 1
-        self.tries += 1
+            self._farthest, self.tries, self.fault = reached, 0, None
 
     @property
     def stalled(self) -> str:
@@ -48,7 +44,6 @@ class Recovery:
     def __init__(self) -> None:
         self.retreat: Retreat | None = None  # the one under way
         self.progress = Progress()
-        self._latest: Fault | None = None  # why it last had to plan again
 
     def reason_to_hold(self, fault: Fault, response: Response) -> Outcome | None:
         """How the climb ends, if there is to be no further retreat."""
@@ -58,19 +53,19 @@ class Recovery:
         return outcome if response == Response.HOLD else None
 
     def note_fault(self, fault: Fault, response: Response) -> None:
-        self.progress.note_fault()
+        self.progress.tries += 1
         if self.retreat and (self.retreat.outcome or response == Response.REPLAN):
             self.retreat = replace(self.retreat, attempts=self.retreat.attempts + 1)
         elif response == Response.REPLAN and not self.progress.stalled:
-            self._latest = fault
+            self.progress.fault = fault
             self.retreat = Retreat(fault.reason)
         else:
             self.retreat = Retreat(fault.reason, Outcome.held(fault), response != Response.RETREAT)
 
     def note_blocked(self, reason: str, by_sight: bool, homeward: bool, and_back: bool) -> None:
         """Unless the camera is the cause, a fault that led to this is named first."""
-        if self._latest and self.progress.faults and not by_sight:
-            thwarted = Fault(self._latest.code, f"{self._latest.reason}; so {reason}")
+        if (fault := self.progress.fault) and not by_sight:
+            thwarted = Fault(fault.code, f"{fault.reason}; so {reason}")
             self.retreat = Retreat(BLOCKED, Outcome.held(thwarted), then_home=True)
             return
         if homeward:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from config.robot import GRIPPERS
 from config.tuning.control import Proving, Supervision
 from controller.estimate import Estimator
-from controller.faults import RESPONSES, Fault, FaultCode, Response
+from controller.faults import Fault, FaultCode, Response
 from controller.imu_health import ImuHealth
 from controller.links.messages import TICK_S, Status
 from controller.modes import Mode
@@ -73,9 +73,12 @@ class Supervisor:
 
     def judge(self, status: Status | None, estimator: Estimator, stop: str | None) -> None:
         """Take in one tick. A fault that is too long in passing becomes a hold."""
-        self._note_lateness()
+        is_late = self.time.stall_s or self.time.tempo < Supervision.SLOW_TEMPO
+        if is_late and not self.computer_is_late:
+            self.computer_is_late = True
+            self.tell("the computer is running late, so the robot goes slowly; run pcrobot doctor")
         fault = self._observed = self._observe(status, estimator)
-        response = RESPONSES[fault.code][Mode.PAUSED] if fault else Response.CONTINUE
+        response = fault.code.responses[Mode.PAUSED] if fault else Response.CONTINUE
         self._paused_ticks = self._paused_ticks + 1 if response == Response.PAUSE else 0
         if stop:
             self.hold = self.hold or Fault(FaultCode.STOPPED, stop)
@@ -85,12 +88,12 @@ class Supervisor:
     def raise_alarm(self, alarm: Fault) -> None:
         """Of two alarms, the one that does more to a swing stands."""
         alarms = filter(None, (self.alarm, alarm))
-        self.alarm = max(alarms, key=lambda each: RESPONSES[each.code][Mode.SWINGING])
+        self.alarm = max(alarms, key=lambda each: each.code.responses[Mode.SWINGING])
 
     def response(self, fault: Fault) -> Response:
         if self.hold:
             return Response.HOLD
-        response = RESPONSES[fault.code][self.mode]
+        response = fault.code.responses[self.mode]
         if response == Response.LAND:
             return Response.CONTINUE if self.committed else Response.REPLAN
         return response
@@ -100,12 +103,6 @@ class Supervisor:
         faults = filter(None, (self.hold, self._observed, self.alarm))
         gravest = max(faults, key=self.response, default=None)
         return gravest if gravest and self.response(gravest) != Response.CONTINUE else None
-
-    def _note_lateness(self) -> None:
-        is_late = self.time.stall_s or self.time.tempo < Supervision.SLOW_TEMPO
-        if is_late and not self.computer_is_late:
-            self.computer_is_late = True
-            self.tell("the computer is running late, so the robot goes slowly; run pcrobot doctor")
 
     def _observe(self, status: Status | None, estimator: Estimator) -> Fault | None:
         if self._is_silent(status):

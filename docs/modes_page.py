@@ -6,7 +6,7 @@ Usage: python docs/modes_page.py
 import statistics
 from pathlib import Path
 
-from controller.faults import RESPONSES, FaultCode, Response
+from controller.faults import FaultCode, Response
 from controller.modes import TRANSITIONS, Event, Mode
 
 PAGE = Path(__file__).with_name("modes.md")
@@ -104,7 +104,7 @@ def response_name(response):
 def responses_to(code):
     """The usual response, and then those of the modes that differ."""
     modes = [mode for mode in Mode if mode not in (Mode.CHECKING, Mode.HOLDING, Mode.IDLE)]
-    names = {mode: response_name(RESPONSES[code][mode]) for mode in modes}
+    names = {mode: response_name(code.responses[mode]) for mode in modes}
     usual = statistics.mode(names.values())
     others = [f"{name} while {mode}" for mode, name in names.items() if name != usual]
     return [usual, "; ".join(others)]

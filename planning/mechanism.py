@@ -64,11 +64,7 @@ class Mechanism:
     @property
     def part_radius(self) -> float:
         """How far any corner of a part is from its body's origin."""
-        radii = []
-        for part in self.outline.parts:
-            u_min, u_max, v_min, v_max = map(abs, part.rectangle)
-            radii.append(math.hypot(max(u_min, u_max), max(v_min, v_max)))
-        return max(radii)
+        return float(self.outline.virtual_links()[1].max())
 
     def record(self, apart: tuple[int, ...] = (1, 2, 3, 4)) -> np.ndarray:
         """A fresh record for the compiled loops, which tests bodies this many joints `apart`."""

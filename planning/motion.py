@@ -34,14 +34,8 @@ class Swing:
         Before lift-off and after landing the robot rests at that end.
         """
         share = np.clip(np.asarray(seconds, float) / self.duration, 0.0, 1.0)
-        piece = np.searchsorted(self.breaks[1:-1], share, side="right")
-        s = (share - self.breaks[piece])[..., None]
-        c0, c1, c2, c3 = np.moveaxis(self.coefficients[piece], -2, 0)
-        return (
-            c0 + s * (c1 + s * (c2 + s * c3)),
-            (c1 + s * (2 * c2 + 3 * s * c3)) / self.duration,
-            (2 * c2 + 6 * s * c3) / self.duration**2,
-        )
+        _, angles, first, second = cubic(self.breaks, self.coefficients, share)
+        return angles, first / self.duration, second / self.duration**2
 
 
 @dataclass(frozen=True)
@@ -148,6 +142,15 @@ class NoPlan:
 
     reason: str
     obstacle: int | None = None  # its index in the problem, if one is to blame
+
+
+def cubic(breaks: Array, powers: Array, share: Array) -> tuple[np.ndarray, Array, Array, Array]:
+    """Of a piecewise cubic at `share`: which piece that is in, the value, and two derivatives."""
+    piece = np.searchsorted(breaks[1:-1], share, side="right")
+    s = (share - breaks[piece])[..., None]
+    c0, c1, c2, c3 = np.moveaxis(powers[piece], -2, 0)
+    value = c0 + s * (c1 + s * (c2 + s * c3))
+    return piece, value, c1 + s * (2 * c2 + 3 * s * c3), 2 * c2 + 6 * s * c3
 
 
 def tick_count(seconds: float) -> int:

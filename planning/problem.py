@@ -88,10 +88,10 @@ class Obstacle:
         return cls(((bottom, 0.0), (bottom, width), (top, width), (top, 0.0)), speed, margin)
 
     @classmethod
-    def from_settings(cls, obstacle: settings.Obstacle, margin: float = 0.0) -> Self:
+    def from_settings(cls, obstacle: settings.Obstacle) -> Self:
         outline = tuple((x / 1e3, y / 1e3) for x, y in obstacle.outline_mm)
         slender = obstacle.kind not in ("box", "collar")
-        return cls(outline, obstacle.speed_mm_s / 1e3, margin, obstacle.encircles, (), slender)
+        return cls(outline, obstacle.speed_mm_s / 1e3, collar=obstacle.encircles, slender=slender)
 
     @property
     def likeliest(self) -> Self:

@@ -83,11 +83,9 @@ class _Recipe:
 
     def _next_obstacle(self, lead: float, time: float) -> tuple[float, int]:
         """The gap to the nearest obstacle ahead of the leading grip, and that obstacle's index."""
-        ahead = []
-        for index, obstacle in enumerate(self.problem.obstacles):
-            gap = surmount.gap_ahead(obstacle, lead, self.problem.direction, time)
-            if gap > 0:
-                ahead.append((gap, index))
+        obstacles, direction = self.problem.obstacles, self.problem.direction
+        gaps = (surmount.gap_ahead(obstacle, lead, direction, time) for obstacle in obstacles)
+        ahead = [(gap, index) for index, gap in enumerate(gaps) if gap > 0]
         return min(ahead, default=(np.inf, -1))
 
     def _plain(self, stance: Stance, most: float = np.inf) -> Iterator[Flips]:

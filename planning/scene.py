@@ -35,8 +35,7 @@ class Scene:
     def of(cls, problem: Problem) -> Self:
         found = [np.zeros(0, PIECE)]
         for index, obstacle in enumerate(problem.obstacles):
-            found.append(_pieces(obstacle, problem.pole_depth).copy())
-            found[-1]["owner"] = index
+            found.append(_pieces(obstacle, index, problem.pole_depth))
         slabs = (
             (CEILING, problem.ceiling, 10.0, 0.0, -problem.clearance),
             (FLOOR, problem.floor, -10.0, math.tan(problem.lean), 0.0),  # the ground is level
@@ -45,8 +44,7 @@ class Scene:
             if math.isfinite(face):
                 edge = [(face + slope * y, y) for y in (-SLAB_REACH, SLAB_REACH)]
                 slab = convex.hull(edge + [(face + depth, y) for _, y in edge])
-                found.append(_pieces(Obstacle(slab, margin=margin), 0.0).copy())
-                found[-1]["owner"] = owner
+                found.append(_pieces(Obstacle(slab, margin=margin), owner, 0.0))
         pieces, padding = np.concatenate(found), max(0.0, problem.clearance - CLEARANCE)
         pieces["margin"] += padding
         return cls(Mechanism.of(problem), problem.clearance - padding, pieces, padding)
@@ -117,7 +115,7 @@ class Scene:
 
 
 @lru_cache(maxsize=512)
-def _pieces(obstacle: Obstacle, pole_depth: float) -> np.ndarray:
+def _pieces(obstacle: Obstacle, owner: int, pole_depth: float) -> np.ndarray:
     polygons = convex.pieces(obstacle.outline, MAX_CORNERS)
     if obstacle.collar:
         polygons += [tuple((x, -pole_depth - y) for x, y in shape[::-1]) for shape in polygons]
@@ -134,5 +132,5 @@ def _pieces(obstacle: Obstacle, pole_depth: float) -> np.ndarray:
         piece["corners"][: len(corners)] = corners
         piece["normals"][: len(corners)] = (np.array([dy, -dx]) / np.hypot(dx, dy)).T
         piece["bottom"], (piece["top"], piece["width"]) = corners[:, 0].min(), corners.max(axis=0)
-    pieces["speed"], pieces["margin"] = obstacle.speed, obstacle.margin
+    pieces["owner"], pieces["speed"], pieces["margin"] = owner, obstacle.speed, obstacle.margin
     return pieces

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from planning.kernels.layout import FIXED, SAMPLE
-from planning.motion import Array
+from planning.motion import Array, cubic
 
 END_SPAN = 0.4  # the first and last pieces are this short, so that the start is not sluggish
 
@@ -24,14 +24,7 @@ class Basis:
     def samples(self, shares: Array, weight: float = 1.0, loaded: bool = True) -> np.ndarray:
         """`layout.SAMPLE` records."""
         samples = np.empty(len(shares), SAMPLE)
-        piece = np.searchsorted(self.breaks[1:-1], shares, side="right")
-        s = (shares - self.breaks[piece])[:, None]
-        c0, c1, c2, c3 = np.moveaxis(self.powers[piece], 1, 0)
-        orders = (
-            c0 + s * (c1 + s * (c2 + s * c3)),
-            c1 + s * (2 * c2 + 3 * s * c3),
-            2 * c2 + 6 * s * c3,
-        )
+        piece, *orders = cubic(self.breaks, self.powers, shares)
         samples["share"], samples["first"], samples["weight"] = shares, piece, weight
         samples["loaded"] = loaded
         samples["basis"] = np.stack(orders, axis=1)

@@ -36,7 +36,6 @@ class Touches:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, still: Collection[int]) -> None:
         """`still` are the bodies that may be touched."""
         self.count = 0
-        self.hardest_n = 0.0
         self._model, self._data, self._still = model, data, still
         self._bodies = [model.body(name).id for name in GRIPPERS]
         self._gentle: set[int] = set()  # the grippers that are open and slow
@@ -71,7 +70,6 @@ class Touches:
         self.count += since_s > NEW_TOUCH_AFTER_S
         self._force_n *= math.exp(-since_s / FORCE_MEAN_S)
         self._force_n -= force_n * math.expm1(-seconds / FORCE_MEAN_S)
-        self.hardest_n = max(self.hardest_n, self._force_n)
         return self._force_n <= TOUCH_N
 
 
@@ -90,7 +88,6 @@ class Truth:
     grip_margin: float | None  # the least, while one gripper carried the robot; below 1 it slid
     unproved_releases: int
     touches: int
-    hardest_touch_n: float
 
 
 class GroundTruth:
@@ -142,7 +139,6 @@ class GroundTruth:
             grip_margin=self._audit.least_margin if self._audit else None,
             unproved_releases=self._audit.unproved_releases if self._audit else 0,
             touches=self._touches.count,
-            hardest_touch_n=self._touches.hardest_n,
         )
 
     def note_contacts(self, seconds: float, expects_touch: bool) -> None:

@@ -11,6 +11,7 @@ from controller.estimate import State
 from controller.jobs import Job, Jobs
 from controller.links.imu import FILTER_DELAY_S
 from drivers.cameras.camera import Camera, Frame, Image
+from planning.kinematics import wrapped
 from planning.motion import Array
 from vision.expected import Setup, expect
 from vision.flaws import Flaw
@@ -186,7 +187,7 @@ class Mapper:
     def _turned(self, until_s: float) -> Array:
         """How far each body turned in the moments before `until_s`."""
         change = self._frames_at(until_s) - self._frames_at(until_s - Frames.STEADY_S)
-        return abs((change[:, 2] + math.pi) % math.tau - math.pi)
+        return abs(wrapped(change[:, 2]))
 
     def _frames_at(self, time_s: float) -> Array:
         after = self._history[-1]
@@ -194,7 +195,7 @@ class Mapper:
             if before.time_s <= time_s:
                 share = (time_s - before.time_s) / max(after.time_s - before.time_s, 1e-9)
                 change = after.frames - before.frames
-                change[:, 2] = (change[:, 2] + math.pi) % math.tau - math.pi
+                change[:, 2] = wrapped(change[:, 2])
                 return np.asarray(before.frames + min(share, 1.0) * change)
             after = before
         return after.frames

@@ -132,11 +132,8 @@ class Views:
     @cached_property
     def hopeful(self) -> Belief:
         """With no ceiling, and with what is small and far off taken at its likeliest."""
-        return self._among(tuple(self.hoped(each) for each in self.outlook.map.beliefs))
-
-    def hoped(self, subject: seen.Belief) -> Obstacle:
-        is_far = subject.track.place > max(self._here, self.outlook.reached) + Sight.FAR_M
-        return subject.hoped if is_far else subject.keep_out
+        far, known = max(self._here, self.outlook.reached) + Sight.FAR_M, self.outlook.map.beliefs
+        return self._among(tuple(it.hoped if it.track.place > far else it.keep_out for it in known))
 
     def wary(self, last: seen.Belief | None = None) -> Belief:
         """With no ceiling, but with the keep-outs as far as this one."""

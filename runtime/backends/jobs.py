@@ -61,9 +61,6 @@ class LockstepJobs:
         self._free_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
         return _Delayed(value, self._clock, self._free_s)
 
-    def close(self) -> None:
-        """There is no process to end."""
-
 
 def worker_pool(processes: int) -> ProcessPoolExecutor:
     context = multiprocessing.get_context("spawn")

@@ -23,7 +23,6 @@ from runtime.check import margins
 from runtime.check.margins import Margin, Verdict
 from runtime.flight import problem_of
 
-GRAVEST_FIRST = Verdict.NO, Verdict.MARGINAL, Verdict.YES
 IDENTIFIED = "stall_torque_nm", "no_load_speed_deg_s", "stall_error_deg"  # for a joint, by `setup`
 STARTING_S = 0.4  # for the pre-arm checks and the first plan
 
@@ -121,7 +120,7 @@ def _before_any_route(belief: Belief, pole: Pole, calibration: Calibration) -> l
 
 
 def _tightest_first(found: Iterable[Margin]) -> tuple[Margin, ...]:
-    return tuple(sorted(found, key=lambda each: (GRAVEST_FIRST.index(each.verdict), each.ratio)))
+    return tuple(sorted(found, key=lambda each: (list(Verdict).index(each.verdict), each.ratio)))
 
 
 def _assumed(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iterator[str]:

@@ -27,9 +27,9 @@ KG_CM_PER_NM = 10.2
 
 
 class Verdict(StrEnum):
-    YES = "yes"
+    NO = "no"  # the gravest is first
     MARGINAL = "marginal"
-    NO = "no"
+    YES = "yes"
 
 
 @dataclass(frozen=True)

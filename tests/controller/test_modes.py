@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from controller.faults import RESPONSES, FaultCode, Response
+from controller.faults import FaultCode, Response
 from controller.gait import Gait
 from controller.modes import TRANSITIONS, Event, Mode
 
@@ -17,7 +17,7 @@ EVENTS = {Response.PAUSE: Event.PAUSE, Response.HOLD: Event.HOLD}
 @pytest.mark.parametrize("mode", Mode)
 def test_every_fault_has_a_response_that_the_mode_can_make(mode):
     for code in FaultCode:
-        response = RESPONSES[code][mode]
+        response = code.responses[mode]
         if response != Response.CONTINUE:
             event = EVENTS.get(response, Event.RETREAT)
             assert (mode, event) in TRANSITIONS, code
