@@ -90,7 +90,7 @@ def calibrate_jaws(station: Station, names: Sequence[str]) -> None:
     _squeeze(bench, {s.name: _open_counts(bench, s.name) for s in searches}, searches)
     if operator.hands:
         for name in names:
-            operator.hands.take_piece_out(name)
+            operator.hands.put_piece_in(name, present=False)
     station.save(Calibration(jaws={search.name: _calibration(bench, search) for search in firm}))
     for search in firm:
         if search.cut_out is not None:
@@ -111,7 +111,7 @@ def watch_jaw(station: Station, jaw: str) -> Finding | None:
     bench, operator = station.bench, station.operator
     other = GRIPPERS[1 - GRIPPERS.index(jaw)]
     if operator.hands:
-        operator.hands.take_piece_out(jaw)
+        operator.hands.put_piece_in(jaw, present=False)
     bench.move({jaw: 0.0})
     bench.watch(SETTLE_S)
     operator.do(f"Watch {jaw}'s jaws{', by the battery' if jaw == 'g1' else ''}.")

@@ -1,37 +1,16 @@
 """The person at the bench, as the bench procedures need them."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
 from bringup.bench import Interrupted
 
+if TYPE_CHECKING:
+    from simulation.operator import SimulatedOperator
+
+Hands: TypeAlias = "SimulatedOperator"  # what a simulated user does in place of reading
+Act = Callable[[Hands], None]
 MOST_NUDGES = 200
-
-
-class Hands(Protocol):
-    """What a simulated user does in place of reading an instruction."""
-
-    def angle_deg(self, servo: str) -> float: ...
-
-    def gap_deg(self, jaw: str) -> float: ...
-
-    def hold_with(self, up: Sequence[float]) -> None: ...
-
-    def hang(self, gripper: str = "g1") -> None: ...
-
-    def lay_flat(self) -> None: ...
-
-    def tie_straight(self) -> None: ...
-
-    def weigh_kg(self) -> float: ...
-
-    def put_piece_in(self, jaw: str) -> None: ...
-
-    def take_piece_out(self, jaw: str) -> None: ...
-
-    def jaw_is_straining(self, jaw: str) -> bool: ...
-
-    def leave_to_cool(self, seconds: float) -> None: ...
 
 
 class Operator:
@@ -42,7 +21,7 @@ class Operator:
 
     absent = False  # a script is running a real robot, so that nobody can be asked to look
 
-    def __init__(self, hands: Hands | None) -> None:
+    def __init__(self, hands: "Hands | None") -> None:
         self.hands = hands  # None for a real person
 
     def tell(self, news: str) -> None:
@@ -51,7 +30,7 @@ class Operator:
     def show_progress(self, doing: str, share: float) -> None:
         """Nor to watch it."""
 
-    def do(self, instruction: str, act: Callable[[Hands], None] | None = None) -> None:
+    def do(self, instruction: str, act: Act | None = None) -> None:
         if self.hands and act:
             act(self.hands)
 

@@ -55,7 +55,6 @@ class FaultCode(StrEnum):
     CREEPING = "creeping", _row(_CONTINUE, planning=_TURN_BACK)
     GRIP_FAILED = "grip-failed", _row(_REPLAN)
     SEAT_MISSED = "seat-missed", _row(_REPLAN)
-    OBSTACLE_IN_WAY = "obstacle-in-way", _row(_CONTINUE, swinging=_REPLAN)
     SWING_LATE = "swing-late", _row(_REPLAN)
     PAUSED_TOO_OFTEN = "paused-too-often", _row(_REPLAN)
     CAMERA_DEAD = "camera-dead", _row(_CONTINUE, planning=_RETREAT, swinging=_RETREAT)

@@ -39,7 +39,6 @@ FAULTS = {
     "creeping": "The robot has worked its way round the pole",
     "grip-failed": "A grip failed its test pull, or bore only part of it",
     "seat-missed": "A gripper cannot reach its seat",
-    "obstacle-in-way": "The camera has found something in the path of this swing",
     "swing-late": "A swing is too late for a moving obstacle",
     "paused-too-often": "A passing fault keeps coming back",
     "camera-dead": "The camera gives no usable pictures",

@@ -9,7 +9,7 @@ import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot.options import Json
-from pcrobot.output import messages, print_json, results
+from pcrobot.output import messages, show
 
 if TYPE_CHECKING:
     from vision.chessboard import LensFit
@@ -59,17 +59,16 @@ def camera(
     if save:
         store.add(Calibration(camera=lens))
     field_deg = math.degrees(2 * math.atan(max(lens.size_px) / 2 / lens.focal_px[0]))
-    if as_json:
-        saved = {"field_of_view_deg": field_deg, "saved_to": str(store.path) if save else None}
-        print_json(lens.model_dump(exclude={"mount"}) | facts | saved)
-        return
-    results.print(source)
-    results.print("Focal length   {:.1f} x {:.1f} px".format(*lens.focal_px))
-    results.print(f"Field of view  {field_deg:.1f} degrees across the longer side")
-    results.print("Centre         {:.1f}, {:.1f} px".format(*lens.centre_px))
-    results.print("Distortion     " + " ".join(f"{k:.4f}" for k in lens.distortion))
-    if save:
-        results.print(f"Saved to {store.path}. Run pcrobot setup to measure the mount by it.")
+    saved = {"field_of_view_deg": field_deg, "saved_to": str(store.path) if save else None}
+    lines = [
+        source,
+        "Focal length   {:.1f} x {:.1f} px".format(*lens.focal_px),
+        f"Field of view  {field_deg:.1f} degrees across the longer side",
+        "Centre         {:.1f}, {:.1f} px".format(*lens.centre_px),
+        "Distortion     " + " ".join(f"{k:.4f}" for k in lens.distortion),
+    ]
+    lines += [f"Saved to {store.path}. Run pcrobot setup to measure the mount by it."] * save
+    show(as_json, lens.model_dump(exclude={"mount"}) | facts | saved, lines)
 
 
 def _corners(board: str) -> tuple[int, int]:

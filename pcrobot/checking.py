@@ -1,16 +1,13 @@
 """What `pcrobot check` and `pcrobot.check` share: find the climb and the robot, and assess them."""
 
 import math
-import tempfile
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from config.calibration import Calibration
 from config.calibration_store import CalibrationStore
 from config.pole import THICKNESS_MM
 from config.robot import Robot
+from pcrobot.bench.rehearsal import rehearsed
 from runtime.backends.simulated import saved_calibration
 from runtime.check.assessment import assess_scenario
 from runtime.flight import Flight
@@ -30,23 +27,12 @@ def check_climb(flight: Flight, tell: Callable[[str], None] = lambda news: None)
     """It opens no hardware. Only a build with no world needs the simulator, to be set up in."""
     if flight.world:
         kept_folder(flight.sim, flight.world)  # which refuses one that cannot be meant
-    if flight.build and not flight.build.precalibrated and not flight.world:
-        tell("Setting up the simulated robot first. With --world FILE, that is done only once.")
-        calibration = _set_up(flight)
-    elif flight.sim:
-        calibration = saved_calibration(flight.robot, flight.seed, flight.world)
+    if flight.sim:
+        with rehearsed(flight, tell, mounted=False) as ready:
+            calibration = saved_calibration(flight.robot, flight.seed, ready.world)
     else:
         calibration = CalibrationStore.real().load()
     earlier = Earlier.if_usable(robot_folder(flight.sim, flight.world))
     budget = earlier.budget(flight.robot, earlier.stored.clock_s) if earlier else None
     found = assess_scenario(flight.robot, flight.scenario, calibration, flight.pace, budget)
     return found.as_json(flight.and_back)
-
-
-def _set_up(flight: Flight) -> Calibration:
-    from pcrobot.bench.rehearsal import set_up
-
-    with tempfile.TemporaryDirectory(prefix="pcrobot-") as folder:
-        world = Path(folder, "world.json")
-        set_up(replace(flight, world=world))
-        return saved_calibration(flight.robot, flight.seed, world)

@@ -5,21 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 PACKAGES = (
-    "bringup",
-    "config",
-    "controller",
-    "deploy",
-    "drivers",
-    "firmware",
-    "native",
-    "planning",
-    "platforms",
-    "reports",
-    "runtime",
-    "service",
-    "simulation",
-    "vision",
-)
+    "bringup", "config", "controller", "deploy", "drivers", "firmware", "native",
+    "planning", "platforms", "reports", "runtime", "service", "simulation", "vision",
+)  # fmt: skip
 
 
 def refuse_hidden_packages() -> None:

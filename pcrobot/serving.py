@@ -14,14 +14,14 @@ import segno
 import typer
 from platformdirs import user_config_path
 
-from bringup.bench import Interrupted
+from bringup.operator import Act
 from config.errors import HardwareError, InputError
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
 from pcrobot.bench import pole, rehearsal
 from pcrobot.bench.context import BenchContext, BenchNote, at_the_bench, hands_of
 from pcrobot.bench.flags import SessionFlags
-from pcrobot.bench.operator import Act, Operator
+from pcrobot.bench.operator import Operator
 from pcrobot.output import messages, print_json, results
 from planning.problem import Pace
 from runtime import keeper
@@ -186,8 +186,5 @@ def _guided(session: Session, guide: Guide, flags: SessionFlags) -> Iterator[Ben
     with at_the_bench(session, _AtThePage(session, guide), BenchNote(flags), guide) as context:
         try:
             yield context
-        except Interrupted:
-            context.bench.halt()
-            raise
         except typer.Exit:
             raise HardwareError("The simulated robot has fallen off the pole.") from None

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from rich.console import RenderableType
-from rich.table import Table
 
+from reports.tables import titled_table
 from runtime.campaign.results import Run
 
 OUTCOMES = ("reached", "blocked", "held", "refused", "fell", "collided", "error")
@@ -60,18 +60,14 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
 
 def describe_tally(counts: dict[str, Any]) -> Iterator[RenderableType]:
     columns = ("runs", *OUTCOMES, "brought_down")
-    table = Table("", *(name.replace("brought_", "") for name in columns), box=None)
-    for column in table.columns[1:]:
-        column.justify = "right"
     rows = {
         "all": counts["outcomes"],
         "no fault": counts["fault_free"],
         "by camera": counts["by_camera"],
     }
     rows |= counts["by_pace"] | counts["by_material"] | counts["by_fault"]
-    for name, row in rows.items():
-        table.add_row(name, *(str(row[column]) for column in columns))
-    yield table
+    cells = ([name, *(row[column] for column in columns)] for name, row in rows.items())
+    yield titled_table("How the runs ended", ["", "runs", *OUTCOMES, "down"], cells)
     yield from _describe_totals(counts)
     for run in counts["failures"]:
         story = f"{run['outcome']}: {run['reason']}"

@@ -22,9 +22,7 @@ from runtime.resuming import Earlier
 from runtime.status import recorded_status
 
 # An unknown place strands the robot, so it takes more than any one fault or knock can give.
-MISMATCH_TICKS = (
-    10  # nearly in a row, as a falling robot scrapes; fewer than a flight's checks take
-)
+MISMATCH_TICKS = 10  # nearly in a row, as a falling robot scrapes; checks take longer
 ASKEW_RAD = math.radians(30)  # a skipped horn and a stalled servo's sag, together
 STRIDE_OUT_M = 0.03
 LEAST_WEIGHT = 0.5 * GRAVITY  # in the plane of motion; less is falling, or lying flat

@@ -19,10 +19,6 @@ from config.saving import save_text
 LONGEST_BENDING_POLE_MM = 3000  # a longer wooden pole of a size that the jaws hold needs a stay
 
 
-def _between(least: float, most: float) -> Any:
-    return Field(ge=least, le=most)
-
-
 def _for_each_servo(kind: Any) -> BeforeValidator:
     """Takes one value for all six servos, or one for each."""
 
@@ -42,22 +38,22 @@ def _turns(gain: float) -> float:
     return gain
 
 
-Scale = Annotated[Number, _between(0.05, 5)]
-StallError = Annotated[Number, _between(1, 45)]
-Gain = Annotated[Number, _between(-3, 3), AfterValidator(_turns)]
-HornOffset = Annotated[Number, _between(-90, 90)]
-Percent = Annotated[Number, _between(0, 5)]
-Play = Annotated[Number, _between(0, 15)]
-Flex = Annotated[Number, _between(0, 15)]
-Latency = Annotated[Number, _between(0, 500)]
-Deadband = Annotated[Number, _between(0, 50)]
-Armature = Annotated[Number, _between(0.0005, 0.5)]
-Torque = Annotated[Number, _between(0, 5)]
-Share = Annotated[Number, _between(0, 0.8)]
-Duration = Annotated[Number, _between(0.05, 1e6)]
-Misplacement = Annotated[Number, _between(-20, 20)]
-Lean = Annotated[Number, _between(-30, 30)]
-Pull = Annotated[Number, _between(-15, 15)]
+Scale = Annotated[Number, Field(ge=0.05, le=5)]
+StallError = Annotated[Number, Field(ge=1, le=45)]
+Gain = Annotated[Number, Field(ge=-3, le=3), AfterValidator(_turns)]
+HornOffset = Annotated[Number, Field(ge=-90, le=90)]
+Percent = Annotated[Number, Field(ge=0, le=5)]
+Play = Annotated[Number, Field(ge=0, le=15)]
+Flex = Annotated[Number, Field(ge=0, le=15)]
+Latency = Annotated[Number, Field(ge=0, le=500)]
+Deadband = Annotated[Number, Field(ge=0, le=50)]
+Armature = Annotated[Number, Field(ge=0.0005, le=0.5)]
+Torque = Annotated[Number, Field(ge=0, le=5)]
+Share = Annotated[Number, Field(ge=0, le=0.8)]
+Duration = Annotated[Number, Field(ge=0.05, le=1e6)]
+Misplacement = Annotated[Number, Field(ge=-20, le=20)]
+Lean = Annotated[Number, Field(ge=-30, le=30)]
+Pull = Annotated[Number, Field(ge=-15, le=15)]
 
 _ONES, _ZEROS = (1.0,) * len(SERVOS), (0.0,) * len(SERVOS)
 
@@ -92,15 +88,15 @@ class ServoBuild(Settings):
 
 
 class GripperBuild(Settings):
-    pad_give_mm: Annotated[Number, _between(0, 2)] = 0.0  # at stall torque
+    pad_give_mm: Annotated[Number, Field(ge=0, le=2)] = 0.0  # at stall torque
     # Over the material's friction.
-    friction_scale: Annotated[Number, _between(0.02, 3)] = 1.0
-    slope_error_deg: Annotated[Number, _between(-10, 10)] = 0.0
-    lever_error_mm: Annotated[Number, _between(-8, 8)] = 0.0
+    friction_scale: Annotated[Number, Field(ge=0.02, le=3)] = 1.0
+    slope_error_deg: Annotated[Number, Field(ge=-10, le=10)] = 0.0
+    lever_error_mm: Annotated[Number, Field(ge=-8, le=8)] = 0.0
 
 
 class BodyBuild(Settings):
-    mass_scale: Annotated[Number, _between(0.5, 5)] = 1.0
+    mass_scale: Annotated[Number, Field(ge=0.5, le=5)] = 1.0
     # Added to the lengths of a1, a2 and a3.
     link_error_mm: tuple[Misplacement, Misplacement, Misplacement] = (0.0, 0.0, 0.0)
 
@@ -108,32 +104,32 @@ class BodyBuild(Settings):
 class ImuBuild(Settings):
     """The first four are bounds, within which the seed picks each chip's own error."""
 
-    skew_deg: Annotated[Number, _between(0, 45)] = 0.0
-    place_error_mm: Annotated[Number, _between(0, 50)] = 0.0
+    skew_deg: Annotated[Number, Field(ge=0, le=45)] = 0.0
+    place_error_mm: Annotated[Number, Field(ge=0, le=50)] = 0.0
     # Its bias on the pole, less that on the bench; likewise the next.
-    gyro_shift_deg_s: Annotated[Number, _between(0, 50)] = 0.0
-    accel_shift_mg: Annotated[Number, _between(0, 500)] = 0.0
+    gyro_shift_deg_s: Annotated[Number, Field(ge=0, le=50)] = 0.0
+    accel_shift_mg: Annotated[Number, Field(ge=0, le=500)] = 0.0
     # RMS after the chip's filter, while a servo works; likewise the next.
-    gyro_noise_deg_s: Annotated[Number, _between(0, 50)] = 0.0
-    accel_noise_g: Annotated[Number, _between(0, 1)] = 0.0
+    gyro_noise_deg_s: Annotated[Number, Field(ge=0, le=50)] = 0.0
+    accel_noise_g: Annotated[Number, Field(ge=0, le=1)] = 0.0
 
 
 class CameraBuild(Settings):
-    aim_error_deg: Annotated[Number, _between(-45, 45)] = 0.0
+    aim_error_deg: Annotated[Number, Field(ge=-45, le=45)] = 0.0
     place_error_mm: tuple[Misplacement, Misplacement] = (0.0, 0.0)
     # The true focal length, over the robot file's.
-    zoom: Annotated[Number, _between(0.6, 4)] | None = None
+    zoom: Annotated[Number, Field(ge=0.6, le=4)] | None = None
 
 
 class SiteBuild(Settings):
     lean_deg: tuple[Lean, Lean] = (0.0, 0.0)  # of the pole's top: toward the robot, sideways
     # The pole's thickness, less that of the offcut that set-up used.
-    size_error_mm: Annotated[Number, _between(-10, 10)] = 0.0
-    pole_modulus_gpa: Annotated[Number, _between(0.5, 1000)] | None = None  # rigid if left out
+    size_error_mm: Annotated[Number, Field(ge=-10, le=10)] = 0.0
+    pole_modulus_gpa: Annotated[Number, Field(ge=0.5, le=1000)] | None = None  # rigid if left out
     tether_n: tuple[Pull, Pull, Pull] = (0.0, 0.0, 0.0)  # up, out, sideways
     # What --fault slick leaves.
-    slick_friction: Annotated[Number, _between(0.01, 2)] = 0.1
-    survey_error_mm: Annotated[Number, _between(0, 50)] = 0.0  # the seed picks each, within this
+    slick_friction: Annotated[Number, Field(ge=0.01, le=2)] = 0.1
+    survey_error_mm: Annotated[Number, Field(ge=0, le=50)] = 0.0  # the seed picks each, within this
     scenery: Literal["outdoors", "indoors", "clutter"] = "outdoors"
 
 

@@ -8,6 +8,7 @@ from config.robot import BODIES, GRIPPERS, SERVOS, Robot
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
 from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP, Pca9685
+from simulation.chips.pins import Pins
 from simulation.chips.tca9548a import Tca9548a
 from simulation.faults import InjectedFault, Schedule
 from simulation.world import World
@@ -18,11 +19,6 @@ TOOTH_RAD = math.tau / 25  # of a standard servo's spline
 _ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-", "clock-")
 MISREAD_PRESCALE_BIT = 0x40
 ADC_FULL_SCALE_MV = 3300
-
-
-class Pins(Protocol):
-    pressed: bool
-    pack_mv: int
 
 
 class Parts(Protocol):
@@ -37,9 +33,7 @@ class Parts(Protocol):
     servo_bus: Bus
     imu_bus: Bus
     servos_powered: bool
-
-    @property
-    def pins(self) -> Pins: ...
+    pins: Pins
 
 
 class FaultInjector:

@@ -13,6 +13,7 @@ from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
 from simulation.chips.pca9685 import SILENT, Pca9685, Pulses
+from simulation.chips.pins import Pins
 from simulation.chips.sensing import Sensing
 from simulation.chips.tca9548a import Tca9548a
 from simulation.fault_injection import FaultInjector
@@ -24,25 +25,6 @@ from simulation.world_format import HardwareState
 # Times the test machine's CPU time. Assumed, from published one-core benchmarks.
 SLOWDOWNS = {"pi5": 1.5, "pi4": 3.75}
 _PARTS, _NOISE, _CALIBRATION = range(3)  # independent streams from one seed
-
-
-class Pins:
-    """The stop button, and the input that the PCA9685's spare channel is looped back to."""
-
-    def __init__(self, pca: Pca9685, loopback_channel: int) -> None:
-        self._pca, self._channel = pca, loopback_channel
-        self.pressed = False
-        self.pack_mv = 0  # as when no divider is wired
-
-    def button(self) -> bool:
-        return self.pressed
-
-    def battery_mv(self) -> int:
-        return self.pack_mv
-
-    def period_ns(self) -> int:
-        self._pca.advance(self._pca.period_s)  # timing a cycle means waiting for one
-        return round(self._pca.period_s * 1e9) if self._pca.pulses_us[self._channel] else 0
 
 
 class SimulatedHardware:
@@ -90,7 +72,8 @@ class SimulatedHardware:
         self.faults = Schedule(timed, lambda: self._now - self._started_s)
         self._injector = FaultInjector(self, timed)
         if scenario:
-            self._hold_starting_pose()
+            plugged = zip(assembly.channels, self.world.holding_pulses_us(), strict=True)
+            self.pca.start_pulsing({channel: us for channel, us in plugged if channel is not None})
         self._injector.before_opening()
 
     @property
@@ -198,10 +181,6 @@ class SimulatedHardware:
         self._sensing.feel(felt)
         self._steps += len(felt)
         self._now = self._stepped_s = self._started_s + self._steps * STEP_S
-
-    def _hold_starting_pose(self) -> None:
-        plugged = zip(self.assembly.channels, self.world.holding_pulses_us(), strict=True)
-        self.pca.start_pulsing({channel: us for channel, us in plugged if channel is not None})
 
     def _random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([stream, self.seed])

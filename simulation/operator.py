@@ -59,12 +59,9 @@ class SimulatedOperator:
         """What a kitchen scale shows, to the gram."""
         return round(self._hardware.world.mass_kg + self._random.normal(0, SCALE_ERROR_KG), 3)
 
-    def put_piece_in(self, jaw: str) -> None:
-        """On the bench, hold a piece of the pole where the jaws will close on it."""
-        self._hardware.world.put_piece_in(jaw)
-
-    def take_piece_out(self, jaw: str) -> None:
-        self._hardware.world.put_piece_in(jaw, present=False)
+    def put_piece_in(self, jaw: str, present: bool = True) -> None:
+        """On the bench, hold a piece of the pole where the jaws close on it, or take it away."""
+        self._hardware.world.put_piece_in(jaw, present)
 
     def jaw_is_straining(self, jaw: str) -> bool:
         """Whether it hums and holds the piece hard. One that has cut out is quiet and slack."""

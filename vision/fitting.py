@@ -54,10 +54,6 @@ class Verdict:
         fits = self.likeliest.top < self.place + ALONG[-3] and self.likeliest.width < OUT[-3]
         return self.stands > STANDS and bool(fits)
 
-    @property
-    def is_confident(self) -> bool:
-        return self.confidence > CONFIDENT
-
 
 def views_of(bands: Sequence[Band], place: float) -> list[Band]:
     """Three from the most aslant to the steepest, of which two may be the same; or none."""

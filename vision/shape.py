@@ -13,7 +13,7 @@ import numpy as np
 
 from planning.motion import Array
 from planning.problem import Point
-from vision.fitting import Verdict
+from vision.fitting import CONFIDENT, Verdict
 from vision.sightings import PLACE_ERROR_M, RESTING_ERROR, Edge, Sighting, Track, by_pose
 
 FENCE_M = 0.6  # the fence starts this far above the foot, and this far out
@@ -100,7 +100,7 @@ def with_verdict(shape: Shape, verdict: Verdict, foot: float) -> Shape:
         for out in (0.0, extent.width)
     ]
     shape = replace(shape, fence=_hull(np.vstack([shape.fence, corners])))
-    if shape.error < SURE_M and not verdict.is_confident:
+    if shape.error < SURE_M and verdict.confidence <= CONFIDENT:
         return shape
     height, width = np.maximum((likeliest.top - likeliest.bottom, likeliest.width), SIZES[0])
     error = min(shape.error, SURE_M / 2 / max(verdict.confidence, 0.25))

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 
 from bringup.bench import Bench, Interrupted
+from bringup.operator import Hands
 from bringup.station import Station
 from config.calibration import Calibration
 from config.errors import HardwareError, InputError
@@ -26,9 +26,6 @@ from pcrobot.output import Exit, messages
 from runtime.backends.simulated import read_build
 from runtime.lengths import section_of
 from runtime.session import Session, open_session
-
-if TYPE_CHECKING:
-    from simulation.operator import SimulatedOperator
 
 
 class BenchNote:
@@ -124,16 +121,14 @@ def open_context(
     robot = robot or load_robot(flags.robot_file)
     with open_flagged_session(flags, robot, scenario, calibration) as session:
         operator = Operator(hands_of(session), flags.yes)
-        with at_the_bench(session, operator, BenchNote(flags), session.clock) as context:
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, signal.default_int_handler)
-            try:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+        try:
+            with at_the_bench(session, operator, BenchNote(flags), session.clock) as context:
                 yield context
-            except (KeyboardInterrupt, Interrupted) as stop:
-                context.bench.halt()
-                why = str(stop) or "interrupted"
-                messages.print(f"\nStopped: {why}. The servos stay as they are.")
-                raise typer.Exit(Exit.HELD) from None
+        except (KeyboardInterrupt, Interrupted) as stop:
+            messages.print(f"\nStopped: {str(stop) or 'interrupted'}. The servos stay as they are.")
+            raise typer.Exit(Exit.HELD) from None
 
 
 @contextmanager
@@ -142,20 +137,16 @@ def program_context(session: Session, world: Path | None) -> Iterator[BenchConte
     hands = hands_of(session)
     operator = Unwatched(hands, yes=True) if hands else Operator(None, yes=False)
     note = BenchNote(SessionFlags(sim=bool(hands), world=world))
-    with at_the_bench(session, operator, note, session.clock) as context:
-        try:
+    try:
+        with at_the_bench(session, operator, note, session.clock) as context:
             yield context
-        except KeyboardInterrupt:
-            context.bench.halt()
-            raise
-        except Interrupted as stop:
-            context.bench.halt()
-            raise HardwareError(f"Stopped: {stop}. The servos stay as they are.") from None
-        except typer.Exit:
-            raise HardwareError("The simulated robot has fallen off the pole.") from None
+    except Interrupted as stop:
+        raise HardwareError(f"Stopped: {stop}. The servos stay as they are.") from None
+    except typer.Exit:
+        raise HardwareError("The simulated robot has fallen off the pole.") from None
 
 
-def hands_of(session: Session) -> "SimulatedOperator | None":
+def hands_of(session: Session) -> "Hands | None":
     if session.simulation is None:
         return None
     from simulation.operator import SimulatedOperator
@@ -171,6 +162,9 @@ def at_the_bench(
     context = BenchContext(session, bench, operator, note)
     try:
         yield context
+    except (KeyboardInterrupt, Interrupted):
+        bench.halt()
+        raise
     finally:
         operator.hide_progress()
         if bench.status.mode == SpineMode.BENCH and context.near_pole:

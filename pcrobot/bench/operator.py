@@ -3,20 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from bringup import operator
 from bringup.bench import Interrupted
-from bringup.operator import Hands
+from bringup.operator import Act, Hands
 from config.errors import InputError
 from pcrobot.bench import keyboard
 from pcrobot.output import messages
 from pcrobot.progress import progress_bar
 
-if TYPE_CHECKING:
-    from simulation.operator import SimulatedOperator
-
-Act = Callable[["SimulatedOperator"], None]
 NUDGES = {keyboard.RIGHT: 1, keyboard.LEFT: -1, "+": 1, "=": 1, "-": -1, "]": 10, "[": -10}
 KILOGRAMS_PER = {"kg": 1.0, "g": 1e-3, "lb": 0.45359, "lbs": 0.45359, "oz": 0.02835}
 NEWTONS_PER = {"n": 1.0} | {unit: 9.81 * kg for unit, kg in KILOGRAMS_PER.items()}
@@ -35,9 +30,7 @@ def parse_amount(typed: str, units: Mapping[str, float]) -> float | None:
 
 
 class Operator(operator.Operator):
-    hands: "SimulatedOperator | None"
-
-    def __init__(self, hands: "SimulatedOperator | None", yes: bool) -> None:
+    def __init__(self, hands: "Hands | None", yes: bool) -> None:
         self.hands, self.yes = hands, yes
         self.absent = yes and not hands  # a script is running, so nobody can be asked to look
         self._doing = ""
@@ -82,7 +75,7 @@ class Operator(operator.Operator):
             if (typed := self._ask(f"{question} [y/n]").lower()) in ("y", "yes", "n", "no"):
                 return typed.startswith("y")
 
-    def reads_force(self, question: str, measure: "Callable[[SimulatedOperator], float]") -> float:
+    def reads_force(self, question: str, measure: Callable[[Hands], float]) -> float:
         """A reading from a scale, in newtons."""
         if self.hands:
             newtons = measure(self.hands)

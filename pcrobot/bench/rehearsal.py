@@ -16,7 +16,9 @@ from runtime.session import Session, open_session
 
 
 @contextmanager
-def rehearsed(flight: Flight, tell: Callable[[str], None] = lambda news: None) -> Iterator[Flight]:
+def rehearsed(
+    flight: Flight, tell: Callable[[str], None] = lambda news: None, mounted: bool = True
+) -> Iterator[Flight]:
     """The flight, with its robot set up and mounted in a world that lasts as long as the block."""
     if flight.build is None or flight.build.precalibrated or flight.world:
         yield flight
@@ -25,7 +27,8 @@ def rehearsed(flight: Flight, tell: Callable[[str], None] = lambda news: None) -
     with tempfile.TemporaryDirectory(prefix="pcrobot-") as folder:
         flight = replace(flight, world=Path(folder, "world.json"))
         set_up(flight)
-        mount(flight)
+        if mounted:
+            mount(flight)
         yield flight
 
 

@@ -12,20 +12,8 @@ from pcrobot.output import show
 
 group = typer.Typer(name="analyze", no_args_is_help=True)
 
-
-class WallMove(StrEnum):
-    DRIVE = "drive"
-    INCHWORM = "inchworm"
-    OBSTACLE = "obstacle"
-    INSIDE = "inside"
-    OUTSIDE = "outside"
-
-
-class RoverCase(StrEnum):
-    SLOPE = "slope"
-    CIRCLE = "circle"
-    BUMPS = "bumps"
-    TERRAIN = "terrain"
+WallMove = StrEnum("WallMove", ["drive", "inchworm", "obstacle", "inside", "outside"])
+RoverCase = StrEnum("RoverCase", ["slope", "circle", "bumps", "terrain"])
 
 
 def _print_example(context: typer.Context, asked: bool) -> None:

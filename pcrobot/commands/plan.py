@@ -29,28 +29,25 @@ def plan(
     Example: pcrobot plan paper-multistep --pace fast --plot climb.png
     """
     from config.origins import with_real_grip
-    from config.robot import load_robot
-    from config.scenario import find_scenario, load_scenario
     from planning.motion import NoPlan
     from planning.problem import Pace as PlanningPace
     from planning.problem import Problem
+    from reports.figures import FORMATS, check_plot
     from reports.plans import summary
-    from runtime.flight import check_start
+    from runtime.api.building import as_climb
     from runtime.strategies import plan_by, read_strategy
 
-    robot = load_robot(robot_file)
-    course = load_scenario(scenario, robot)
-    problem = Problem.from_scenario(with_real_grip(robot, course), course)
     if plot:
-        from reports.plans import pictures
-
-        pictures.check_format(plot)
+        check_plot(plot, (*FORMATS, ".gif"))
     _warn_of_compiling()
-    check_start(problem, find_scenario(scenario))
+    robot, course = as_climb(scenario, robot_file)
+    problem = Problem.from_scenario(with_real_grip(robot, course), course)
     with redirect_stdout(sys.stderr):  # whatever a user's planner prints
         chosen, speed = read_strategy(strategy), PlanningPace(pace)
         result = plan_by(chosen, problem, speed)
     if plot and not isinstance(result, NoPlan):
+        from reports.plans import pictures
+
         pictures.draw(problem, result, plot)
     if as_json:
         print_json(summary.with_flight_time(problem, result, course, speed, chosen))

@@ -70,7 +70,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     ]
     yield titled_table(f"{speeds}: {summary['motion']}{turn}", ["", *ENDS], rows)
     if None in settling:
-        yield ("A balanced caster leads its pivot; any disturbance swings it round.")
+        yield "A balanced caster leads its pivot; any disturbance swings it round."
     slowest, outer = limit["inner_wheel_rad_s"]
     yield (
         f"The {limit['swivel_deg']:g}° swivel limit is {'kept' if limit['kept'] else 'exceeded'}. "

@@ -87,7 +87,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     headers = ["move", "phase", "time, s", *(f"τ{joint}, N·m" for joint in JOINTS)]
     yield titled_table("Phases, with each joint's peak torque", headers, phases)
     yield titled_table("Suction over each whole move", ["move", *WINDOW_HEADERS], suctions)
-    yield ("Above the most, the belts stall. No safety factor is included.")
+    yield "Above the most, the belts stall. No safety factor is included."
 
 
 def draw_robot(axes: "Axes", solids: Boxes, outlines: list[Array], colours: list[str]) -> None:

@@ -62,7 +62,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
         map(window_row, summary["suction"]),
     )
     if not summary["clear"]:
-        yield ("This pose comes within the clearance of the wall or of the robot itself.")
+        yield "This pose comes within the clearance of the wall or of the robot itself."
 
 
 def plot(robot: WallClimber, angles_deg: ArrayLike, path: Path) -> None:

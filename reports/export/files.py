@@ -64,12 +64,12 @@ def _check(log_path: Path | None, outputs: dict[str, Path], speed: float) -> Non
             "pcrobot export climb.mcap --csv climb.csv."
         )
     if "video" in outputs:
-        check_video(outputs["video"], speed)
+        _check_video(outputs["video"], speed)
     for name, path in outputs.items():
         check_output(path, KINDS[name])
 
 
-def check_video(path: Path, speed: float) -> None:
+def _check_video(path: Path, speed: float) -> None:
     if path.suffix.lower() not in CODINGS:
         raise InputError(f"{path}: cannot make this kind of video; use {', '.join(CODINGS)}.")
     if path.exists() and not path.is_file():

@@ -8,6 +8,8 @@ from runtime.formats.header import LogHeader
 from runtime.formats.topics import Message
 from runtime.log.reader import FlightLog
 
+NO_TICKS = "the log is cut off before its first tick; give another."
+
 
 @dataclass
 class Moment:
@@ -21,7 +23,7 @@ class Moment:
 
 def header_of(log: FlightLog) -> LogHeader:
     if log.header is None:
-        raise InputError(f"{log.path}: the log is cut off before its first tick; give another.")
+        raise InputError(f"{log.path}: {NO_TICKS}")
     with log.understanding():
         return LogHeader.read(log.header)
 
@@ -43,5 +45,5 @@ def moments(log: FlightLog) -> Iterator[Moment]:
         elif moment and topic == "/events":
             moment.events.append(str(message["message"]))
     if moment is None:
-        raise InputError(f"{log.path}: the log is cut off before its first tick; give another.")
+        raise InputError(f"{log.path}: {NO_TICKS}")
     yield moment

@@ -53,7 +53,7 @@ def describe(result: dict[str, Any]) -> Iterator[RenderableType]:
         zip(result["width_mm"], *result["height_mm"].values(), strict=True),
     )
     paper = result["paper"]
-    yield (f"The paper's limits: {paper['height_mm']} mm high or {paper['width_mm']} mm wide.")
+    yield f"The paper's limits: {paper['height_mm']} mm high or {paper['width_mm']} mm wide."
 
 
 def draw(result: dict[str, Any], figure: "Figure") -> None:

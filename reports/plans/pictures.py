@@ -13,7 +13,7 @@ from planning.loads import centres_of_mass
 from planning.motion import Array, Move, Plan
 from planning.outline import Outline
 from planning.problem import Problem, Stance
-from reports.figures import FORMATS, check_plot, drawing
+from reports.figures import drawing
 from runtime.unknown_pole import mounted_stride_mm
 
 if TYPE_CHECKING:
@@ -23,10 +23,6 @@ BODY_COLOURS = ("#d55e00", "#7f8c99", "#4d5a66", "#7f8c99", "#0072b2")
 POLE, OBSTACLE, GOAL = "#c9b08a", "#333333", "#009e73"
 FLASHES, MOST_PANELS, COLUMNS = 7, 18, 6
 FRAME_S, MOST_FRAMES, FRAME_PIXELS = 0.05, 300, (420, 560)
-
-
-def check_format(path: Path) -> None:
-    check_plot(path, (*FORMATS, ".gif"))
 
 
 def draw(problem: Problem, plan: Plan, path: Path) -> None:

@@ -57,7 +57,7 @@ def climb_speed(plan: Plan) -> float:
 
 def describe(problem: Problem, plan: Plan) -> Iterator[RenderableType]:
     if not plan.moves:
-        yield ("Both grippers are past the goal already.")
+        yield "Both grippers are past the goal already."
         return
     yield titled_table(
         "Moves",
@@ -86,7 +86,7 @@ def describe(problem: Problem, plan: Plan) -> Iterator[RenderableType]:
         titles = "obstacle", "move", "mode", "gap mm", "stride mm", "critical mm", "window mm/s"
         yield titled_table("Crossings", titles, crossed)
     count = f"{len(plan.moves)} move{'s' if len(plan.moves) > 1 else ''}"
-    yield (f"{count} in {plan.duration:.1f} s: {climb_speed(plan) * 1e3:.1f} mm/s.")
+    yield f"{count} in {plan.duration:.1f} s: {climb_speed(plan) * 1e3:.1f} mm/s."
 
 
 def _move(move: Move) -> Table:

@@ -75,9 +75,6 @@ class CampaignFolder:
         with writing(self.results):
             self.results.unlink(missing_ok=True)
 
-    def failure_folder(self, number: int) -> Path:
-        return self.path / f"run-{number}"
-
     def take_robot(self, flight: Flight, build_number: int) -> None:
         """Put a set-up robot in the flight's world. The set-up is done once for each build."""
         assert flight.world and flight.build

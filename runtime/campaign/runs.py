@@ -51,7 +51,7 @@ class Runner:
         run = self.fly_as(number, replace(flight, log=log), watchers)
         if not run.failed and not run.crashed:
             return run
-        folder = self.folder.failure_folder(number)
+        folder = self.folder.path / f"run-{number}"
         then_down = run.down is not None
         run = replace(run, commands=write_out(flight, folder, self.robot_file, then_down))
         if not self.shrinks or not run.failed:

@@ -52,7 +52,7 @@ def assert_sound(flown, since=Mode.CHECKING):
 def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode, link):
     strike = striking(lambda _, report: report.mode == mode)
     faults = [f"{kind}@{LATER}"] + ["host-stall@0"] * (mode == Mode.PAUSED)
-    alarms = [Fault(FaultCode.OBSTACLE_IN_WAY, "a false alarm")] * (mode == Mode.RETREATING)
+    alarms = [Fault(FaultCode.SWING_LATE, "a false alarm")] * (mode == Mode.RETREATING)
 
     def meddle(session, climber, tick):
         strike(session, tick)

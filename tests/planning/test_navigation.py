@@ -100,7 +100,8 @@ def test_a_path_is_checked_as_it_will_be_played(robot):
 def test_a_path_that_is_bent_to_an_uneven_stance_keeps_the_battery_off_its_link(robot):
     for belief, planned in list(steps(believed(robot)))[:3]:
         chain = Feasibility(belief, 1.0).scene.mechanism.chain
-        uneven = chain.reseat(belief.rest.angles + [-0.09, 0.09, 0.09, -0.09], belief.rest.stance)
+        sag = np.array([-0.09, 0.09, 0.09, -0.09])
+        uneven = chain.reseat(belief.rest.angles + sag, belief.rest.stance)
         played = recheck(replace(belief, rest=replace(belief.rest, angles=uneven)), planned)
         assert played is None or played.path[:, 0].min() > np.radians(-90)
 
