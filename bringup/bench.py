@@ -129,7 +129,7 @@ class Bench:
         self.play(rows[1:])
 
     def play(self, rows: Sequence[Row]) -> list[Status]:
-        """Play the rows as they are, and return every status seen meanwhile."""
+        """Play the rows as they are, and return the statuses."""
         seen: list[Status] = []
         self.status, finished = self._run(play(self.status, rows), seen)
         if self.status.stop == messages.Stop.BUTTON:
@@ -262,7 +262,7 @@ def collisions(robot: Robot, angles: ArrayLike) -> list[str]:
     every_pair = itertools.combinations(range(len(parts)), 2)
     pairs = [(a, b) for a, b in every_pair if not parts[a].may_overlap(parts[b])]
     corners = outline.corners(Chain.of(robot).frames(angles, 0, 0.0))[:, pairs]
-    # Two rectangles are apart if their shadows are, along any one of their edges.
+    # Two rectangles are apart if their shadows on any edge are.
     edges = np.diff(corners[..., :3, :], axis=-2).reshape(*corners.shape[:2], 4, 2)
     shadows = np.einsum("nprcx,npex->nperc", corners, edges)
     overlap = (shadows.min(-1).max(-1) < shadows.max(-1).min(-1)).all(-1)

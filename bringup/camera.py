@@ -32,7 +32,7 @@ PLAIN = (
 
 
 def calibrate_camera(station: Station) -> str | None:
-    """Saves what it measures. Gives a note for the user if something is amiss."""
+    """Saves what it measures. Returns a note if something is amiss."""
     bench = station.bench
     try:
         camera, _ = station.open_camera()
@@ -73,7 +73,7 @@ def _photograph_room(station: Station, camera: Camera) -> tuple[list[Image], Arr
         images.append(_next_picture(bench, camera))
     bench.move({"j0": 0.0, "j3": 0.0})
     measured = np.array(headings)
-    # The vice does not move, so all the readings of g2's IMU are of one heading.
+    # The vice does not move, so g2's IMU has one heading throughout.
     measured[:, -1] = np.angle(np.exp(1j * measured[:, -1]).mean())
     angles = np.array([joint_angles(each) for each in measured])
     return images, chain.frames(angles, 1, 0.0)[:, 0]

@@ -178,7 +178,7 @@ class Calibration(Settings):
         return any(jaw.pole_mm for jaw in self.jaws.values())
 
     def updated(self, newer: "Calibration") -> "Calibration":
-        """This calibration, with whatever `newer` has measured taking its place."""
+        """With whatever `newer` has measured laid over it."""
         entries = dict(self)
         for key, value in newer:
             if value is not None:

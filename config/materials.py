@@ -1,4 +1,4 @@
-"""What a pole is made of: the material's name, and the figures that go with it."""
+"""A pole's material: its name, and the figures that go with it."""
 
 from typing import Annotated
 

@@ -59,7 +59,7 @@ class Budget:
         return self._endurance.battery_s - self.used_s
 
     def hold_s(self, way_down_s: float) -> float:
-        """How long the robot may hold on where it is before it must start down."""
+        """How long the robot may stay before it must start down."""
         battery_s = self.battery_s - Reserves.WAY_DOWN * way_down_s
         return max(0.0, min(self.jaws_s(way_down_s), battery_s))
 

@@ -174,7 +174,7 @@ class Climber:
         expected, resting = player.expected_angles, not status.moving
         self._state = estimator.update(time_s, samples, valid, expected, resting)
         if self.armed and (alarm := self.mission.navigator.observe(self._state)):
-            self._supervisor.raise_alarm(alarm)
+            self._supervisor.alarm = alarm
 
     def _spend(self, seconds: float, status: Status | None) -> None:
         """Jaws go on squeezing whether or not the spine is heard from."""

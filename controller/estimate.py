@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Estimation, Landing, Proving, Routing
+from config.tuning.control import Estimation, Landing, Proving, Routing, Supervision
 from controller.headings import HeadingFilter
 from controller.links.imu import Samples, resting_headings
 from controller.links.messages import TICK_S
@@ -37,7 +37,7 @@ POSE = record(
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """What the robot believes about itself on one tick, in the pole's plane."""
+    """What the robot believes on one tick, in the pole's plane."""
 
     time_s: float  # when the IMUs were read, on the obstacles' clock
     frames: Array  # (5, 3): x, y and heading of each body
@@ -130,6 +130,8 @@ class Estimator:
         self.swinging = False
         if self.tilt(self.holder) > self.seat_tilt + Proving.ROCK_RAD:  # its jaws are creeping open
             self.proof = None
+        if self.tilt(self.holder) > Supervision.SLIPPING_RAD:  # too far to carry another swing
+            self.distrust_holder()
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)

@@ -1,4 +1,4 @@
-"""How far past its goal a servo must be told to go, to get there under load."""
+"""How far past its goal a servo must be sent, to get there under load."""
 
 from typing import Any
 

@@ -39,9 +39,9 @@ def seat(
         step, path = joint_step(chain, angles, holder, -error, tolerance), [here]
         # Where friction holds it off its seat, pushing ever harder would end in a leap.
         if error[1] < tolerance[1] and abs(error[0]) > tolerance[0]:
-            path = [changed(here, JOINTS, angles + lift(chain, angles, holder)), here, here]
+            path = [changed(here, JOINTS, angles + lift(chain, angles, holder))] * 3 + [here] * 2
             step *= 0.5 if attempt else 0.0
-        player.nudge = np.clip(player.nudge + step, -0.1, 0.1)
+        player.nudge = np.clip(player.nudge + step, -0.2, 0.2)
         ramps = map(ramp, [here, *path], path, [Landing.CORRECTION_S] * len(path))
         yield from player.follow(np.vstack(list(ramps)), tracked=False)
         before, error = error, (yield from _settle(estimator, place, tolerance, rest))
@@ -55,7 +55,7 @@ def seat(
 
 
 def _settle(estimator: Estimator, place: Array, tolerance: Array, rest: Resting) -> Activity[Array]:
-    """Wait for the gripper to be seated, or to come to rest. Returns its error."""
+    """Wait until the gripper is seated or at rest. Returns its error."""
     for _ in range(Tracking.RINGING_ROWS):
         yield from rest(TICK_S)
         error = estimator.free_grip() - place

@@ -61,7 +61,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             was_tugged = pull.tug is not None and watch.row * TICK_S < 4 * Proving.QUICK_LOAD_S
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
-            if was_tugged and not failure:
+            if was_tugged and not failure and seated < Landing.REACH[2] - Proving.ROCK_RAD / 2:
                 return Finding(pull.wanted, Failure.CAME_AWAY)
             was_closed = (failure or pull.tug is not None) and watch.failure == Failure.CAME_AWAY
             return Finding(pull.wanted, Failure.LEVERED if was_closed else watch.failure)

@@ -33,7 +33,7 @@ class Consent:
         self._asked: Action | None = None
 
     def withdraw(self) -> None:
-        """The action that the user was asked about is not to be made after all."""
+        """Cancel the action that the user was asked about."""
         self._asked = None
 
     def next_step(self, navigator: Navigator, state: State) -> Step | None:

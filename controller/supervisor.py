@@ -59,7 +59,7 @@ class Supervisor:
         self.mode = Mode.CHECKING
         self.committed = False  # the swing is far enough on that landing beats turning back
         self.hold: Fault | None = None  # once set, it stays
-        self.alarm: Fault | None = None  # the navigator's, until it is next asked for a step
+        self.alarm: Fault | None = None  # the camera's, until it is next asked for a step
         self.time = Timekeeper()
         self.computer_is_late = False  # once it has been, the rest of the flight is made slowly
         self._imus = imus
@@ -84,11 +84,6 @@ class Supervisor:
             self.hold = self.hold or Fault(FaultCode.STOPPED, stop)
         elif response == Response.HOLD or self._paused_ticks > Supervision.LONGEST_PAUSE_TICKS:
             self.hold = self.hold or fault
-
-    def raise_alarm(self, alarm: Fault) -> None:
-        """Of two alarms, the one that does more to a swing stands."""
-        alarms = filter(None, (self.alarm, alarm))
-        self.alarm = max(alarms, key=lambda each: each.code.responses[Mode.SWINGING])
 
     def response(self, fault: Fault) -> Response:
         if self.hold:

@@ -17,7 +17,7 @@ from planning.motion import Array
 
 BETWEEN_ROWS = 3  # times at which the path is compared, from one row to the next
 
-# What one row of a path asks of the joints, and how far they may fall short of it.
+# What one row of a path asks of the joints, and how far they may stray.
 ROW = record(angles=(float, 4), speeds=(float, 4), allowed=(float, 4), stalled_after=(float, 4))
 WATCH = record(
     compliance=(float, 4), nudge=(float, 4), tempo=float, owed=(float, 4), ahead=(float, 4)

@@ -1,4 +1,4 @@
-"""Before any command runs, see that no file it is given could overwrite another."""
+"""Refuse a command if one of its files could overwrite another."""
 
 import errno
 import functools

@@ -1,4 +1,4 @@
-"""What `climb` and `down` share: flying with a display, and saying how it ended."""
+"""What `climb` and `down` share: the display, and the closing message."""
 
 import sys
 from contextlib import redirect_stdout

@@ -1,4 +1,4 @@
-"""Search for a route, shape its swings, and search again around any that fail."""
+"""Search for a route, shape its swings, and route around any that fail."""
 
 import math
 

@@ -30,7 +30,7 @@ HOPELESS = 30.0  # in penalties
 
 
 class SwingOptimiser:
-    """Holds one swing's control points and duration while they are improved."""
+    """Improves one swing's control points and duration."""
 
     def __init__(self, task: Task, path: Array, duration: float) -> None:
         """Start from `path` (n, 4), which is evenly spaced in time."""

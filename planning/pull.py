@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from config.tuning.control import Proving
+from config.tuning.control import Learning, Proving
 from planning.grip import NO_LOAD, GripLimits, GripLoad
 from planning.kinematics import lift
 from planning.model import RobotModel
@@ -114,9 +114,12 @@ class Pulls:
         return np.asarray(turns - np.linalg.pinv(jacobian)[:, 1] * into_pole)
 
     def _rock(self) -> tuple[Array, float]:
+        """A joint keeps farther from the end of its range, the more it may stray under load."""
         turns: Array = -np.asarray(np.linalg.pinv(self._jacobian), float)[:, 2]
         lowest, highest = joint_ranges(self._mechanism)
         room = np.where(turns < 0, self._angles - lowest, highest - self._angles)
+        lead = self._model.each("compliance") * self._model.each("stall_torque")
+        room -= Learning.MODEL_ERROR * lead
         return turns, float((room.clip(0) / abs(turns).clip(1e-3)).min())
 
     def _against_friction(self, pushes: Array) -> Array:

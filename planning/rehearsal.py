@@ -1,4 +1,4 @@
-"""A whole climb as the navigator would make it, if every action went as planned."""
+"""The navigator's whole climb, if every action went as planned."""
 
 from dataclasses import dataclass, replace
 

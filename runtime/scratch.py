@@ -37,7 +37,7 @@ def name_of(folder: Path) -> str:
 
 
 def make_scratch(folder: Path) -> None:
-    """Make it if possible, and clear away those of robots that no longer exist."""
+    """Make it if possible, and delete those of robots that are gone."""
     with suppress(OSError):
         scratch = scratch_of(folder)
         for other in scratch.parent.iterdir():

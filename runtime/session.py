@@ -170,7 +170,7 @@ class Session:
         return tick
 
     def step(self) -> Tick:
-        """Tick until the robot has made one more grip, or the flight has ended."""
+        """Tick until the next grip, or the end of the flight."""
         grips = self.climber.mission.grips
         tick = self.tick()
         while not self.outcome and self.climber.mission.grips == grips:

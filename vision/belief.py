@@ -115,6 +115,13 @@ class Belief:
             return self.keep_out
         return Obstacle.box(box.bottom(), min(box.height, UNSIZED[0]), box.width, margin=SURE_M)
 
+    def is_part_of(self, other: "Belief") -> bool:
+        """From above, an edge of a fitting can pass for another."""
+        own, box = self.likeliest, other.likeliest
+        is_within = box.bottom() < own.bottom() and own.top() < box.top() + box.margin
+        is_still = not (own.speed or box.speed)
+        return other.is_sure and is_still and is_within and own.width < box.width
+
     def misfit(self, sighting: Sighting) -> float:
         """Below 1 if this could be what was sighted."""
         if self.source == "touch":

@@ -24,7 +24,7 @@ class LensFit:
 
 
 def find_corners(image: Image, board: tuple[int, int]) -> Corners | None:
-    """The board's inner corners, (n, 2), or None unless all of them are seen."""
+    """The board's inner corners, (n, 2), or None unless all are seen."""
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     scale = min(1.0, SEARCH_PX / max(grey.shape))
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

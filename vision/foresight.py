@@ -1,4 +1,4 @@
-"""What the camera would show from many poses at once, to choose one of them by."""
+"""What the camera would show from each of many poses."""
 
 import math
 from collections.abc import Iterable

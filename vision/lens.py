@@ -99,7 +99,7 @@ class Lens:
         )
 
     def too_small(self, size_px: tuple[int, int]) -> str | None:
-        """Why a picture of this width and height is no evidence, if it is not."""
+        """Why a picture of this size is no evidence, if it is not."""
         along = size_px[0 if self.turn_deg % 180 else 1]
         if along >= FEWEST_PX:
             return None

@@ -1,4 +1,4 @@
-"""The map of a pole: its obstacles, and how well the rest of it has been seen."""
+"""A pole's map: its obstacles, and how well the rest has been seen."""
 
 import base64
 import math
@@ -79,6 +79,7 @@ class Map:
                 suspects = (*suspects, (foot - doubt - width, 2 * doubt + width + CELL_M, width))
             else:
                 standing.append(each)
+        standing = [each for each in standing if not any(map(each.is_part_of, standing))]
         feet = [each.track.at(time_s) for each in standing]
         suspects = tuple(s for s in suspects if not any(0 < x - s[0] < s[1] for x in feet))
         return replace(self, beliefs=tuple(standing), suspects=suspects)

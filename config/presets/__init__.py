@@ -1,4 +1,4 @@
-"""Figures for common servos and pole materials, each with where it comes from."""
+"""Figures for common servos and pole materials, each with its source."""
 
 import tomllib
 from collections.abc import Mapping
@@ -47,7 +47,7 @@ def material_presets() -> tuple[Preset, ...]:
 
 
 def find_preset(presets: tuple[Preset, ...], name: str) -> Preset | None:
-    """The preset with this name or another of its names, in any letter case."""
+    """By any of its names, in any letter case."""
     wanted = plain_name(name)
     for preset in presets:
         if wanted in map(str.lower, (preset.name, *preset.also)):

@@ -33,7 +33,7 @@ POSE_S = 1e-5  # the work of foreseeing one view
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """`tried` has the camera's x and y at the looks that have been made lately."""
+    """`tried` has the camera's x and y at the latest looks."""
 
     setup: Setup
     map: Map

@@ -15,7 +15,7 @@ class Frame(Protocol):
 
     @property
     def image(self) -> Image:
-        """Its pixels. A simulated frame is drawn only if they are asked for."""
+        """A simulated frame is drawn only when this is read."""
 
 
 class Camera(Protocol):

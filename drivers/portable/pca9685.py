@@ -51,7 +51,7 @@ class _Block:
 
 
 class Pca9685:
-    """`verified` says whether the last `send` found everything as it should be."""
+    """`verified` says whether the last `send` found the chip in order."""
 
     def __init__(self, bus: Bus, address: int, channels: "list[int]") -> None:
         self.verified = False

@@ -1,4 +1,4 @@
-"""Drive the rover along a route, and check that its legs can follow all the way."""
+"""Drive the rover along a route, and check that its legs can follow."""
 
 import math
 from dataclasses import dataclass

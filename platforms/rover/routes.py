@@ -1,4 +1,4 @@
-"""Where the body goes in the paper's three cases, and over a user's own terrain."""
+"""The body's route in the paper's three cases, and on a user's terrain."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""`pcrobot analyze pole`: the statics of the pole climber standing on the pole."""
+"""`pcrobot analyze pole`: the statics of the robot on the pole."""
 
 from collections.abc import Iterator
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What a report shows, gathered from a log in one pass. It is of a bounded size."""
+"""A report's contents, of a bounded size, from one pass over a log."""
 
 import base64
 import math

@@ -83,7 +83,7 @@ def _robot(axes: "Axes", problem: Problem, corners: Array, opacity: float) -> No
 
 
 def _animate(problem: Problem, plan: Plan, path: Path) -> None:
-    """In real time where that takes few enough frames, and sped up otherwise."""
+    """In real time, or sped up if that takes too many frames."""
     from PIL import Image, ImageDraw
 
     count = min(MOST_FRAMES, math.ceil(plan.duration / FRAME_S)) + 1

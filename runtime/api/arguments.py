@@ -1,4 +1,4 @@
-"""Check what a program passes, as strictly as a command's flags are checked."""
+"""Check a program's arguments as strictly as a command's flags."""
 
 import difflib
 import functools

@@ -97,7 +97,7 @@ class Runner:
 
 
 class _Strikes:
-    """A watcher that notes the controller's mode as each fault's time comes."""
+    """Notes the controller's mode as each fault strikes."""
 
     def __init__(self, flight: Flight) -> None:
         self._due_s = [fault.at_s or 0.0 for fault in parse_faults(flight.faults)]

@@ -124,7 +124,7 @@ def _tightest_first(found: Iterable[Margin]) -> tuple[Margin, ...]:
 
 
 def _assumed(robot: Robot, scenario: Scenario, calibration: Calibration) -> Iterator[str]:
-    """What the verdict rests on that was neither measured nor given by the user."""
+    """The figures behind the verdict that were neither measured nor given."""
     material = scenario.pole.material
     unmeasured = [name for name in JOINTS if name not in calibration.dynamics]
     used = [f"servo.{name}.{key}" for name in unmeasured for key in IDENTIFIED]

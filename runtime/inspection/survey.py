@@ -1,4 +1,4 @@
-"""Turn a flight's shots into the pole's face and photographs, once it has ended."""
+"""Turn an ended flight's shots into the pole's face and photographs."""
 
 import math
 from collections.abc import Iterable, Sequence

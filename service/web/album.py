@@ -69,7 +69,7 @@ class Album:
         raise Unreadable(f"{path}: a later pcrobot wrote it; upgrade to open it.")
 
     def begin(self, place: Message) -> str:
-        """Returns the name of the present mounting's, which is made if need be."""
+        """Name the present mounting's inspection, and make it if need be."""
         name = name_for(place)
         with self._lock:
             if not (self.root / name / RECORD).exists():

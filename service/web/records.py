@@ -88,7 +88,7 @@ class Amendment(Text):
 
 
 def records(album: Album, collector: Collector, flights: Flights) -> APIRouter:
-    """Those that are not async are run in threads, as they wait for the disk."""
+    """Those that wait for the disk are not async, so run in threads."""
     router = APIRouter(responses={404: {"description": "There is no such record"}})
     up_to_date = [Depends(collector.collect)]
 

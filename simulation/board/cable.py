@@ -72,7 +72,7 @@ class Cable:
 
     @property
     def full(self) -> bool:
-        """Whether the host has left so much unread that it will take no more."""
+        """Whether the host's buffer is full of unread bytes."""
         return self._ends is not None and waiting_bytes(self._ends[1]) >= HOST_BUFFER_BYTES
 
     def to_host(self, data: bytes) -> None:

@@ -1,1 +1,1 @@
-"""Register-level stand-ins for the robot's I2C chips and the bus between them."""
+"""Register-level stand-ins for the robot's I2C chips and their bus."""

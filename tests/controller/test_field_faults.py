@@ -57,7 +57,9 @@ def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode,
     def meddle(session, climber, tick):
         strike(session, tick)
         if alarms and tick.report.phase == "stride":
-            climber._supervisor.raise_alarm(alarms.pop())
+            climber._supervisor.alarm = alarms.pop()
+        elif tick.report.mode == Mode.RETREATING:
+            climber._supervisor.alarm = None
 
     scenario = far if mode == Mode.FEELING else short
     flown = climb("free-climb", *faults, scenario=scenario, link=link, each_tick=meddle)

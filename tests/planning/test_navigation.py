@@ -20,8 +20,10 @@ from planning.navigation import decide, land, recheck, set_off
 from planning.odometry import Odometry
 from planning.planner import start_of
 from planning.problem import Obstacle, Pace, Problem, Stance
+from planning.pull import Pulls
 from planning.retime import _within_pack, demand
 from planning.scene import Scene
+from planning.self_clearance import joint_ranges
 from tests.thorough import sampled
 
 
@@ -210,3 +212,13 @@ def test_a_pull_begins_with_a_tug_only_where_open_jaws_would_hit_something(robot
 
     assert tug() is None
     assert tug(Obstacle.box(0.62, 0.055, 0.1)) is not None
+
+
+@pytest.mark.parametrize("tested", [0, 1])
+def test_a_pull_leaves_a_cramped_joint_room_to_stray(robot, tested):
+    rules, angles = Feasibility(believed(robot), 1.0), np.radians([-80, -29, -27, -44])
+    pull = Pulls(rules.scene, rules.model, tested, angles).to_prove(GripLoad(2, 5), gently=False)
+    chain, (lowest, _) = rules.scene.mechanism.chain, joint_ranges(rules.scene.mechanism)
+    assert chain.jacobian(angles, tested)[1:] @ pull.rock == pytest.approx([0, -1], abs=1e-6)
+    assert pull.most_rock > np.radians(4)
+    assert (angles + pull.most_rock * pull.rock > lowest + np.radians(1)).all()

@@ -8,11 +8,12 @@ import pytest
 import shapely
 
 from planning.problem import Obstacle
+from vision.belief import Belief
 from vision.coverage import Coverage, middles
 from vision.expected import Expected
 from vision.lens import ROWS, Viewpoint
 from vision.map import Map
-from vision.perception import Shot, perceive, take_in
+from vision.perception import Shot, _seen_past, perceive, take_in
 from vision.rows import Surface
 from vision.scan import read_rows
 
@@ -154,6 +155,19 @@ def test_a_nearer_view_of_bare_pole_refutes_a_phantom_however_long_it_was_looked
 def test_a_farther_view_does_not_refute_a_near_one():
     near, far = made_up(0, 0.93, 0.135, (1.1, 1.12)), made_up(1, 0.6, 0.135)
     assert len(mapped(near, far).beliefs) == len(mapped(far, near).beliefs) == 1
+
+
+def test_an_edge_of_a_sized_fitting_is_not_a_second_one_but_its_neighbour_is():
+    bracket = Belief.of(Obstacle.box(1.0, 0.045, 0.06, margin=0.004), "camera")
+    for foot, count in ((1.042, 1), (1.06, 2)):
+        sliver = Belief.of(Obstacle.box(foot, 0.003, 0.01, margin=0.004), "camera")
+        assert len(Map.start(0.9).with_beliefs([bracket, sliver], 0.0).beliefs) == count
+
+
+def test_a_steep_view_of_the_pole_below_a_speck_rules_out_a_long_shank():
+    (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
+    seen = _seen_past(far, made_up(1, 1.03, 0.135 * 1.48))
+    assert far.keep_out.bottom() < 1.02 and seen.keep_out.bottom() > 1.06
 
 
 def test_the_camera_does_not_refute_what_was_felt():
