@@ -130,8 +130,8 @@ class Estimator:
         self.swinging = False
         if self.tilt(self.holder) > self.seat_tilt + Proving.ROCK_RAD:  # its jaws are creeping open
             self.proof = None
-        if self.tilt(self.holder) > Supervision.SLIPPING_RAD:  # too far to carry another swing
-            self.distrust_holder()
+        if self.tilt(self.holder) > Supervision.SLIPPING_RAD + Proving.ROCK_RAD / 2:
+            self.distrust_holder()  # it would not last another swing
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)

@@ -101,9 +101,9 @@ class Gait:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
-        if found.failure or found.borne.margin_over(pull.wanted) < 1:
+        if gave := found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
-        if not estimator.sees(gripper):
+        if gave or not estimator.sees(gripper):
             estimator.odometry = estimator.odometry.unwatched()
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated

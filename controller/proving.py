@@ -45,7 +45,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
     seated = max(0.0, estimator.tilt(tested))  # if it was left rocked, it will first return
     watch = _Watch(estimator, player)
-    for _ in range(Supervision.ATTEMPTS):
+    for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
         arches = start[JOINTS] + farther + rock * pull.rock
         path, held_until = _path(player.setpoint, arches, pull, tested, estimator)
@@ -80,7 +80,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
                 return Finding(borne)
             if is_giving or tilt - seated > Proving.ROCK_RAD:
                 return Finding(borne.times([Proving.LASTING_SHARE, 1]))
-        elif tilt - seated > Proving.ROCK_RAD:  # it gave so far that the other was never rocked
+        elif attempt and tilt - seated > Proving.ROCK_RAD:  # soft pads would have stopped giving
             failure = Failure.LEVERED
             break
         farther += strays @ pull.following.T
@@ -103,7 +103,7 @@ def _path(
 ) -> tuple[Array, list[int]]:
     """The setpoints, and the row up to which each push is held."""
     parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
-    seated = estimator.chain.reseat(arches.mean(0), estimator.stance)
+    seated = estimator.chain.reseat(here[JOINTS], estimator.stance)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
     unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:

@@ -128,6 +128,9 @@ class Feasibility(Mover):
                 break
         if isinstance(move, Miss):
             return move
+        end = move.swing.at(np.array([move.swing.duration]))[0][0]
+        if lands and not any(Pulls(usual, self.model, step.gripper, end).utmost):
+            return Miss("seat", abs(step.target - rest.stance[holder]))  # it could not be proved
         known = replace(self._known, grip=scene.grip)
         # What a lower caution has taken off the margins, it makes up by landing gently.
         gap = gripper_gaps(scene, step.gripper, np.array([step.target]))[0]

@@ -9,6 +9,7 @@ from config.tuning.sight import Looks
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
 from planning.kernels.layout import OBSTACLE, OWN, POLE
+from planning.kernels.routes import SAME_SEAT
 from planning.kinematics import Chain
 from planning.motion import Array, NoPlan
 from planning.moves import Step, shortest_swing
@@ -83,17 +84,19 @@ def safely(belief: Belief, hoped: Action) -> Action | None:
 
 def approach(belief: Belief, low: float, high: float) -> Leg:
     """Toward where g2 holds between these places, for g1 to look; empty if it is there."""
+    rest, problem, here = belief.rest, belief.problem, belief.rest.stance.g2
+    if Feasibility(belief, 1.0).first_times(rest, 1)[1] < math.inf:
+        if abs(here - (low + high) / 2) < 0.7 * (high - low):
+            return ()
+    elif low < here < high:  # its grip cannot be proved from this stance, so it needs another
+        low, high = max((low, here - SAME_SEAT), (here + SAME_SEAT, high), key=np.ptp)
     goal, within = (low + high) / 2, (high - low) / 2
-    rest, problem = belief.rest, belief.problem
     # The search would look for a way past one that slides, which only the look can show.
     then_s = rest.time + 2 * Looks.SWING_S
     still = tuple(
         replace(each.shifted(each.speed * then_s), speed=0.0) for each in problem.obstacles
     )
     vantage = replace(problem, goal=goal, within=within, last=1, upward=True, obstacles=still)
-    is_held = rest.holder == 1 or not rest.aloft
-    if is_held and abs(rest.stance.g2 - goal) < 1.4 * within:
-        return ()
     found = decide(replace(belief, problem=vantage))
     return () if isinstance(found, NoPlan) else found
 
@@ -104,15 +107,4 @@ def invert(rules: Feasibility) -> Action | None:
     target = rest.stance.g1 - 0.6 * rules.problem.strides[1]
     is_due = rest.holder == 0 if rest.aloft else rest.stance.upright
     step = rules.make(rest, Step(1, target)) if is_due and rules.problem.may_grip(target) else None
-    return step if isinstance(step, Action) else None
-
-
-def widen(rules: Feasibility) -> Action | None:
-    """Step g1 back, since g2's grip cannot be proved for a look from a narrow stance."""
-    rest, stride = rules.start, 0.95 * rules.problem.strides[1]
-    target = rest.stance.g2 - stride
-    is_narrow = rest.stance.upright and rest.stance.stride < 0.9 * stride and not rest.aloft
-    if not (is_narrow and rules.problem.may_grip(target)):
-        return None
-    step = rules.make(rest, Step(0, target))
     return step if isinstance(step, Action) else None

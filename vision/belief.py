@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 from planning.problem import Obstacle
-from vision.coverage import SLOTS
+from vision.coverage import CELL_M, SLOTS
 from vision.fitting import PLACE_M, SIDE_VIEW_M, Verdict
 from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
 from vision.sightings import Sighting, Track, fit_track, thinned
@@ -24,6 +24,7 @@ UNSIZED = 0.04, 0.13  # the height and width of the paper's block
 WALL = (0, 0), (-OVERHANG_M, 0.13), (-OVERHANG_M, FENCE_M), (FENCE_M, FENCE_M), (FENCE_M, 0)
 
 Source = Literal["camera", "touch", "map"]
+Suspect = tuple[float, float, float]  # a box's foot, height and width
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,19 @@ class Belief:
         if self.is_passed or box.speed or box.width > UNSEEN_M:
             return self.keep_out
         return Obstacle.box(box.bottom(), min(box.height, UNSIZED[0]), box.width, margin=SURE_M)
+
+    @property
+    def suspects(self) -> tuple[Suspect, ...]:
+        """Where it may be after all, once it is refuted.
+
+        What was seen may have been the head of a bolt, on pole that no nearer view has shown.
+        """
+        foot, width = self.track.at(self.seen_s), UNSEEN_M / 2
+        low, high = foot - self.margin - width, foot + self.margin + CELL_M
+        base = self.keep_out.bottom(self.seen_s)
+        shown = min((each.place for each in self.sightings), default=base)
+        unseen = [(base, shown - base, UNSEEN_M)] * (base < min(shown, low - width))
+        return *unseen, (low, high - low, min(max(self.likeliest.width, width), UNSEEN_M))
 
     def is_part_of(self, other: "Belief") -> bool:
         """From above, an edge of a fitting can pass for another."""

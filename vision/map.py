@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from config.pole import MAX_POLE_MM
 from planning.problem import Obstacle
-from vision.belief import Belief
+from vision.belief import Belief, Suspect
 from vision.coverage import CELL_M, SLOTS, Coverage, middles
 from vision.scan import Scan
 from vision.sightings import Sighting
@@ -22,8 +22,6 @@ FARTHEST_M = 0.8  # from a camera; nothing is concluded of the pole beyond
 OVERLOOKED_M = 0.05  # what hides a stretch of pole, and stands out no farther, may be flown over
 TOP_M = MAX_POLE_MM / 1e3
 STEPS = 10  # to a unit of evidence, as it is stored
-
-Suspect = tuple[float, float, float]  # a box's foot, height and width
 
 
 @dataclass(frozen=True)
@@ -70,15 +68,9 @@ class Map:
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""
-        standing, suspects = [], self.suspects
-        for each in sorted(beliefs, key=lambda each: each.track.at(time_s)):
-            if each.is_refuted:
-                foot, doubt = each.track.at(time_s), each.margin
-                width = min(each.likeliest.width, OVERLOOKED_M)
-                # What was seen may have been the head of a bolt that is fixed lower down.
-                suspects = (*suspects, (foot - doubt - width, 2 * doubt + width + CELL_M, width))
-            else:
-                standing.append(each)
+        ordered = sorted(beliefs, key=lambda each: each.track.at(time_s))
+        suspects = sum((each.suspects for each in ordered if each.is_refuted), self.suspects)
+        standing = [each for each in ordered if not each.is_refuted]
         standing = [each for each in standing if not any(map(each.is_part_of, standing))]
         feet = [each.track.at(time_s) for each in standing]
         suspects = tuple(s for s in suspects if not any(0 < x - s[0] < s[1] for x in feet))

@@ -19,7 +19,6 @@ from vision.lens import Image
 from vision.map import FARTHEST_M, Map
 from vision.rows import Surface, judge_rows
 from vision.scan import BESIDE, PLAIN, Scan, scan_picture
-from vision.shape import UNSEEN_M
 from vision.sightings import Sighting, Track
 from vision.window import Band
 
@@ -156,11 +155,10 @@ def _seen_past(belief: Belief, scan: Scan) -> Belief:
     end = float(view.bearing_to(belief.keep_out.top(time_s), 0.0))
     for span in (each for each in scan.spans if each.bare and each.high > foot):
         over = span.low if span.low > foot else corner
-        shows_below = span.low < view.bearing_to(box.bottom(time_s) - UNSEEN_M, 0.0)
-        if belief.sightings and over < span.high - BESIDE and (over < end or shows_below):
-            angle = over - view.axis
-            ray = angle if over < end else None
-            past = Sighting(time_s, view, False, angle, angle, None, ray, None, None, None)
+        if belief.sightings and over < span.high - BESIDE and (over < end or span.low < foot):
+            low, high = span.low - view.axis, over - view.axis
+            ray = high if over < end else None
+            past = Sighting(time_s, view, False, low, high, None, ray, None, None, None)
             return replace(belief.with_sighting(past), seen_s=belief.seen_s)
     return belief
 

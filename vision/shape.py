@@ -124,9 +124,13 @@ def _lowest_base(track: Track, sightings: Sequence[Sighting]) -> float:
         for more, other, each in seen
         if steepest and more > slant
     ]
-    # A steeper view that showed nothing there would have shown such a head lower down.
-    least = min((track.at(each.time_s) - each.view.x) / each.view.y for each in sightings)
-    return place - max(min(slant, least), 0.0) * min([UNSEEN_M, *shanks])
+    shank = min([UNSEEN_M, *shanks])
+    # A steeper view of all that stretch would have shown such a head lower down.
+    for each in sightings:
+        foot = track.at(each.time_s)
+        if each.place - foot < place - slant * shank + UNSEEN_M / 2:
+            slant = min(slant, (foot - each.view.x) / each.view.y)
+    return place - max(slant, 0.0) * shank
 
 
 def _rays(track: Track, sightings: Sequence[Sighting]) -> dict[str, list[Ray]]:

@@ -231,7 +231,7 @@ class Counting:
 
 
 class Touch:
-    SPEED_M_S: Final = 0.04  # meeting something at this speed takes about a newton
+    SPEED_M_S: Final = 0.03  # a joint that has stuck catches up at twice this
     PUSHING: Final = 1.15  # times the load on the holder, at the end of an upward push
     STOPPED_SHARE: Final = 0.3  # of that stroke: a gripper that is stopped still gives a little
     SIGMA_M: Final = 0.002  # of the place that a touch gives

@@ -125,7 +125,7 @@ class Scout:
         """What is wrong with its pictures, if that is why there is no way on."""
         if flaw := self._mapper.flaw:
             return flaw.value
-        return UNFOUND if self.map.aim is None else None
+        return UNFOUND if self.map.bands and self.map.aim is None else None
 
 
 def lowest_seen(problem: Problem) -> float:

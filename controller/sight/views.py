@@ -104,7 +104,7 @@ def _size_up(views: "Views", above: float) -> Action | None:
     subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
     subjects.sort(key=lambda each: each.track.speed >= 0)
     actions = (_see_more_of(views, each) for each in subjects[:2])
-    return next(filter(None, actions), None) or (sensing.widen(views.rules) if subjects else None)
+    return next(filter(None, actions), None)
 
 
 def _see_more_of(views: "Views", subject: seen.Belief) -> Action | None:

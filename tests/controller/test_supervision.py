@@ -187,11 +187,11 @@ def test_a_gripper_that_sticks_near_its_seat_is_not_pushed_ever_harder(climb, mo
     assert np.degrees(abs(np.array(nudges)).max()) < 3
 
 
-@pytest.mark.parametrize(("tilt_deg", "is_trusted"), [(3.0, True), (4.0, False)])
+@pytest.mark.parametrize(("tilt_deg", "is_trusted"), [(4.2, True), (4.8, False)])
 def test_a_holder_that_has_crept_far_over_is_not_relied_on_again(robot, tilt_deg, is_trusted):
     odometry = Odometry.mounted(0.4, 0.0, 0.005, own_map=False)
     estimator = Estimator(RobotModel.of(robot), Stance(0.3, 0.5), odometry)
-    estimator.proof, estimator.seat_tilt = GripLoad(2, 5), np.radians(2.5)
+    estimator.proof, estimator.seat_tilt = GripLoad(2, 5), np.radians(3)
     estimator.pose["headings"][0] = estimator.chain.seated_heading + np.radians(tilt_deg)
     estimator.note_landing()
     assert bool(estimator.proof) == is_trusted == (not estimator.model.experience.failed_at(0.3))

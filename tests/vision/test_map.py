@@ -150,6 +150,8 @@ def test_a_nearer_view_of_bare_pole_refutes_a_phantom_however_long_it_was_looked
     for better in (made_up(5, 0.93, 0.26), made_up(5, 0.95, 0.135)):
         wiser = mapped(*far, better)
         assert wiser.beliefs == () and wiser.known_to > 1.6
+        low, height, width = wiser.suspects[-1]
+        assert low < 1.09 and low + height > 1.125 and width > 0.02
 
 
 def test_a_farther_view_does_not_refute_a_near_one():
@@ -166,8 +168,15 @@ def test_an_edge_of_a_sized_fitting_is_not_a_second_one_but_its_neighbour_is():
 
 def test_a_steep_view_of_the_pole_below_a_speck_rules_out_a_long_shank():
     (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
-    seen = _seen_past(far, made_up(1, 1.03, 0.135 * 1.48))
+    seen = _seen_past(far, made_up(1, 0.97, 0.2))
     assert far.keep_out.bottom() < 1.02 and seen.keep_out.bottom() > 1.06
+
+
+def test_a_view_that_begins_above_where_a_bolt_could_be_leaves_that_stretch_suspect():
+    far, above = made_up(0, 0.7, 0.135, (1.1, 1.12)), made_up(1, 1.04, 0.2)
+    refuted = mapped(far, above)
+    (low, height, width), _ = refuted.suspects
+    assert not refuted.beliefs and low < 0.97 and 1.04 < low + height < 1.1 and width == 0.05
 
 
 def test_the_camera_does_not_refute_what_was_felt():
