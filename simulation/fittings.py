@@ -62,10 +62,6 @@ def solids_of(obstacle: Obstacle, pole: Pole) -> list[Solid]:
     return _SHAPES[obstacle.kind](_Box(low, high, out, obstacle.depth_mm / 1e3, pole))
 
 
-def _collar(box: _Box) -> list[Solid]:
-    return [_ring(box, box.out, box.height)]
-
-
 def _bracket(box: _Box) -> list[Solid]:
     """An angle: a plate on the pole, with a shelf at its foot."""
     sheet = min(SHEET_M, box.height / 2, box.out / 2)
@@ -123,7 +119,7 @@ def _polygon(sides: int) -> Array:
 
 
 _SHAPES: dict[str, Callable[[_Box], list[Solid]]] = {
-    "collar": _collar,
+    "collar": lambda box: [_ring(box, box.out, box.height)],
     "bracket": _bracket,
     "bolt": _bolt,
     "hose-clamp": _hose_clamp,

@@ -70,8 +70,12 @@ class Belief:
         return self.is_passed and not self.track.speed and sum(self.votes) > BORNE_OUT
 
     @property
+    def is_denied(self) -> bool:
+        return self.source == "camera" and min(self.votes) < -REFUTED
+
+    @property
     def is_refuted(self) -> bool:
-        return self.source == "camera" and min(self.votes) < -REFUTED and sum(self.votes) < REFUTED
+        return self.is_denied and sum(self.votes) < REFUTED
 
     @property
     def margin(self) -> float:

@@ -103,7 +103,7 @@ def _size_up(views: "Views", above: float) -> Action | None:
     ahead = (each for each in views.outlook.map.beliefs if not each.is_passed)
     subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
     subjects.sort(key=lambda each: each.track.speed >= 0)
-    actions = (_see_more_of(views, each) for each in subjects[:2])
+    actions = (_see_more_of(views, each) for each in subjects[:3])
     return next(filter(None, actions), None)
 
 
@@ -145,6 +145,7 @@ class Views:
         space = self.rules.problem.obstacles[self.outlook.map.beliefs.index(subject)]
         slide = space.speed * (self.time_s + Looks.SWING_S + Looks.STAY_S)
         is_low = space.width + space.margin < self.rules.scene.mechanism.chain.reach
+        is_low &= not subject.is_denied  # the pole below it is seen only from farther back
         face = (
             min(x for x, y in space.outline if y < CELL_M / 2 or not is_low) + slide - space.margin
         )
@@ -188,7 +189,8 @@ class Views:
         cells = self._shown(prospects, middles(box.top(time_s), end)).sum(axis=1)
         # Until views of it have been compared, one more of the obstacle itself may refute it.
         if not (subject.is_sure and subject.votes[COMPARED] and box.margin < CELL_M):
-            cells += 3 * prospects.shown(np.array([box.bottom(time_s) - 2 * CELL_M]))[:, 0]
+            base, foot = subject.keep_out.bottom(time_s), box.bottom(time_s) - 2 * CELL_M
+            cells += 3 * prospects.shown(np.array([base if subject.is_denied else foot]))[:, 0]
         return self._most(1, cells)
 
     def _most(self, holder: int, cells: Array) -> Action | None:

@@ -149,7 +149,7 @@ class Climb:
         return self._take_stock()
 
     def _take_stock(self) -> Snapshot:
-        self._snapshot = self._describe(self._tick) if self._tick else self._unmoved()
+        self._snapshot = self._describe(self._tick)
         if self.done:
             ended = self._session.finish()
             self.result = ClimbResult(ended.as_json())
@@ -163,7 +163,9 @@ class Climb:
             for event in tick.report.events:
                 self._on_event(tick.report.state.time_s, event)
 
-    def _describe(self, tick: Tick) -> Snapshot:
+    def _describe(self, tick: Tick | None) -> Snapshot:
+        if tick is None:
+            return Snapshot(0.0, Mode.IDLE.value, "check", 0, (), (), (), (), None, self._truth())
         climber, report = self._session.climber, tick.report
         events, self._events = tuple(self._events), []
         return Snapshot(
@@ -178,9 +180,6 @@ class Climb:
             belief=self._belief(tick),
             truth=self._truth(),
         )
-
-    def _unmoved(self) -> Snapshot:
-        return Snapshot(0.0, Mode.IDLE.value, "check", 0, (), (), (), (), None, self._truth())
 
     def _belief(self, tick: Tick) -> Belief | None:
         session = self._session
