@@ -53,9 +53,7 @@ class TrajectoryPlayer:
         self.nudge = np.zeros(4)  # added to every command, to correct a landing
         self.played = 0  # rows of the latest path that the robot got through
         self.load = np.zeros(4)
-        self._counts = counts
-        self._estimator = estimator
-        self._supervisor = supervisor
+        self._counts, self._estimator, self._supervisor = counts, estimator, supervisor
         self.feedforward = Feedforward(estimator.model)
         Tracker.load_kernel(estimator)
         self._playing: Trajectory | None = None

@@ -39,6 +39,7 @@ class Belief:
     is_passed: bool = False  # it is then a landmark, and is not measured again
     verdict: Verdict | None = None
     sightings: tuple[Sighting, ...] = ()
+    free_to: float = 0.0  # a gripper has held the pole below it, up to here
 
     @classmethod
     def of(cls, obstacle: Obstacle, source: Source) -> Self:
@@ -100,8 +101,8 @@ class Belief:
             box = self.likeliest
             height = max(box.height, UNSIZED[0])  # which is hard to measure from below
             return Obstacle.box(box.bottom(), height, box.width, box.speed, PLACE_M)
-        foot = self.track.at(0.0)
-        outline = tuple((foot + x, y) for x, y in (self.shape.fence if self.shape else WALL))
+        foot, fence = self.track.at(0.0), self.shape.fence if self.shape else WALL
+        outline = tuple((max(foot + x, self.free_to or -math.inf), y) for x, y in fence)
         return replace(self.likeliest, outline=outline, core=self.likeliest.outline)
 
     @property
@@ -127,7 +128,8 @@ class Belief:
         What was seen may have been the head of a bolt, on pole that no nearer view has shown.
         """
         foot, width = self.track.at(self.seen_s), UNSEEN_M / 2
-        low, high = foot - self.margin - width, foot + self.margin + CELL_M
+        doubt = min(self.margin, SAME_OBSTACLE_M / 2)  # or it could not be stepped over
+        low, high = foot - doubt - width, foot + doubt + CELL_M
         base = self.keep_out.bottom(self.seen_s)
         shown = min((each.place for each in self.sightings), default=base)
         unseen = [(base, shown - base, UNSEEN_M)] * (base < min(shown, low - width))
@@ -138,7 +140,8 @@ class Belief:
         own, box = self.likeliest, other.likeliest
         is_within = box.bottom() < own.bottom() and own.top() < box.top() + box.margin
         is_still = not (own.speed or box.speed)
-        return other.is_sure and is_still and is_within and own.width < box.width
+        is_lesser = own.width < box.width and sum(self.votes) <= sum(other.votes)
+        return other.is_sure and is_still and is_within and is_lesser
 
     def misfit(self, sighting: Sighting) -> float:
         """Below 1 if this could be what was sighted."""
@@ -150,6 +153,11 @@ class Belief:
         above = sighting.place - self.track.at(time_s)
         is_cut_off = sighting.under is None and above > 0
         return abs(above) / (LONGEST_SHADOW_M if is_cut_off else gate)
+
+    def held_below(self, place: float) -> Self:
+        """A gripper's jaws reach up to this place, so the obstacle is not fixed there."""
+        is_within = self.keep_out.bottom() < place < self.likeliest.bottom()
+        return replace(self, free_to=place) if is_within and not self.track.speed else self
 
     def with_vote(self, slot: int, vote: float) -> Self:
         return replace(self, votes=(*self.votes[:slot], vote, *self.votes[slot + 1 :]))

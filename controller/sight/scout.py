@@ -84,9 +84,10 @@ class Scout:
             lowest=max(problem.lowest, lowest_seen(problem)),
         )
         below, above = Sight.FOOTPRINT_M
-        suspects = tuple(Obstacle.box(*each) for each in seen.suspects)
+        boxes = [Obstacle.box(*each) for each in seen.suspects]
         doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
-        doubted += tuple((each.bottom() - above, each.top() - below) for each in suspects)
+        doubted += tuple((each.bottom() - above, each.top() - below) for each in boxes)
+        suspects = tuple(each for each in boxes if each.height < problem.strides[1] / 2)
         shunned = seen.coverage.suspected(below, above)
         return replace(belief, problem=problem, doubted=doubted, shunned=shunned, suspects=suspects)
 
@@ -102,7 +103,11 @@ class Scout:
         self._mapper.map = self.map.with_felt(box)
 
     def correct_count(self, estimator: Estimator) -> None:
-        """By the last obstacle that has been seen again."""
+        """By the last obstacle that has been seen again. Its grips correct the map in turn."""
+        top = estimator.stance.upper + Sight.FOOTPRINT_M[1]
+        beliefs = tuple(each.held_below(top) for each in self.map.beliefs)
+        if beliefs != self.map.beliefs:
+            self._mapper.map = replace(self.map, beliefs=beliefs)
         fix, odometry = self._mapper.take_fix(), estimator.odometry
         # One that is far out has been seen by another of its edges.
         if fix and abs(fix.error) < Counting.GATE * math.hypot(

@@ -102,7 +102,8 @@ def _size_up(views: "Views", above: float) -> Action | None:
     """Go and look at the obstacles above this place, whose keep-outs may be mostly empty."""
     ahead = (each for each in views.outlook.map.beliefs if not each.is_passed)
     subjects = [each for each in ahead if each.keep_out.top(views.time_s) > above]
-    subjects.sort(key=lambda each: each.track.speed >= 0)
+    small = views.rules.problem.strides[0]  # what is no taller than this can be stepped over
+    subjects.sort(key=lambda each: (each.track.speed >= 0, each.keep_out.height < small))
     actions = (_see_more_of(views, each) for each in subjects[:3])
     return next(filter(None, actions), None)
 

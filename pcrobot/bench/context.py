@@ -21,7 +21,7 @@ from config.scenario import Scenario
 from controller.links.messages import Order, Row, SpineMode
 from drivers.clock import Clock
 from pcrobot.bench.flags import SessionFlags
-from pcrobot.bench.operator import Operator, Unwatched
+from pcrobot.bench.operator import Operator
 from pcrobot.output import Exit, messages
 from runtime.backends.simulated import read_build
 from runtime.lengths import section_of
@@ -135,7 +135,7 @@ def open_context(
 def program_context(session: Session, world: Path | None) -> Iterator[BenchContext]:
     """For a program. A simulated user works in silence, and a real one is asked at the terminal."""
     hands = hands_of(session)
-    operator = Unwatched(hands, yes=True) if hands else Operator(None, yes=False)
+    operator = Operator(hands, yes=bool(hands), quiet=bool(hands))
     note = BenchNote(SessionFlags(sim=bool(hands), world=world))
     try:
         with at_the_bench(session, operator, note, session.clock) as context:

@@ -30,8 +30,8 @@ def parse_amount(typed: str, units: Mapping[str, float]) -> float | None:
 
 
 class Operator(operator.Operator):
-    def __init__(self, hands: "Hands | None", yes: bool) -> None:
-        self.hands, self.yes = hands, yes
+    def __init__(self, hands: "Hands | None", yes: bool, quiet: bool = False) -> None:
+        self.hands, self.yes, self._quiet = hands, yes, quiet
         self.absent = yes and not hands  # a script is running, so nobody can be asked to look
         self._doing = ""
         self._bar = progress_bar()
@@ -39,15 +39,16 @@ class Operator(operator.Operator):
 
     def tell(self, news: str) -> None:
         self.hide_progress()
-        messages.print(news)
+        if not self._quiet:
+            messages.print(news)
 
     def show_progress(self, doing: str, share: float) -> None:
-        if messages.is_terminal:
+        if messages.is_terminal and not self._quiet:
             self._bar.update(self._task, description=doing, completed=share)
             self._bar.start()
             self._bar.refresh()
         elif doing != self._doing:
-            messages.print(doing)
+            self.tell(doing)
         self._doing = doing
 
     def hide_progress(self) -> None:
@@ -120,11 +121,3 @@ class Operator(operator.Operator):
             messages.print()
             raise InputError("Nobody answered; run this in a terminal, or add --yes.")
         return answer
-
-
-class Unwatched(Operator):
-    def tell(self, news: str) -> None:
-        """Nobody is there to read it."""
-
-    def show_progress(self, doing: str, share: float) -> None:
-        """Nor this."""

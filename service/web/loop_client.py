@@ -33,18 +33,15 @@ class _Shared(Generic[T]):
         self._fetch = fetch
         self._lasts_s = lasts_s
         self._fetching = asyncio.Lock()
-        self._asked_s = self._outdated_s = -math.inf
+        self._asked_s = self.outdated_s = -math.inf
 
     async def get(self) -> T:
-        wanted_s = max(time.monotonic() - self._lasts_s, self._outdated_s)
+        wanted_s = max(time.monotonic() - self._lasts_s, self.outdated_s)
         async with self._fetching:
             if self._asked_s <= wanted_s:
                 asked_s = time.monotonic()
                 self._value, self._asked_s = await self._fetch(), asked_s
             return self._value
-
-    def outdate(self) -> None:
-        self._outdated_s = time.monotonic()
 
 
 class LoopClient:
@@ -57,7 +54,7 @@ class LoopClient:
 
     async def command(self, request: Message) -> Message:
         answer = await self.ask(request, COMMAND_S)
-        self.view.outdate()
+        self.view.outdated_s = time.monotonic()
         return answer
 
     async def ask(self, request: Message, patience_s: float = control.PATIENCE_S) -> Message:

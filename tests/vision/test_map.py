@@ -179,6 +179,12 @@ def test_a_view_that_begins_above_where_a_bolt_could_be_leaves_that_stretch_susp
     assert not refuted.beliefs and low < 0.97 and 1.04 < low + height < 1.1 and width == 0.05
 
 
+def test_a_grip_within_a_keep_out_frees_the_pole_up_to_it():
+    (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
+    assert far.keep_out.bottom() < 1.05 == far.held_below(1.05).keep_out.bottom()
+    assert far.held_below(0.9) == far == far.held_below(1.12)
+
+
 def test_the_camera_does_not_refute_what_was_felt():
     felt = Map.start(0.9).with_felt(Obstacle.box(1.1, 0.05, 0.02))
     assert mapped(made_up(0, 0.95, 0.135), start=felt).beliefs[0].source == "touch"
