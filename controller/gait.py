@@ -39,9 +39,10 @@ def seat(
         step, path = joint_step(chain, angles, holder, -error, tolerance), [here]
         # Where friction holds it off its seat, pushing ever harder would end in a leap.
         if error[1] < tolerance[1] and abs(error[0]) > tolerance[0]:
-            path = [changed(here, JOINTS, angles + lift(chain, angles, holder))] * 3 + [here] * 2
+            lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
+            path = [lifted] * (1 + 2 * attempt) + [here, here]  # a soft arm is slow to follow
             step *= 0.5 if attempt else 0.0
-        player.nudge = np.clip(player.nudge + step, -0.2, 0.2)
+        player.nudge = np.clip(player.nudge + step, -0.1, 0.1)
         ramps = map(ramp, [here, *path], path, [Landing.CORRECTION_S] * len(path))
         yield from player.follow(np.vstack(list(ramps)), tracked=False)
         before, error = error, (yield from _settle(estimator, place, tolerance, rest))
@@ -101,9 +102,9 @@ class Gait:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
-        if gave := found.failure or found.borne.margin_over(pull.wanted) < 1:
+        if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
-        if gave or not estimator.sees(gripper):
+        if not estimator.sees(gripper):
             estimator.odometry = estimator.odometry.unwatched()
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated

@@ -128,8 +128,7 @@ class Feasibility(Mover):
                 break
         if isinstance(move, Miss):
             return move
-        end = move.swing.at(np.array([move.swing.duration]))[0][0]
-        if lands and not any(Pulls(usual, self.model, step.gripper, end).utmost):
+        if lands and not any(Pulls(usual, self.model, step.gripper, move.rest.angles).utmost):
             return Miss("seat", abs(step.target - rest.stance[holder]))  # it could not be proved
         known = replace(self._known, grip=scene.grip)
         # What a lower caution has taken off the margins, it makes up by landing gently.

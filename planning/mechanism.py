@@ -89,7 +89,7 @@ def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> np.ndarray:
         u0, u1, v0, v1 = part.rectangle
         half = (u1 - u0) / 2, (v1 - v0) / 2
         record["box"][index] = (u0 + u1) / 2, (v0 + v1) / 2, *half, math.hypot(*half)
-        record["body"][index], record["straddles"][index] = part.body, part.straddles_pole
+        record["body"][index], record["straddles"][index] = part.body, part.name == "jaws"
     for (i, one), (k, other) in combinations(enumerate(parts), 2):
         if other.body - one.body in apart and not one.may_overlap(other):
             record["pairs"][record["pair_count"]] = i, k

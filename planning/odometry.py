@@ -87,7 +87,7 @@ class Odometry:
         return facing._revised(way * mean * variance**0.5, variance * (1 + edge * mean - mean**2))
 
     def unwatched(self) -> Self:
-        """A grip may have slid under a pull: it gave, or had no IMU."""
+        """A grip has been pulled on, with no IMU to show how far it slid."""
         covariance = np.array(self.covariance)
         covariance[PLACE, PLACE] += Proving.SLIDE_M**2
         return replace(self, covariance=_stored(covariance))

@@ -23,10 +23,6 @@ class Part:
     def label(self) -> str:
         return f"{BODIES[self.body]}.{self.name}"
 
-    @property
-    def straddles_pole(self) -> bool:
-        return self.name == "jaws"
-
     def may_overlap(self, other: "Part") -> bool:
         """Parts of one body may, and so may the bars that meet at a joint."""
         apart = abs(self.body - other.body)

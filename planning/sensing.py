@@ -9,7 +9,6 @@ from config.tuning.sight import Looks
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
 from planning.kernels.layout import OBSTACLE, OWN, POLE
-from planning.kernels.routes import SAME_SEAT
 from planning.kinematics import Chain
 from planning.motion import Array, NoPlan
 from planning.moves import Step, shortest_swing
@@ -82,21 +81,17 @@ def safely(belief: Belief, hoped: Action) -> Action | None:
     return again if isinstance(again, Action) else None
 
 
-def approach(belief: Belief, low: float, high: float) -> Leg:
+def approach(belief: Belief, low: float, high: float, last: int = 1) -> Leg:
     """Toward where g2 holds between these places, for g1 to look; empty if it is there."""
-    rest, problem, here = belief.rest, belief.problem, belief.rest.stance.g2
-    if Feasibility(belief, 1.0).first_times(rest, 1)[1] < math.inf:
-        if abs(here - (low + high) / 2) < 0.7 * (high - low):
-            return ()
-    elif low < here < high:  # its grip cannot be proved from this stance, so it needs another
-        low, high = max((low, here - SAME_SEAT), (here + SAME_SEAT, high), key=np.ptp)
-    goal, within = (low + high) / 2, (high - low) / 2
+    goal, within, rest, problem = (low + high) / 2, (high - low) / 2, belief.rest, belief.problem
+    if abs(rest.stance[last] - goal) < 1.4 * within and (rest.holder == 1 or not rest.aloft):
+        return ()
     # The search would look for a way past one that slides, which only the look can show.
     then_s = rest.time + 2 * Looks.SWING_S
     still = tuple(
         replace(each.shifted(each.speed * then_s), speed=0.0) for each in problem.obstacles
     )
-    vantage = replace(problem, goal=goal, within=within, last=1, upward=True, obstacles=still)
+    vantage = replace(problem, goal=goal, within=within, last=last, upward=True, obstacles=still)
     found = decide(replace(belief, problem=vantage))
     return () if isinstance(found, NoPlan) else found
 
@@ -108,3 +103,10 @@ def invert(rules: Feasibility) -> Action | None:
     is_due = rest.holder == 0 if rest.aloft else rest.stance.upright
     step = rules.make(rest, Step(1, target)) if is_due and rules.problem.may_grip(target) else None
     return step if isinstance(step, Action) else None
+
+
+def widen(belief: Belief) -> Leg:
+    """Step g1 back, since g2's grip cannot be proved for a look from a narrow stance."""
+    stance, longest = belief.rest.stance, belief.problem.strides[1]
+    is_due = stance.upright and not belief.rest.aloft
+    return approach(belief, stance.g2 - longest, stance.g2 - 0.9 * longest, 0) if is_due else ()

@@ -145,9 +145,9 @@ class Belief:
 
     def misfit(self, sighting: Sighting) -> float:
         """Below 1 if this could be what was sighted."""
-        if self.source == "touch":
+        time_s, nearest = sighting.time_s, min(sighting.view.x, sighting.place)
+        if self.source == "touch" or nearest > self.keep_out.top(time_s) + SAME_OBSTACLE_M:
             return math.inf
-        time_s = sighting.time_s
         error = math.hypot(self.track.error_at(time_s), sighting.place_error)
         gate = 3 * error + SAME_OBSTACLE_M / (1 if self.is_passed else 2)
         above = sighting.place - self.track.at(time_s)

@@ -105,7 +105,8 @@ def _size_up(views: "Views", above: float) -> Action | None:
     small = views.rules.problem.strides[0]  # what is no taller than this can be stepped over
     subjects.sort(key=lambda each: (each.track.speed >= 0, each.keep_out.height < small))
     actions = (_see_more_of(views, each) for each in subjects[:3])
-    return next(filter(None, actions), None)
+    action = next(filter(None, actions), None)
+    return action or (_within_sight(views, sensing.widen(views.wary())) if subjects else None)
 
 
 def _see_more_of(views: "Views", subject: seen.Belief) -> Action | None:
