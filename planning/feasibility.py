@@ -128,8 +128,9 @@ class Feasibility(Mover):
                 break
         if isinstance(move, Miss):
             return move
-        if lands and not any(Pulls(usual, self.model, step.gripper, move.rest.angles).utmost):
-            return Miss("seat", abs(step.target - rest.stance[holder]))  # it could not be proved
+        provable = not lands or any(Pulls(usual, self.model, step.gripper, move.rest.angles).utmost)
+        if not provable and self.caution > 0:  # as in an arch at the joints' limits
+            return Miss("seat", abs(step.target - rest.stance[holder]))
         known = replace(self._known, grip=scene.grip)
         # What a lower caution has taken off the margins, it makes up by landing gently.
         gap = gripper_gaps(scene, step.gripper, np.array([step.target]))[0]
