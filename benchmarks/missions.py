@@ -58,8 +58,8 @@ def fly(folder, job, by_camera):
 def ending_of(climb, goal_mm):
     if not (truth := climb.get("truth")) or climb["duration_s"] <= 2:
         return "refused"
-    if truth["fell"] or truth["collisions"]:
-        return "fell" if truth["fell"] else "collided"
+    if climb["outcome"] in ("fell", "collided"):
+        return climb["outcome"]
     if min(truth["g1_mm"], truth["g2_mm"]) > HOME_MM:
         return "stranded"
     got_there = climb["outcome"] == "reached" and truth["highest_mm"] > 0.99 * goal_mm - 10
