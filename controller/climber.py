@@ -40,7 +40,7 @@ class Report:
     mode: Mode
     phase: str
     expected_angles: Array
-    jaws: Array  # as commanded, from 0 (open) to 1 (closed)
+    jaws: tuple[float, ...]  # as commanded, from 0 (open) to 1 (closed)
     load: Array  # the modelled share of each joint servo's torque-speed line
     events: tuple[str, ...]
     feeling: bool  # the open gripper is meant to touch whatever is in its way
@@ -238,7 +238,7 @@ class Climber:
             mode=self.mode,
             phase=self.mission.phase,
             expected_angles=self._player.expected_angles,
-            jaws=np.array(self._commanded[JAWS]),
+            jaws=self._commanded[JAWS],
             load=self._player.load,
             events=events,
             feeling=self.gait.is_feeling,

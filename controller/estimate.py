@@ -16,7 +16,7 @@ from controller.pole_attitude import PoleAttitude
 from native.kernel import FLAG, kernel, record
 from native.library import bind
 from planning.grip import GripLoad
-from planning.kinematics import GRIPPER_BODIES, Chain, wrapped
+from planning.kinematics import GRIPPER_BODIES, Chain, origins, wrapped
 from planning.model import RobotModel
 from planning.motion import Array
 from planning.odometry import Odometry
@@ -81,10 +81,10 @@ class Estimator:
         seated = cmath.exp(1j * self.chain.seated_heading)
         self._pivots = [seated * (heel - self.chain.reach) for heel in heels]
         self._heels = heels
-        self._origins = np.array([_origins(self.chain, side, heels[side]) for side in (0, 1)])
+        self._origins = np.array([origins(self.chain, side, heels[side]) for side in (0, 1)])
         self._heel_to_heel = self._origins[0, 4] + heels[1] * np.eye(5)[4]
         imus = np.diag(np.array(robot.imu.position_mm) @ (1e-3, 1e-3j))
-        self._filter = kalman = HeadingFilter(self._origins + imus)
+        self._filter = kalman = HeadingFilter(self._origins[:, :5] + imus)
         self._turn = bind(_turn, pose, kalman.headings, kalman.rates, kalman.covariance)
         self._place = bind(_place, pose, self._origins)
 
@@ -188,10 +188,8 @@ class Estimator:
 
     def free_grip(self) -> Array:
         """The grip point and tilt of the gripper that is not the holder. Seated, (x, 0, 0)."""
-        free = 1 - self.holder
-        axes, body = self._axes, GRIPPER_BODIES[free]
-        grip = self._pivot + self._origins[self.holder][body] @ axes + self.chain.reach * axes[body]
-        return np.array([grip.real, grip.imag, self.tilt(free)])
+        grip = self._pivot + complex(self._origins[self.holder, 5].dot(self._axes))
+        return np.array([grip.real, grip.imag, self.tilt(1 - self.holder)])
 
     def free_heel_velocity(self) -> complex:
         """Up plus i times out, by the gyros alone: the filter's corrections do not show in it.
@@ -281,23 +279,13 @@ def _turn(
 
 
 @kernel
-def _place(pose: Any, origins: Any, holder: int, x: float, y: float) -> float:
+def _place(pose: Any, levers: Any, holder: int, x: float, y: float) -> float:
     """Fill `frames`, for a holder that pivots at (x, y). Returns the fastest body's rate."""
     fastest = 0.0
     for body in range(5):
         origin, frame = complex(x, y), pose.frames[body]
         for other in range(5):
-            origin += origins[holder, body, other] * pose.axes[other]
+            origin += levers[holder, body, other] * pose.axes[other]
         frame[0], frame[1], frame[2] = origin.real, origin.imag, pose.headings[body]
         fastest = max(fastest, abs(pose.rates[body]))
     return fastest
-
-
-def _origins(chain: Chain, holder: int, heel: complex) -> np.ndarray:
-    """The matrix that turns the bodies' u axes into their origins, from the holder's heel."""
-    origins = np.zeros((5, 5), complex)
-    origins[1:, 1:4] = np.tril(np.tile(chain.links, (4, 1)), -1)
-    body = GRIPPER_BODIES[holder]
-    origins -= origins[body].copy()
-    origins[:, body] = -heel
-    return origins

@@ -167,24 +167,24 @@ class Gait:
         lever = action.target - action.swing.holder_at + estimator.model.robot.heel_m
         per_tilt = self._turns(action, 0, -lever, -1) * (action.lands or bool(action.touch))
         quick_rows = max(1, len(path) - action.feeling_rows)
+        late = ease(np.linspace(-1.25, 1.25, quick_rows + 1)).tolist()
 
-        def steer(done: float) -> bool:
+        def steer(row: int) -> bool:
             """The holder tips under the swing's load, which would move the far gripper."""
-            self.supervisor.committed = action.lands and done > Swinging.COMMITTED_SHARE
-            late = float(ease(np.array(2.5 * done - 1.25)))
-            tilt = np.clip(estimator.tilt(action.holder), 0, 2 * Supervision.SLIPPING_RAD)
-            player.nudge = player.nudge + 0.3 * (late * tilt * per_tilt - player.nudge)
+            self.supervisor.committed = action.lands and row > Swinging.COMMITTED_SHARE * quick_rows
+            tilt = min(max(estimator.tilt(action.holder), 0.0), 2 * Supervision.SLIPPING_RAD)
+            player.nudge = 0.7 * player.nudge + 0.3 * late[row] * tilt * per_tilt
             return False
 
         self.supervisor.committed = False
         yield from player.follow(
             path[:quick_rows],
-            until=lambda: steer(player.played / quick_rows),
+            until=lambda: steer(min(player.played, quick_rows)),
             timed=action.is_timed,
         )
         watch = TouchWatch(estimator, action)
         if quick_rows < len(path):
-            yield from self._feel(path[quick_rows:], watch, action.lands, lambda: steer(1.0))
+            yield from self._feel(path[quick_rows:], watch, action.lands, lambda: steer(quick_rows))
         return watch
 
     def land(self, action: Action) -> Activity[None]:

@@ -40,16 +40,16 @@ class ImuHealth:
         records = self._records.values()
         faults = list(map(_absence, records, status.imus))
         voters = [not (fault or r.convicted) for fault, r in zip(faults, records, strict=True)]
-        outvoted = self._vote.count(status.time_s, samples, voters, sent, holder, pulling)
+        votes = self._vote.count(status.time_s, samples, voters, sent, holder, pulling)
+        doubted, wild, drifting = votes
         for body, (name, record) in enumerate(self._records.items()):
-            doubted, wild, drifting = (bodies >> body & 1 for bodies in outvoted)
-            refuted = bool(wild or drifting)
+            refuted = (wild | drifting) >> body & 1
             record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + refuted
             record.convicted |= record.evidence > ImuChecks.CONVICTING_TICKS
             suspected = record.evidence > ImuChecks.SUSPECTING_TICKS
-            if refuted or suspected or record.convicted or doubted:
+            if refuted or suspected or record.convicted or doubted >> body & 1:
                 faults[body] = faults[body] or OUTVOTED
-            if wild and not record.bad_ticks:
+            if wild >> body & 1 and not record.bad_ticks:
                 self._note_wild_sample(name, record)
             if faults[body] or record.fault:
                 self._note(name, record, faults[body])

@@ -52,7 +52,8 @@ class Tracker:
         sent = trajectory.path[:, JOINTS] + leads - estimator.model.experience.horns
         clipped = abs(sent) - estimator.model.command_limit
         clipped = _recent_peak(clipped.clip(0), Tracking.RINGING_ROWS // 2)
-        self._is_free = clipped == 0
+        asked = trajectory.path[:, JOINTS], trajectory.torques, trajectory.speeds, clipped == 0
+        self._asked = np.stack(asked, axis=-1).tolist()
         lost = estimator.model.lost_motion(trajectory.torques) - Tracking.STALLED_RAD
         lost = Tracking.LOST_MOTION_SHARE * lost.clip(0)
         rows, watch = np.zeros(len(doubts), ROW), np.zeros((), WATCH)
@@ -93,13 +94,11 @@ class Tracker:
         estimator, trajectory = self._estimator, self._trajectory
         if row <= Tracking.BLEND_ROWS or estimator.free_grip()[1] <= Landing.LIFT_M:
             return
-        wanted = trajectory.path[row, JOINTS]
-        error = estimator.angles - wanted - trajectory.trims[row] - nudge
-        telling = estimator.measured_joints & self._is_free[row]
-        doubts = np.where(telling, estimator.angle_doubts, np.inf)
-        seen = np.array([error, wanted, trajectory.torques[row], trajectory.speeds[row], doubts])
-        for joint, figures in enumerate(seen.T.tolist()):
-            self._feedforward.learn(joint, *figures)
+        strays = (estimator.angles - trajectory.trims[row] - nudge).tolist()
+        for joint, (angle, torque, speed, is_free) in enumerate(self._asked[row]):
+            is_telling = is_free and estimator.measured_joints.item(joint)
+            doubt = estimator.angle_doubts.item(joint) if is_telling else math.inf
+            self._feedforward.learn(joint, strays[joint] - angle, angle, torque, speed, doubt)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import count, islice
 from types import FunctionType
 from typing import Any
 
@@ -26,7 +27,7 @@ _TYPES = {float: numba.float64, int: numba.intp, bool: numba.boolean, None: numb
 def object_code(
     machine: llvm.TargetMachine, name: str, function: Callable[..., Any], layouts: Sequence[Layout]
 ) -> bytes:
-    """A C function of this `name`, which takes an address and a shape for each array."""
+    """A C function of this `name`, which takes a table of the arrays' addresses and shapes."""
     adapter = _adapter(function, layouts)
     whole = llvm.parse_assembly(adapter.inspect_llvm())
     whole.get_function(adapter.native_name).name = name
@@ -53,6 +54,14 @@ def _call_c(_: Any, function: Any, first: Any, second: Any) -> Any:
     return numba.void(function, first, second), emit
 
 
+@intrinsic
+def _pointer(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+    return numba.types.voidptr(address), emit
+
+
 @cache
 def _jitted(function: Callable[..., Any]) -> Any:
     if function is call_c:
@@ -68,14 +77,13 @@ def _jitted(function: Callable[..., Any]) -> Any:
 
 def _adapter(function: Callable[..., Any], layouts: Sequence[Layout]) -> Any:
     """numba needs a fixed argument list, so the one line that calls a kernel is written out."""
-    names: dict[str, Any] = {"entry": _jitted(function), "carray": numba.carray}
-    taken: dict[str, Any] = {}
-    passed = []
+    names: dict[str, Any] = {"entry": _jitted(function), "carray": numba.carray, "at": _pointer}
+    taken: dict[str, Any] = {"table": numba.types.CPointer(numba.intp)}
+    passed, cells = [], (f"table[{index}]" for index in count())
     for i, (dtype, dimensions) in enumerate(layouts):
-        sizes = [f"size{i}_{axis}" for axis in range(dimensions)]
+        address, *sizes = islice(cells, 1 + dimensions)
         names[f"type{i}"] = dtype
-        taken |= {f"at{i}": numba.types.voidptr} | dict.fromkeys(sizes, numba.intp)
-        view = f"carray(at{i}, ({', '.join(sizes) or 1},), type{i})"
+        view = f"carray(at({address}), ({', '.join(sizes) or 1},), type{i})"
         passed.append(view if sizes else f"{view}[0]")
     numbers, result = number_types(function, len(layouts))
     for i, kind in enumerate(numbers):

@@ -7,6 +7,7 @@ memory of importing numba.
 import ctypes
 import hashlib
 import os
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -33,7 +34,7 @@ def bind(function: Callable[..., Any], *arrays: np.ndarray) -> Callable[..., Any
             raise TypeError(f"{function.__name__} was given an array that is not contiguous")
         flat += [array.ctypes.data, *array.shape]
     layouts = tuple([(array.dtype, array.ndim) for array in arrays])
-    bound = partial(_entry(function, layouts), *flat)
+    bound = partial(_entry(function, layouts), struct.pack(f"{len(flat)}n", *flat))
     vars(bound)["arrays"] = arrays  # which keeps them alive
     return bound
 
@@ -54,11 +55,8 @@ def _entry(function: Callable[..., Any], layouts: tuple[Layout, ...]) -> Callabl
         _store(name, code)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    arguments: list[Any] = []
-    for _, dimensions in layouts:
-        arguments += [ctypes.c_void_p] + [ctypes.c_ssize_t] * dimensions
     numbers, result = number_types(function, len(layouts))
-    arguments += [_TYPES[kind] for kind in numbers]
+    arguments = ctypes.c_char_p, *map(_TYPES.get, numbers)
     return ctypes.CFUNCTYPE(_TYPES[result], *arguments)(engine.get_function_address(name))
 
 

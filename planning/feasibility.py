@@ -54,6 +54,7 @@ class Feasibility(Mover):
         if caution > 0:
             self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
         self.straying = self.model.straying * max(caution, 0.0)
+        self._known_pulls: dict[tuple[int, bytes], Pulls] = {}
 
     @cached_property
     def _posed(self) -> Problem:
@@ -128,8 +129,8 @@ class Feasibility(Mover):
                 break
         if isinstance(move, Miss):
             return move
-        provable = not lands or any(Pulls(usual, self.model, step.gripper, move.rest.angles).utmost)
-        if not provable and self.caution > 0:  # as in an arch at the joints' limits
+        # In an arch at the joints' limits, no pull could be made.
+        if lands and self.caution > 0 and not any(self._pulls(move.rest, step.gripper).utmost):
             return Miss("seat", abs(step.target - rest.stance[holder]))
         known = replace(self._known, grip=scene.grip)
         # What a lower caution has taken off the margins, it makes up by landing gently.
@@ -213,7 +214,7 @@ class Feasibility(Mover):
         proof = rest.proof if rest.holder == holder else None
         pull = None
         if not rest.aloft and not (proof and proof.margin_over(wanted) >= 1):
-            pulls = Pulls(scene, self.model, holder, rest.angles)
+            pulls = self._pulls(rest, holder)
             pull = pulls.to_prove(wanted, gently=False)
             other_at = rest.stance[1 - holder]
             room = free_share(self._known, 1 - holder, other_at, rest.angles, pulls.throw(pull))
@@ -255,9 +256,14 @@ class Feasibility(Mover):
         is_known = not can_push or self.model.experience.is_at_limit(rest.stance[holder])
         if rest.aloft or (is_known and any(proof)):
             return proof
-        provable = Pulls(self.scene, self.model, holder, rest.angles).utmost
-        provable = provable.at_most(self._worth_asking(holder))
+        provable = self._pulls(rest, holder).utmost.at_most(self._worth_asking(holder))
         return proof if proof.margin_over(provable) >= 1 else provable
+
+    def _pulls(self, rest: Rest, tested: int) -> Pulls:
+        key = tested, rest.angles.tobytes()
+        if key not in self._known_pulls:
+            self._known_pulls[key] = Pulls(self.scene, self.model, tested, rest.angles)
+        return self._known_pulls[key]
 
     def _sparing(self, scene: Scene, rest: Rest, step: Step, hanging: GripLoad) -> Scene | None:
         """Lower limits that are tried first, as only the heavier flip needs the usual ones."""

@@ -6,6 +6,7 @@ length a, and a frame is (x, y, heading). Angles may have any leading dimensions
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,9 @@ from planning.motion import Array
 from planning.problem import Stance
 
 GRIPPER_BODIES = (0, 4)
+# For each holder, how each joint turns each body, and the headings when every joint is straight.
+_TURNS = np.triu(np.ones((4, 5)), 1), -np.tril(np.ones((4, 5)))
+_STRAIGHT = np.array([0, -1, -1, -1, -1]) * math.pi, np.array([1, 0, 0, 0, 0]) * math.pi
 
 
 def dh_step(frame: Array, theta: Array | float, length: Array | float) -> Array:
@@ -51,33 +55,27 @@ class Chain:
 
         Headings are not wrapped, so they change smoothly through a flip.
         """
-        q = np.asarray(angles, float)
-        frames = np.empty((*q.shape[:-1], 5, 3))
-        headings = frames[..., 2]
-        headings[..., 0] = math.pi  # g1 points away from the chain
-        headings[..., 1:] = np.cumsum(q, axis=-1)
-        body = GRIPPER_BODIES[holder]
-        headings += self.seated_heading - headings[..., body, None]
-        frames[..., :2, :2] = 0.0
-        for axis, along in enumerate((np.cos, np.sin)):
-            frames[..., 2:, axis] = np.cumsum(self.links * along(headings[..., 1:4]), axis=-1)
-        joint = holder_at - self.reach * math.sin(self.tilt), self.reach * math.cos(self.tilt)
-        frames[..., :2] += joint - frames[..., body, None, :2]
-        return frames
+        headings, points = self._posed(angles, holder)
+        points = points[..., :5]
+        return np.stack([points.real + holder_at, points.imag, headings], axis=-1)
 
     def free_grip(self, angles: ArrayLike, holder: int, holder_at: float) -> Array:
         """The free gripper's grip point and tilt error, (..., 3). Seated, it is (x, 0, 0)."""
-        frame = self.frames(angles, holder, holder_at)[..., GRIPPER_BODIES[1 - holder], :]
-        grip = dh_step(frame, 0.0, self.reach)
-        grip[..., 2] = wrapped(grip[..., 2] - self.seated_heading)
-        return grip
+        headings, points = self._posed(angles, holder)
+        grip = points[..., 5]
+        tilt = headings[..., GRIPPER_BODIES[1 - holder]] - self.seated_heading
+        return np.stack([grip.real + holder_at, grip.imag, wrapped(tilt)], axis=-1)
 
     def jacobian(self, angles: ArrayLike, holder: int) -> Array:
         """The derivative of `free_grip` by the joint angles, (..., 3, 4)."""
-        joints = self.frames(angles, holder, 0.0)[..., 1:, :2]
-        arm = self.free_grip(angles, holder, 0.0)[..., None, :2] - joints
-        columns = np.stack([-arm[..., 1], arm[..., 0], np.ones(arm.shape[:-1])], axis=-2)
+        points = self._posed(angles, holder)[1]
+        arm = points[..., 5:] - points[..., 1:5]
+        columns = np.stack([-arm.imag, arm.real, np.ones(arm.shape)], axis=-2)
         return -columns if holder else columns
+
+    def _posed(self, angles: ArrayLike, holder: int) -> tuple[Array, np.ndarray]:
+        headings = np.dot(angles, _TURNS[holder]) + (_STRAIGHT[holder] + self.seated_heading)
+        return headings, np.exp(1j * headings).dot(origins(self, holder, self.reach).T)
 
     def seated(self, stance: Stance, lean: ArrayLike = 0.0) -> Array:
         """Joint angles, (..., 4), that seat both grippers; NaN where the links cannot reach.
@@ -126,6 +124,21 @@ class Chain:
                 break
             q -= np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
         return q if abs(error).max() < 1e-6 else np.array(angles, float)
+
+
+@lru_cache(maxsize=32)
+def origins(chain: Chain, holder: int, pivot: complex) -> np.ndarray:
+    """The matrix that turns the bodies' u axes into their origins, and last the free grip point.
+
+    All are complex numbers, from a `pivot` that is given in the holder's own frame.
+    """
+    matrix = np.zeros((6, 5), complex)
+    matrix[1:5, 1:4] = np.tril(np.tile(chain.links, (4, 1)), -1)
+    body, free = GRIPPER_BODIES[holder], GRIPPER_BODIES[1 - holder]
+    matrix[5] = matrix[free] + chain.reach * np.eye(5)[free]
+    matrix -= matrix[body].copy()
+    matrix[:, body] = -pivot
+    return matrix
 
 
 def joint_step(chain: Chain, angles: Array, holder: int, shift: Array, tolerance: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Self
 
@@ -61,18 +61,19 @@ class Mechanism:
         """No part is ever farther than this from the holder's grip."""
         return sum(self.chain.links) + self.chain.reach + self.part_radius
 
-    @property
+    @cached_property
     def part_radius(self) -> float:
         """How far any corner of a part is from its body's origin."""
         return float(self.outline.virtual_links()[1].max())
 
     def record(self, apart: tuple[int, ...] = (1, 2, 3, 4)) -> np.ndarray:
         """A fresh record for the compiled loops, which tests bodies this many joints `apart`."""
-        return _record(self, apart).copy()
+        return np.ndarray((), ROBOT, bytearray(_record(self, apart)))
 
 
 @lru_cache(maxsize=32)
-def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> np.ndarray:
+def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> bytes:
+    """As bytes, since NumPy copies a record field by field."""
     chain, parts = mechanism.chain, mechanism.outline.parts
     record = np.zeros((), ROBOT)
     seated = chain.frames(np.zeros(4), 0, 0.0)[0]
@@ -94,4 +95,4 @@ def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> np.ndarray:
         if other.body - one.body in apart and not one.may_overlap(other):
             record["pairs"][record["pair_count"]] = i, k
             record["pair_count"] += 1
-    return record
+    return record.tobytes()

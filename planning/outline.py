@@ -4,7 +4,7 @@ Each corner of a part is the end of a virtual link: one more D-H row, from its b
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from planning.kinematics import dh_step
 from planning.motion import Array
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     body: int  # index into config.robot.BODIES
     name: str
     rectangle: tuple[float, float, float, float]  # u_min, u_max, v_min, v_max in metres

@@ -10,6 +10,7 @@ takes load off itself. How much, the IMUs show.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from planning.model import RobotModel
 from planning.motion import Array
 from planning.scene import Scene
 from planning.self_clearance import joint_ranges
+
+HINGE_FORCES = np.mgrid[-0.9:0:37j, -1.6:1.6:65j].reshape(2, -1)  # in weights: along, and out
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,25 +58,26 @@ class Pulls:
         self._to_load = np.array([[-1.0, 0.0], [depth, span + mechanism.heel]])
         self._hanging = hanging["torque"]
 
-        forces = hanging["force"] * np.mgrid[-0.9:0:37j, -1.6:1.6:65j].reshape(2, -1).T
-        pushes = -forces @ self._jacobian[:2]
-        loads = (hanging["force"], hanging["moment"]) + forces @ self._to_load.T
+        forces = hanging["force"] * HINGE_FORCES
+        pushes = -self._jacobian[:2].T @ forces
+        loads = self._to_load @ forces + [[hanging["force"]], [hanging["moment"]]]
         friction = model.grip.rated.slide * model.grip.seating_moment  # at the hinge's throat
         self._resisting = Proving.HINGE_SHARE * friction * depth
-        torques = self._hanging + pushes
-        efforts = abs(torques) / model.each("stall_torque")
-        efforts[:, model.experience.weak_joints] /= model.experience.strength
+        torques = self._hanging[:, None] + pushes
+        efforts = abs(torques) / model.each("stall_torque")[:, None]
+        efforts[list(model.experience.weak_joints)] /= model.experience.strength
         # One joint need only stand firm while the others push, and its gears then take nothing.
-        driving, firm = np.sort(efforts)[:, -2:].T
-        usable = (driving < Proving.SERVO_SHARE) & (firm < 1 + model.each("load_friction").min())
+        firm = efforts.max(0)
+        usable = (efforts >= Proving.SERVO_SHARE).sum(0) <= 1
+        usable &= firm < 1 + model.each("load_friction").min()
         # A servo at the end of its travel cannot be sent any further, and so cannot push.
-        sent = abs(angles + 1.3 * torques * model.each("compliance")).max(1)
-        usable &= (sent < model.command_limit) & (loads[:, 1] > model.grip.seating_moment)
+        sent = abs(angles[:, None] + 1.3 * model.each("compliance")[:, None] * torques).max(0)
+        usable &= (sent < model.command_limit) & (loads[1] > model.grip.seating_moment)
         self._can_pull = bool(usable.any())
         usable[firm.argmin()] = True
-        self._pushes, self._loads, self._efforts = pushes[usable], loads[usable], firm[usable]
+        self._pushes, self._loads, self._efforts = pushes.T[usable], loads.T[usable], firm[usable]
 
-    @property
+    @cached_property
     def utmost(self) -> GripLoad:
         """The most that a pull can be counted on to prove."""
         if not self._can_pull:

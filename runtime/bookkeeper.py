@@ -36,11 +36,11 @@ class Bookkeeper:
         self._due_s = 0.0
 
     def note(self, tick: Tick) -> None:
-        climber = self.climber
-        if not (climber.armed and (now := climber.checkpoint())):
+        climber, now = self.climber, self.climber.estimator
+        if not climber.armed:
             return
-        self._both_closed = min(tick.report.jaws.tolist()) >= Arming.JAW_CLOSED
-        grips = now.stance, now.holder, now.target, climber.gripping, self._both_closed
+        self._both_closed = min(tick.report.jaws) >= Arming.JAW_CLOSED
+        grips = now.stance, now.holder, climber.mission.target, climber.gripping, self._both_closed
         if grips != self._grips or tick.clock_s >= self._due_s:
             self._grips, self._due_s = grips, tick.clock_s + REFRESH_S
             self._write(self._present(tick.clock_s))

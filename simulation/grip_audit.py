@@ -127,6 +127,7 @@ class GripAudit:
         guarded: bool,
     ) -> None:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""
+        on_pads = self._parts.dot(wrenches).tolist()
         for side, (point, grip, looks) in enumerate(zip(points, grips, self._looks, strict=True)):
             alone = not grips[1 - side].gripping and not guarded
             slid = grip.proved_at_m is not None and abs(point[0] - grip.proved_at_m) > PROOF_LOST_M
@@ -135,7 +136,7 @@ class GripAudit:
                 self._looks[side] = Looks()
                 continue
             looks.places.append(point)
-            looks.loads.append(self._forces(self._parts[side].dot(wrenches).tolist(), point))
+            looks.loads.append(self._forces(on_pads[side], point))
             if not alone:
                 self._note_borne(side, grip, looks)
             elif len(looks.places) == SMOOTHING_LOOKS:

@@ -174,7 +174,7 @@ class Climb:
             phase=report.phase,
             grips=climber.mission.grips,
             commanded_deg=tuple(np.degrees(report.expected_angles).tolist()),
-            jaws=tuple(report.jaws.tolist()),
+            jaws=report.jaws,
             load=tuple(report.load.tolist()),
             events=events,
             belief=self._belief(tick),
@@ -187,7 +187,7 @@ class Climb:
             return None
         state = session.climber.estimator.state()  # the report's is from before a landing
         return Belief(
-            **self._pose(pose_message(state.angles, state.frames)),
+            **self._pose(pose_message(state.angles, *state.frames.T.tolist())),
             holder=GRIPPERS[state.holder],
             swinging=state.swinging,
             obstacles=tuple(map(scenario_keys, session.climber.mission.navigator.obstacles)),

@@ -1,6 +1,7 @@
 """The simulated robot. MuJoCo is an extra, so it is imported only once one is opened."""
 
 import logging
+import math
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -108,10 +109,8 @@ class SimBackend:
 
     def true_pose(self) -> Message:
         world = self.hardware.world
-        poses = world.body_poses()
-        frames = poses[:, :3, 3].copy()
-        frames[:, 2] = np.arctan2(poses[:, 1, 0], poses[:, 0, 0])
-        return pose_message(world.angles()[:4], frames)
+        (cosines, *_, along), (sines, *_, out) = world.body_poses().transpose(1, 2, 0)[:2].tolist()
+        return pose_message(world.angles()[:4], along, out, map(math.atan2, sines, cosines))
 
     def truth(self) -> "Truth":
         self.clock.sleep_until(self.clock.now() + AFTERMATH_S)

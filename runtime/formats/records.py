@@ -6,6 +6,7 @@ a file lacks leaves the field at its default, and one that no field has is not r
 
 from collections.abc import Collection
 from dataclasses import fields
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
@@ -15,6 +16,7 @@ from controller.checkpoint import Checkpoint
 from planning.problem import Problem
 
 T = TypeVar("T")
+_adapter: Any = cache(TypeAdapter)
 
 
 def plain(value: Any) -> Any:
@@ -44,7 +46,7 @@ class Schema(Generic[T]):
         """Raises ValueError, LookupError or TypeError if it is not such a record."""
         values = {name: stored[key] for key, name in self.keys.items() if key in stored}
         values |= {name: inner.read(values[name]) for name, inner in self._inner.items()}
-        return TypeAdapter(self.kind).validate_python(values)
+        return _adapter(self.kind).validate_python(values)
 
 
 # The planner fills these in for itself, as it goes.

@@ -142,7 +142,7 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
         "mode": report.mode.value,
         "phase": report.phase,
         "commanded_deg": _short(report.expected_angles.tolist(), _DEG),
-        "jaws": _short(report.jaws.tolist()),
+        "jaws": _short(report.jaws),
         "load": _short(report.load.tolist()),
     }
     if tick.status:
@@ -152,7 +152,7 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
     if state := report.state:
         message["estimate"] = {
             "time_s": round(state.time_s, 3),
-            **pose_message(state.angles, state.frames),
+            **pose_message(state.angles, *state.frames.T.tolist()),
             "grips_mm": [round(state.stance.g1 * 1e3, 1), round(state.stance.g2 * 1e3, 1)],
             "holder": state.holder,
             "swinging": state.swinging,
@@ -160,9 +160,9 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
     return message
 
 
-def pose_message(angles: np.ndarray, frames: np.ndarray) -> Message:
+def pose_message(angles: np.ndarray, *columns: Iterable[float]) -> Message:
     """The four joints' angles, and the five bodies' places and headings in the pole's plane."""
-    along, out, heading = frames.T.tolist()
+    along, out, heading = columns
     return {
         "angles_deg": _short(angles.tolist(), _DEG),
         "along_mm": _short(along, 1e3),

@@ -108,8 +108,7 @@ class Bus:
 
     def _transact(self, writes: list[tuple[int, bytes]], source: int, length: int) -> bytes:
         number, self.transfers = self.transfers, self.transfers + 1
-        connected = self._connected()
-        self._wait_for_sda(connected)
+        self._wait_for_sda(connected := self._connected())
         noisy = self.nack_share > 0 and self._random.random() < self.nack_share
         noisy = noisy or number in self.nacked
         flips = self.garbled.get(number)

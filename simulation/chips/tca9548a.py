@@ -8,7 +8,10 @@ from simulation.chips.bus import Chip
 class Tca9548a(Chip):
     def __init__(self, address: int, branches: Mapping[int, Chip]) -> None:
         self.address = address
-        self.branches = dict(branches)
+        self.branches = branches
+        self._selections = [
+            [chip for bit, chip in branches.items() if control >> bit & 1] for control in range(256)
+        ]
         self.reset()
 
     def reset(self) -> None:
@@ -17,7 +20,7 @@ class Tca9548a(Chip):
 
     def select(self, control: int) -> None:
         self.control = self._written = control
-        self.downstream = [chip for bit, chip in self.branches.items() if control >> bit & 1]
+        self.downstream = self._selections[control]
 
     def answers(self, address: int) -> bool:
         return address == self.address

@@ -31,7 +31,7 @@ def test_a_gripper_stays_shut_while_the_other_is_unproven(climb, monkeypatch):
     monkeypatch.setattr(Gait, "prove", lambda *_: iter(()))
     flown = climb()
     assert (flown.result.outcome, flown.result.code) == ("held", "holder-unproven")
-    assert min(report.jaws.min() for report in flown.reports) > 0.96
+    assert min(min(report.jaws) for report in flown.reports) > 0.96
 
 
 @pytest.mark.thorough
