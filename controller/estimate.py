@@ -158,8 +158,9 @@ class Estimator:
         self.model = self.model.leaning(self.pole.lean, self.pole.sideways)
 
     def state(self) -> State:
-        pivot = self._pivot
-        fastest = self._place(self.holder, pivot.real, pivot.imag)
+        base = self.holder if self.swinging else 0  # g1's own seat places its camera best
+        pivot = self._pivot(base)
+        fastest = self._place(base, pivot.real, pivot.imag)
         return State(
             self.time_s,
             self._frames.copy(),
@@ -188,7 +189,7 @@ class Estimator:
 
     def free_grip(self) -> Array:
         """The grip point and tilt of the gripper that is not the holder. Seated, (x, 0, 0)."""
-        grip = self._pivot + complex(self._origins[self.holder, 5].dot(self._axes))
+        grip = self._pivot(self.holder) + complex(self._origins[self.holder, 5].dot(self._axes))
         return np.array([grip.real, grip.imag, self.tilt(1 - self.holder)])
 
     def free_heel_velocity(self) -> complex:
@@ -210,9 +211,8 @@ class Estimator:
         body = GRIPPER_BODIES[gripper]
         return 0.0 if self._missed[body] else float(self.rates[body])
 
-    @property
-    def _pivot(self) -> complex:
-        return self.stance[self.holder] + self._pivots[self.holder]
+    def _pivot(self, gripper: int) -> complex:
+        return self.stance[gripper] + self._pivots[gripper]
 
     def _follow_biases(self, gyros: Array, valid: np.ndarray, resting: bool) -> None:
         """A pole that sways slowly would pass for a bias, so any trend counts as doubt."""

@@ -4,7 +4,10 @@ import bisect
 import math
 import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from controller.navigator import State
 from drivers.cameras.camera import Frame
@@ -18,6 +21,8 @@ from vision.lens import Lens, Viewpoint
 HISTORY_TICKS = 200  # a frame that is older has no pose, and is passed over
 IMU_LAG_S = 0.012  # the IMUs' filters make each pose this much older than its time
 NEW_PLACE_M, NEW_AIM_RAD = 0.04, math.radians(12)
+LET_GO_RAD_S = 0.5  # an arm that turns so fast no longer leans on g2's opening jaws
+WANDER_RAD = math.radians(0.5)  # of the IMUs' estimate; a gripper that differs by more has tipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +35,16 @@ class Pose:
     doubt: float  # about that
     turn_rate: float = 0.0  # of the camera
     swing_rate: float = 0.0  # of the fastest body
+    carrier: int | None = None  # the gripper that held alone
 
     @property
     def fault(self) -> float:
-        """Least for a steady camera, with g2 lifted out of its way."""
-        return float(self.turn_rate - 2 * self.frames[4, 1])
+        """Least for a steady camera, with g2 lifted out of its way or else well behind it."""
+        return float(self.turn_rate - 2 * self.frames[4, 1] * (1 if self.is_upright else -1))
+
+    @property
+    def is_upright(self) -> bool:
+        return bool(self.frames[4, 0] > self.frames[0, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +58,18 @@ class Shot:
         return cls(compressed(frame).jpeg, pose, time.time())
 
 
+def steadied(shots: Sequence[Shot]) -> list[Shot]:
+    """While g1 carries the robot it sits alike on every seat, which is surer than its IMU."""
+    alike = [shot for shot in shots if shot.pose.carrier == 0]
+    headings = wrapped(np.array([shot.pose.frames[0, 2] for shot in alike]))
+    wanders = headings - np.median(headings) if alike else headings
+    others = [shot for shot in shots if shot.pose.carrier != 0]
+    for shot, wander in zip(alike, wanders.clip(-WANDER_RAD, WANDER_RAD), strict=True):
+        pose = replace(shot.pose, frames=shot.pose.frames - (0, 0, wander))
+        others.append(replace(shot, pose=pose))
+    return sorted(others, key=lambda shot: shot.pose.time_s)
+
+
 class ShotPicker:
     """Keeps the steadiest frame of each view toward the pole."""
 
@@ -57,7 +79,7 @@ class ShotPicker:
         self.newest: tuple[Frame, Pose] | None = None
         self._epoch_s = header.epoch_s
         self._states: deque[State] = deque(maxlen=HISTORY_TICKS)
-        self._view: tuple[Viewpoint, bool] | None = None
+        self._view: tuple[Viewpoint, object] | None = None
         self._best: tuple[Frame, Pose] | None = None
         self._last_jpeg = b""
 
@@ -71,9 +93,9 @@ class ShotPicker:
             return
         self.newest = frame, pose
         view = Viewpoint.of(self.setup.camera, pose.frames[0])
-        if self._is_new(view, state.swinging):
+        if self._is_new(view, posture := (pose.carrier, pose.is_upright)):
             self.flush()
-            self._view = view, state.swinging
+            self._view = view, posture
         if (not self._best or pose.fault < self._best[1].fault) and math.sin(view.axis) < 0:
             self._best = frame, pose
 
@@ -88,14 +110,14 @@ class ShotPicker:
             self.shots.pop()
         self._last_jpeg = shot.jpeg
 
-    def _is_new(self, view: Viewpoint, swinging: bool) -> bool:
-        """When g2 lets go or lands, it uncovers another stretch."""
+    def _is_new(self, view: Viewpoint, posture: object) -> bool:
+        """When g2 lets go, passes or lands, it uncovers another stretch."""
         if self._view is None:
             return True
-        old, was_swinging = self._view
+        old, old_posture = self._view
         moved = math.hypot(view.x - old.x, view.y - old.y) > NEW_PLACE_M
         turned = abs(view.axis - old.axis) > NEW_AIM_RAD
-        return moved or turned or swinging != was_swinging
+        return moved or turned or posture != old_posture
 
     def _pose_at(self, time_s: float) -> Pose | None:
         states = self._states
@@ -108,4 +130,8 @@ class ShotPicker:
         rates = change / (after.time_s - before.time_s)
         frames = before.frames + rates * (time_s - before.time_s)
         height, doubt = before.stance.lower, before.odometry.doubt
-        return Pose(time_s, frames, height, doubt, abs(rates[0, 2]), abs(rates[:, 2]).max())
+        spins = abs(rates[:, 2])
+        has_let_go = spins.max() > LET_GO_RAD_S + 20 * spins[0]  # and g1 has stopped rocking
+        is_alone = before.swinging and (before.holder == 1 or has_let_go)
+        carrier = before.holder if is_alone else None
+        return Pose(time_s, frames, height, doubt, spins[0], spins.max(), carrier)

@@ -11,7 +11,7 @@ import numpy as np
 from config.scenario import Pole
 from planning.motion import Array
 from planning.problem import Obstacle
-from runtime.inspection.shots import Shot
+from runtime.inspection.shots import Shot, steadied
 from runtime.inspection.strip import PX_PER_MM, QUALITY_PER_HALVING
 from runtime.inspection.views import View
 from vision.expected import Setup
@@ -45,7 +45,8 @@ class Photo:
 class Survey:
     """Its work is slow, so it is not done while the robot moves."""
 
-    def __init__(self, setup: Setup, shots: Iterable[Shot], obstacles: Sequence[Obstacle]) -> None:
+    def __init__(self, setup: Setup, shots: Sequence[Shot], obstacles: Sequence[Obstacle]) -> None:
+        shots = shots if setup.pole.top_diameter_mm else steadied(shots)
         views = (View(setup, shot) for shot in shots)
         self._views = [view for view in views if view.shows_pole]
         self._pole = setup.pole

@@ -14,7 +14,7 @@ from vision.expected import Setup, expect
 from vision.lens import MIDDLE_COLUMN, ROWS, Image
 from vision.liveness import Liveness
 
-AIM_ERROR_RAD = math.radians(0.5)
+AIM_ERRORS_DEG = {0: 0.25, None: 0.5, 1: 0.7}  # by the gripper that carries the robot
 TIMING_ERROR_S = 0.01  # between a frame and its pose, with the exposure's blur
 MOST_SPREAD_M = 2.5  # of pole in a radian of view; beyond it, detail is lost
 PHOTO_QUALITY = 90
@@ -25,9 +25,8 @@ class View:
 
     def __init__(self, setup: Setup, shot: Shot) -> None:
         self.shot = shot
-        self.aim_sigma = AIM_ERROR_RAD + TIMING_ERROR_S * max(
-            shot.pose.turn_rate, shot.pose.swing_rate / 10
-        )
+        turning = max(shot.pose.turn_rate, shot.pose.swing_rate / 10)
+        self.aim_sigma = math.radians(AIM_ERRORS_DEG[shot.pose.carrier]) + TIMING_ERROR_S * turning
         self._setup = setup
         expected = expect(setup, shot.pose.frames)
         # A part that is swinging may be well outside its outline.
