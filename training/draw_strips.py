@@ -24,7 +24,7 @@ from vision.strip import STRIP_COLUMNS, STRIP_ROWS, reach_of
 
 VIEWS = 3  # of a scene
 SKIN_MM = 1200
-LARGE_SHARE = 0.17
+LARGE_SHARE = 0.13
 SHADOW_MM = 90  # from a fitting, within which it is traced
 CAMERA = load_robot().camera
 

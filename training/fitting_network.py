@@ -72,13 +72,13 @@ class FittingNetwork(nn.Module):
     def forward(self, crops: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
         """`crops` is (scenes x views, planes, columns, rows), and `rows` (scenes, views, cells)."""
         scenes = len(rows)
-        rays = self.rays(crops).permute(0, 2, 3, 1).reshape(scenes, VIEWS, CROP_ROWS, -1).float()
+        rays = self.rays(crops).permute(0, 2, 3, 1).reshape(scenes, VIEWS, CROP_ROWS, -1)
         own = [rays[:, n, :, n * FEATURES : (n + 1) * FEATURES] for n in range(VIEWS)]
         first = CROP_ROWS * torch.arange(scenes * VIEWS).reshape(scenes, VIEWS, 1)
         bags = (rows + first).mT.reshape(-1, VIEWS)
         cells = nn.functional.embedding_bag(bags, torch.stack(own, 1).flatten(0, 2), mode="sum")
         cells = cells.reshape(scenes, len(OUT), len(ALONG), FEATURES).permute(0, 3, 1, 2)
         ends, width, *inside = self.plane(cells)
-        ends = ends.permute(0, 2, 3, 1).reshape(scenes, len(ALONG), 3).float()
-        width = width.permute(0, 2, 3, 1).reshape(scenes, len(OUT)).float()
+        ends = ends.permute(0, 2, 3, 1).reshape(scenes, len(ALONG), 3)
+        width = width.permute(0, 2, 3, 1).reshape(scenes, len(OUT))
         return ends, width, rays[..., -HINTS:], *inside

@@ -67,7 +67,7 @@ def step_orthogonally(momenta: dict[Tensor, Tensor], rate: float) -> None:
     for weight, momentum in momenta.items():
         momentum.lerp_(weight.grad, 0.1)
         step = weight.grad.lerp(momentum, 0.9).reshape(len(weight), -1)
-        step = (step / (step.norm() + 1e-7)).bfloat16()
+        step = step / (step.norm() + 1e-7)
         for _ in range(5):
             square = step @ step.T
             step = 3.4445 * step + (2.0315 * square @ square - 4.775 * square) @ step

@@ -64,7 +64,7 @@ class Post:
 def draw_fitting(rng: Generator, post: Post, large: float = 0.06) -> list[Solid]:
     """One that stands at least 4 mm out, with its lowest point at x = 0."""
     makers = _box, _rings, _sheets, _bolt, _clamp, _tie, _jumble, _large
-    shares = (1 - large) * np.array([0.11, 0.18, 0.16, 0.15, 0.13, 0.22, 0.05])
+    shares = (1 - large) * np.array([0.08, 0.13, 0.19, 0.3, 0.09, 0.17, 0.04])
     while True:
         maker = makers[rng.choice(8, p=[*shares, large])]
         solids = maker(rng, post)
@@ -163,8 +163,7 @@ def _sheets(rng: Generator, post: Post) -> list[Solid]:
         block((0, height), (back, width), (side, side + sheet)),
     ]
     choices = (
-        (0, 1),
-        (0, 1),
+        *[(0, 1)] * 5,
         (0, 2),
         (0, 2),
         (0, 1, 2),
@@ -177,7 +176,7 @@ def _sheets(rng: Generator, post: Post) -> list[Solid]:
     )
     chosen = choices[rng.integers(len(choices))]
     solids = [faces[index] for index in chosen]
-    if 0 in chosen and rng.random() < 0.6:
+    if 0 in chosen and rng.random() < 0.4:
         starts = ((at * height, 0, middle) for at in rng.uniform((0.25, 0.6), (0.4, 0.8)))
         solids += [_rod(HEXAGON, OUT, start, sheet + 3, 3) for start in starts]
     if rng.random() < 0.25:
@@ -186,11 +185,11 @@ def _sheets(rng: Generator, post: Post) -> list[Solid]:
 
 
 def _bolt(rng: Generator, post: Post) -> list[Solid]:
-    radius, length, head, washer = rng.uniform((2, 6, 1.4, 1.7), (6.5, 58, 1.9, 2.6))
+    radius, length, head, washer = rng.uniform((2, 6, 1.3, 1.7), (6.5, 58, 2.0, 2.6))
     solids = [_rod(CYLINDER, OUT, (0, -3, 0), length + 3, radius)]
-    if rng.random() < 0.7:
+    if rng.random() < 0.35:
         solids.append(_rod(CYLINDER, OUT, (0, -2, 0), rng.uniform(3, 4.5), radius * washer))
-    for at, chance in ((1.5, 0.45), (length - 1.3 * radius, 0.65)):
+    for at, chance in ((1.5, 0.25), (length - 1.3 * radius, 0.8)):
         if rng.random() < chance:
             form = rng.choice([HEXAGON, HEXAGON, HEXAGON, CYLINDER, BALL])
             axes = OUT @ _turn(0, 0, rng.uniform(0, 1))

@@ -43,7 +43,7 @@ class Stage:
     @classmethod
     def drawn(cls, rng: Generator, length: int, marks: list[float], shadow: float | None) -> Self:
         """With flat marks at these places, and perhaps the edge of a shadow."""
-        half, deep = rng.uniform(7.5, 25.5, 2)
+        half, deep = rng.triangular(6, 22, 27, 2)
         is_round = rng.random() < 0.85
         post = Post(half, half, CYLINDER) if is_round else Post(half, deep, BOX)
         skin = _skin(rng, length)
@@ -51,7 +51,7 @@ class Stage:
         for place in marks:
             low = int(place - SKIN_FROM_MM)
             _paint(rng, skin[low : low + int(rng.uniform(1.8, 10) ** 2)])
-        plain = rng.random() < 0.1  # as a simple renderer draws it
+        plain = rng.random() < 0.3  # as a simple renderer draws it
         materials = np.array([_material(rng, colour, plain) for _ in range(3)])
         materials[0, :3] = colour
         pattern = _patch(rng, (128, 128), rng.uniform(0.5, 2))

@@ -63,7 +63,7 @@ def example(windows: Windows, index: int, rng: Generator) -> tuple[NDArray, ...]
 def batch_of(windows: Windows, chosen: NDArray, rng: Generator) -> list[Tensor]:
     columns = zip(*(example(windows, index, rng) for index in chosen), strict=True)
     planes, *rest = (torch.from_numpy(np.stack(each)) for each in columns)
-    return [planes.flatten(0, 1).to(torch.bfloat16, memory_format=torch.channels_last), *rest]
+    return [planes.flatten(0, 1).contiguous(memory_format=torch.channels_last), *rest]
 
 
 def near(places: Tensor, grid: NDArray) -> Tensor:
@@ -74,8 +74,7 @@ def near(places: Tensor, grid: NDArray) -> Tensor:
 
 def loss_of(network: FittingNetwork, batch: list[Tensor]) -> Tensor:
     planes, rows, shown, covered, sizes = batch
-    with torch.autocast("cpu", torch.bfloat16):
-        ends, width, hints, inside = network(planes, rows)
+    ends, width, hints, inside = network(planes, rows)
     stands = ~sizes[:, 0].isnan()
     foot, top, out = sizes[stands].T
     loss = 2 * binary_cross_entropy_with_logits(ends[..., 2].amax(dim=1), stands.float())
@@ -87,7 +86,7 @@ def loss_of(network: FittingNetwork, batch: list[Tensor]) -> Tensor:
     foot, top, out = sizes.nan_to_num(-1).T[..., None, None]
     edges = (along - foot, top - along, out - up[:, None])
     box = math.prod((gap / (2 * CELL_M) + 0.5).clamp(0, 1) for gap in edges)
-    loss += 5 * binary_cross_entropy_with_logits(inside[:, 0].float(), box.float())
+    loss += 5 * binary_cross_entropy_with_logits(inside[:, 0], box.float())
     loss += 3 * binary_cross_entropy_with_logits(hints[..., 0], covered.float(), shown.float())
     seen, grid = covered.any(dim=2), np.arange(CROP_ROWS) * CELL_M / 2
     first = covered[seen].byte().argmax(dim=1)
@@ -100,7 +99,7 @@ def loss_of(network: FittingNetwork, batch: list[Tensor]) -> Tensor:
 @torch.no_grad()
 def check(network: FittingNetwork, batch: list[Tensor]) -> str:
     planes, rows, _, _, sizes = batch
-    ends, width, _ = network.eval()(planes.float(), rows)
+    ends, width, _ = network.eval()(planes, rows)
     found = [ALONG[ends[..., 0].argmax(1)], ALONG[ends[..., 1].argmax(1)], OUT[width.argmax(1)]]
     errors = abs(np.column_stack(found) - np.minimum(sizes.numpy(), (1, ALONG[-1], OUT[-1])))
     stands, flat = ~np.isnan(errors[:, 0]), ends[..., 2].amax(dim=1).numpy() < 0
@@ -117,7 +116,7 @@ def main() -> None:
     learnt = len(windows["sizes"]) - CHECKED
     unseen = batch_of(windows, learnt + np.arange(CHECKED), rng)
     if not options.afresh:
-        take_up(network, NETWORKS, unseen[0].float(), unseen[1])
+        take_up(network, NETWORKS, *unseen[:2])
 
     def next_loss() -> Tensor:
         return loss_of(network, batch_of(windows, rng.integers(learnt, size=BATCH), rng))

@@ -63,9 +63,7 @@ def batch_of(scenes: Scenes, chosen: NDArray, rng: Generator | None) -> list[Ten
 def loss_of(network: RowNetwork, batch: list[Tensor]) -> Tensor:
     """To tell a solid from the pole counts twice, beside which of its faces is seen."""
     planes, truths, weights = batch
-    with torch.autocast("cpu", torch.bfloat16):
-        scores = network(planes)
-    logs = by_row(scores.float()).log_softmax(dim=1)
+    logs = by_row(network(planes)).log_softmax(dim=1)
     exact = logs.gather(1, truths[:, None])[:, 0]
     is_solid = (truths == Surface.UNDERSIDE) | (truths == Surface.FACE)
     either = torch.where(is_solid, logs[:, Surface.UNDERSIDE : Surface.NOTHING].logsumexp(1), exact)
