@@ -23,7 +23,7 @@ from config.scenario import bundled_names, load_scenario
 from planning import planner, swings
 from planning.kernels.layout import POSE
 from planning.kernels.library import bound
-from planning.loads import GRAVITY
+from planning.mechanism import GRAVITY
 from planning.motion import Move, NoPlan
 from planning.problem import Problem
 from planning.scene import Scene
@@ -129,7 +129,11 @@ class Loads(LinearConstraint):
         order, servo = slice(None, None, -1 if holder else 1), problem.robot.servo
         q, slope, bend = (path(self.grid, n)[:, order] for n in range(3))
         still, chain = np.zeros_like(q), held_chain(problem.robot, holder)
-        cases = (still, slope, np.zeros(3)), (slope, bend, np.zeros(3)), (still, still, GRAVITY)
+        cases = (
+            (still, slope, np.zeros(3)),
+            (slope, bend, np.zeros(3)),
+            (still, still, (-GRAVITY, 0, 0)),
+        )
         found = [dynamics.loads(chain, q, *case) for case in cases]
         self.torque = [one.torques / servo.stall_torque_nm for one in found]
         self.pull = [-one.base_wrench[:, :1] / problem.grip_margin for one in found[:2]]

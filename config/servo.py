@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StrictInt, model_validator
 
 from config.calibration import JointCalibration
 from config.files import Label, NonNegative, Number, SettingError, Settings, Table, rising
-from config.parts import SERVOS
+from config.parts import GRIPPERS, SERVOS
 from config.presets import find_preset, servo_presets
 
 
@@ -129,6 +129,12 @@ class Servo(Motor):
     def _setting(self, name: str, key: str) -> Any:
         own = getattr(getattr(self, name), key)
         return getattr(self, key) if own is None else own
+
+    @property
+    def jaw_s(self) -> float:
+        """From open to closed, for the slower jaw, at four fifths of its free speed."""
+        jaws = map(self.of, GRIPPERS)
+        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / 0.8
 
     def key_of(self, name: str, key: str) -> str:
         """The key under `[servo]` that decides this setting for this servo."""

@@ -128,20 +128,23 @@ class Estimator:
     def note_landing(self) -> None:
         """Both grippers are on the pole, so the line through them is the pole."""
         self.swinging = False
+        self.model = self.model.reseated(1 - self.holder)
         if self.tilt(self.holder) > self.seat_tilt + Proving.ROCK_RAD:  # its jaws are creeping open
             self.proof = None
         if self.tilt(self.holder) > Supervision.SLIPPING_RAD + Proving.ROCK_RAD / 2:
-            self.distrust_holder()  # it would not last another swing
+            self.distrust(self.holder)  # it would not last another swing
         if not self._missed.any():
             self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)
         self.note_lean()
         self.count_free_grip()
-        self.correct(*self.odometry.moved(self.stance.middle, self.time_s))
+        unseen = not (self.sees(0) and self.sees(1))
+        self.correct(*self.odometry.moved(self.stance.middle, self.time_s, unseen))
 
-    def distrust_holder(self) -> None:
-        self.note_bad_seat(self.stance[self.holder])
-        self.proof = None
+    def distrust(self, gripper: int) -> None:
+        self.note_bad_seat(self.stance[gripper])
+        self.model = self.model.having_learnt(failed=(*self.model.experience.failed, gripper))
+        self.proof = None if gripper == self.holder else self.proof
 
     def note_bad_seat(self, place: float) -> None:
         seat = float(place) - Routing.BAD_SEAT_M, float(place) + Routing.BAD_SEAT_M

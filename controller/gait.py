@@ -104,8 +104,6 @@ class Gait:
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
-        if not estimator.sees(gripper):
-            estimator.odometry = estimator.odometry.unwatched()
         model, name = estimator.model, GRIPPERS[gripper]
         grips, rated = model.experience.grips, model.grip.rated
         if found.failure == Failure.CAME_AWAY or (
@@ -119,9 +117,9 @@ class Gait:
             if found.failure in (Failure.SLID, Failure.LEVERED):  # others say nothing of the pole
                 grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
             estimator.model = model.having_learnt(grips=grips)
-            estimator.note_bad_seat(place := estimator.stance[gripper])
-            reason = f"{name} did not hold at {place * 1e3:.0f} mm: {found.failure}"
-            raise Fault(FaultCode.GRIP_FAILED, reason)
+            estimator.distrust(gripper)
+            reason = f"{name} did not hold at {estimator.stance[gripper] * 1e3:.0f} mm"
+            raise Fault(FaultCode.GRIP_FAILED, f"{reason}: {found.failure}")
         grips = grips.after_pull(rated, pull.wanted, found.borne)
         estimator.model = model.having_learnt(grips=grips)
         estimator.holder, estimator.proof = gripper, found.borne
@@ -138,7 +136,7 @@ class Gait:
         if estimator.model.experience.loose is not None:
             raise Fault(FaultCode.HOLDER_UNPROVEN, f"{reason}, so its jaws do not close")
         estimator.model = estimator.model.having_learnt(loose=gripper)
-        estimator.note_bad_seat(place)
+        estimator.distrust(gripper)
         estimator.swinging = estimator.proof is not None
         raise Fault(FaultCode.GRIP_FAILED, reason)
 
@@ -155,7 +153,7 @@ class Gait:
         player.setpoint, player.nudge = start, np.zeros(4)
         if start[JAWS.start + action.gripper] > 0.01:  # as it may be in the air too, after a kill
             opened = changed(_with_jaw(start, action.gripper, 0), JOINTS, action.path[0])
-            opening_s = max(estimator.model.jaw_s, action.phase("loosen").duration)
+            opening_s = max(estimator.model.robot.servo.jaw_s, action.phase("loosen").duration)
             yield from player.follow(ramp(start, opened, opening_s), tracked=False)
 
     def swing(self, action: Action) -> Activity[TouchWatch]:
@@ -198,7 +196,8 @@ class Gait:
         press = Landing.PRESS_M + estimator.model.straying + max(0.0, estimator.free_grip()[1])
         pressed = changed(here, JOINTS, here[JOINTS] + self._turns(action, 0, -press, 0))
         closed = _with_jaw(pressed, action.gripper, 1)
-        closing = ramp(here, closed, max(estimator.model.jaw_s, clamped_s - estimator.time_s))
+        closing_s = max(estimator.model.robot.servo.jaw_s, clamped_s - estimator.time_s)
+        closing = ramp(here, closed, closing_s)
         closing[Landing.PRESSING_ROWS :, JOINTS] = pressed[JOINTS]
         squeezing = ramp(closed, closed, Tracking.LAG_ROWS * TICK_S + estimator.model.lag)
         yield from player.follow(np.vstack([closing, squeezing]), tracked=False)

@@ -12,11 +12,13 @@ from controller.links.imu import Samples
 from controller.links.messages import Status
 
 NO_DATA, FROZEN, OUTVOTED = "gives no data", "is frozen", "disagrees with the others"
+TURNING = slice(12, 14)  # the bytes of the gyro about the joints' axis
 
 
 @dataclass
 class _Record:
-    reading: bytes | None = None  # the last that came
+    reading: bytes = b""  # the last that came
+    level_ticks: int = 0  # for which its rate of turning has not changed by a count
     fault: str = ""
     bad_ticks: int = 0  # in a row
     evidence: float = 0.0  # the votes against it that no joint's misbehaving can explain
@@ -89,5 +91,6 @@ def _absence(record: _Record, reading: bytes | None) -> str:
     """Why there is no new sample to vote on. Zeros are a sleeping chip, not free fall."""
     if reading is None or not any(reading):
         return NO_DATA
-    repeated, record.reading = reading == record.reading, reading
-    return FROZEN if repeated else ""
+    last, record.reading = record.reading, reading
+    record.level_ticks = record.level_ticks + 1 if reading[TURNING] == last[TURNING] else 0
+    return FROZEN if reading == last or record.level_ticks > ImuChecks.LEVEL_TICKS else ""

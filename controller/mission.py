@@ -82,7 +82,7 @@ class Mission:
         if response != Response.TURN_BACK or self._recovery.retreat:
             self._tell(fault.reason)
         if fault.code == FaultCode.HOLDER_SLIPPING:
-            self._estimator.distrust_holder()
+            self._estimator.distrust(self._estimator.holder)
         self.navigator.start_afresh()
         self._consent.withdraw()
         self._recovery.note_fault(fault, response)

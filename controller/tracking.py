@@ -13,6 +13,7 @@ from controller.links.messages import TICK_S
 from controller.setpoints import JOINTS
 from native.kernel import kernel, record
 from native.library import bind
+from planning.loads import joint_torques
 from planning.motion import Array
 
 BETWEEN_ROWS = 3  # times at which the path is compared, from one row to the next
@@ -65,8 +66,9 @@ class Tracker:
         self._laggard = bind(_laggard, watch, rows, estimator.pose)
 
     @staticmethod
-    def load_kernel(estimator: Estimator) -> None:
-        """Do it before the loop starts, since the first time it may have to be compiled."""
+    def load_kernels(estimator: Estimator) -> None:
+        """Do it before the loop starts, since the first time they may have to be compiled."""
+        joint_torques(estimator.model.seated, 0, *np.zeros((3, 4)))
         bind(_laggard, np.zeros((), WATCH), np.zeros(0, ROW), estimator.pose)
 
     def laggard(

@@ -55,7 +55,7 @@ class TrajectoryPlayer:
         self.load = np.zeros(4)
         self._counts, self._estimator, self._supervisor = counts, estimator, supervisor
         self.feedforward = Feedforward(estimator.model)
-        Tracker.load_kernel(estimator)
+        Tracker.load_kernels(estimator)
         self._playing: Trajectory | None = None
         self._number = -1  # that the spine knows the latest path by
         self.lags = 0.0  # counted up as joints lag, and down as moves go well

@@ -19,7 +19,7 @@ WORK_S = {
     "linearise": (170e-6, 0.0),
     "descend": (170e-6, 0.0),
     "expand": (1.5e-3, 0.0),
-    "joint_torques": (500e-6, 3e-6),  # and what its callers do with them
+    "joint_torques": (400e-6, 2.5e-6),  # besides its survey, and what its callers do with them
     "job": (2e-3, 0.0),  # sending it to another process, and its result back
 }
 

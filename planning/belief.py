@@ -37,12 +37,12 @@ class Belief:
     def after(self, move: Move) -> Self:
         """If it goes just as planned."""
         rest = move.rest
-        odometry = self.odometry
+        odometry, model = self.odometry, self.model.reseated(move.gripper)
         if not rest.aloft:
             odometry, _ = odometry.moved(rest.stance.middle, rest.time)
         elif isinstance(move, Action) and (touch := move.touch):
             odometry, _ = odometry.touched(touch.landmark, 0.0, touch.sigma)
-        return replace(self, rest=rest, odometry=odometry)
+        return replace(self, rest=rest, model=model, odometry=odometry)
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config.tuning.control import Caution, Routing, Supervision
+from config.tuning.control import Caution, Grips, Routing, Supervision
 from native.work import remembered
 from planning.belief import Action, Belief
 from planning.convex import hull
-from planning.grip import NO_LOAD, GripLimits, GripLoad
+from planning.grip import NO_LOAD, NORMAL, GripLimits, GripLoad
 from planning.kernels.layout import OBSTACLE, POLE
 from planning.mechanism import Mechanism
 from planning.model import RobotModel
@@ -78,7 +78,9 @@ class Feasibility(Mover):
         return with_enough_torque(problem, self.start)
 
     def again(self, problem: Problem, start: Rest) -> Iterator["Feasibility"]:
-        return cautions(replace(self.belief, problem=problem, rest=start))
+        moved = (k for k in (0, 1) if start.stance[k] != self.start.stance[k])
+        model = self.belief.model.reseated(*moved)
+        return cautions(replace(self.belief, problem=problem, rest=start, model=model))
 
     @cached_property
     def scene(self) -> Scene:
@@ -108,8 +110,8 @@ class Feasibility(Mover):
             usual = super().swing_times(holder, np.zeros(1))[0].clip(max=60.0)
             return np.where(holder == rest.holder, usual, math.inf)
         # A seat that has failed is relied on only if the other has too, and more lately.
-        failed, proved = self.model.experience.failed_at, rest.holder if rest.proof else None
-        failures = [failed(place) for place in (rest.stance.g1, rest.stance.g2)]
+        proved = rest.holder if rest.proof else None
+        failures = [self._failure(rest, gripper) for gripper in (0, 1)]
         trust = [(k == proved, -failures[k]) if failures[k] else (2, 0) for k in (0, 1)]
         if trust[holder] < trust[1 - holder]:
             return np.full(2, math.inf)
@@ -252,12 +254,16 @@ class Feasibility(Mover):
         """What the holder has been seen to bear, or may be by a test pull from this stance."""
         proof = rest.proof if rest.proof and rest.holder == holder else NO_LOAD
         # A pull needs the other gripper to push against.
-        can_push = not self.model.experience.failed_at(rest.stance[1 - holder])
+        can_push = not self._failure(rest, 1 - holder)
         is_known = not can_push or self.model.experience.is_at_limit(rest.stance[holder])
         if rest.aloft or (is_known and any(proof)):
             return proof
         provable = self._pulls(rest, holder).utmost.at_most(self._worth_asking(holder))
         return proof if proof.margin_over(provable) >= 1 else provable
+
+    def _failure(self, rest: Rest, gripper: int) -> int:
+        has_moved = rest.stance[gripper] != self.start.stance[gripper]
+        return 0 if has_moved else self.model.experience.failure_of(gripper)
 
     def _pulls(self, rest: Rest, tested: int) -> Pulls:
         key = tested, rest.angles.tobytes()
@@ -315,6 +321,9 @@ class Feasibility(Mover):
         spare = np.column_stack([(limits / need).min(1) for need in (hanging, flipping)]) - 1
         times = super().swing_times(holder, spare[:, 0])
         slowing = np.sqrt(1 + Caution.SWINGING_SHARE / spare.clip(1e-3))
+        if self.caution <= 0:  # any flip is then hoped for, and may take many pulls to prove
+            margin = self.model.allowed(0.0).margin_over(self._for_flip(holder))
+            slowing[:, 1] /= max(NORMAL.cdf(math.log(margin) / Grips.SEAT_SIGMA), Grips.ODD_SEATS)
         return np.where(spare > 0.01, times * slowing, math.inf)
 
     def _inflated(self, obstacle: Obstacle) -> Obstacle:
@@ -323,6 +332,8 @@ class Feasibility(Mover):
         sigma = belief.sigma_to(obstacle)
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
         late = round(obstacle.speed * Caution.LATE_S * share, 3)  # a move is never early
+        if self.caution <= 0 and obstacle.least:
+            obstacle = replace(obstacle, outline=obstacle.least)
         obstacle = belief.placed(obstacle)
         outline = obstacle.outline
         if along or late or belief.problem.strategy == Strategy.PAPER:

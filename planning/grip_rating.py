@@ -14,7 +14,8 @@ from config.robot import GRIPPERS, Robot
 from config.tuning.control import Grips
 from planning.grip import GripLoad
 from planning.kinematics import Chain
-from planning.loads import GRAVITY, centres_of_mass
+from planning.loads import centres_of_mass
+from planning.mechanism import GRAVITY
 from planning.problem import Stance
 
 
@@ -71,5 +72,5 @@ def _moment_borne(robot: Robot, pull_n: float) -> float:
     chain = Chain.of(robot)
     arch = chain.seated(Stance(0.0, float(np.interp(0.8, (0, 1), robot.gait.stride_mm)) / 1e3))
     frames = chain.frames(arch, 0, 0.0)
-    weights = [-GRAVITY[0] * body.mass_kg for body in robot.bodies]
+    weights = [GRAVITY * body.mass_kg for body in robot.bodies]
     return float(centres_of_mass(robot, frames)[:, 1] @ weights + pull_n * frames[2:4, 1].mean())

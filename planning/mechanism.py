@@ -11,9 +11,10 @@ import numpy as np
 from config.parts import JOINTS
 from planning.kernels.layout import ROBOT
 from planning.kinematics import Chain
-from planning.loads import gravity
 from planning.outline import Outline
 from planning.problem import Point, Problem
+
+GRAVITY = 9.81
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ def _record(mechanism: Mechanism, apart: tuple[int, ...]) -> bytes:
     record["inertia"], record["armature"] = mechanism.inertias, mechanism.armature
     record["stall_torque"], record["grip_margin"] = mechanism.stall_torque, mechanism.grip_margin
     record["no_load_speed"] = mechanism.no_load_speed
-    record["gravity"], record["heel"] = gravity(mechanism.lean)[:2], mechanism.heel
+    record["gravity"] = -GRAVITY * math.cos(mechanism.lean), GRAVITY * math.sin(mechanism.lean)
+    record["heel"] = mechanism.heel
     record["part_count"], record["bodies"] = len(parts), 0b11111
     record["seat"][: len(parts)] = mechanism.outline.corners(np.tile(seated, (5, 1)))
     for index, part in enumerate(parts):

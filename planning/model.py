@@ -15,7 +15,7 @@ from config.servo import Motor
 from config.tuning.control import Estimation, Learning, Routing, Swinging
 from planning.grip import UNLIMITED, GripBelief, GripLimits, GripLoad
 from planning.grip_rating import NO_POLE, Grip, rate_grip
-from planning.problem import JAW_SPEED, Angles, Point, Problem
+from planning.problem import Angles, Point, Problem
 
 # Of the servos that the planner's margins and the controller's waits were tuned on.
 USUAL_DRAG_S = 0.0133
@@ -83,6 +83,7 @@ class Experience:
     weak_joints: tuple[int, ...] = (0, 1, 2, 3)  # that have shown that
     grips: GripBelief = field(default_factory=GripBelief)
     bad_seats: tuple[Point, ...] = ()  # stretches where a grip has failed
+    failed: tuple[int, ...] = ()  # the grippers that have, since they last landed
     gave_at: float | None = None  # the latest seat that a pull found the limit of
     loose: int | None = None  # a gripper that came away under its last pull
     lean: float = 0.0  # rad, as `Problem` has it; rounded, so that plans can be used again
@@ -98,10 +99,9 @@ class Experience:
     def is_at_limit(self, place: float) -> bool:
         return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10
 
-    def failed_at(self, place: float) -> int:
-        """The number of the latest failure at that seat, counting from 1, or else 0."""
-        seats = enumerate(self.avoided(0.0), 1)
-        return max((number for number, (low, high) in seats if low < place < high), default=0)
+    def failure_of(self, gripper: int) -> int:
+        """The number of the latest failure on its present seat, counting from 1, or else 0."""
+        return max((n for n, each in enumerate(self.failed, 1) if each == gripper), default=0)
 
 
 @dataclass(frozen=True)
@@ -166,12 +166,6 @@ class RobotModel:
         """What settling on a seat and a test pull usually take."""
         return Swinging.HANDOVER_S + 3 * self.settling_s
 
-    @property
-    def jaw_s(self) -> float:
-        """From open to closed, for the slower jaw."""
-        jaws = map(self.robot.servo.of, GRIPPERS)
-        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / JAW_SPEED
-
     @cached_property
     def seated(self) -> Robot:
         """As its grippers sit on the pole where it now is."""
@@ -210,6 +204,10 @@ class RobotModel:
 
     def having_learnt(self, **changes: Any) -> Self:
         return replace(self, experience=replace(self.experience, **changes))
+
+    def reseated(self, *grippers: int) -> Self:
+        failed = tuple(each for each in self.experience.failed if each not in grippers)
+        return self.having_learnt(failed=failed)
 
     def leaning(self, lean: float, sideways: float) -> Self:
         """Plans are made for a lean that changes only by whole steps."""

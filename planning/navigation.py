@@ -223,8 +223,7 @@ def _aimed(belief: Belief, share: float) -> Problem:
     problem = belief.problem
     if problem.within is not None:
         return problem
-    end = problem.highest if problem.direction > 0 else problem.lowest
-    room = max(0.0, abs(end - problem.goal) - 2 * problem.strides[0])
+    room = max(0.0, abs(problem.end - problem.goal) - 2 * problem.strides[0])
     beyond = min(2 * belief.odometry.doubt_at(problem.goal), room) * share
     return replace(problem, goal=problem.goal + problem.direction * beyond)
 

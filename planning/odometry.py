@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from config.tuning.control import Counting, Proving
+from config.tuning.control import Counting
 from planning.grip import NORMAL
 from planning.motion import Array
 
@@ -50,21 +50,23 @@ class Odometry:
 
     def sigma_at(self, landmark: float) -> float:
         """Of its place against the obstacle that the map has there, once it has got there."""
-        is_near = abs(landmark - self.place) < Counting.NEAR_M
+        is_near = abs(landmark - self.place) < Counting.MOVE_M
         there = self if is_near else self.moved(landmark, self.time_s)[0]
         return math.sqrt(_against_map(np.array(there._facing(landmark).covariance))[1])
 
     def offset_at(self, landmark: float) -> float:
         return self.felt[1] if self.felt and self.felt[0] == landmark else 0.0
 
-    def moved(self, place: float, time_s: float) -> tuple[Self, float]:
+    def moved(self, place: float, time_s: float, unseen: bool = False) -> tuple[Self, float]:
+        """Grips slip as they are pulled on, so a short move costs as much as a long one."""
         rise = place - self.place
-        wear = abs(rise) + Counting.CREEP_M_S * max(0.0, time_s - self.time_s)
+        travel = max(abs(rise), Counting.MOVE_M) * (Counting.UNSEEN if unseen else 1)
+        wear = travel + Counting.CREEP_M_S * max(0.0, time_s - self.time_s)
         step, jitter = np.eye(4), np.array([1.0, 0.0, 0.0, 0.0])
         step[PLACE, SCALE:] = rise, wear
         if self.own_map:
             step[MAP, SCALE:], jitter[MAP] = (rise, wear if rise > 0 else rise), rise > 0
-        noise = np.outer(jitter, jitter) * Counting.JITTER_M**2 * abs(rise)
+        noise = np.outer(jitter, jitter) * Counting.JITTER_M**2 * travel
         covariance = step @ self.covariance @ step.T + noise
         shift = -float((step[PLACE] - step[MAP])[SCALE:] @ self.rates)
         shift -= step.item(MAP, SLIP) * Counting.SLIP  # which the map was made with, too
@@ -85,12 +87,6 @@ class Odometry:
         edge = past / math.sqrt(variance)
         mean = NORMAL.pdf(edge) / NORMAL.cdf(-edge)
         return facing._revised(way * mean * variance**0.5, variance * (1 + edge * mean - mean**2))
-
-    def unwatched(self) -> Self:
-        """A grip has been pulled on, with no IMU to show how far it slid."""
-        covariance = np.array(self.covariance)
-        covariance[PLACE, PLACE] += Proving.SLIDE_M**2
-        return replace(self, covariance=_stored(covariance))
 
     def _facing(self, landmark: float) -> Self:
         """With the error of that obstacle, which on a surveyed map is its own."""

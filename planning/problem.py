@@ -9,13 +9,12 @@ from enum import StrEnum
 from typing import Any, Self
 
 from config import scenario as settings
-from config.robot import GRIPPERS, Robot
+from config.robot import Robot
 
 Point = tuple[float, float]
 Angles = tuple[float, float, float, float]  # j0 to j3, in radians
 
 PAPER_PHASE_S = 2.0  # the shortest phase that the paper's robot ran without shaking
-JAW_SPEED = 0.8  # of its free speed
 FOOT_M = 0.001  # a fitting of any shape stands at least this far out, over its whole height
 END_INSET = 1e-4  # so that rounding never puts a grip off the end of the pole
 
@@ -79,6 +78,7 @@ class Obstacle:
     collar: bool = False
     core: tuple[Point, ...] = ()
     slender: bool = False
+    least: tuple[Point, ...] = ()  # of its outline, to keep out of where nothing else will do
 
     @classmethod
     def box(
@@ -177,6 +177,11 @@ class Problem:
         return 1 if self.goal > self.start.middle + 1e-12 else -1
 
     @property
+    def end(self) -> float:
+        """The last grip that is allowed, in that direction."""
+        return self.highest if self.direction > 0 else self.lowest
+
+    @property
     def strides(self) -> tuple[float, float]:
         shortest, longest = self.robot.gait.stride_mm
         return shortest / 1e3, longest / 1e3
@@ -197,7 +202,5 @@ class Problem:
 
     def jaw_times(self, pace: Pace) -> tuple[float, float]:
         """Seconds to loosen, and seconds to clamp and hand over, for the slower jaw."""
-        jaws = map(self.robot.servo.of, GRIPPERS)
-        travel = max(jaw.jaw_travel_deg / (JAW_SPEED * jaw.no_load_speed_deg_s) for jaw in jaws)
-        least = PAPER_PHASE_S if pace == Pace.PAPER else 0.0
+        travel, least = self.robot.servo.jaw_s, PAPER_PHASE_S * (pace == Pace.PAPER)
         return max(least, travel), max(least, travel + self.handover_s)

@@ -56,13 +56,12 @@ def describe(problem: Problem, miss: Miss, best: str = "the best swing found") -
 
 def past_the_end(problem: Problem) -> NoPlan | None:
     """Why both grippers cannot be past the goal, whatever the obstacles, if that is so."""
-    end = problem.highest if problem.direction > 0 else problem.lowest
-    room, shortest = problem.direction * (end - problem.goal), problem.strides[0]
+    room, shortest = problem.direction * (problem.end - problem.goal), problem.strides[0]
     if room >= shortest - 1e-9 or problem.within is not None:
         return None
     return NoPlan(
         f"both grippers must pass the goal at {mm(problem.goal)}, but the last grip is at "
-        f"{mm(end)}: {mm(shortest - room)} too near for the shortest stride, {mm(shortest)}"
+        f"{mm(problem.end)}: {mm(shortest - room)} too near for the shortest stride, {mm(shortest)}"
     )
 
 
@@ -142,15 +141,9 @@ def _misfit(problem: Problem, still: Problem, index: int) -> NoPlan | None:
 def _out_of_step(problem: Problem, still: Problem, farthest: float, index: int) -> NoPlan:
     obstacle = problem.obstacles[index]
     beyond = obstacle.top() if problem.direction > 0 else obstacle.bottom()
-    end = problem.highest if problem.direction > 0 else problem.lowest
-    faces = [surmount.gap_ahead(other, beyond, problem.direction, 0.0) for other in still.obstacles]
-    room = min([abs(end - beyond), *(face for face in faces if face > 0)])
-    behind = [
-        -surmount.gap_ahead(other, beyond, problem.direction, 0.0) - other.height - obstacle.height
-        for other in still.obstacles
-        if other is not obstacle
-    ]
-    room = min([room, *(gap for gap in behind if gap > 0)])
+    others = [other for other in still.obstacles if other is not obstacle]
+    gaps = [max(it.bottom() - obstacle.top(), obstacle.bottom() - it.top()) for it in others]
+    room = min([abs(problem.end - beyond), *(gap for gap in gaps if gap > 0)])
     return NoPlan(
         f"{name(problem, index)} fits under the robot, but no sequence of grips gets past it "
         f"and the goal: the farthest is at {mm(farthest)}, there is only {mm(room)} of free pole "

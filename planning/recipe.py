@@ -92,8 +92,7 @@ class _Recipe:
         """One flip forward, as long as there is room for."""
         problem, lead = self.problem, self._lead(stance)
         shortest, longest = self.strides
-        end = problem.highest if problem.direction > 0 else problem.lowest
-        room = min(most, abs(end - lead))
+        room = min(most, abs(problem.end - lead))
         if problem.direction * (lead - problem.goal) < 0:  # leave room for the other gripper
             room -= shortest if room < longest + shortest else 0.0
         if min(room, longest) >= shortest - 1e-9:

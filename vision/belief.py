@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
-from planning.problem import Obstacle
-from vision.coverage import CELL_M, SLOTS
+import numpy as np
+
+from planning.convex import hull
+from planning.problem import Obstacle, Point
+from vision.coverage import CELL_M, COMPARED, SLOTS
 from vision.fitting import PLACE_M, SIDE_VIEW_M, Verdict
 from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
 from vision.sightings import Sighting, Track, fit_track, thinned
@@ -19,6 +22,7 @@ SAME_OBSTACLE_M = 0.04
 LONGEST_SHADOW_M = 0.35  # a foot that is out of view is at most this far below the picture
 REFUTED = 0.5  # with no more evidence than this, it is only a suspect place
 BORNE_OUT = 5.0  # the evidence of a close view, or of two farther ones
+STEEP = COMPARED - 2  # the first slot of the views that show the pole behind an obstacle
 MEASURED_M = 0.015  # a size that is in more doubt is not reported
 UNSIZED = 0.04, 0.13  # the height and width of the paper's block
 WALL = (0, 0), (-OVERHANG_M, 0.13), (-OVERHANG_M, FENCE_M), (FENCE_M, FENCE_M), (FENCE_M, 0)
@@ -103,7 +107,18 @@ class Belief:
             return Obstacle.box(box.bottom(), height, box.width, box.speed, PLACE_M)
         foot, fence = self.track.at(0.0), self.shape.fence if self.shape else WALL
         outline = tuple((max(foot + x, self.free_to or -math.inf), y) for x, y in fence)
-        return replace(self.likeliest, outline=outline, core=self.likeliest.outline)
+        box = self.likeliest
+        return replace(box, outline=outline, core=box.outline, least=self._near_box(outline))
+
+    def _near_box(self, outline: tuple[Point, ...]) -> tuple[Point, ...]:
+        """Once it is well measured, the part of its outline that it is at all likely to reach."""
+        is_seen_over = self.is_measured and any(self.votes[STEEP:])
+        if not (self.shape and is_seen_over) or self.track.speed:
+            return ()
+        box = self.likeliest
+        slack = box.margin + SIGMAS * self.shape.error
+        most = box.top() + slack, max(box.width + slack, UNSEEN_M)
+        return hull(list(map(tuple, np.clip(outline, (box.bottom() - slack, 0), most).tolist())))
 
     @property
     def least(self) -> Obstacle:

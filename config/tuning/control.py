@@ -33,6 +33,7 @@ class Supervision:
 
 class ImuChecks:
     LOST_TICKS: Final = 10  # of bad samples in a row: longer than the spine takes to revive one
+    LEVEL_TICKS: Final = 25  # a live gyro's noise never repeats for so long
     # The votes against an IMU are counted in ticks, and fade so that odd ones never add up.
     KEPT_A_TICK: Final = 0.95
     SUSPECTING_TICKS: Final = 2.5  # above this it is left out even when a sample passes
@@ -141,7 +142,7 @@ class Learning:
 class Swinging:
     COMMITTED_SHARE: Final = 0.5  # past it, landing spares a slipping holder more than turning
     HANDOVER_S: Final = 0.75  # what settling, thinking and a test pull add to a landing
-    OWN_ROOM_M: Final = 0.034  # preferred between its parts: nearer, a swing has to be slowed
+    OWN_ROOM_M: Final = 0.034  # preferred between its parts; more would load the grip in a flip
     POLE_ROOM_M: Final = 0.02  # preferred: a holder that tips 2° moves the far gripper by 8 mm
 
 
@@ -226,7 +227,8 @@ class Counting:
     SLIP: Final = 0.0013  # for each metre moved: both its mean and its spread, in simulated climbs
     CREEP_M_S: Final = 0.01  # hanging still slips as much as moving at this speed does
     JITTER_M: Final = 0.0022  # after a metre, from how each gripper happens to sit
-    NEAR_M: Final = 0.2  # an obstacle that is no farther off is reached already
+    MOVE_M: Final = 0.2  # the rise of a usual move; an obstacle within it is reached already
+    UNSEEN: Final = 4.0  # times those errors, for a move made without a gripper's IMU
     GATE: Final = 4.0  # a touch that is more standard deviations out is of something else
 
 

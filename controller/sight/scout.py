@@ -85,8 +85,9 @@ class Scout:
         )
         below, above = Sight.FOOTPRINT_M
         boxes = [Obstacle.box(*each) for each in seen.suspects]
+        risky = *boxes, *(each for each in problem.obstacles if each.least)
         doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
-        doubted += tuple((each.bottom() - above, each.top() - below) for each in boxes)
+        doubted += tuple((each.bottom() - above, each.top() - below) for each in risky)
         suspects = tuple(each for each in boxes if each.height < problem.strides[1] / 2)
         shunned = seen.coverage.suspected(below, above)
         return replace(belief, problem=problem, doubted=doubted, shunned=shunned, suspects=suspects)

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from config.robot import Robot
 from planning.kinematics import Chain
-from planning.loads import GRAVITY, centres_of_mass, joint_torques
+from planning.loads import centres_of_mass, joint_torques
+from planning.mechanism import GRAVITY
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class OneGrip:
 
 
 def paper_statics(mass: float, offset: float, radius: float) -> Statics:
-    weight = -GRAVITY[0] * mass
+    weight = GRAVITY * mass
     return Statics(
         weight,
         offset,
@@ -45,7 +46,7 @@ def standing(robot: Robot, angles: ArrayLike, radius: float) -> Statics:
 
 def on_one_grip(robot: Robot, angles: ArrayLike, holder: int) -> OneGrip:
     torques = joint_torques(robot, holder, angles, np.zeros(4), np.zeros(4))
-    moment = -GRAVITY[0] * robot.mass_kg * _overhang(robot, angles, holder)
+    moment = GRAVITY * robot.mass_kg * _overhang(robot, angles, holder)
     return OneGrip(moment, tuple(torques.tolist()))
 
 

@@ -194,4 +194,4 @@ def test_a_holder_that_has_crept_far_over_is_not_relied_on_again(robot, tilt_deg
     estimator.proof, estimator.seat_tilt = GripLoad(2, 5), np.radians(3)
     estimator.pose["headings"][0] = estimator.chain.seated_heading + np.radians(tilt_deg)
     estimator.note_landing()
-    assert bool(estimator.proof) == is_trusted == (not estimator.model.experience.failed_at(0.3))
+    assert bool(estimator.proof) == is_trusted == (not estimator.model.experience.failed)
