@@ -35,7 +35,7 @@ from runtime.flight import Flight
 from runtime.session import fly
 from runtime.unknown_pole import PoleFlags, scenario_for
 from simulation.build import load_build
-from simulation.camera.device import CurrentStage
+from simulation.camera import scenery
 from simulation.poles import FITTINGS, random_fitting, random_marks
 
 TRIPS, CAMERA_EVERY = 20, 4
@@ -98,10 +98,10 @@ def fitting_climbs(robot, folder):
 
 
 def hidden_climbs(robot, folder):
-    def bare(stage):
-        return stage.current().scenario.model_copy(update={"obstacles": ()})
+    def bare(robot, scenario, *rest, drawn=scenery.build_scenery):
+        return drawn(robot, scenario and scenario.model_copy(update={"obstacles": ()}), *rest)
 
-    patch.object(CurrentStage, "scenario", property(bare)).start()
+    patch.object(scenery, "build_scenery", bare).start()
     patch.object(SimBackend, "cuts_off", lambda backend: backend.hardware.world.fell).start()
     return islice(fitting_climbs(robot, folder), HIDDEN_CLIMBS)
 

@@ -19,11 +19,11 @@ class Studio:
         self.build = AS_DESIGNED.model_copy(update={"camera": CameraBuild(**errors), "site": site})
         pole = {"material": "wood", "length_mm": 3000, **(pole or {"section_mm": [27, 17]})}
         places = {"start": {"g1_mm": 500, "g2_mm": 300}, "goal": {"height_mm": 2000}}
-        self.scenario = Scenario.model_validate(
+        self.scenario = self.true_scenario = Scenario.model_validate(
             {"pole": pole, "obstacle": obstacles, "mark": marks, **places}
         )
         self.time_s, self.frames = 0.0, np.zeros((5, 3))
-        self._camera = SimulatedCamera(robot, self, seed, lambda: self.time_s)
+        self._camera = SimulatedCamera(robot, lambda: self, seed, lambda: self.time_s)
         self.setup = Setup(
             robot, Lens.of(robot.camera, self._camera.calibration), self.scenario.pole
         )

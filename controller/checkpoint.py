@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from config.tuning.control import Arming, Routing
+from controller.budget import travel_s
 from planning.model import Experience
 from planning.odometry import Odometry
 from planning.problem import Obstacle, Pace, Problem, Stance, Strategy
@@ -25,6 +26,9 @@ class Orders:
         odometry = last.odometry if last and last.odometry else mounted
         own_map = not self.surveyed and (odometry.own_map or self.by_camera)
         return replace(odometry, own_map=own_map)
+
+    def way_down_s(self, height: float) -> float:
+        return travel_s(self.problem, max(0.0, height - self.home), self.pace)
 
     @property
     def way_home(self) -> Problem:

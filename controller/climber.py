@@ -89,8 +89,8 @@ class Climber:
         if checkpoint and orders.resuming:
             self.estimator.pole.recall(checkpoint.lean)
         self.consent = Consent(user, tell)
-        self.mission = Mission(orders, navigator, self.gait, self.budget, self.consent)
-        self.mission.grips = checkpoint.grips if checkpoint else 0
+        grips = checkpoint.grips if checkpoint else 0
+        self.mission = Mission(orders, navigator, self.gait, self.budget, self.consent, grips)
         if checkpoint and checkpoint.homeward:
             self.mission.turn_for_home()
 
@@ -288,8 +288,7 @@ class Climber:
         if not self._is_coming_down:
             problem = orders.problem
             way_up_s = travel_s(problem, problem.goal - self.estimator.stance.lower, orders.pace)
-            way_down_s = travel_s(problem, max(0.0, problem.goal - orders.home), orders.pace)
-            yield from prearm.check_reserve(self.budget, way_up_s, way_down_s)
+            yield from prearm.check_reserve(self.budget, way_up_s, orders.way_down_s(problem.goal))
         if not resuming:
             yield from prearm.check_heat(self.budget, travel_s(orders.problem, 0.0, orders.pace))
 

@@ -12,7 +12,6 @@ from controller.links.imu import Samples
 from controller.links.messages import Status
 
 NO_DATA, FROZEN, OUTVOTED = "gives no data", "is frozen", "disagrees with the others"
-TURNING = slice(12, 14)  # the bytes of the gyro about the joints' axis
 
 
 @dataclass
@@ -92,5 +91,6 @@ def _absence(record: _Record, reading: bytes | None) -> str:
     if reading is None or not any(reading):
         return NO_DATA
     last, record.reading = record.reading, reading
-    record.level_ticks = record.level_ticks + 1 if reading[TURNING] == last[TURNING] else 0
+    is_level = reading[-2:] == last[-2:]  # the gyro about the joints' axis
+    record.level_ticks = record.level_ticks + 1 if is_level else 0
     return FROZEN if reading == last or record.level_ticks > ImuChecks.LEVEL_TICKS else ""

@@ -1,12 +1,12 @@
 """What each mode of a climb does: choose an action, make it, and recover if it goes wrong."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from config.robot import GRIPPERS
 from config.tuning.control import Caution
-from controller.budget import Budget, travel_s
+from controller.budget import Budget
 from controller.checkpoint import Orders
 from controller.faults import Fault, FaultCode, Response
 from controller.gait import Gait
@@ -25,19 +25,19 @@ from planning.problem import Pace
 T = TypeVar("T")
 
 
+@dataclass(eq=False)
 class Mission:
-    """`activities` has the work of each mode that moves the robot."""
+    _orders: Orders
+    navigator: Navigator
+    _gait: Gait
+    _budget: Budget
+    _consent: Consent
+    grips: int
 
-    _action: Action  # the one under way
-
-    def __init__(
-        self, orders: Orders, navigator: Navigator, gait: Gait, budget: Budget, consent: Consent
-    ) -> None:
-        self.navigator = navigator
+    def __post_init__(self) -> None:
         self.outcome: Outcome | None = None
         self.target: float | None = None  # where the open gripper is bound
         self.homeward = False
-        self.grips = 0
         self.activities: dict[Mode, Callable[[], Activity[Event]]] = {
             Mode.PLANNING: self._plan,
             Mode.PROVING: self._prove,
@@ -47,13 +47,9 @@ class Mission:
             Mode.LANDING: self._land,
             Mode.RETREATING: self._retreat,
         }
-        self._orders = orders
-        self._gait = gait
-        self._estimator = gait.estimator
-        self._supervisor = gait.supervisor
-        self._budget = budget
-        self._consent = consent
-        self._tell = gait.supervisor.tell
+        self._estimator = self._gait.estimator
+        self._supervisor = self._gait.supervisor
+        self._tell = self._supervisor.tell
         self._phase = "check"
         self._is_untested = False  # the last landing: each earlier one was before it was relied on
         self._curl_ends_s = 0.0
@@ -68,9 +64,7 @@ class Mission:
 
     @property
     def way_down_s(self) -> float:
-        orders = self._orders
-        height = max(0.0, self._estimator.stance.upper - orders.home)
-        return travel_s(orders.problem, height, orders.pace)
+        return self._orders.way_down_s(self._estimator.stance.upper)
 
     def recover_from(self, fault: Fault, response: Response) -> Event:
         """Note what is to follow the retreat or the hold that this fault calls for."""

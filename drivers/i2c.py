@@ -4,6 +4,7 @@ import errno
 import fcntl
 import shutil
 import subprocess
+from functools import cache
 from typing import Protocol, cast
 
 from smbus2 import SMBus, i2c_msg
@@ -73,17 +74,13 @@ class HostI2c:
     def __init__(self, smbus: Smbus) -> None:
         self._smbus = smbus
         # Making a message costs more than the rest of a transfer, and each tick repeats the last.
-        self._reads: dict[tuple[int, int, int], tuple[i2c_msg, i2c_msg]] = {}
-        self._byte_writes: dict[tuple[int, int], i2c_msg] = {}
+        self._reply = cache(i2c_msg.read)
+        self._byte = cache(lambda address, value: i2c_msg.write(address, [value]))
 
     def writeto(self, address: int, data: bytes | bytearray) -> None:
-        if len(data) != 1:
-            self._smbus.i2c_rdwr(i2c_msg.write(address, data))
-            return
-        key = address, data[0]
-        if key not in self._byte_writes:
-            self._byte_writes[key] = i2c_msg.write(address, data)
-        self._smbus.i2c_rdwr(self._byte_writes[key])
+        is_byte = len(data) == 1
+        message = self._byte(address, data[0]) if is_byte else i2c_msg.write(address, data)
+        self._smbus.i2c_rdwr(message)
 
     def readfrom_into(self, address: int, into: bytearray) -> None:
         reply = i2c_msg.read(address, len(into))
@@ -91,11 +88,8 @@ class HostI2c:
         into[:] = reply.buf[: len(into)]
 
     def readfrom_mem_into(self, address: int, register: int, into: bytearray) -> None:
-        key = address, register, len(into)
-        if key not in self._reads:
-            self._reads[key] = i2c_msg.write(address, [register]), i2c_msg.read(address, len(into))
-        request, reply = self._reads[key]
-        self._smbus.i2c_rdwr(request, reply)
+        reply = self._reply(address, len(into))
+        self._smbus.i2c_rdwr(self._byte(address, register), reply)
         into[:] = reply.buf[: len(into)]
 
     def clear(self) -> None:

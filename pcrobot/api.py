@@ -139,34 +139,6 @@ def mount(
 
 
 @checking_keywords
-def climb(
-    scenario: ScenarioLike,
-    *,
-    sim: bool,
-    pace: str = "paper",
-    strategy: str | Planner = "optimal",
-    known_map: bool = False,
-    and_back: bool = False,
-    link: str = "i2c",
-    port: str | None = None,
-    seed: int = 0,
-    faults: Iterable[str] = (),
-    world: File | None = None,
-    build: File | Keys | None = None,
-    robot: RobotLike = None,
-    log: File | None = None,
-    on_event: OnEvent | None = None,
-) -> results.ClimbResult:
-    """Climb, in the simulator or, with `sim=False`, on the real robot.
-
-    `on_event` is given the time and the words of each event. It runs inside the 50 Hz loop, so
-    it must not wait; if it raises, the robot stops and holds.
-    """
-    with _opened(dict(locals())) as under_way:
-        return under_way.run()
-
-
-@checking_keywords
 def start(
     scenario: ScenarioLike,
     *,
@@ -187,6 +159,18 @@ def start(
 ) -> AbstractContextManager[Climb]:
     """As `climb`, to be taken a tick or a move at a time: `with pcrobot.start(...) as climb:`."""
     return _opened(dict(locals()))
+
+
+@checking_keywords
+@arguments.like(start)
+def climb(*given: Any, **keywords: Any) -> results.ClimbResult:
+    """Climb, in the simulator or, with `sim=False`, on the real robot.
+
+    `on_event` is given the time and the words of each event. It runs inside the 50 Hz loop, so
+    it must not wait; if it raises, the robot stops and holds.
+    """
+    with start(*given, **keywords) as under_way:
+        return under_way.run()
 
 
 @checking_keywords

@@ -332,8 +332,8 @@ class Feasibility(Mover):
         sigma = belief.sigma_to(obstacle)
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
         late = round(obstacle.speed * Caution.LATE_S * share, 3)  # a move is never early
-        if self.caution <= 0 and obstacle.least:
-            obstacle = replace(obstacle, outline=obstacle.least)
+        if self.caution <= 0 and obstacle.tightest:
+            obstacle = replace(obstacle, outline=obstacle.tightest)
         obstacle = belief.placed(obstacle)
         outline = obstacle.outline
         if along or late or belief.problem.strategy == Strategy.PAPER:

@@ -78,7 +78,7 @@ class Obstacle:
     collar: bool = False
     core: tuple[Point, ...] = ()
     slender: bool = False
-    least: tuple[Point, ...] = ()  # of its outline, to keep out of where nothing else will do
+    tightest: tuple[Point, ...] = ()  # an outline to keep out of where nothing else will do
 
     @classmethod
     def box(

@@ -60,7 +60,7 @@ def record_mounted(
     header = _header(session, flight, fresh_pack)
     assert header.checkpoint
     budget = Budget(session.robot.endurance, header.checkpoint.used_s, header.checkpoint.heat)
-    way_down_m = max(0.0, header.problem.start.upper - header.orders.home)
+    height = header.problem.start.upper
     record = StoredCheckpoint(
         header=header.stored(),
         clock_s=header.epoch_s,
@@ -68,8 +68,8 @@ def record_mounted(
         boot=boot_id(),
         elapsed_s=0.0,
         phase=MOUNTED,
-        hold_s=budget.hold_s(travel_s(header.problem, way_down_m, header.pace)),
-        is_down=not way_down_m,
+        hold_s=budget.hold_s(header.orders.way_down_s(height)),
+        is_down=height <= header.orders.home,
         log=None,
         outcome="reached",
         reason="the robot has been mounted",

@@ -71,42 +71,34 @@ class LogSink:
         return [trouble for trouble in (self._log.trouble, self._checkpoints.trouble) if trouble]
 
 
-class SimulatedSink(LogSink):
+class SimulatedSink:
     """A real robot outlives a killed process, so a simulated one is saved as it goes.
 
     A kill comes by the wall's clock, and so do the saves. Each has the world and its checkpoint.
     """
 
-    def __init__(
-        self,
-        log: Path | None,
-        header: Message,
-        folder: Path,
-        is_full: Callable[[], bool],
-        save_world: Callable[[], None],
-    ) -> None:
-        super().__init__(log, header, folder, is_full)
+    def __init__(self, sink: Sink, save_world: Callable[[], None]) -> None:
+        self._sink = sink
         self._save_world = save_world
         self._unsaved: deque[Message] = deque(maxlen=len(SLOTS))
         self._due_s = 0.0
 
     def write(self, batch: Batch) -> None:
-        self._log.write(batch.entries)
+        self._sink.write(Batch(batch.entries))
         if batch.checkpoint:
             self._unsaved.append(batch.checkpoint)
         if self._unsaved and time.monotonic() >= self._due_s:
-            self._save_world()
-            self._save_checkpoints()
+            self._save()
             self._due_s = time.monotonic() + SAVE_EVERY_S
 
     def close(self, killed: bool = False) -> list[str]:
-        self._save_world()
-        self._save_checkpoints()
-        return super().close(killed)
+        self._save()
+        return self._sink.close(killed)
 
-    def _save_checkpoints(self) -> None:
+    def _save(self) -> None:
+        self._save_world()
         while self._unsaved:
-            super().write(Batch([], self._unsaved.popleft()))
+            self._sink.write(Batch([], self._unsaved.popleft()))
 
 
 class ProcessLogSink:

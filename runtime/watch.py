@@ -9,7 +9,6 @@ import numpy as np
 from config.calibration import Calibration
 from config.robot import Robot
 from config.tuning.control import Arming, Supervision
-from controller.budget import travel_s
 from controller.links.counts import CountMap
 from controller.links.imu import GRAVITY, ImuScale, joint_angles, resting_headings
 from controller.links.messages import Status
@@ -49,9 +48,8 @@ class Watch:
     def hold_s(self) -> float:
         if not (self.earlier and self.budget):
             return 0.0
-        header = self.earlier.header
-        height = max(0.0, self.earlier.checkpoint.stance.upper - header.orders.home)
-        return self.budget.hold_s(travel_s(header.problem, height, header.pace))
+        height = self.earlier.checkpoint.stance.upper
+        return self.budget.hold_s(self.earlier.header.orders.way_down_s(height))
 
     @property
     def must_come_down(self) -> bool:

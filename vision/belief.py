@@ -108,7 +108,7 @@ class Belief:
         foot, fence = self.track.at(0.0), self.shape.fence if self.shape else WALL
         outline = tuple((max(foot + x, self.free_to or -math.inf), y) for x, y in fence)
         box = self.likeliest
-        return replace(box, outline=outline, core=box.outline, least=self._near_box(outline))
+        return replace(box, outline=outline, core=box.outline, tightest=self._near_box(outline))
 
     def _near_box(self, outline: tuple[Point, ...]) -> tuple[Point, ...]:
         """Once it is well measured, the part of its outline that it is at all likely to reach."""

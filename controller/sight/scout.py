@@ -85,7 +85,7 @@ class Scout:
         )
         below, above = Sight.FOOTPRINT_M
         boxes = [Obstacle.box(*each) for each in seen.suspects]
-        risky = *boxes, *(each for each in problem.obstacles if each.least)
+        risky = *boxes, *(each for each in problem.obstacles if each.tightest)
         doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
         doubted += tuple((each.bottom() - above, each.top() - below) for each in risky)
         suspects = tuple(each for each in boxes if each.height < problem.strides[1] / 2)

@@ -108,12 +108,8 @@ def _chip_checks(session: Session) -> Iterator[Check]:
 
 
 def _camera_check(robot: Robot, session: Session | None) -> Check:
-    if session and (hardware := session.simulation):
-        from simulation.camera.device import SimulatedCamera
-
-        active = hardware.faults.active
-        simulated = SimulatedCamera(robot, hardware.world, hardware.seed, hardware.now, active)
-        return _frame_check(robot, simulated, hardware)
+    if session and session.simulation:
+        return _frame_check(robot, session.backend.open_camera()[0], session.clock)
     from drivers.cameras.sources import open_camera
 
     try:

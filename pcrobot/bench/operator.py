@@ -61,8 +61,7 @@ class Operator(operator.Operator):
             self.tell(instruction)
         elif self._ask(f"{instruction} Then press Enter.").lower() in ("n", "no", "q"):
             raise Interrupted("you said no")
-        if self.hands and act:
-            act(self.hands)
+        super().do(instruction, act)
 
     def confirm(self, question: str) -> None:
         """Go on only after a plain yes."""

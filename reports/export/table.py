@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,21 +54,17 @@ def _row(moment: Moment, reach_mm: float) -> dict[str, Any]:
         "battery_v": tick.get("status", {}).get("battery_v"),
         "events": "; ".join(moment.events),
     }
-    row |= _named(COMMANDED, tick["commanded_deg"])
-    row |= _named(JAWS, tick["jaws"])
-    row |= _named(LOADS, tick["load"])
+    row |= zip(COMMANDED, tick["commanded_deg"], strict=True)
+    row |= zip(JAWS, tick["jaws"], strict=True)
+    row |= zip(LOADS, tick["load"], strict=True)
     if estimate := tick.get("estimate"):
         row["holder"] = GRIPPERS[estimate["holder"]]
-        row |= _named(ESTIMATED, _pose(estimate, reach_mm))
+        row |= zip(ESTIMATED, _pose(estimate, reach_mm), strict=True)
     if moment.truth:
-        row |= _named(TRUE, _pose(moment.truth, reach_mm))
+        row |= zip(TRUE, _pose(moment.truth, reach_mm), strict=True)
     return row
 
 
 def _pose(pose: Message, reach_mm: float) -> list[float]:
     along, out = grip_points_mm(pose, reach_mm)
     return [*pose["angles_deg"], *along, *out]
-
-
-def _named(columns: Sequence[str], values: Sequence[float]) -> dict[str, float]:
-    return dict(zip(columns, values, strict=True))

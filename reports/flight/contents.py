@@ -37,6 +37,9 @@ class _Thinned(Generic[T]):
         self._seen += 1
         return (self._seen - 1) % self._every == 0
 
+    def ending_with(self, last: T | None) -> list[T]:
+        return self.items if last is None or self.items[-1] is last else [*self.items, last]
+
 
 class _Heights:
     """Of the lower gripper, in millimetres."""
@@ -98,7 +101,7 @@ def gather(log: FlightLog) -> dict[str, Any]:
                 heights.note(grips, sample["jaws"])
         elif topic == "/end":
             end = message
-    kept = _ending_with(samples.items, sample)
+    kept = samples.ending_with(sample)
     firsts = np.searchsorted(times, [each["t"] for each in kept])
     for key in PEAKS if kept else ():  # thinning must not hide a late tick
         for each, peak in zip(kept, np.maximum.reduceat(timing[key], firsts), strict=True):
@@ -108,7 +111,7 @@ def gather(log: FlightLog) -> dict[str, Any]:
     return {
         "samples": kept,
         "pictures": pictures.items,
-        "maps": _ending_with(maps.items, chart),
+        "maps": maps.ending_with(chart),
         "events": events,
         "end": end,
         "heights": heights.summary(arrived),
@@ -116,10 +119,6 @@ def gather(log: FlightLog) -> dict[str, Any]:
         "timing": {key: _spread(values) for key, values in timing.items()},
         "scene": log.header and _scene(log.header),
     }
-
-
-def _ending_with(items: list[Message], last: Message | None) -> list[Message]:
-    return items if last is None or items[-1] is last else [*items, last]
 
 
 def _spread(values: "array[float]") -> list[float]:

@@ -76,6 +76,18 @@ def texts(name: str, value: object) -> tuple[str, ...]:
     return tuple(map(str, items))
 
 
+def like(model: Callable[P, object]) -> Callable[[Callable[..., T]], Callable[P, T]]:
+    """Give a function the parameters of another."""
+
+    def signed(function: Callable[..., T]) -> Callable[P, T]:
+        parameters = list(inspect.signature(model).parameters.values())
+        own = inspect.signature(function)
+        vars(function)["__signature__"] = own.replace(parameters=parameters)
+        return function
+
+    return signed
+
+
 def checking_keywords(function: Callable[P, T]) -> Callable[P, T]:
     """Raise InputError, and not TypeError, for an argument that is unknown or missing."""
     signature = inspect.signature(function)

@@ -29,19 +29,12 @@ class WorkerJobs:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-@dataclass(frozen=True)
-class _Delayed(Generic[T]):
-    value: T
-    clock: Clock
-    ready_s: float
+@dataclass
+class Deferred(Generic[T]):
+    """A job that is made of two functions."""
 
-    def done(self) -> bool:
-        return self.clock.now() >= self.ready_s - 1e-9
-
-    def result(self) -> T:
-        if not self.done():
-            self.clock.sleep_until(self.ready_s)
-        return self.value
+    done: Callable[[], bool]
+    result: Callable[[], T]
 
 
 class LockstepJobs:
@@ -58,8 +51,15 @@ class LockstepJobs:
     def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
         value, bill = billed(function, *arguments)
         work_s = WORK_S["job"][0] + bill.total_s(self._paid)
-        self._free_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
-        return _Delayed(value, self._clock, self._free_s)
+        self._free_s = ready_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
+
+        def result() -> T:
+            if not job.done():
+                self._clock.sleep_until(ready_s)
+            return value
+
+        job = Deferred(lambda: self._clock.now() >= ready_s - 1e-9, result)
+        return job
 
 
 def worker_pool(processes: int) -> ProcessPoolExecutor:

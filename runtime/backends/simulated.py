@@ -27,7 +27,7 @@ from runtime import checkpoints
 from runtime.backends.jobs import LockstepJobs
 from runtime.formats.topics import Message, pose_message
 from runtime.lock import robot_folder
-from runtime.sinks import SimulatedSink, Sink
+from runtime.sinks import LogSink, SimulatedSink, Sink
 from simulation.board.process import HOW_TO_INSTALL, find_micropython, mpy_number
 from simulation.faults import CLOCK_STEP_S, InjectedFault, Need, parse_faults, refuse_idle
 
@@ -88,17 +88,16 @@ class SimBackend:
         hardware.occupy_host(hardware.slowdown * (TICK_WORK_S + work_s) + self._bus_s)
 
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
-        from simulation.camera.device import CurrentStage, SimulatedCamera
+        from simulation.camera.device import SimulatedCamera
 
         hardware = self.hardware
-        stage = CurrentStage(lambda: hardware.world)
-        active = hardware.faults.active
-        camera = SimulatedCamera(self._robot, stage, hardware.seed, hardware.now, active)
+        clock = hardware.now, hardware.faults.active
+        camera = SimulatedCamera(self._robot, lambda: hardware.world, hardware.seed, *clock)
         return camera, self.calibration.camera or camera.calibration
 
     def open_sink(self, log: Path | None, header: Message, folder: Path) -> Sink:
         is_full = partial(self.hardware.faults.active, "disk-full")
-        return SimulatedSink(log, header, folder, is_full, self._keep_world)
+        return SimulatedSink(LogSink(log, header, folder, is_full), self._keep_world)
 
     def time_of_day(self) -> float:
         return time.time() + CLOCK_STEP_S * self.hardware.faults.active("clock-step")

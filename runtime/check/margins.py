@@ -170,7 +170,7 @@ def of_the_reserves(orders: Orders, budget: Budget, out: Way, back: Way) -> Iter
     """The pack must also satisfy the pre-arm check, whose guess at the time is generous."""
     problem, pace, start = orders.problem, orders.pace, orders.problem.start.lower
     up_s = max(out.seconds, travel_s(problem, problem.goal - start, pace))
-    down_s = max(back.seconds, travel_s(problem, max(0.0, problem.goal - orders.home), pace))
+    down_s = max(back.seconds, orders.way_down_s(problem.goal))
     fix = "Charge the pack and mount with --fresh-pack, fit a larger one, or climb less far."
     need_min = (up_s + Reserves.WAY_DOWN * down_s) / 60
     yield Margin("battery", max(0.0, budget.battery_s) / 60, need_min, "min", fix, assumed=True)

@@ -1,6 +1,7 @@
 """Turn an ended flight's shots into the pole's face and photographs."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,9 +20,10 @@ from vision.lens import Image
 
 SLIVER_M = 0.0015  # the map's mark for an obstacle that has not been measured
 PX_PER_M = 1e3 * PX_PER_MM
-AIMS = np.linspace(-2, 2, 21)  # that are tried, in standard deviations
-AIM_PRIOR = 0.04  # the gain in correlation that an aim of one deviation must bring
-SURER = 0.8  # a view is aligned only with those that have this share of its error
+AIMS = np.radians(np.linspace(-1.2, 1.2, 25))  # the errors of the camera that are tried
+AIM_PRIOR = 2 / math.radians(0.5) ** 2  # the gain in correlation that an aim must bring
+SURER = 0.7  # a view is compared with those that an error of aim moves by this share as much
+NEIGHBOURS = 30  # and that begin within so many of it, up the pole
 LEVELLING_M = 0.1  # over which a step in exposure is spread
 
 
@@ -107,31 +109,38 @@ def stitch(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstacle]) -> 
         sources[own < errors] = number
         errors = np.minimum(errors, own)
 
+    aim = _likeliest_aim(views, pole, obstacles)
     face = np.zeros((len(heights), len(across), 3), np.uint8)
-    used = [(views[number], number) for number in np.unique(sources[sources >= 0])]
-    for view, number in used:
+    for number in np.unique(sources[sources >= 0]):
         rows = sources == number
-        (face[rows],) = view.unrolled(heights[rows], across, [0.0])
-    middle = slice(len(across) // 6, -len(across) // 6, 4)
-    detail = _detail(face[:, middle])
-    for view, number in used:
-        span, rows = (heights > view.low) & (heights < view.high), sources == number
-        own = view.error_at(heights[span], obstacles)
-        surer = np.isfinite(own) & (errors[span] < SURER * own)
-        tries = view.unrolled(heights[span], across[middle], AIMS * view.aim_sigma)
-        fits = [_correlation(_detail(each)[surer], detail[span][surer]) for each in tries]
-        aim = AIMS[np.argmax(fits - AIM_PRIOR * AIMS**2)] * view.aim_sigma
-        (face[rows],) = view.unrolled(heights[rows], across, [aim])
-
+        (face[rows],) = views[number].unrolled(heights[rows], across, [aim])
     quality = np.clip(-QUALITY_PER_HALVING * np.log2(errors), 1, 255) * (sources >= 0)
     alpha = np.repeat(quality.astype(np.uint8)[:, None], len(across), axis=1)
     return np.dstack([_levelled(face, sources), alpha])
 
 
-def _detail(face: Image) -> Array:
-    """Without the noise, or the light's slow changes."""
-    shades = np.log(face + np.float32(10))
-    return np.subtract(*(cv2.GaussianBlur(shades, (0, 0), px) for px in (3, 10)))
+def _likeliest_aim(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstacle]) -> float:
+    """The camera's error, by which far views best agree with near ones of the same places."""
+    across = np.linspace(-1, 1, 5) * pole.size_mm[0] / 3e3
+    fits, earlier = -AIM_PRIOR * AIMS**2, deque[tuple[Array, ...]](maxlen=NEIGHBOURS)
+    for view in sorted(views, key=lambda view: view.low):
+        places_mm = np.arange(math.floor(view.low * 1e3), view.high * 1e3)
+        spreads = view.error_at(places_mm / 1e3, obstacles) / view.aim_sigma
+        details = _details(view.unrolled(places_mm / 1e3, across, AIMS))
+        for other_mm, other_spreads, other_details in earlier:
+            _, own, other = np.intersect1d(places_mm, other_mm, return_indices=True)
+            surer, vaguer = np.sort([spreads[own], other_spreads[other]], axis=0)
+            telling = np.isfinite(vaguer) & (surer < SURER * vaguer)
+            tries = details[:, own[telling]], other_details[:, other[telling]]
+            fits += list(map(_correlation, *tries))
+        earlier.append((places_mm, spreads, details))
+    return float(AIMS[fits.argmax()])
+
+
+def _details(faces: Sequence[Image]) -> Array:
+    """Along each face, without the noise or the light's slow changes."""
+    shades = np.log(np.reshape(faces, (len(faces), len(faces[0]), -1)) + np.float32(10))
+    return np.subtract(*(cv2.GaussianBlur(shades, (0, 1), mm) for mm in (4, 14)))
 
 
 def _correlation(one: Array, other: Array) -> float:

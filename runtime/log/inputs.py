@@ -19,6 +19,7 @@ from drivers.cameras.compression import Compressed, compressed
 from planning.belief import Action
 from planning.motion import Move, NoPlan
 from planning.moves import Mover
+from runtime.backends.jobs import Deferred
 from runtime.formats.topics import Message, detections_message
 from runtime.own_planner import ask, ask_in_worker, recorded, replayed
 from runtime.situation import Planner, Situation
@@ -41,12 +42,6 @@ class _Numbered(Generic[T]):
 
     def result(self) -> T:
         return self.job.result()
-
-
-@dataclass
-class _Consultation:
-    done: Callable[[], bool]
-    result: Callable[[], Move | NoPlan]
 
 
 @dataclass(frozen=True)
@@ -92,7 +87,7 @@ class InputRecorder:
         now = Situation(mover, moves_made)
         job = self._numbered(lambda: self._planner_jobs.submit(self._ask_planner, now))
         outcome = partial(recorded, job, now, lambda answer: self._inputs.update(proposal=answer))
-        return _Consultation(job.done, outcome)
+        return Deferred(job.done, outcome)
 
     def use_camera(self, camera: Camera, now: Callable[[], float]) -> None:
         self._camera = camera
@@ -180,7 +175,7 @@ class InputPlayer:
 
     def consult(self, mover: Mover, moves_made: int) -> Job[Move | NoPlan]:
         job, now = self.submit(lambda: None), Situation(mover, moves_made)
-        return _Consultation(job.done, lambda: replayed(now, self._tick.get("proposal", {})))
+        return Deferred(job.done, lambda: replayed(now, self._tick.get("proposal", {})))
 
     def now(self) -> float:
         self._now_s = next(self._readings, self._now_s)

@@ -14,7 +14,6 @@ from config.scenario import Scenario
 from simulation.build import CameraBuild, TrueBuild
 from simulation.camera.mesh import Array
 from simulation.camera.optics import Image, Optics, mount_pose
-from simulation.world import World
 
 if TYPE_CHECKING:
     from simulation.camera.renderer import Renderer
@@ -33,34 +32,12 @@ class Stage(Protocol):
     def time_s(self) -> float: ...
 
     @property
-    def scenario(self) -> Scenario | None: ...
+    def true_scenario(self) -> Scenario | None: ...
 
     @property
     def build(self) -> TrueBuild: ...
 
     def body_poses(self) -> Array: ...
-
-
-@dataclass(frozen=True)
-class CurrentStage:
-    """A stage that may be replaced, as the world is when the other gripper goes in the vice."""
-
-    current: Callable[[], World]
-
-    @property
-    def time_s(self) -> float:
-        return self.current().time_s
-
-    @property
-    def scenario(self) -> Scenario | None:
-        return self.current().true_scenario
-
-    @property
-    def build(self) -> TrueBuild:
-        return self.current().build
-
-    def body_poses(self) -> Array:
-        return self.current().body_poses()
 
 
 @dataclass(frozen=True)
@@ -76,22 +53,24 @@ class Frame:
 class SimulatedCamera:
     """Ask for `latest` every tick: the shutter can open only at those times.
 
+    The `current` stage is replaced when the other gripper goes in the vice.
     `now` is the controller's clock. `faulty` says whether a fault of the given kind is active.
     """
 
     def __init__(
         self,
         robot: Robot,
-        stage: Stage,
+        current: Callable[[], Stage],
         seed: int,
         now: Callable[[], float],
         faulty: Callable[[str], bool] = lambda kind: False,
     ) -> None:
         rng = np.random.default_rng([seed, *b"camera"])
-        self._stage, self._seed, self._now, self._faulty = stage, seed, now, faulty
+        stage = current()
+        self._stage, self._seed, self._now, self._faulty = current, seed, now, faulty
         self._period_s = 1 / robot.camera.frames_per_s
         self._optics = Optics(robot.camera, rng, stage.build.camera.zoom)
-        self._robot, self._scenario = robot, stage.scenario
+        self._robot, self._scenario = robot, stage.true_scenario
         built = stage.build.camera
         aim_deg = robot.camera.aim_deg + built.aim_error_deg
         self._mount = mount_pose(robot.camera.model_copy(update={"aim_deg": aim_deg}))
@@ -108,7 +87,7 @@ class SimulatedCamera:
     def latest(self) -> Frame | None:
         if self._faulty("camera-dead"):
             return self._delivered
-        now, present = self._now(), (self._stage.time_s, self._stage.body_poses())
+        now, present = self._now(), (self._stage().time_s, self._stage().body_poses())
         if now >= self._due_s:
             self._due_s = max(self._due_s + self._period_s, now)
             self._queue.append(self._expose(now, present))
@@ -120,7 +99,7 @@ class SimulatedCamera:
 
     def _known(self, robot: Robot) -> CameraCalibration:
         """What was measured before the first command, which a build's mistakes are no part of."""
-        if self._stage.build.camera != CameraBuild():
+        if self._stage().build.camera != CameraBuild():
             return self._optics.calibration
         camera = robot.camera
         mount = CameraMount(
@@ -145,7 +124,7 @@ class SimulatedCamera:
         from simulation.camera.scenery import build_scenery
 
         rng = np.random.default_rng([self._seed, *b"scenery"])
-        kind = self._stage.build.site.scenery
+        kind = self._stage().build.site.scenery
         scenery = build_scenery(self._robot, self._scenario, kind, rng)
         # On the bench, the room's corners are what the camera is measured by.
         return Renderer(scenery, sharpness=0.5 if self._scenario else 1.0)

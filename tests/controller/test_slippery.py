@@ -17,6 +17,7 @@ from tests.thorough import sampled
 
 CASES = Path(__file__).parent / "cases"
 BUILD = CASES / "slippery-build.toml"
+FEW_MOVES_S = 12  # five of them
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +29,11 @@ def set_up(tmp_path_factory):
 
 @pytest.fixture
 def mounted(robot, set_up, tmp_path):
-    def mount(name, **changes):
+    def mount(name, wider_mm=0, **changes):
         world = shutil.copytree(set_up, tmp_path / "robot") / "world.json"
         scenario = load_scenario(str(CASES / name), robot)
+        start = scenario.start.model_copy(update={"g2_mm": scenario.start.g2_mm + wider_mm})
+        scenario = scenario.model_copy(update={"start": start})
         pcrobot.mount(scenario, sim=True, world=world)
         flight = Flight(robot, scenario, True, pace=Pace.FAST, known_map=True, world=world)
         return replace(flight, **changes)
@@ -58,15 +61,19 @@ def test_a_kill_at_any_moment_of_a_flip_ends_safely(mounted, tenths):
     assert_down(fly(earlier.descent, earlier=earlier))
 
 
-def test_a_failed_pull_costs_it_a_few_moves_and_not_its_flips(mounted):
-    flight = mounted("short.toml", and_back=True)
+@pytest.mark.parametrize("wider_mm", sampled(range(0, 18, 3), 0))
+def test_a_failed_pull_costs_it_a_few_moves_and_not_its_flips(mounted, wider_mm):
+    """How many pulls fail on this build is luck, so the time is judged for each that does."""
+    flight, reports = mounted("short.toml", wider_mm, and_back=True), []
     foretold = pcrobot.check(
         flight.scenario, pace="fast", and_back=True, sim=True, world=flight.world
     )
-    result = fly(flight)
+    result = fly(flight, [lambda _, tick: reports.append(tick.report)])
     assert_down(result)
     assert result.outcome == "reached" and result.truth.unproved_releases == 0
-    assert result.duration_s < 2.5 * foretold.duration_s
+    failed = [n for n, report in enumerate(reports) if "a test pull" in "".join(report.events)]
+    assert result.duration_s < 1.15 * foretold.duration_s + FEW_MOVES_S * len(failed)
+    assert len({report.state.stance.upright for report in reports[failed[0] :]}) == 2
 
 
 @pytest.mark.parametrize("seed", sampled(range(4), 0))

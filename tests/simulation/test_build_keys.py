@@ -259,7 +259,7 @@ def test_noise_has_its_rms_while_the_servos_work(robot):
 def test_a_camera_error_is_in_the_picture_and_not_in_the_calibration(mounted, robot, camera):
     def look(**errors):
         world, now = mounted(camera={"zoom": 1} | errors).world, [0.0]
-        device = SimulatedCamera(robot, world, 0, lambda: now[0])
+        device = SimulatedCamera(robot, lambda world=world: world, 0, lambda: now[0])
         device.latest()
         now[0] = 0.04
         return device.latest().image.astype(int), device.calibration

@@ -18,7 +18,7 @@ from simulation.camera.surroundings import Surroundings
 
 @dataclass
 class Stage:
-    scenario: object
+    true_scenario: object
     poses: np.ndarray
     time_s: float = 0.0
     build: TrueBuild = AS_DESIGNED
@@ -39,7 +39,11 @@ def film(robot):
     def run(seconds, seed=0, faults=()):
         stage = Stage(load_scenario("paper-multistep", robot), poses)
         camera = SimulatedCamera(
-            robot, stage, seed, lambda: stage.time_s, lambda f: f in faults and stage.time_s > 1
+            robot,
+            lambda: stage,
+            seed,
+            lambda: stage.time_s,
+            lambda f: f in faults and stage.time_s > 1,
         )
         frames = []
         for stage.time_s in np.arange(0, seconds, 0.02):

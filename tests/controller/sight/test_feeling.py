@@ -7,7 +7,7 @@ import pytest
 from config.scenario import Goal, Obstacle, load_scenario
 from controller.sight.views import Views
 from planning.belief import Belief
-from simulation.camera.device import CurrentStage
+from simulation.camera import scenery
 
 
 @pytest.fixture
@@ -16,7 +16,8 @@ def past_an_unseen_clamp(climb, robot, monkeypatch):
     bare = load_scenario("paper-multistep", robot).model_copy(
         update={"obstacles": (), "goal": Goal(height_mm=800)}
     )
-    monkeypatch.setattr(CurrentStage, "scenario", bare)
+    drawn = scenery.build_scenery
+    monkeypatch.setattr(scenery, "build_scenery", lambda r, _, *rest: drawn(r, bare, *rest))
 
     monkeypatch.setattr(Views, "of_seat", lambda *_: None)
 
