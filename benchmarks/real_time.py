@@ -34,8 +34,7 @@ while True:
 
 def be_the_pi(folder, port):
     from pcrobot import cli
-    from runtime import session
-    from runtime.backends import jobs
+    from runtime import jobs, session
 
     work, late, done = cycle(pickle.loads((folder / "jobs").read_bytes())), [], []
     waited = []
@@ -66,8 +65,8 @@ def be_the_pi(folder, port):
 def record_jobs(robot, scenario):
     from controller.sight.views import decide_by_sight as decide
     from planning.problem import Pace
-    from runtime.backends.jobs import LockstepJobs
     from runtime.flight import Flight
+    from runtime.jobs import LockstepJobs
     from runtime.session import fly
     from vision.perception import perceive
 

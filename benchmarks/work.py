@@ -14,7 +14,7 @@ from config.robot import load_robot
 from config.scenario import load_scenario
 from native import work
 from planning.problem import Pace
-from runtime.backends import jobs
+from runtime import jobs
 from runtime.flight import Flight
 from runtime.session import fly
 

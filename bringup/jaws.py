@@ -56,7 +56,8 @@ class Search:
         if lasted:
             self.lasted, wanted = self.trial, self.trial + self.stride
         elif self.cut_out is None:
-            self.cut_out, wanted = self.trial, round(LIKELY_CUT_OUT_SHARE * self.stall_counts)
+            self.cut_out = self.trial
+            wanted = round(LIKELY_CUT_OUT_SHARE * self.stall_counts)
             self.trial = max(0, min(wanted, self.cut_out - 1))
             return
         else:
@@ -90,7 +91,7 @@ def calibrate_jaws(station: Station, names: Sequence[str]) -> None:
     _squeeze(bench, {s.name: _open_counts(bench, s.name) for s in searches}, searches)
     if operator.hands:
         for name in names:
-            operator.hands.put_piece_in(name, present=False)
+            operator.hands.world.put_piece_in(name, present=False)
     station.save(Calibration(jaws={search.name: _calibration(bench, search) for search in firm}))
     for search in firm:
         if search.cut_out is not None:
@@ -111,7 +112,7 @@ def watch_jaw(station: Station, jaw: str) -> Finding | None:
     bench, operator = station.bench, station.operator
     other = GRIPPERS[1 - GRIPPERS.index(jaw)]
     if operator.hands:
-        operator.hands.put_piece_in(jaw, present=False)
+        operator.hands.world.put_piece_in(jaw, present=False)
     bench.move({jaw: 0.0})
     bench.watch(SETTLE_S)
     operator.do(f"Watch {jaw}'s jaws{', by the battery' if jaw == 'g1' else ''}.")
@@ -149,14 +150,15 @@ def _find_touch(station: Station, name: str) -> Search:
     way = -1 if finding else 1
     bench.move({name: way * FIRST_PLACE_DEG})
     if operator.hands:
-        operator.hands.put_piece_in(name)
+        operator.hands.world.put_piece_in(name)
     instruction = (
         f"Press an offcut of {bench.robot.gripper.offcut} into the throat of {name}, and close "
         "the jaws until they touch it. For another size, start again with --pole-size."
     )
     touching_us = steer(station, name, instruction, way, lambda hands: hands.gap_deg(name))
     stall_deg, squeeze_deg = _squeeze_allowed_deg(bench, name)
-    count_deg, us_per_deg = _count_deg(bench, name), bench.robot.servo.of(name).us_per_deg
+    count_deg = _count_deg(bench, name)
+    us_per_deg = bench.robot.servo.of(name).us_per_deg
     touching_count = bench.counts.count(touching_us)
     firmest_count = bench.counts.count(touching_us + way * squeeze_deg * us_per_deg)
     trial = max(1, way * (firmest_count - touching_count))

@@ -40,12 +40,12 @@ class Operator:
         self.tell(f"{question} The simulated user says {'yes' if answer else 'no'}.")
         return answer
 
-    def reads_mass(self, question: str, weigh: Callable[[Hands], float]) -> float:
-        """A reading from a scale, in kilograms."""
+    def reads(self, question: str, measure: Callable[[Hands], float], unit: str) -> float:
+        """A reading from a scale, in kg or N."""
         assert self.hands
-        mass_kg = weigh(self.hands)
-        self.tell(f"{question} The simulated user reads {mass_kg * 1e3:.0f} g.")
-        return mass_kg
+        amount = measure(self.hands)
+        self.tell(f"{question} The simulated user reads {amount:.4g} {unit}.")
+        return amount
 
     def steers(
         self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]

@@ -158,9 +158,10 @@ def _pose_the_imus(station: Station, report: SetupReport) -> None:
 
 
 def _weigh(station: Station, report: SetupReport) -> None:
-    mass_kg = station.operator.reads_mass(
+    mass_kg = station.operator.reads(
         "Weigh the robot as it will climb, with its battery and camera. What does the scale show?",
         lambda hands: hands.weigh_kg(),
+        "kg",
     )
     if findings := weight_findings(station.bench.robot, mass_kg):
         raise Refusal(findings)
@@ -190,7 +191,7 @@ def _finish(station: Station) -> None:
     operator.tell(f"Let the jaws' servos cool for {COOLING_S / 60:.0f} minutes before a climb.")
     if operator.hands:
         operator.hands.hang()
-        operator.hands.leave_to_cool(COOLING_S)
+        operator.hands.world.cool(COOLING_S)
 
 
 def _joints_are_measured(calibration: Calibration) -> bool:

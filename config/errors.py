@@ -11,6 +11,10 @@ class HardwareError(RuntimeError):
     """Hardware is missing or failed a check. The message says what to do. Exit status 1."""
 
 
+class FallError(HardwareError):
+    """The simulated robot fell while it was being handled. Exit status 5."""
+
+
 class Exit(IntEnum):
     DONE = 0  # done
     FAILED = 1  # a check failed or hardware is missing

@@ -77,7 +77,8 @@ def stale_grip(
         return None
     measured = f"The grip on {material} was measured"
     again = f"Measure it again with pcrobot calibrate grip --material {shlex.quote(material)}."
-    then, now = calibration.grip_conditions.get(material), grip_conditions(robot, section)
+    then = calibration.grip_conditions.get(material)
+    now = grip_conditions(robot, section)
     if then is None:
         return (
             f"{measured} with no record of the pole, pads or servos, so it counts only if it is "

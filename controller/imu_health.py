@@ -12,6 +12,7 @@ from controller.links.imu import Samples
 from controller.links.messages import Status
 
 NO_DATA, FROZEN, OUTVOTED = "gives no data", "is frozen", "disagrees with the others"
+WILD = "gives wild samples now and then, which are dropped"
 
 
 @dataclass
@@ -51,7 +52,9 @@ class ImuHealth:
             if refuted or suspected or record.convicted or doubted >> body & 1:
                 faults[body] = faults[body] or OUTVOTED
             if wild >> body & 1 and not record.bad_ticks:
-                self._note_wild_sample(name, record)
+                record.wild_samples += 1
+                if record.wild_samples == ImuChecks.WILD_SAMPLES_TOLD:
+                    self._tell(f"the IMU on {name} {WILD}")
             if faults[body] or record.fault:
                 self._note(name, record, faults[body])
         return np.array([not fault for fault in faults])
@@ -67,11 +70,6 @@ class ImuHealth:
     @property
     def one_is_outvoted(self) -> bool:
         return any(record.fault == OUTVOTED for record in self._records.values())
-
-    def _note_wild_sample(self, name: str, record: _Record) -> None:
-        record.wild_samples += 1
-        if record.wild_samples == ImuChecks.WILD_SAMPLES_TOLD:
-            self._tell(f"the IMU on {name} gives wild samples now and then, which are dropped")
 
     def _note(self, name: str, record: _Record, fault: str) -> None:
         record.bad_ticks = record.bad_ticks + 1 if fault else 0

@@ -23,7 +23,7 @@ from native.kernel import Layout, fingerprint, number_types
 
 _HERE = Path(__file__).parent
 _SEAL_BYTES = hashlib.sha256().digest_size
-_TYPES = {float: ctypes.c_double, int: ctypes.c_ssize_t, bool: ctypes.c_bool, None: None}
+_TYPES: Any = {float: ctypes.c_double, int: ctypes.c_ssize_t, bool: ctypes.c_bool, None: None}
 
 
 def bind(function: Callable[..., Any], *arrays: np.ndarray) -> Callable[..., Any]:

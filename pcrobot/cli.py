@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from config.errors import HardwareError, InputError
+from config.errors import FallError, HardwareError, InputError
 from pcrobot import commands
 from pcrobot.file_arguments import guard_commands
 from pcrobot.output import Exit
@@ -78,4 +78,5 @@ def main() -> None:
         app(prog_name="pcrobot")
     except (InputError, HardwareError) as error:
         print(error, file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED)
+        failed = Exit.CRASHED if isinstance(error, FallError) else Exit.FAILED
+        sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else failed)

@@ -5,9 +5,21 @@ from importlib.util import find_spec
 from pathlib import Path
 
 PACKAGES = (
-    "bringup", "config", "controller", "deploy", "drivers", "firmware", "native",
-    "planning", "platforms", "reports", "runtime", "service", "simulation", "vision",
-)  # fmt: skip
+    "bringup",
+    "config",
+    "controller",
+    "deploy",
+    "drivers",
+    "firmware",
+    "native",
+    "planning",
+    "platforms",
+    "reports",
+    "runtime",
+    "service",
+    "simulation",
+    "vision",
+)
 
 
 def refuse_hidden_packages() -> None:

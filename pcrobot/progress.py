@@ -54,12 +54,10 @@ class Display:
 
     def progress(self) -> tuple[str, float]:
         """A line to show, and the share of the way that has been climbed."""
-        if self._newest is None:
+        session, tick = self._newest or (None, None)
+        if not (session and tick and tick.report.state):
             return "", 0.0
-        session, tick = self._newest
         state, orders = tick.report.state, session.climber.orders
-        if state is None:
-            return "", 0.0
         self._from = start = self._from or state.stance
         goal = orders.home if session.climber.mission.homeward else orders.problem.goal
         share = (state.stance.lower - start.lower) / ((goal - start.lower) or 1)

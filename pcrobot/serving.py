@@ -5,17 +5,16 @@ import itertools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
 import segno
-import typer
 from platformdirs import user_config_path
 
 from bringup.operator import Act
-from config.errors import HardwareError, InputError
+from config.errors import InputError
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
 from pcrobot.bench import pole, rehearsal
@@ -129,13 +128,16 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
             pass  # so that one which cannot strike is refused now
     described = wishes.scenario is not None
 
+    def guided(session: Session, guide: Guide) -> AbstractContextManager[BenchContext]:
+        return at_the_bench(session, _AtThePage(session, guide), BenchNote(flags), guide)
+
     def mount(session: Session, guide: Guide, fresh_pack: bool) -> None:
-        with _guided(session, guide, flags) as context:
+        with guided(session, guide) as context:
             source = wishes.scenario or "the robot file"
             pole.mount(context, scenario, source, described, fresh_pack)
 
     def unmount(session: Session, guide: Guide) -> None:
-        with _guided(session, guide, flags) as context:
+        with guided(session, guide) as context:
             pole.unmount(context)
 
     return Settings(
@@ -179,12 +181,3 @@ class _AtThePage(Operator):
 
     def confirm(self, question: str) -> None:
         self._guide.ask(question, opens_jaws=True)
-
-
-@contextmanager
-def _guided(session: Session, guide: Guide, flags: SessionFlags) -> Iterator[BenchContext]:
-    with at_the_bench(session, _AtThePage(session, guide), BenchNote(flags), guide) as context:
-        try:
-            yield context
-        except typer.Exit:
-            raise HardwareError("The simulated robot has fallen off the pole.") from None

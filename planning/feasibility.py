@@ -332,9 +332,7 @@ class Feasibility(Mover):
         sigma = belief.sigma_to(obstacle)
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
         late = round(obstacle.speed * Caution.LATE_S * share, 3)  # a move is never early
-        if self.caution <= 0 and obstacle.tightest:
-            obstacle = replace(obstacle, outline=obstacle.tightest)
-        obstacle = belief.placed(obstacle)
+        obstacle = belief.placed(self._outside(obstacle))
         outline = obstacle.outline
         if along or late or belief.problem.strategy == Strategy.PAPER:
             rises = along - min(late, 0.0), -along - max(late, 0.0)
@@ -343,17 +341,31 @@ class Feasibility(Mover):
         margin = obstacle.margin * (1 + max(self.caution, 0.0)) / 2 + self.straying
         return replace(obstacle, outline=outline, margin=margin)
 
+    def _outside(self, obstacle: Obstacle) -> Obstacle:
+        """Its widest outline that the robot is not in, less the very widest as a last resort."""
+        widest = obstacle.outline if self.caution > 0 or not obstacle.tightest else ()
+        for outline in filter(None, (widest, obstacle.tightest, obstacle.core)):
+            obstacle = replace(obstacle, outline=outline)
+            if not obstacle.core or self._gaps(obstacle, np.zeros(1)) > -obstacle.margin:
+                break
+        return obstacle
+
     def _room_to(self, obstacle: Obstacle, rise: float) -> float:
         """How much of this rise the robot has room for. An obstacle is not where the robot is."""
-        start, rises = self.start, np.linspace(0, rise, 12)
-        holder_at = start.stance[start.holder]
+        rises = np.linspace(0, rise, 12)
+        is_clear = self._gaps(obstacle, rises) >= self.straying
+        return round(float(rises[max(0, np.logical_and.accumulate(is_clear).sum() - 1)]), 4)
+
+    def _gaps(self, obstacle: Obstacle, rises: Array) -> Array:
+        """Beyond the clearance, were the robot so much higher."""
+        start, holder_at = self.start, self.start.stance[self.start.holder]
         away = abs(obstacle.bottom(start.time) - holder_at)
         if away > obstacle.height + 2 * self._posed.strides[1]:
-            return rise
-        scene = Scene.of(replace(self._posed, obstacles=(obstacle,), floor=-math.inf))
+            return np.full_like(rises, math.inf)
+        alone = replace(self._posed, obstacles=(obstacle,), floor=-math.inf, ceiling=math.inf)
+        scene = Scene.of(alone)
         poses = scene.survey(start.angles, start.holder, holder_at + rises, start.time, apart=())
-        is_clear = poses["gap"][:, OBSTACLE] >= scene.clearance + self.straying
-        return round(float(rises[max(0, np.logical_and.accumulate(is_clear).sum() - 1)]), 4)
+        return np.asarray(poses["gap"][:, OBSTACLE] - scene.clearance)
 
 
 def cautions(belief: Belief) -> Iterator[Feasibility]:

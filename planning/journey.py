@@ -58,8 +58,9 @@ class Journey:
         return not self.rest.aloft and self.router.problem.is_done(self.rest.stance)
 
     def run(self, most_moves: float = math.inf) -> bool:
-        """Add moves until the goal is reached, or enough have gained ground. False if it cannot."""
+        """Add moves until enough have gained ground, or all among what moves. False if stuck."""
         moving = self.mover.scene.is_moving
+        most_moves = math.inf if moving else most_moves
         steps: list[Step] | None = None
         while not self.has_arrived and (len(self.moves) < most_moves or not self._has_gained):
             if self._failures > self.mover.patience:

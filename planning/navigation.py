@@ -20,6 +20,7 @@ from planning.pull import Pull, Pulls
 from planning.retime import demand
 from planning.search import Router
 from planning.stances import best_arch
+from planning.surmount import gap_ahead
 from planning.touch import feel, stroke_for
 
 Leg = tuple[Action, ...]  # empty once the robot has arrived
@@ -131,8 +132,7 @@ def has_way_on(mover: Mover, rest: Rest) -> bool:
 def travel(rules: Feasibility, goal: Problem) -> Journey | None:
     """The first moves toward a goal, if there is a way there and back."""
     journey = _journey(rules, goal)
-    most = _moves_ahead(rules)
-    is_open = journey.run(most) and has_way_down(rules, journey.rest)
+    is_open = journey.run(Routing.MOVES) and has_way_down(rules, journey.rest)
     return journey if is_open else None
 
 
@@ -149,8 +149,7 @@ def _leg(rules: Feasibility) -> Leg | NoPlan:
         rules.problem = journey.router.problem
         moves, failure = recipe.climb(rules, start)
         return failure or actions(moves)
-    most = _moves_ahead(rules)
-    if journey.run(most):
+    if journey.run(Routing.MOVES):
         if has_way_down(rules, journey.rest):
             return actions(journey.moves)
         return NoPlan(f"from {reasons.mm(journey.rest.stance.upper)} there would be no way back")
@@ -162,7 +161,8 @@ def _toward_blockage(rules: Feasibility, farthest: float) -> Leg:
     problem, start, way = rules.problem, rules.start, rules.problem.direction
     mapped = rules.belief.problem.obstacles
     order = sorted(range(len(mapped)), key=lambda index: way * mapped[index].bottom())
-    beyond = [k for k in order if way * (_far_face(rules, k) - farthest) > -problem.strides[1]]
+    to_go = [gap_ahead(each, farthest, way, 0.0) + each.height for each in problem.obstacles]
+    beyond = [k for k in order if to_go[k] > -problem.strides[1]]
     if not beyond or rules.scene.is_moving:
         return ()
     earlier = order[: order.index(beyond[0])][-1:] if way < 0 else []
@@ -196,19 +196,8 @@ def _why_not(rules: Feasibility, journey: Journey) -> NoPlan:
     return NoPlan(f"{stuck}: it is too tight for a robot that may be {doubt} from where it counts")
 
 
-def _moves_ahead(rules: Feasibility) -> float:
-    """Among what moves, all of them; but by sight each one will change the map."""
-    is_foreseen = rules.scene.is_moving and not rules.belief.odometry.own_map
-    return math.inf if is_foreseen else Routing.MOVES
-
-
 def _journey(mover: Mover, goal: Problem) -> Journey:
     return Journey(mover, Router(mover, goal, grids(mover)[0]))
-
-
-def _far_face(rules: Feasibility, index: int) -> float:
-    obstacle = rules.problem.obstacles[index]
-    return obstacle.top() if rules.problem.direction > 0 else obstacle.bottom()
 
 
 def _as_far_as(problem: Problem, rest: Rest, distance: float) -> Problem:

@@ -15,7 +15,7 @@ from config.tuning.control import Routing
 from planning import fit, reasons, surmount
 from planning.motion import Array, Move, NoPlan, Rest
 from planning.moves import Miss, Mover, Step, shortest_swing
-from planning.problem import Obstacle, Pace, Problem, Stance
+from planning.problem import Obstacle, Problem, Stance
 from planning.reasons import mm
 from planning.scene import Scene
 from planning.stances import roomy_stride
@@ -33,7 +33,7 @@ def climb(mover: Mover, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
     """The moves made among convex obstacles, and why they stop short of the goal if they do."""
     shortest, longest = mover.problem.strides
     for least in (roomy_stride(mover.scene.mechanism), shortest):  # cramped stances come last
-        recipe = _Recipe(mover, mover.problem, mover.scene, mover.pace, (least, longest))
+        recipe = _Recipe(mover, mover.problem, mover.scene, (least, longest))
         moves, failure = recipe.run(start)
         if not failure:
             break
@@ -45,7 +45,6 @@ class _Recipe:
     mover: Mover
     problem: Problem
     scene: Scene
-    pace: Pace
     strides: tuple[float, float]  # the range that it chooses from
 
     def run(self, rest: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
@@ -78,7 +77,7 @@ class _Recipe:
             miss = made if miss is None or made.excess < miss.excess else miss
         if miss is None and in_the_way:
             return self._refusal(index, gap)
-        failure = reasons.explain(problem, self.pace, lead, miss)
+        failure = reasons.explain(problem, self.mover.pace, lead, miss)
         return replace(failure, reason=f"by the paper's strategy, {failure.reason}")
 
     def _next_obstacle(self, lead: float, time: float) -> tuple[float, int]:
@@ -149,8 +148,8 @@ class _Recipe:
     def _timed(self, rest: Rest, obstacle: Obstacle, gap: float) -> Iterator[Flips]:
         """Cross in the middle of the time for which it fits, or else get nearer first."""
         problem = self.problem
-        loosen, clamp = problem.jaw_times(self.pace)
-        swing = max(shortest_swing(self.pace), 1.2)
+        loosen, clamp = problem.jaw_times(self.mover.pace)
+        swing = max(shortest_swing(self.mover.pace), 1.2)
         period = loosen + swing + clamp
         closing = -problem.direction * obstacle.speed
         critical = surmount.critical_distance(self.scene.mechanism.chain, obstacle.width)

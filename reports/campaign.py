@@ -52,7 +52,7 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
         "failures": [
             _told(run) | {"failure": run.failure, "command": command_for(run.number)}
             for run in runs
-            if run.failed
+            if run.failure
         ],
         "results": [_told(run) for run in runs],
     }

@@ -111,7 +111,8 @@ def _from_grip(place: float) -> float:
 
 def _mark(setup: Setup, picture: Image, scan: Scan) -> Image:
     """Outline the pole in green where it is seen, and in red where it is hidden."""
-    marked, half_width = picture.copy(), half_widths(setup.lens, setup.pole, scan.viewpoint)
+    marked = picture.copy()
+    half_width = half_widths(setup.lens, setup.pole, scan.viewpoint)
     for span in scan.spans:
         rows = np.rint(setup.lens.row(np.subtract([span.low, span.high], scan.viewpoint.axis)))
         near, far = half_width[rows.astype(int)] + 3

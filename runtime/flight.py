@@ -119,16 +119,13 @@ def end_margin_mm(robot: Robot, climbed_mm: float) -> float:
     return robot.control.end_margin_mm + robot.control.drift_mm_per_m * climbed_mm / 1e3
 
 
-def _first_status(backend: Backend) -> Status:
-    def ask() -> Task[Status]:
-        return (yield Command())
-
-    return run(ask(), backend.link, backend.clock)
+def _next_status() -> Task[Status]:
+    return (yield Command())
 
 
 def _commanded_stance(robot: Robot, backend: Backend) -> Stance | None:
     """The stance that the servos' pulses ask for, with g1 at zero."""
-    status = _first_status(backend)
+    status = run(_next_status(), backend.link, backend.clock)
     if not all(status.counts):
         return None  # it is not mounted, as the pre-arm checks will say
     angles = CountMap(robot, backend.calibration).pose(status.counts)[:4]

@@ -2,13 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
-from config.calibration import Calibration
 from config.errors import InputError
 from config.robot import Robot
 from config.saving import Kind, check_output, put_back, set_aside
@@ -278,22 +278,19 @@ def open_session(
     sim: bool,
     link: str = "i2c",
     port: str | None = None,
-    scenario: Scenario | None = None,
-    seed: int = 0,
-    faults: Iterable[str] | None = (),
-    world: Path | None = None,
-    build: "simulated.TrueBuild | None" = None,
-    camera: bool = True,
-    calibration: Calibration | None = None,
     handler: control.Handler | None = None,
     as_mounted: bool = False,
+    **simulation: Any,
 ) -> Iterator[Session]:
     """No other command can open this robot meanwhile. Leaving the block leaves the servos on.
 
     `as_mounted`, a robot that is on a pole has the settings and the wiring that its record has.
+    Any other keyword is a field of `Simulation`.
     """
-    serial = link == "serial"
-    refuse_idle_flags(sim, port, serial, {"--fault": faults, "--world": world, "--build": build})
+    serial, which = link == "serial", Simulation(**simulation)
+    seed, world = which.seed, which.world
+    given = {"--fault": which.faults, "--world": world, "--build": which.build}
+    refuse_idle_flags(sim, port, serial, given)
     with ExitStack() as stack:
         folder = stack.enter_context(claim(sim, world, handler=handler))
         if as_mounted and (earlier := Earlier.on_pole(folder)):
@@ -303,10 +300,9 @@ def open_session(
                 serial = link == "serial"
         backend: Backend
         if sim:
-            which = Simulation(scenario, seed, faults, world, build, camera, calibration)
             backend = SimBackend(stack, robot, serial, which, folder)
         else:
-            backend = RealBackend(stack, robot, serial, port, folder, calibration)
+            backend = RealBackend(stack, robot, serial, port, folder, which.calibration)
         flight_on = partial(Flight, robot, sim=sim, link=link, port=port, seed=seed, world=world)
         yield Session(robot, backend, folder, flight_on, stack.enter_context(ExitStack()))
 

@@ -32,7 +32,8 @@ class Watch:
 
     def __init__(self, robot: Robot, calibration: Calibration, clock: Clock, folder: Path) -> None:
         self._clock, self._folder = clock, folder
-        self._counts, self._imus = CountMap(robot, calibration), ImuScale(robot, calibration)
+        self._counts = CountMap(robot, calibration)
+        self._imus = ImuScale(robot, calibration)
         self._chain = Chain.of(robot)
         self._clock_s = clock.now()
         self._silent_ticks = self._blind_ticks = 0

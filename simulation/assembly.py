@@ -59,7 +59,8 @@ class Assembly:
         self.mux_address = robot.wiring.mux_address
         error = random.Random(f"{seed} clock").uniform(-SOUND_CLOCK_ERROR, SOUND_CLOCK_ERROR)
         self.oscillator_hz = NOMINAL_HZ * (1 + error)
-        self._offsets, self._gains = list(build.servo.horn_offset_deg), list(build.servo.gain)
+        self._offsets = list(build.servo.horn_offset_deg)
+        self._gains = list(build.servo.gain)
         for mistake in sorted(self.mistakes, key=lambda m: m.kind == "servo-dead"):
             every = [name for name in KINDS[mistake.kind].targets if name != ALL]
             for target in every if mistake.target == ALL else [mistake.target or ""]:

@@ -46,6 +46,7 @@ class SimulatedHardware:
         two_buses: bool = False,
     ) -> None:
         self.robot, self.seed, self.build = robot, seed, build or AS_DESIGNED
+        self.is_as_designed = self.build == AS_DESIGNED  # but for any mistakes
         parsed = parse_faults(faults)
         timed = [aimed(fault, seed) for fault in parsed if fault.at_s is not None]
         mistakes = [fault for fault in parsed if fault.at_s is None]
@@ -75,11 +76,6 @@ class SimulatedHardware:
             plugged = zip(assembly.channels, self.world.holding_pulses_us(), strict=True)
             self.pca.start_pulsing({channel: us for channel, us in plugged if channel is not None})
         self._injector.before_opening()
-
-    @property
-    def is_as_designed(self) -> bool:
-        """But for any build mistakes that were asked for."""
-        return self.build == AS_DESIGNED
 
     def now(self) -> float:
         return self._now

@@ -266,7 +266,8 @@ class World:
         self._servos.draw_on_pack()
         if self._pole and self.hand:
             points = self._ground_truth.grip_points()
-            wrenches, self._stepper.impulses[:] = self._stepper.impulses / WATCH_EVERY_S, 0
+            wrenches = self._stepper.impulses / WATCH_EVERY_S
+            self._stepper.impulses[:] = 0
             self._ground_truth.note_grips(points, wrenches, self.hand.state is not None)
             self.hand.watch()
             if self.fell:

@@ -43,6 +43,7 @@ class Belief:
     is_passed: bool = False  # it is then a landmark, and is not measured again
     verdict: Verdict | None = None
     sightings: tuple[Sighting, ...] = ()
+    recalled: Shape | None = None  # from an earlier flight, whose sightings were not kept
     free_to: float = 0.0  # a gripper has held the pole below it, up to here
 
     @classmethod
@@ -111,9 +112,8 @@ class Belief:
         return replace(box, outline=outline, core=box.outline, tightest=self._near_box(outline))
 
     def _near_box(self, outline: tuple[Point, ...]) -> tuple[Point, ...]:
-        """Once it is well measured, the part of its outline that it is at all likely to reach."""
-        is_seen_over = self.is_measured and any(self.votes[STEEP:])
-        if not (self.shape and is_seen_over) or self.track.speed:
+        """Once it has been seen over, the part of its outline that it may well reach."""
+        if not (self.shape and any(self.votes[STEEP:])) or self.track.speed:
             return ()
         box = self.likeliest
         slack = box.margin + SIGMAS * self.shape.error
@@ -194,4 +194,6 @@ class Belief:
         if self.verdict and not track.speed and (shape or not self.sightings):
             speck = Shape(0.0, 0.0, math.inf, SURE_M / 2, ((0.0, 0.0),))
             shape = with_verdict(shape or speck, self.verdict, track.place)
+        if shape and self.recalled:
+            shape = min(shape, self.recalled, key=lambda each: each.area)
         return replace(self, track=track, shape=shape or self.shape)

@@ -108,7 +108,7 @@ class Map:
         """As JSON, without the frames and sightings that it was made from."""
         steps = np.rint(STEPS * self.coverage.cells.T).astype(np.int8)
         coverage = base64.b64encode(zlib.compress(steps.tobytes())).decode()
-        beliefs = tuple(replace(each, sightings=()) for each in self.beliefs)
+        beliefs = tuple(replace(each, sightings=(), recalled=None) for each in self.beliefs)
         record = _Stored(self.known_to, beliefs, self.aim, self.aims, coverage, self.suspects)
         return dict(_STORED.dump_python(record, mode="json", exclude_defaults=True))
 
@@ -127,7 +127,8 @@ class Map:
             raise ValueError(error) from None
         coverage = Coverage(np.frombuffer(steps, np.int8).reshape(-1, SLOTS).T / STEPS)
         aims = record.aim, record.aims
-        return cls(record.known_to, coverage, record.beliefs, *aims, suspects=record.suspects)
+        beliefs = tuple(replace(each, recalled=each.shape) for each in record.beliefs)
+        return cls(record.known_to, coverage, beliefs, *aims, suspects=record.suspects)
 
 
 _STORED = TypeAdapter(_Stored)

@@ -166,7 +166,8 @@ def _seen_past(belief: Belief, scan: Scan) -> Belief:
 def _voted(belief: Belief, scan: Scan, said: float) -> Belief:
     """A view's vote is weighed by how well it could see, and replaces one that is no better."""
     foot = belief.track.at(scan.time_s)
-    slot, heard = int(slots_of(scan.viewpoint, foot)), float(weight(scan.viewpoint, foot))
+    slot = int(slots_of(scan.viewpoint, foot))
+    heard = float(weight(scan.viewpoint, foot))
     is_outdone = abs(belief.votes[slot]) > SUREST_VOTE * heard * AS_GOOD
     return belief if is_outdone else belief.with_vote(slot, heard * said)
 

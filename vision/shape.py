@@ -42,6 +42,10 @@ class Shape:
     fence: tuple[Point, ...]  # a convex outline of all that has not been seen to be free
     bottom: float = 0.0  # of the likeliest box, where the fitting network has placed that
 
+    @property
+    def area(self) -> float:
+        return cv2.contourArea(np.array(self.fence, np.float32))
+
 
 @dataclass(frozen=True)
 class Ray:

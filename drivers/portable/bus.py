@@ -73,7 +73,7 @@ class Bus:
         return self._byte[0]
 
     def answers(self, address: int) -> bool:
-        """GripTest with a read, which changes nothing in any of the robot's chips."""
+        """Probe with a read, which changes nothing in any of the robot's chips."""
         try:
             self.read_byte(address)
         except OSError as error:

@@ -142,8 +142,6 @@ def program_context(session: Session, world: Path | None) -> Iterator[BenchConte
             yield context
     except Interrupted as stop:
         raise HardwareError(f"Stopped: {stop}. The servos stay as they are.") from None
-    except typer.Exit:
-        raise HardwareError("The simulated robot has fallen off the pole.") from None
 
 
 def hands_of(session: Session) -> "Hands | None":

@@ -15,6 +15,10 @@ from pcrobot.progress import progress_bar
 NUDGES = {keyboard.RIGHT: 1, keyboard.LEFT: -1, "+": 1, "=": 1, "-": -1, "]": 10, "[": -10}
 KILOGRAMS_PER = {"kg": 1.0, "g": 1e-3, "lb": 0.45359, "lbs": 0.45359, "oz": 0.02835}
 NEWTONS_PER = {"n": 1.0} | {unit: 9.81 * kg for unit, kg in KILOGRAMS_PER.items()}
+SCALES = {
+    "kg": ("1070 g or 2 lb 6 oz", KILOGRAMS_PER),
+    "N": ("1.8 kg, 4 lb or 17 N", NEWTONS_PER),
+}
 _AMOUNT = re.compile(r"(\d*\.?\d+)\s*([a-z]+)\s*")
 _THOUSANDS = re.compile(r"(?<=\d)[, ](?=\d{3}\s*g\b)")
 
@@ -75,18 +79,14 @@ class Operator(operator.Operator):
             if (typed := self._ask(f"{question} [y/n]").lower()) in ("y", "yes", "n", "no"):
                 return typed.startswith("y")
 
-    def reads_force(self, question: str, measure: Callable[[Hands], float]) -> float:
-        """A reading from a scale, in newtons."""
+    def reads(self, question: str, measure: Callable[[Hands], float], unit: str) -> float:
         if self.hands:
-            newtons = measure(self.hands)
-            self.tell(f"{question} The simulated user reads {newtons:.1f} N.")
-            return newtons
-        return self._ask_amount(f"{question} (as in 1.8 kg, 4 lb or 17 N)", NEWTONS_PER)
-
-    def reads_mass(self, question: str, weigh: Callable[[Hands], float]) -> float:
-        if self.hands:
-            return super().reads_mass(question, weigh)
-        return self._ask_amount(f"{question} (as in 1070 g or 2 lb 6 oz)", KILOGRAMS_PER)
+            return super().reads(question, measure, unit)
+        examples, units = SCALES[unit]
+        prompt = f"{question} (as in {examples})"
+        while (amount := parse_amount(self._ask(prompt), units)) is None:
+            self.tell("Type the number and its unit.")
+        return amount
 
     def steers(
         self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
@@ -106,11 +106,6 @@ class Operator(operator.Operator):
                 if accepted:
                     return
         raise InputError("The input ended in the middle of a step; run this in a terminal.")
-
-    def _ask_amount(self, prompt: str, units: Mapping[str, float]) -> float:
-        while (amount := parse_amount(self._ask(prompt), units)) is None:
-            self.tell("Type the number and its unit.")
-        return amount
 
     def _ask(self, prompt: str) -> str:
         self.hide_progress()

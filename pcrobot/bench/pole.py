@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-import typer
 
-from config.errors import HardwareError, InputError
+from config.errors import FallError, HardwareError, InputError
 from config.files import validate
 from config.origins import jaw_misfit
 from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
@@ -18,7 +17,7 @@ from controller.links.messages import TICK_S, Order
 from controller.prearm import check_calibration, farthest_off
 from pcrobot.bench.context import BenchContext
 from pcrobot.bench.flags import SessionFlags
-from pcrobot.output import Exit, messages
+from pcrobot.output import messages
 from planning.kinematics import wrapped
 from planning.model import RobotModel
 from planning.motion import Angles
@@ -123,15 +122,16 @@ def mount(
     bench.move(dict.fromkeys(GRIPPERS, jaw))
     bench.order(Order.ON_POLE)
     if operator.hands:
-        operator.hands.leave_on_pole(scenario)
-        operator.hands.keep_hand_under()
+        operator.hands.hardware.carry_to(scenario)
+    if hand := operator.hands and operator.hands.world.hand:
+        hand.hold_under()
     bench.watch(SETTLE_S)
     _stop_if_fallen(context)
     _check_arch(context, arch)
     _prove_grips(context, scenario)
-    operator.do("Both grips hold. Take your hand away.", lambda hands: hands.start_the_scenario())
-    if operator.hands:
-        operator.hands.take_hand_away()
+    operator.do("Both grips hold. Take your hand away.", lambda hands: hands.world.restart_clock())
+    if hand:
+        hand.take_away()
     budget, trouble = mounting.record_mounted(context.session, scenario, described, fresh_pack)
     if trouble:
         operator.tell(f"Warning: {trouble}.")
@@ -157,13 +157,13 @@ def _check_jaws(context: BenchContext, scenario: Scenario, warns: bool) -> None:
 
 
 def _prove_grips(context: BenchContext, scenario: Scenario) -> None:
-    hands = context.operator.hands
+    hand = context.operator.hands and context.operator.hands.world.hand
     context.operator.do(
         "Clip on the tether. Let go slowly, and keep a hand just under the middle link while it "
         "tugs at each grip. If it sinks onto your hand, hold it and run pcrobot unmount."
     )
     trouble = prove_first_grips(context.session, scenario)
-    if hands and hands.caught_it:
+    if hand and hand.has_caught_it:
         trouble = "the robot has slid down into your hand"
     if trouble:
         raise HardwareError(
@@ -181,7 +181,7 @@ def _let_jaws_cool(context: BenchContext) -> None:
         context.operator.do(
             "The jaw servos are too hot for another climb. Leave them open to cool for "
             f"{math.ceil(wait_s / 60)} min.",
-            lambda hands: hands.leave_to_cool(wait_s),
+            lambda hands: hands.world.cool(wait_s),
         )
         mounting.record_unmounted(session, False, wait_s if session.simulation else 0.0)
 
@@ -250,19 +250,20 @@ def _pull_loose(context: BenchContext, holder: str, other: str) -> float:
         bench.move({other: -bench.limit_deg(other)})
         bench.watch(SETTLE_S)
         _stop_if_fallen(context)
-        newtons = operator.reads_force(
+        newtons = operator.reads(
             f"Pull straight down, ever harder, until {holder} starts to slide or tip. "
             "What did the scale show?",
             lambda hands: hands.pull_until_it_slides(holder),
+            "N",
         )
         operator.do(f"Press both grippers back where they were; {other} will close.")
     finally:
         bench.halt()
         bench.move({other: bench.limit_deg(other)})
-        if operator.hands and scenario and operator.hands.holding_it:
-            operator.hands.leave_on_pole(scenario)
+        if operator.hands and scenario and not operator.hands.world.scenario:
+            operator.hands.hardware.carry_to(scenario)
     bench.watch(SETTLE_S)
-    operator.do("Let go slowly.", lambda hands: hands.start_the_scenario())
+    operator.do("Let go slowly.", lambda hands: hands.world.restart_clock())
     return newtons
 
 
@@ -273,5 +274,4 @@ def _require_calibration(context: BenchContext) -> None:
 
 def _stop_if_fallen(context: BenchContext) -> None:
     if context.session.simulation and context.session.simulation.world.truth().fell:
-        messages.print("The simulated robot has fallen off the pole.")
-        raise typer.Exit(Exit.CRASHED)
+        raise FallError("The simulated robot has fallen off the pole.")

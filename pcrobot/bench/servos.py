@@ -40,7 +40,8 @@ def moving(flags: SessionFlags) -> Iterator[BenchContext]:
 
 def show_servos(context: BenchContext, flags: SessionFlags) -> None:
     bench = context.bench
-    angles, measured = bench.angles(), {*bench.calibration.joints, *bench.calibration.jaws}
+    angles = bench.angles()
+    measured = {*bench.calibration.joints, *bench.calibration.jaws}
     servos: list[dict[str, Any]] = [
         {
             "name": name,

@@ -132,7 +132,7 @@ def _fly_all(
     done = {
         number: run
         for number, run in runner.folder.load().items()
-        if number in numbers and not (retry and run.failed)
+        if number in numbers and not (retry and run.failure)
     }
     if done:
         messages.print(f"Resuming: {len(done)} of {len(numbers)} runs are done.")

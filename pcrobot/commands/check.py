@@ -39,7 +39,8 @@ def check(
     from runtime.flight import Flight
     from runtime.unknown_pole import PoleFlags, bare_climb, describe_pole
 
-    robot, flags = load_robot(robot_file), PoleFlags(pole_length, pole_size, material, mounted_at)
+    robot = load_robot(robot_file)
+    flags = PoleFlags(pole_length, pole_size, material, mounted_at)
     flags.refuse_beside(scenario, height)
     if scenario:
         course = as_climb(scenario, with_any_jaws(robot))[1]

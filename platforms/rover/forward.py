@@ -25,7 +25,8 @@ def body_coordinates(
 
     The shoulders cannot sense x, y and yaw, which stay as in `guess`. Every leg must reach there.
     """
-    coordinates, shoulder = np.array(guess, dtype=float), np.asarray(shoulder, dtype=float)
+    coordinates = np.array(guess, dtype=float)
+    shoulder = np.asarray(shoulder, dtype=float)
     for _ in range(100):
         posture = rover_posture(body, ground, open_joint(coordinates))
         misfit = shoulder - posture.shoulder

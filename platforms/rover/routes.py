@@ -45,7 +45,8 @@ def slope_route(rover: Rover) -> Route:
 
 def circle_route(rover: Rover) -> Route:
     """Once clockwise around what is a circle from above, on a slope, swaying once."""
-    incline, sway = math.radians(rover.circle.incline_deg), math.radians(rover.circle.sway_deg)
+    incline = math.radians(rover.circle.incline_deg)
+    sway = math.radians(rover.circle.sway_deg)
     radius = rover.circle.radius_mm * MM
     frequency = rover.body.speed_mm_s * MM / radius
 

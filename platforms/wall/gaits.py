@@ -137,7 +137,8 @@ def plan_wall_move(robot: WallClimber, name: str) -> WallMove:
 
 def _closest_stance(robot: WallClimber) -> float:
     """The least distance between seals on a flat wall from which a whole stride is possible."""
-    touching, reach = 2 * robot.module.half_length_mm * MM, 2 * robot.link.length_mm * MM
+    touching = 2 * robot.module.half_length_mm * MM
+    reach = 2 * robot.link.length_mm * MM
     if touching >= reach:
         raise InputError(
             f"link.length_mm is {robot.link.length_mm:g}; it must be more than "

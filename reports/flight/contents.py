@@ -68,7 +68,8 @@ class _Heights:
 
 
 def gather(log: FlightLog) -> dict[str, Any]:
-    samples, pictures = _Thinned[Message](MOST_SAMPLES), _Thinned[Message](MOST_PICTURES)
+    samples = _Thinned[Message](MOST_SAMPLES)
+    pictures = _Thinned[Message](MOST_PICTURES)
     maps, events = _Thinned[Message](MOST_MAPS), []
     times, timing = array("d"), {key: array("d") for key in PEAKS}
     sample = frame = chart = end = None

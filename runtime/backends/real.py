@@ -13,8 +13,8 @@ from drivers.cameras.camera import Camera
 from drivers.clock import Clock, RealClock
 from runtime import checkpoints
 from runtime.backends.backend import Backend
-from runtime.backends.jobs import WorkerJobs
 from runtime.formats.topics import Message
+from runtime.jobs import WorkerJobs
 from runtime.lock import BusyError, try_lock
 from runtime.sinks import ProcessLogSink, Sink
 

@@ -24,8 +24,8 @@ from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock
 from runtime import checkpoints
-from runtime.backends.jobs import LockstepJobs
 from runtime.formats.topics import Message, pose_message
+from runtime.jobs import LockstepJobs
 from runtime.lock import robot_folder
 from runtime.sinks import LogSink, SimulatedSink, Sink
 from simulation.board.process import HOW_TO_INSTALL, find_micropython, mpy_number

@@ -84,7 +84,3 @@ class Run:
         if self.outcome == "reached" or self.fault or self.patched or self.refused_by_check:
             return None
         return "stopped short"
-
-    @property
-    def failed(self) -> bool:
-        return self.failure is not None

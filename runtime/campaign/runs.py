@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 from config.errors import HardwareError, InputError
 from config.scenario import Goal
 from planning.problem import Pace
-from runtime.backends.jobs import worker_pool
 from runtime.campaign.folder import WORLD, CampaignFolder, write_out
 from runtime.campaign.results import Run
 from runtime.campaign.trials import Campaign
 from runtime.flight import Flight
 from runtime.formats.topics import Tick
+from runtime.jobs import worker_pool
 from runtime.result import ClimbResult
 from runtime.resuming import Earlier
 from runtime.session import Session, Watcher, fly
@@ -49,12 +49,12 @@ class Runner:
     def fly(self, number: int, watchers: Sequence[Watcher] = (), log: Path | None = None) -> Run:
         flight = self.campaign.flight(number)
         run = self.fly_as(number, replace(flight, log=log), watchers)
-        if not run.failed and not run.crashed:
+        if not run.failure and not run.crashed:
             return run
         folder = self.folder.path / f"run-{number}"
         then_down = run.down is not None
         run = replace(run, commands=write_out(flight, folder, self.robot_file, then_down))
-        if not self.shrinks or not run.failed:
+        if not self.shrinks or not run.failure:
             return run
 
         def fails_so(simpler: Flight) -> bool:

@@ -20,8 +20,16 @@ from runtime.inspection.survey import Survey, findings
 from vision.lens import Lens
 
 TABLE, STRIP = "obstacles.csv", "strip.png"
-PLACE, SIZE = ("bottom_mm", "above_start_mm"), ("height_mm", "width_mm")
-COLUMNS = "obstacle", *PLACE, *SIZE, "speed_mm_s", "margin_mm", "photograph"
+COLUMNS = (
+    "obstacle",
+    "bottom_mm",
+    "above_start_mm",
+    "height_mm",
+    "width_mm",
+    "speed_mm_s",
+    "margin_mm",
+    "photograph",
+)
 
 
 class Inspection:

@@ -19,8 +19,8 @@ from drivers.cameras.compression import Compressed, compressed
 from planning.belief import Action
 from planning.motion import Move, NoPlan
 from planning.moves import Mover
-from runtime.backends.jobs import Deferred
 from runtime.formats.topics import Message, detections_message
+from runtime.jobs import Deferred
 from runtime.own_planner import ask, ask_in_worker, recorded, replayed
 from runtime.situation import Planner, Situation
 from vision.scan import Scan

@@ -44,7 +44,8 @@ class Guard:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app
         self._token = token.encode()
-        self._reads, self._commands = _Allowance(READS_PER_S), _Allowance(COMMANDS_PER_S)
+        self._reads = _Allowance(READS_PER_S)
+        self._commands = _Allowance(COMMANDS_PER_S)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -120,7 +120,8 @@ class Renderer:
 
     def _with_glare(self, image: Image, camera: Array, focal: float) -> Image:
         """The sun's disc and halo, and the veil that it throws across the lens."""
-        sun, glare = self._scenery.toward_sun @ camera[:3, :3], self._scenery.surroundings.glare
+        sun = self._scenery.toward_sun @ camera[:3, :3]
+        glare = self._scenery.surroundings.glare
         if not glare or sun[2] < 0.3:
             return image
         size = image.shape[1], image.shape[0]

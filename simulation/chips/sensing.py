@@ -63,7 +63,8 @@ class Sensing:
         self._state = state = np.zeros(count, CHIP)
         state["offsets"] = np.stack([self.offset, on_pole], axis=1)
         state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
-        self._truths, self._draws = np.zeros((MOST_STEPS, 6 * count)), np.zeros((count, 13))
+        self._truths = np.zeros((MOST_STEPS, 6 * count))
+        self._draws = np.zeros((count, 13))
         self._readings = np.zeros((count, 7))
         self._filter = bind(_filter, state, self._truths)
         self._measure = bind(_measure, state, self._draws, self._readings)

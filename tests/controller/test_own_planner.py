@@ -13,7 +13,7 @@ from planning.moves import Mover
 from planning.planner import start_of
 from planning.problem import Pace, Problem
 from runtime.api.building import as_climb
-from runtime.backends.jobs import WorkerJobs
+from runtime.jobs import WorkerJobs
 from runtime.log.inputs import InputRecorder
 from runtime.log.reader import FlightLog
 from runtime.replay import replay

@@ -97,7 +97,7 @@ def test_a_held_robot_is_brought_down_and_its_commands_do_the_same(robot, tmp_pa
     campaign = Campaign(robot)
     flight = short(campaign, "host-crash@2.5")
     run = runner_of(campaign).fly_as(1, flight)
-    assert (run.outcome, run.down, run.left_up, run.failed) == ("held", "reached", False, False)
+    assert (run.outcome, run.down, run.left_up, run.failure) == ("held", "reached", False, None)
     assert len(run.struck_in) == 1 and run.grip_margin >= 1
 
     commands = write_out(flight, tmp_path / "run", None, then_down=True)
@@ -112,7 +112,7 @@ def test_a_held_robot_is_brought_down_and_its_commands_do_the_same(robot, tmp_pa
 def test_a_run_that_breaks_is_a_failure_and_not_the_end(robot, monkeypatch):
     monkeypatch.setattr(runs, "fly", lambda *_: 1 / 0)
     run = runner_of(Campaign(robot)).fly(1)
-    assert (run.outcome, run.failed) == ("error", True)
+    assert (run.outcome, run.failure) == ("error", "error")
 
 
 def test_a_failure_shrinks_to_what_causes_it(robot):

@@ -123,11 +123,11 @@ def test_a_robot_is_left_on_the_pole_with_the_pulses_and_heat_that_it_has(robot,
     believed = World(robot, scenario).holding_pulses_us()
     hardware.pca.start_pulsing(dict(zip(robot.servo.channels, believed, strict=True)))
     user = SimulatedOperator(hardware)
-    user.put_piece_in("g1")
+    user.world.put_piece_in("g1")
     hardware.sleep_until(2)
     assert user.jaw_is_straining("g1") == holds
     heat = hardware.world.snapshot().servos["g1"].heat
-    user.leave_on_pole(scenario)
+    user.hardware.carry_to(scenario)
     assert hardware.world.snapshot().servos["g1"].heat > heat * 1.1 or not holds
     hardware.sleep_until(3)
     assert hardware.world.fell != holds

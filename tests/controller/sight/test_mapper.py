@@ -9,7 +9,7 @@ from controller.estimate import State
 from controller.sight.mapper import Mapper
 from planning.kinematics import Chain
 from planning.problem import Stance
-from runtime.backends.jobs import LockstepJobs
+from runtime.jobs import LockstepJobs
 from vision.expected import Setup
 from vision.flaws import Flaw
 from vision.lens import Lens

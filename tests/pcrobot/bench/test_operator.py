@@ -11,7 +11,7 @@ CONVERSATION = """
 from pcrobot.bench.operator import Operator
 operator, nudges = Operator(None, yes=False), []
 saw = operator.sees("Did it close?", None)
-newtons = operator.reads_force("What did it show?", None)
+newtons = operator.reads("What did it show?", None, "N")
 operator.steers("Close it.", lambda counts: (nudges.append(counts), print("nudged")), None)
 print("result", saw, round(newtons, 1), nudges)
 """

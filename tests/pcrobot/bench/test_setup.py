@@ -70,7 +70,7 @@ def test_a_jaw_that_cuts_out_is_given_a_squeeze_that_it_keeps_up(robot, monkeypa
         station = Station(bench, Operator(hands), session.store, session.backend.open_camera)
         calibrate_jaws(station, ("g1", "g2"))
         for jaw in ("g1", "g2"):
-            hands.put_piece_in(jaw)
+            hands.world.put_piece_in(jaw)
         bench.move(dict.fromkeys(("g1", "g2"), bench.limit_deg("g1")))
         bench.watch(4)
         assert 0.5 < session.simulation.world.squeeze("g1") < 0.8
