@@ -1,4 +1,4 @@
-"""The inspection's strip, after 3 m climbs: python -m benchmarks.strip [SEEDS] [map|camera]
+"""The inspection's strip, after 3 m climbs: python -m benchmarks.strip [SEEDS [FIRST]]
 
 It reads the strip.png that `climb --inspect` writes. So that they can be told in it, the
 simulator's marks are painted green and the robot magenta. Each seed draws the scenery, the pole's
@@ -84,8 +84,9 @@ def inspect(scenario, seed, known_map, folder):
 
 if __name__ == "__main__":
     scenery.build_scenery = painted(scenery.build_scenery)
-    for way in sys.argv[2:] or ("map", "camera"):
-        for seed in range(int(sys.argv[1]) if sys.argv[1:] else 4):
+    count, first = map(int, sys.argv[1:] + ["4", "0"][len(sys.argv) - 1 :])
+    for way in ("map", "camera"):
+        for seed in range(first, first + count):
             with tempfile.TemporaryDirectory() as folder:
                 result, seen, errors_mm, rows = inspect(
                     course(seed), seed, way == "map", Path(folder)

@@ -222,3 +222,23 @@ def test_a_pull_leaves_a_cramped_joint_room_to_stray(robot, tested):
     assert chain.jacobian(angles, tested)[1:] @ pull.rock == pytest.approx([0, -1], abs=1e-6)
     assert pull.most_rock > np.radians(4)
     assert (angles + pull.most_rock * pull.rock > lowest + np.radians(1)).all()
+
+
+def test_a_grip_that_cannot_be_trusted_with_a_flip_is_named_with_its_cure(robot):
+    belief = believed(robot, name="paper-multistep")
+    needs = Feasibility(belief, 1.0).needs()
+    grips = belief.model.experience.grips
+    for _ in range(6):
+        grips = grips.after_failure(belief.model.grip.rated, needs.hanging.times(1.5))
+    belief = replace(belief, model=belief.model.having_learnt(grips=grips))
+    while not isinstance(leg := decide(belief), NoPlan):
+        assert leg and not any(action.is_flip for action in leg)
+        belief = belief.after(leg[0])
+    assert "for a flip" in leg.reason and "rubber pads" in leg.reason
+
+
+def test_a_robot_within_a_keep_out_still_shuns_all_that_it_is_outside_of(robot):
+    core, tightest = Obstacle.box(0.62, 0.02, 0.03), Obstacle.box(0.58, 0.1, 0.05)
+    unseen = replace(Obstacle.box(0.48, 0.3, 0.06), core=core.outline, tightest=tightest.outline)
+    (kept_out,) = Feasibility(believed(robot, unseen), 1.0).problem.obstacles
+    assert 0.55 < kept_out.bottom() <= 0.58 and kept_out.top() >= 0.68

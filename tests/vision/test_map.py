@@ -262,3 +262,11 @@ def test_what_the_first_release_remembered_is_taken_up():
 def test_a_damaged_map_is_refused(damage):
     with pytest.raises(ValueError):
         Map.loaded(climbed_past().stored() | damage)
+
+
+def test_a_poor_view_on_a_later_flight_does_not_swell_an_obstacle_that_was_measured(studio):
+    scene = studio([{"polygon_mm": SHAPES["box"]}])
+    first = survey(scene, TOUR)
+    again = survey(scene, TOUR[:2], seen=Map.loaded(json.loads(json.dumps(first.stored()))))
+    (before,), (after,) = first.beliefs, again.beliefs
+    assert after.sightings and after.keep_out.height <= before.keep_out.height + 1e-3
