@@ -44,7 +44,7 @@ class Needs(NamedTuple):
 class Feasibility(Mover):
     """`caution` is 1 as a rule. It is lowered, to a floor, only where there is no other way on."""
 
-    def __init__(self, belief: Belief, caution: float) -> None:
+    def __init__(self, belief: Belief, caution: float, late_s: float = Caution.LATE_S) -> None:
         super().__init__(belief.problem, belief.pace, belief.rest)
         self.belief, self.caution, self.model = belief, caution, belief.model
         if caution < 0:  # a joint that has lagged may still pull, if there is no other way down
@@ -54,6 +54,7 @@ class Feasibility(Mover):
         if caution > 0:
             self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
         self.straying = self.model.straying * max(caution, 0.0)
+        self._late_s = late_s
         self._known_pulls: dict[tuple[int, bytes], Pulls] = {}
 
     @cached_property
@@ -328,10 +329,9 @@ class Feasibility(Mover):
 
     def _inflated(self, obstacle: Obstacle) -> Obstacle:
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
-        belief, share = self.belief, max(self.caution, 0.1)
-        sigma = belief.sigma_to(obstacle)
+        belief, sigma = self.belief, self.belief.sigma_to(obstacle)
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
-        late = round(obstacle.speed * Caution.LATE_S * share, 3)  # a move is never early
+        late = round(obstacle.speed * self._late_s, 3)  # a move is never early
         obstacle = belief.placed(self._outside(obstacle))
         outline = obstacle.outline
         if along or late or belief.problem.strategy == Strategy.PAPER:

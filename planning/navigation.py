@@ -67,9 +67,8 @@ def land(belief: Belief) -> Leg | NoPlan:
 
 def recheck(belief: Belief, action: Action) -> Action | None:
     """An action that was planned earlier, if it can be made from here with what is now known."""
-    bent = Feasibility(belief, action.caution).bent(action)
-    if action.is_timed and isinstance(bent, Miss):  # there is no time to think again
-        bent = Feasibility(belief, 0.0).bent(action)
+    hurried = Feasibility(belief, 0.0, late_s=0.0)  # there is no time to think again
+    bent = (hurried if action.is_timed else Feasibility(belief, action.caution)).bent(action)
     return bent if isinstance(bent, Action) else None
 
 

@@ -98,11 +98,11 @@ def approach(belief: Belief, low: float, high: float, last: int = 1) -> Leg:
 
 def invert(rules: Feasibility) -> Action | None:
     """Put g2 just below g1, which has then only to be lifted for a look."""
-    rest = rules.start
-    target = rest.stance.g1 - 0.6 * rules.problem.strides[1]
+    rest, problem = rules.start, rules.problem
     is_due = rest.holder == 0 if rest.aloft else rest.stance.upright
-    step = rules.make(rest, Step(1, target)) if is_due and rules.problem.may_grip(target) else None
-    return step if isinstance(step, Action) else None
+    seats = (rest.stance.g1 - k * problem.strides[1] for k in (0.6, 0.5, 0.4))
+    steps = (rules.make(rest, Step(1, at)) for at in seats if is_due and problem.may_grip(at))
+    return next((step for step in steps if isinstance(step, Action)), None)
 
 
 def widen(belief: Belief) -> Leg:

@@ -96,7 +96,8 @@ class Map:
         stretches += [
             (x - CELL_M / 2, x + CELL_M / 2) for x in places[self.coverage.at(places) < 0]
         ]
-        known_to = end = self.known_to
+        # Only in passing something that slides does the camera get above what is known.
+        known_to = end = view.x + OVERLOOKED_M if view.x > self.known_to else self.known_to
         owed = 0.0  # a gap is overlooked only once as much pole has been seen beyond it
         for low, high in sorted(stretches):
             if low <= end + OVERLOOKED_M * max(1.0, (low - view.x) / view.y) and high > end:

@@ -73,9 +73,8 @@ class Scout:
         # Until the pole has been found where the calibration puts it, no distance can be trusted.
         known_to = self._known_at_first if seen.aim is None else seen.known_to
         top = self._setup.pole.length_mm / 1e3 - Sight.POLE_END_M
-        if any(
-            each.track.speed < 0 and each.is_measured for each in seen.beliefs if not each.is_passed
-        ):
+        ahead = (each for each in seen.beliefs if not each.is_passed)
+        if any(each.track.speed < 0 and each.is_measured for each in ahead):
             known_to = top  # it has come down a free pole, and cannot be waited out
         problem = replace(
             problem,

@@ -49,7 +49,9 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     barred = barred_at(views.hopeful)
     action = None if barred is None else _size_up(views, barred)
     if action is None:
-        found = decide(views.hopeful)
+        # What slides will have moved on by the time that a way past it has been worked out.
+        ready_s = belief.rest.time + 3 * Looks.STAY_S * views.rules.scene.is_moving
+        found = decide(replace(views.hopeful, rest=replace(belief.rest, time=ready_s)))
         action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
             return (action, *found[1:])  # there is no time to work it all out again
@@ -148,9 +150,8 @@ class Views:
         slide = space.speed * (self.time_s + Looks.SWING_S + Looks.STAY_S)
         is_low = space.width + space.margin < self.rules.scene.mechanism.chain.reach
         is_low &= not subject.is_denied  # the pole below it is seen only from farther back
-        face = (
-            min(x for x, y in space.outline if y < CELL_M / 2 or not is_low) + slide - space.margin
-        )
+        nearest_x = min(x for x, y in space.outline if y < CELL_M / 2 or not is_low)
+        face = nearest_x + slide - space.margin
         farthest, nearest = Looks.BY_FITTING_M if is_low else Looks.BY_WALL_M
         return face - farthest, face - nearest
 

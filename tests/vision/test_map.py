@@ -240,7 +240,8 @@ def climbed_past():
 def test_a_stored_map_is_the_same_map():
     seen = climbed_past()
     loaded = Map.loaded(json.loads(json.dumps(seen.stored())))
-    assert loaded.beliefs == seen.beliefs and loaded.known_to == seen.known_to
+    assert loaded.beliefs == tuple(replace(each, recalled=each.shape) for each in seen.beliefs)
+    assert loaded.known_to == seen.known_to
     assert loaded.coverage.risk(0.8, 1.6) == pytest.approx(seen.coverage.risk(0.8, 1.6), rel=0.05)
 
 
