@@ -331,7 +331,8 @@ class Feasibility(Mover):
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
         belief, sigma = self.belief, self.belief.sigma_to(obstacle)
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
-        late = round(obstacle.speed * self._late_s, 3)  # a move is never early
+        share = 1.0 if belief.odometry.own_map else max(self.caution, 0.1)
+        late = round(obstacle.speed * self._late_s * share, 3)  # a move is never early
         obstacle = belief.placed(self._outside(obstacle))
         outline = obstacle.outline
         if along or late or belief.problem.strategy == Strategy.PAPER:

@@ -60,6 +60,7 @@ class Prospects:
         for box in boxes:
             along, out = np.transpose(box.outline)
             hidden = self.views.bearing_to(along + box.speed * time_s, out)
-            low, high = hidden.min(axis=1, keepdims=True), hidden.max(axis=1, keepdims=True)
+            low = hidden.min(axis=1, keepdims=True)
+            high = hidden.max(axis=1, keepdims=True)
             shown &= (bearings < low) | (bearings > high)
         return np.asarray(shown)

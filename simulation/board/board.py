@@ -129,7 +129,8 @@ class SimulatedBoard:
             self.reset()
         else:
             self._asleep_s, self._wake_s = now_s, now_s + call.a / 1e6
-            self._wakes_on_input, self._interruptible = bool(call.b & 1), bool(call.b & 2)
+            self._wakes_on_input = bool(call.b & 1)
+            self._interruptible = bool(call.b & 2)
             self.heap_bytes = call.c or self.heap_bytes
 
     def _transfer(self, call: Call) -> tuple[int, bytes]:
