@@ -17,7 +17,7 @@ from planning.motion import Array
 
 JOINT_SWING_DEG, JAW_SWING_DEG = 35.0, 12.0  # safe even if reversed, swapped or 25 degrees off
 SWING_DEG_S = 100.0
-PROBE_DEG, PROBE_TICKS, RUNAWAY_SHARE = 8.0, 15, 2.3
+PROBE_DEG, PROBE_TICKS, RUNAWAY_SHARE = 8.0, 15, 1.7
 STOPS = (1, 0, -1, 0)  # in swings
 LEAD_IN_TICKS, STEP_TICKS = 2, 25
 MOVED_SHARE = 0.15
@@ -26,8 +26,7 @@ MISFIT_PER_CHANGE = 0.02  # so that of two explanations the one with fewer mista
 
 
 class Runaway(Exception):
-    def __init__(self, name: str) -> None:
-        self.name = name  # of the channel
+    """With the name of the channel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +88,9 @@ def _probe(bench: Bench, name: str) -> None:
     """A nudge, before a servo that does not stop can swing the robot into itself."""
     bias = bench.rest().gyro[:, 2]
     seen = bench.play([bench.row({name: PROBE_DEG})] * PROBE_TICKS)
-    turned = TICK_S * (bench.samples(seen).gyro[:, :, 2] - bias).sum(axis=0)
-    if np.degrees(abs(turned)).max() > RUNAWAY_SHARE * PROBE_DEG:
+    turned = TICK_S * (bench.samples(seen).gyro[:, :, 2] - bias).cumsum(axis=0)
+    # On average, since a soft arm overshoots by as much again.
+    if np.degrees(abs(turned.mean(axis=0))).max() > RUNAWAY_SHARE * PROBE_DEG:
         bench.play([bench.row({name: 0.0})])
         raise Runaway(name)
 

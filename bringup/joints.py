@@ -50,7 +50,7 @@ def check_wiring(station: Station) -> tuple[dict[str, JointFigures], list[Findin
     try:
         traces = exercise(bench, starting)
     except Runaway as runaway:
-        name = runaway.name
+        (name,) = runaway.args
         problem = f"the servo on {name}'s channel turns over twice as far as it is asked to"
         fix = "replace it if it is a continuous-rotation servo, or else correct its travel_deg"
         return {}, [Finding("servo-runaway", (name,), problem, fix)]

@@ -43,8 +43,8 @@ class Recorder:
             messages.append(("/tick", tick_message(self._number, tick, busy_s) | inputs))
             if pose := self.backend.true_pose():
                 messages.append(("/truth", pose))
-            for event in tick.report.events:
-                messages.append(("/events", topics.event_message(event)))
+            for text in tick.report.events:
+                messages.append(("/events", topics.EVENT | {"message": text}))
             if self._number % BELIEF_TICKS == 0:
                 messages += self._beliefs()
             self._write(messages)

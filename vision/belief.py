@@ -151,8 +151,11 @@ class Belief:
         return *unseen, (low, high - low, min(max(self.likeliest.width, width), UNSEEN_M))
 
     def is_part_of(self, other: "Belief") -> bool:
-        """From above, an edge of a fitting can pass for another."""
+        """Its edge can pass for another fitting, even one that it slides over."""
         own, box = self.likeliest, other.likeliest
+        if box.speed and not own.speed and self.source == "camera":
+            path = [other.track.at(each.time_s) for each in other.sightings]
+            return min(path, default=0) < own.bottom() < max(path, default=0)
         is_within = box.bottom() < own.bottom() and own.top() < box.top() + box.margin
         is_still = not (own.speed or box.speed)
         is_lesser = own.width < box.width and sum(self.votes) <= sum(other.votes)

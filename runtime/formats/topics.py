@@ -119,7 +119,7 @@ TOPICS: dict[str, tuple[str, Message]] = {
 _TYPES = {int: "integer", float: "number", bool: "boolean", str: "string"}
 _IMU = struct.Struct(">7h")
 _DEG = math.degrees(1)
-_INFO = 2  # foxglove.LogLevel
+EVENT = {"level": 2, "name": "pcrobot"}  # foxglove.LogLevel.INFO
 
 
 def json_schema(shape: Any) -> Message:
@@ -202,10 +202,6 @@ def read_status(message: Message) -> Status:
     typed: Message = {"mode": SpineMode(fields["mode"]), "stop": Stop(fields["stop"]), "imus": imus}
     typed["counts"] = tuple(fields["counts"])
     return Status(**(fields | typed))
-
-
-def event_message(text: str) -> Message:
-    return {"level": _INFO, "message": text, "name": "pcrobot"}
 
 
 def camera_message(frame_s: float, jpeg: bytes) -> Message:

@@ -271,3 +271,11 @@ def test_a_poor_view_on_a_later_flight_does_not_swell_an_obstacle_that_was_measu
     again = survey(scene, TOUR[:2], seen=Map.loaded(json.loads(json.dumps(first.stored()))))
     (before,), (after,) = first.beliefs, again.beliefs
     assert after.sightings and after.keep_out.height <= before.keep_out.height + 1e-3
+
+
+def test_nothing_stands_where_something_has_been_seen_to_slide_through():
+    views = (made_up(t, 0.6, 0.135, (1.0 - 0.02 * t, math.inf)) for t in np.arange(0, 5, 0.25))
+    (slider,) = mapped(*views).beliefs
+    passed, ahead = (Belief.of(Obstacle.box(foot, 0.04, 0.1), "camera") for foot in (0.95, 0.8))
+    assert slider.track.speed < 0
+    assert Map.start(0.7).with_beliefs([passed, ahead, slider], 5.0).beliefs == (ahead, slider)

@@ -13,7 +13,7 @@ from config.robot import JOINTS
 from controller.links.messages import Order
 from runtime.rehearsal import set_up_simulated
 from runtime.session import open_session
-from simulation.build import load_build, with_hidden_flaws
+from simulation.build import draw_build, load_build, with_hidden_flaws
 from simulation.operator import SimulatedOperator
 from simulation.servo_law import servo_laws
 from tests.true_joints import true_joint_figures
@@ -107,3 +107,9 @@ def test_a_soft_servo_is_not_taken_for_one_that_turns_too_little(run, tmp_path):
 def test_a_real_set_up_is_not_run_unattended(run):
     done = run("setup --yes")
     assert done.status == 2 and "leave out --yes" in done.text
+
+
+def test_a_joint_that_overshoots_is_not_taken_for_a_runaway(robot):
+    ringing = draw_build(np.random.default_rng([3, 4]))
+    with open_session(robot, sim=True, seed=4, build=ringing) as session:
+        assert set_up_simulated(session, camera=False).findings == []
