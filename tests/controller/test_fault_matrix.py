@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from tests.thorough import sampled
+from tests.thorough import KNOCKS, sampled
 
 PHASES = ["loosen", "curl", "stride", "clamp"]
 JOINTS, BODIES = ["j0", "j1", "j2", "j3"], ["g1", "a1", "a3", "g2"]
@@ -55,7 +55,9 @@ def test_a_weak_joint_gets_there_or_is_named(climb, clean, phase, joint):
 @pytest.mark.parametrize(
     ("phase", "joint"), sampled(product(PHASES, JOINTS), ("curl", "j1"), ("stride", "j3"))
 )
-def test_a_horn_that_skips_is_named_and_the_robot_comes_down(climb, clean, phase, joint):
+def test_a_horn_that_skips_is_named_and_the_robot_comes_down(request, climb, clean, phase, joint):
+    if (phase, joint) in (("curl", "j2"), ("clamp", "j0")):
+        request.applymarker(KNOCKS)
     result = climb("free-climb", f"horn-skip:{joint}@{clean.middle_of(phase)}").result
     assert (result.outcome, result.code) == ("held", "horn-slipped"), result.reason
     assert f"the horn of {joint}" in result.reason

@@ -10,7 +10,7 @@ from controller.links.messages import TICK_S
 from controller.modes import Mode
 from controller.setpoints import PUSH
 from tests.striking import LATER, striking
-from tests.thorough import sampled
+from tests.thorough import KNOCKS, sampled
 
 KINDS = "button-noise", "battery-misread", "host-stall", "horn-skip:j1"
 MODES = [mode for mode in Mode if mode not in (Mode.HOLDING, Mode.IDLE)]
@@ -49,7 +49,9 @@ def assert_sound(flown, since=Mode.CHECKING):
 
 
 @pytest.mark.parametrize(("kind", "mode", "link"), sampled(CASES, *QUICK))
-def test_it_gets_there_or_down_with_a_true_reason(climb, short, far, kind, mode, link):
+def test_it_gets_there_or_down_with_a_true_reason(request, climb, short, far, kind, mode, link):
+    if (kind, mode, link) == ("horn-skip:j1", Mode.PAUSED, "serial"):
+        request.applymarker(KNOCKS)
     strike = striking(lambda _, report: report.mode == mode)
     faults = [f"{kind}@{LATER}"] + ["host-stall@0"] * (mode == Mode.PAUSED)
     alarms = [Fault(FaultCode.SWING_LATE, "a false alarm")] * (mode == Mode.RETREATING)
