@@ -2,7 +2,6 @@
 
 import pytest
 
-
 # The limit that docs/safety.md gives for a skipped horn.
 KNOCKS = pytest.mark.xfail(strict=True, reason="a tooth's turn brings the battery against a link")
 
