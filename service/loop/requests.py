@@ -261,7 +261,10 @@ def check_way(session: Session, flight: Flight, earlier: Earlier) -> None:
 
     def why_not(goal: float) -> str | None:
         going = replace(problem, goal=goal, upward=goal >= stance.lower)
-        found = session.jobs.submit(plan, going, flight.pace).result()
+        if flight.sim:  # a wait would step the physics from this thread too
+            found = plan(going, flight.pace)
+        else:
+            found = session.jobs.submit(plan, going, flight.pace).result()
         return found.reason if isinstance(found, NoPlan) else None
 
     if (reason := why_not(height)) is None:
