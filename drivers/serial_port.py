@@ -62,12 +62,14 @@ class SerialPort:
             raise HardwareError(f"{self.name}: {_explain(error)}") from None
 
     def read(self) -> bytes:
-        if self._serial is not None:
-            try:
-                return self._serial.read(_LONGEST_READ)
-            except _FAILURES:
-                self.close()
-        return b""
+        """Linux may hold some bytes back until a read finds none."""
+        data = b""
+        try:
+            while self._serial and (more := self._serial.read(_LONGEST_READ - len(data))):
+                data += more
+        except _FAILURES:
+            self.close()
+        return data
 
     def write(self, data: bytes) -> None:
         """Whatever does not fit is dropped, where pyserial's write would spin until it did."""

@@ -63,10 +63,10 @@ class Cable:
             self._ends = None
 
     def from_host(self) -> bytes:
-        # Polling also makes Linux finish passing on what was written, which keeps runs repeatable.
-        if self._ends is None or not select.select(self._ends[:1], [], [], 0)[0]:
-            return b""
-        data = os.read(self._ends[0], 4096)
+        data = b""
+        # Linux may hold some bytes back until a poll finds none.
+        while self._ends and select.select(self._ends[:1], [], [], 0)[0]:
+            data += os.read(self._ends[0], 4096)
         self.bytes_to_board += len(data)
         return self._carry(data)
 

@@ -10,6 +10,7 @@ from config.errors import HardwareError
 from drivers import i2c, serial_port
 from drivers.cold_start import cold_start
 from drivers.serial_port import SerialPort, find_port
+from simulation.board.cable import Cable
 from simulation.chips.bus import Bus
 from simulation.chips.pca9685 import Pca9685
 
@@ -22,6 +23,22 @@ def terminal():
     os.close(near)
     yield far, port
     port.close()
+
+
+def test_each_end_of_the_cable_reads_all_that_the_other_has_written(tmp_path):
+    """Linux passes a terminal's bytes on in its own time, and a seed must repeat all the same."""
+    cable = Cable(tmp_path / "port", seed=0)
+    cable.plug()
+    port = SerialPort(str(cable.name))
+    port.open()
+    for write, read in ((port.write, cable.from_host), (cable.to_host, port.read)):
+        for delay in range(4000):
+            for _ in range(3):
+                sum(range(delay))
+                write(bytes(50))
+            assert len(read()) == 150
+    port.close()
+    cable.unplug()
 
 
 def test_a_port_that_nobody_reads_drops_bytes_and_does_not_wait(terminal):
