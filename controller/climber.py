@@ -22,7 +22,7 @@ from controller.mission import Mission
 from controller.modes import TRANSITIONS, Event, Mode
 from controller.navigator import Navigator
 from controller.outcome import Ending, Outcome
-from controller.setpoints import JAWS, JOINTS
+from controller.setpoints import JAWS, JOINTS, changed
 from controller.stepping import Consent, User
 from controller.supervisor import Supervisor
 from controller.trajectory import Activity, TrajectoryPlayer
@@ -162,7 +162,7 @@ class Climber:
         self._status = player.status = status
         self._commanded = commanded = self._counts.pose(status.counts)
         if not self.armed:
-            player.setpoint[:6] = np.nan_to_num(commanded)
+            player.setpoint = changed(player.setpoint, slice(6), np.nan_to_num(commanded))
             if self._resumed:
                 whereabouts = self._resumed.whereabouts(commanded[JAWS])
                 estimator.stance, estimator.holder, estimator.swinging = whereabouts

@@ -79,9 +79,9 @@ class Gait:
         self.supervisor = supervisor
 
     def take_up_pose(self) -> None:
-        estimator, setpoint = self.estimator, self._player.setpoint
-        jaws = setpoint[JAWS]
-        setpoint[JOINTS] = estimator.angles
+        estimator, player = self.estimator, self._player
+        jaws = player.setpoint[JAWS]
+        player.setpoint = setpoint = changed(player.setpoint, JOINTS, estimator.angles)
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
         if estimator.swinging:
             setpoint[SHARE] = estimator.holder

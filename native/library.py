@@ -56,8 +56,9 @@ def _entry(function: Callable[..., Any], layouts: tuple[Layout, ...]) -> Callabl
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     numbers, result = number_types(function, len(layouts))
-    arguments = ctypes.c_char_p, *map(_TYPES.get, numbers)
-    return ctypes.CFUNCTYPE(_TYPES[result], *arguments)(engine.get_function_address(name))
+    # It keeps the interpreter's lock: another thread that took it could make the loop late.
+    kind = ctypes.PYFUNCTYPE(_TYPES[result], ctypes.c_char_p, *map(_TYPES.get, numbers))
+    return kind(engine.get_function_address(name))
 
 
 @cache

@@ -80,3 +80,5 @@ def main() -> None:
         print(error, file=sys.stderr)
         failed = Exit.CRASHED if isinstance(error, FallError) else Exit.FAILED
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else failed)
+    finally:
+        gc.freeze()  # or Python would search all that is left for cycles as it exits

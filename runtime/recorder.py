@@ -1,6 +1,7 @@
 """Turns each tick into log entries. It touches no disk itself."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from controller.climber import Climber
@@ -8,7 +9,7 @@ from controller.links.messages import TICK_S
 from planning.problem import Obstacle
 from runtime.backends.backend import Backend
 from runtime.formats import topics
-from runtime.formats.topics import END, Message, Tick, tick_message
+from runtime.formats.topics import END, Draft, Tick, tick_message
 from runtime.log.inputs import InputRecorder
 from runtime.result import ClimbResult
 from runtime.sinks import Batch, Sink
@@ -40,7 +41,7 @@ class Recorder:
         busy_s = tick.busy_s - self.inputs.standstill_s
         inputs, messages = self.inputs.take()
         if self.log:
-            messages.append(("/tick", tick_message(self._number, tick, busy_s) | inputs))
+            messages.append(("/tick", partial(tick_message, self._number, tick, busy_s, inputs)))
             if pose := self.backend.true_pose():
                 messages.append(("/truth", pose))
             for text in tick.report.events:
@@ -62,16 +63,16 @@ class Recorder:
             self._unwritten = self.sink.close(killed)
         return self._unwritten
 
-    def _write(self, messages: list[tuple[str, Message]]) -> None:
+    def _write(self, messages: list[tuple[str, Draft]]) -> None:
         time_s = self._clock_s - self._start_s + TICK_S
         self.sink.write(Batch([(topic, time_s, message) for topic, message in messages]))
 
-    def _beliefs(self) -> list[tuple[str, Message]]:
+    def _beliefs(self) -> list[tuple[str, Draft]]:
         budget = self.climber.budget
         obstacles = self.climber.mission.navigator.obstacles
         hold_s = budget.hold_s(self.climber.mission.way_down_s)
         left = {"battery_s": budget.battery_s, "jaw_heat": budget.heat[:], "hold_s": hold_s}
-        messages: list[tuple[str, Message]] = [("/budget", left)]
+        messages: list[tuple[str, Draft]] = [("/budget", left)]
         if obstacles != self._map:
             self._map = obstacles
             messages.append(("/map", {"obstacles": list(map(topics.obstacle_message, obstacles))}))

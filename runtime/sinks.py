@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Protocol
 
 from runtime.checkpoints import SLOTS, CheckpointWriter
-from runtime.formats.topics import Entry, Message
+from runtime.formats.topics import DraftEntry, Message, finished
 from runtime.log.writer import LogWriter
 
 BACKLOG = 6000  # ticks that may wait for a stalled disk; later ones are dropped
@@ -28,7 +28,7 @@ SAVE_EVERY_S = 0.3
 class Batch:
     """One tick's worth."""
 
-    entries: list[Entry]
+    entries: list[DraftEntry]
     checkpoint: Message | None = None
 
     @property
@@ -160,7 +160,8 @@ class ProcessLogSink:
                 yield Batch([], marked := newest)
             if batch is None:
                 return
-            yield Batch(batch.entries)
+            entries = batch.entries
+            yield Batch([(topic, at_s, finished(draft)) for topic, at_s, draft in entries])
             self._sent += batch.weight
 
 

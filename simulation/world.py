@@ -150,7 +150,7 @@ class World:
 
     def angles(self) -> np.ndarray:
         """The four joints and two jaws, in radians. A jaw's is zero when it is half open."""
-        return self.data.qpos[self._joint_qpos]
+        return self.data.qpos.take(self._joint_qpos)
 
     def touching_rad(self, jaw: str) -> float:
         """The angle at which a jaw meets the offcut that it is set up on."""

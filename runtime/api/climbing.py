@@ -17,7 +17,7 @@ from runtime.backends import simulated
 from runtime.backends.simulated import build_from, read_build
 from runtime.flight import Flight
 from runtime.formats.results import ClimbResult
-from runtime.formats.topics import Message, Tick, grip_points_mm, pose_message
+from runtime.formats.topics import Message, Tick, finished, grip_points_mm, pose_message
 from runtime.result import scenario_keys
 from runtime.session import Session, flying
 from runtime.strategies import check_flyable, read_strategy
@@ -198,7 +198,7 @@ class Climb:
         if simulation is None or pose is None:
             return None
         true = simulation.world.truth()
-        seen = self._pose(pose)
+        seen = self._pose(finished(pose))
         return Truth(**seen, slip_mm=true.slip_mm, collisions=true.collisions, fell=true.fell)
 
     def _pose(self, pose: Message) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from controller.jobs import Jobs
 from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock
-from runtime.formats.topics import Message
+from runtime.formats.topics import Draft, Message
 from runtime.sinks import Sink
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Backend(Protocol):
         """Whether the flight ends here and now, with no word to the spine."""
         return False
 
-    def true_pose(self) -> Message | None:
+    def true_pose(self) -> Draft | None:
         """As a simulation has it now, for the log and the user. The controller is never told."""
         return None
 

@@ -24,7 +24,7 @@ from controller.links.messages import BenchLink
 from drivers.cameras.camera import Camera
 from drivers.clock import Clock
 from runtime import checkpoints
-from runtime.formats.topics import Message, pose_message
+from runtime.formats.topics import Draft, Message, pose_message
 from runtime.jobs import LockstepJobs
 from runtime.lock import robot_folder
 from runtime.sinks import LogSink, SimulatedSink, Sink
@@ -106,10 +106,9 @@ class SimBackend:
         """A collision does not: the controller is not told of one, and a fall may follow."""
         return self.hardware.world.fell or self.host_has_crashed
 
-    def true_pose(self) -> Message:
+    def true_pose(self) -> Draft:
         world = self.hardware.world
-        (cosines, *_, along), (sines, *_, out) = world.body_poses().transpose(1, 2, 0)[:2].tolist()
-        return pose_message(world.angles()[:4], along, out, map(math.atan2, sines, cosines))
+        return partial(_in_plane, world.angles(), world.body_poses())
 
     def truth(self) -> "Truth":
         self.clock.sleep_until(self.clock.now() + AFTERMATH_S)
@@ -153,6 +152,11 @@ class SimBackend:
         board = stack.enter_context(flashed_board(self.hardware, micropython))
         port = SerialPort(str(board.cable.name))
         return SerialLink(self._robot, self.calibration, port, self.clock, self._recorded_on_pole)
+
+
+def _in_plane(angles: np.ndarray, poses: np.ndarray) -> Message:
+    (cosines, *_, along), (sines, *_, out) = poses.transpose(1, 2, 0)[:2].tolist()
+    return pose_message(angles[:4], along, out, map(math.atan2, sines, cosines))
 
 
 def read_build(path: str | Path | None, sim: bool) -> "TrueBuild | None":

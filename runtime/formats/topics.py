@@ -7,7 +7,7 @@ Foxglove reads: no nulls, no references and no lists of lists. An absent value i
 import base64
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,8 @@ METADATA = "pcrobot"  # the record that holds format_version and the header
 
 Message = dict[str, Any]
 Entry = tuple[str, float, Message]  # the topic, and seconds since the flight began
+Draft = Message | Callable[[], Message]  # one that takes work is put off until it is written
+DraftEntry = tuple[str, float, Draft]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +134,11 @@ def json_schema(shape: Any) -> Message:
     return {"type": _TYPES[shape]}
 
 
-def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
+def finished(draft: Draft) -> Message:
+    return draft() if callable(draft) else draft
+
+
+def tick_message(number: int, tick: Tick, busy_s: float, inputs: Message) -> Message:
     report = tick.report
     message = {
         "number": number,
@@ -157,7 +163,7 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
             "holder": state.holder,
             "swinging": state.swinging,
         }
-    return message
+    return message | inputs
 
 
 def pose_message(angles: np.ndarray, *columns: Iterable[float]) -> Message:

@@ -19,7 +19,7 @@ from drivers.cameras.compression import Compressed, compressed
 from planning.belief import Action
 from planning.motion import Move, NoPlan
 from planning.moves import Mover
-from runtime.formats.topics import Message, detections_message
+from runtime.formats.topics import Draft, Message, detections_message
 from runtime.jobs import Deferred
 from runtime.own_planner import ask, ask_in_worker, recorded, replayed
 from runtime.situation import Planner, Situation
@@ -65,10 +65,10 @@ class InputRecorder:
         self.standstill_s = 0.0  # this tick's share of the work that a simulation does in lockstep
         self._jobs, self._numbers, self._tick = jobs, itertools.count(), 0
         self._inputs: Message = {}
-        self._others: list[tuple[str, Message]] = []
+        self._others: list[tuple[str, Draft]] = []
         self._shown: Compressed | None = None
 
-    def take(self) -> tuple[Message, list[tuple[str, Message]]]:
+    def take(self) -> tuple[Message, list[tuple[str, Draft]]]:
         """End a tick. Returns its inputs, and the messages that belong on other topics."""
         taken = self._inputs, self._others
         self._inputs, self._others, self.standstill_s = {}, [], 0.0

@@ -11,7 +11,7 @@ from mcap.writer import Writer
 from pydantic_core import to_json
 
 from runtime.formats import topics
-from runtime.formats.topics import FORMAT_VERSION, METADATA, TOPICS, Entry, Message
+from runtime.formats.topics import FORMAT_VERSION, METADATA, TOPICS, DraftEntry, Message
 
 FLUSH_S = 0.5
 
@@ -36,11 +36,11 @@ class LogWriter:
         self.trouble: str | None = None
         self._start_ns = round(header["started_unix_s"] * 1e9)
         self._flushed_s = 0.0
-        self._waiting: list[Entry] = []
+        self._waiting: list[DraftEntry] = []
         self._disk: _Disk | None = None
         self._attempt(lambda: self._begin(path, header, is_full))
 
-    def write(self, entries: Iterable[Entry]) -> None:
+    def write(self, entries: Iterable[DraftEntry]) -> None:
         """They are encoded together when a flush is due, which is quicker than one by one."""
         self._waiting += entries
         if self._waiting and self._waiting[-1][1] - self._flushed_s >= FLUSH_S - 1e-6:
@@ -82,7 +82,8 @@ class LogWriter:
         self._file.flush()
 
     def _add_waiting(self) -> None:
-        for topic, time_s, message in self._waiting:
+        for topic, time_s, draft in self._waiting:
+            message = topics.finished(draft)
             time_ns = self._start_ns + round(time_s * 1e9)
             if topic == "/camera":
                 message = topics.camera_message(**message)
