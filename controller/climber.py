@@ -159,7 +159,8 @@ class Climber:
 
     def _sense(self, status: Status) -> None:
         estimator, player = self.estimator, self._player
-        self._status = player.status = status
+        self._status = status
+        player.hear(status)
         self._commanded = commanded = self._counts.pose(status.counts)
         if not self.armed:
             player.setpoint = changed(player.setpoint, slice(6), np.nan_to_num(commanded))

@@ -155,7 +155,7 @@ class Mission:
         action = self._action
         early_s = action.phase("loosen").start - self._estimator.time_s
         must_land = self._recovery.retreat is not None  # to think again would be no sooner
-        if action.is_timed and early_s < -Caution.LATE_S and not must_land:
+        if action.is_timed and early_s < -Caution.LATE_S / 2 and not must_land:
             raise Fault(FaultCode.SWING_LATE, "the obstacles have moved on meanwhile")
         if action.is_timed or self._orders.pace == Pace.PAPER:
             yield from self._gait.rest(early_s)

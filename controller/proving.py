@@ -58,7 +58,8 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             estimator.rocking = False
         if watch.failure:
             # Jaws that are closed do not move under a tug, however slippery their seat is.
-            was_tugged = pull.tug is not None and watch.row * TICK_S < 4 * Proving.QUICK_LOAD_S
+            tugging_s = 3 * estimator.model.pushing_s + Proving.QUICK_LOAD_S
+            was_tugged = pull.tug is not None and watch.row * TICK_S < tugging_s
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
             if was_tugged and not failure and seated < Landing.REACH[2] - Proving.ROCK_RAD / 2:
@@ -102,21 +103,19 @@ def _path(
     here: Array, arches: Array, pull: Pull, tested: int, estimator: Estimator
 ) -> tuple[Array, list[int]]:
     """The setpoints, and the row up to which each push is held."""
-    parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
+    parts, held_until, holding_s = [], [], estimator.model.pushing_s
+    loading_s = Proving.QUICK_LOAD_S if pull.tug is None else Tracking.EASING_S
     seated = estimator.chain.reseat(here[JOINTS], estimator.stance)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
     unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:
         tugged = changed(here, JOINTS, here[JOINTS] + pull.tug)
-        stops = here, tugged, tugged, here
-        parts = [ramp(a, b, Proving.QUICK_LOAD_S) for a, b in pairwise(stops)]
-        loading_s = Tracking.EASING_S
-    holding_s = Proving.LOADED_S + estimator.model.settling_s
+        parts = [ramp(a, b, holding_s) for a, b in pairwise((here, tugged, tugged, here))]
     for arch, push in zip(arches, pull.pushes, strict=True):
         loaded = changed(changed(unloaded, JOINTS, arch), PUSH, push)
         parts += [ramp(here, loaded, loading_s), ramp(loaded, loaded, holding_s)]
         held_until.append(sum(map(len, parts)))
-        here, loading_s = loaded, Proving.QUICK_LOAD_S
+        here = loaded
     return np.vstack([*parts, ramp(here, unloaded, Proving.QUICK_LOAD_S)]), held_until
 
 
@@ -173,4 +172,5 @@ class _Watch:
         if estimator.tilt(grippers[0]) > Landing.REACH[2]:
             return Failure.LEVERED
         rolled = model.grip.jaw_depth * turned + unseen * estimator.chain.reach
-        return Failure.SLID if self._moved.real < -Proving.SLIDE_M - rolled else None
+        is_dragged = self._turned[0] < -Landing.REACH[2]  # which shows even with a link unseen
+        return Failure.SLID if is_dragged or self._moved.real < -Proving.SLIDE_M - rolled else None

@@ -14,7 +14,7 @@ from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode, Response
 from controller.feedforward import Feedforward
 from controller.links.counts import CountMap
-from controller.links.loop import Task, stream
+from controller.links.loop import Task, next_path, stream
 from controller.links.messages import LOOKAHEAD_ROWS, TICK_S, Command, Order, Row, Status, Stop
 from controller.modes import Event, Mode
 from controller.setpoints import JAWS, JOINTS, PUSH, SHARE, cautious, changed, ramp
@@ -44,7 +44,7 @@ class Lagging(Fault):
 
 
 class TrajectoryPlayer:
-    """`setpoint` is where the robot was last asked to be; `status` is kept fresh from outside."""
+    """`setpoint` is where the robot was last asked to be."""
 
     status: Status
 
@@ -59,6 +59,11 @@ class TrajectoryPlayer:
         self._playing: Trajectory | None = None
         self._number = -1  # that the spine knows the latest path by
         self.lags = 0.0  # counted up as joints lag, and down as moves go well
+
+    def hear(self, status: Status) -> None:
+        self.status = status
+        if self._playing and status.path == self._number:
+            self.played = status.played
 
     @property
     def expected_angles(self) -> Array:
@@ -123,8 +128,7 @@ class TrajectoryPlayer:
         """
         before = path[0] - np.outer([2, 1], path[1] - path[0])
         yield from self._stream(self._trajectory(path, before), Order.DIVERT, blended)
-        self.setpoint = path[-1]
-        self._playing = None
+        self.setpoint, self._playing, self._number = path[-1], None, -1
 
     def _forgive(self, seconds: float) -> None:
         """Joints that have followed well for long enough are trusted with their full load again."""
@@ -140,14 +144,12 @@ class TrajectoryPlayer:
         fault = None
         try:
             command = next(rows)
-            self._number = command.path
             while True:
                 status = yield command
                 fault = fault or self._supervisor.interruption()
                 if fault and fault.code == FaultCode.COMPUTER_LATE:
                     tracker = None  # the joints were jolted, or moved unwatched
                 if status.path == self._number:
-                    self.played = status.played
                     self.load = trajectory.loads[max(0, self.played - 1)]
                     if until():
                         return None
@@ -189,7 +191,7 @@ class TrajectoryPlayer:
     ) -> Task[tuple[Status, bool]]:
         path, speeds, torques = trajectory.path, trajectory.speeds, trajectory.torques
         angles, feedforward = path[:, JOINTS], self.feedforward
-        self._playing = trajectory
+        self._playing, self._number = trajectory, next_path(self.status)
         self.played = 0
         horns = self._estimator.model.experience.horns
         commands = angles + feedforward.lead(torques, speeds) - horns
@@ -271,16 +273,16 @@ class TrajectoryPlayer:
         """Find out why a joint has lagged: a jam, a horn that has skipped, or weakness."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
         yield from self.try_joint(joint)
-        for _ in range(Supervision.ATTEMPTS):  # while it leans on the pole, it shows little
-            if estimator.free_grip()[1] < Landing.LIFT_M / 2:
-                raised = here[JOINTS] + lift(estimator.chain, estimator.angles, estimator.holder)
-                here = changed(here, JOINTS, raised)
-                yield from self.follow(cautious(np.array([self.setpoint, here])), tracked=False)
-        found = estimator.angles[joint]
         self.lags += 1
-        error = found - here[joint] - self.nudge[joint]
-        if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
-            yield from self._take_up_skip(joint, error)
+        for _ in range(Supervision.ATTEMPTS):  # while it leans on the pole, it shows little
+            error = estimator.angles[joint] - here[joint] - self.nudge[joint]
+            if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
+                yield from self._take_up_skip(joint, error)
+            if estimator.free_grip()[1] >= Landing.LIFT_M / 2:
+                break
+            raised = here[JOINTS] + lift(estimator.chain, estimator.angles, estimator.holder)
+            here = changed(here, JOINTS, raised)
+            yield from self.follow(cautious(np.array([self.setpoint, here])), tracked=False)
         torques = self._trajectory(here[None], np.tile(here, (2, 1))).torques[0]
         self.feedforward.relearn(joint, error, here[JOINTS], torques)
         explained = self.feedforward.doubt(torques, np.zeros(4))[joint]

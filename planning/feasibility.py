@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config.tuning.control import Caution, Grips, Routing, Supervision
+from config.tuning.control import Caution, Counting, Grips, Routing, Supervision
 from native.work import remembered
 from planning.belief import Action, Belief
 from planning.convex import hull
@@ -330,7 +330,9 @@ class Feasibility(Mover):
     def _inflated(self, obstacle: Obstacle) -> Obstacle:
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
         belief, sigma = self.belief, self.belief.sigma_to(obstacle)
-        along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
+        # A doubt that a touch would dispel is not gambled on, until the last level.
+        firm = max(0.0, sigma - 2 * Counting.SURVEY_M) * (1 - self.caution) * (self.caution >= 0)
+        along = round(max(0.0, self.sigmas * sigma + firm - belief.problem.clearance), 3)
         share = 1.0 if belief.odometry.own_map else max(self.caution, 0.1)
         late = round(obstacle.speed * self._late_s * share, 3)  # a move is never early
         obstacle = belief.placed(self._outside(obstacle))

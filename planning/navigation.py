@@ -13,6 +13,7 @@ from planning import reasons, recipe
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility, cautions, with_enough_torque
 from planning.journey import Journey, grids
+from planning.kinematics import Chain
 from planning.motion import Move, NoPlan, Rest
 from planning.moves import Miss, Mover
 from planning.problem import Pace, Problem, Stance, Strategy
@@ -59,6 +60,11 @@ def land(belief: Belief) -> Leg | NoPlan:
             return found
     anywhere = replace(belief.problem, goal=belief.rest.stance.lower, within=math.inf, upward=False)
     anywhere = replace(anywhere, strategy=Strategy.OPTIMAL)
+    rest, holder_at = belief.rest, belief.rest.stance[belief.rest.holder]
+    out = Chain.of(anywhere.robot).free_grip(rest.angles, rest.holder, 0.0)[1]
+    if belief.model.experience.strength < 1 and out > anywhere.strides[0]:
+        # A joint that has lagged can lower the arm, but may not be able to lift it.
+        belief = replace(belief, shunned=(*belief.shunned, (holder_at, anywhere.highest)))
     found = decide(replace(belief, problem=anywhere, pace=Pace.FAST))
     if isinstance(found, NoPlan):
         return NoPlan(f"the open gripper has no way onto the pole: {found.reason}")
@@ -67,8 +73,9 @@ def land(belief: Belief) -> Leg | NoPlan:
 
 def recheck(belief: Belief, action: Action) -> Action | None:
     """An action that was planned earlier, if it can be made from here with what is now known."""
-    hurried = Feasibility(belief, 0.0, late_s=0.0)  # there is no time to think again
-    bent = (hurried if action.is_timed else Feasibility(belief, action.caution)).bent(action)
+    # For a move that is timed, there is no time to think again.
+    caution, late_s = (0.0, 0.0) if action.is_timed else (action.caution, Caution.LATE_S)
+    bent = Feasibility(belief, caution, late_s).bent(action)
     return bent if isinstance(bent, Action) else None
 
 

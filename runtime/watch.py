@@ -99,9 +99,10 @@ class Watch:
         steepest = steepest_seen()
         lean = np.clip(np.median(turned[samples.valid]), -steepest, steepest)
         weightless = np.hypot(samples.accel[:, 0], samples.accel[:, 1]) < LEAST_WEIGHT
-        if np.count_nonzero(samples.valid & (weightless | (abs(turned - lean) > ASKEW_RAD))) > 2:
+        is_odd = weightless | (abs(turned - lean) > ASKEW_RAD)
+        if np.count_nonzero(samples.valid & is_odd) > 2:
             return "its IMUs show that it is no longer upright on the pole"
-        if landing or not samples.valid.all():
+        if landing or is_odd.any():  # a bad IMU would misplace a gripper
             return None
         by_pulses_and_imus = np.array([pose[JOINTS], joint_angles(headings)])
         places = self._chain.free_grip(by_pulses_and_imus, 0, stance.g1)[:, 0]

@@ -20,6 +20,7 @@ from vision.window import Band
 
 FARTHEST_M = 0.8  # from a camera; nothing is concluded of the pole beyond
 OVERLOOKED_M = 0.05  # what hides a stretch of pole, and stands out no farther, may be flown over
+SEATING_M = 0.02  # beside a gripper, that it needs to take the same seat again
 TOP_M = MAX_POLE_MM / 1e3
 STEPS = 10  # to a unit of evidence, as it is stored
 
@@ -65,6 +66,22 @@ class Map:
 
     def with_felt(self, box: Obstacle) -> Self:
         return self.with_beliefs((*self.beliefs, Belief.of(box, "touch")), 0.0)
+
+    def held(self, low: float, high: float) -> Self:
+        """A gripper sits on this stretch, so it is bare. With nothing new, it is the same map."""
+        beliefs = tuple(each.held_below(high) for each in self.beliefs)
+        suspects = []
+        for suspect in self.suspects:
+            foot, height, width = suspect
+            top, below, above = foot + height, low - SEATING_M, high + SEATING_M
+            if top < below + CELL_M or foot > above - CELL_M:
+                suspects.append(suspect)
+                continue
+            ends = (foot, below - foot, width), (above, top - above, width)
+            suspects += [end for end in ends if end[1] > CELL_M]
+        if (beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
+            return self
+        return replace(self, beliefs=beliefs, suspects=tuple(suspects))
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""

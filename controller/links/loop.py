@@ -46,6 +46,10 @@ def run(task: Task[T], link: Link, clock: Clock) -> T:
     raise HardwareError("The board has stopped answering; check its USB cable.")
 
 
+def next_path(status: Status) -> int:
+    return status.path % 255 + 1  # 0 stands for none
+
+
 def stream(
     status: Status, length: int, row_at: Callable[[int], Row], order: Order = Order.RUN
 ) -> Task[tuple[Status, bool]]:
@@ -54,7 +58,7 @@ def stream(
     Returns at rest, with whether every row was played. If not, see the status's `stop`; a
     different `path` there means that the spine restarted or never took the path.
     """
-    path = status.path % 255 + 1  # 0 stands for none
+    path = next_path(status)
     for _ in range(Supervision.BRAKING_TICKS):
         end = min(length, LOOKAHEAD_ROWS)
         status = yield Command(order, path, 0, tuple(map(row_at, range(end))), end == length)

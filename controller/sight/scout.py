@@ -104,10 +104,8 @@ class Scout:
 
     def correct_count(self, estimator: Estimator) -> None:
         """By the last obstacle that has been seen again. Its grips correct the map in turn."""
-        top = estimator.stance.upper + Sight.FOOTPRINT_M[1]
-        beliefs = tuple(each.held_below(top) for each in self.map.beliefs)
-        if beliefs != self.map.beliefs:
-            self._mapper.map = replace(self.map, beliefs=beliefs)
+        for grip in sorted(estimator.stance):
+            self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M).tolist())
         fix, odometry = self._mapper.take_fix(), estimator.odometry
         # One that is far out has been seen by another of its edges.
         if fix and abs(fix.error) < Counting.GATE * math.hypot(
