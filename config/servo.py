@@ -9,6 +9,8 @@ from config.files import Label, NonNegative, Number, SettingError, Settings, Tab
 from config.parts import GRIPPERS, SERVOS
 from config.presets import find_preset, servo_presets
 
+JAW_SPEED = 0.8  # of a servo's free speed, at which its jaws are opened and closed
+
 
 def _channel(channel: int) -> int:
     if not 0 <= channel <= 15:
@@ -132,9 +134,9 @@ class Servo(Motor):
 
     @property
     def jaw_s(self) -> float:
-        """From open to closed, for the slower jaw, at four fifths of its free speed."""
+        """From open to closed, for the slower jaw."""
         jaws = map(self.of, GRIPPERS)
-        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / 0.8
+        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / JAW_SPEED
 
     def key_of(self, name: str, key: str) -> str:
         """The key under `[servo]` that decides this setting for this servo."""

@@ -22,52 +22,6 @@ from planning.pull import Pull
 
 LANDED = np.array(Landing.REACH) / 2
 
-Resting = Callable[[float], Activity[None]]
-
-
-def seat(
-    player: TrajectoryPlayer, estimator: Estimator, tolerance: Array, rest: Resting
-) -> Activity[None]:
-    """Nudge the joints until the IMUs put the gripper on the pole, where the setpoint has it."""
-    chain, holder, here = estimator.chain, estimator.holder, player.setpoint
-    angles = here[JOINTS]
-    place = np.array([chain.free_grip(angles, holder, estimator.stance[holder])[0], 0, 0])
-    error = yield from _settle(estimator, place, tolerance, rest)
-    for attempt in range(Supervision.ATTEMPTS):
-        if (abs(error) <= tolerance).all():
-            return
-        step, path = joint_step(chain, angles, holder, -error, tolerance), [here]
-        # Where friction holds it off its seat, pushing ever harder would end in a leap.
-        if error[1] < tolerance[1] and abs(error[0]) > tolerance[0]:
-            lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
-            path = [lifted] * (1 + 2 * attempt) + [here, here]  # a soft arm is slow to follow
-            step *= 0.5 if attempt else 0.0
-        player.nudge = np.clip(player.nudge + step, -0.1, 0.1)
-        ramps = map(ramp, [here, *path], path, [Landing.CORRECTION_S] * len(path))
-        yield from player.follow(np.vstack(list(ramps)), tracked=False)
-        before, error = error, (yield from _settle(estimator, place, tolerance, rest))
-        if attempt and (abs(error - before) < tolerance / 4).all():
-            break
-    if (abs(error) > Landing.REACH).any():
-        estimator.note_bad_seat(place[0])
-        off_mm, off_deg = math.hypot(*error[:2]) * 1e3, abs(math.degrees(error[2]))
-        off = f"it stays {off_mm:.0f} mm and {off_deg:.0f} degrees off"
-        raise Fault(FaultCode.SEAT_MISSED, f"{GRIPPERS[1 - holder]} cannot reach its seat: {off}")
-
-
-def _settle(estimator: Estimator, place: Array, tolerance: Array, rest: Resting) -> Activity[Array]:
-    """Wait until the gripper is seated or at rest. Returns its error."""
-    for _ in range(Tracking.RINGING_ROWS):
-        yield from rest(TICK_S)
-        error = estimator.free_grip() - place
-        error[1] = max(error[1], 0.0)  # it cannot be inside the pole, and must not be lifted off it
-        is_sure = estimator.angle_doubts.max() < LANDED[2] / 3
-        is_passing = abs(estimator.free_heel_velocity().real) > LANDED[0] / Landing.CORRECTION_S
-        is_seated = not is_passing and (abs(error) <= tolerance).all()
-        if is_sure and (is_seated or estimator.state().at_rest):
-            break
-    return np.asarray(error)
-
 
 class Gait:
     def __init__(
@@ -190,7 +144,7 @@ class Gait:
         player, estimator = self._player, self.estimator
         clamped_s = estimator.time_s + action.phase("clamp").duration - estimator.model.handover_s
         along = min(LANDED[0], max(LANDED[0] / 3, action.clearance / 2))
-        yield from seat(player, estimator, np.array([along, *LANDED[1:]]), self.rest)
+        yield from self._seat(np.array([along, *LANDED[1:]]))
         here = player.setpoint
         # Jaws that only just reach round a pole cannot draw in a gripper that stands off it.
         press = Landing.PRESS_M + estimator.model.straying + max(0.0, estimator.free_grip()[1])
@@ -202,6 +156,49 @@ class Gait:
         squeezing = ramp(closed, closed, Tracking.LAG_ROWS * TICK_S + estimator.model.lag)
         yield from player.follow(np.vstack([closing, squeezing]), tracked=False)
         estimator.note_landing()
+
+    def _seat(self, tolerance: Array) -> Activity[None]:
+        """Nudge the joints until the IMUs put the gripper on the pole, where it was sent."""
+        player, estimator = self._player, self.estimator
+        chain, holder, here = estimator.chain, estimator.holder, player.setpoint
+        angles = here[JOINTS]
+        place = np.array([chain.free_grip(angles, holder, estimator.stance[holder])[0], 0, 0])
+        error = yield from self._settle(place, tolerance)
+        for attempt in range(Supervision.ATTEMPTS):
+            if (abs(error) <= tolerance).all():
+                return
+            step, path = joint_step(chain, angles, holder, -error, tolerance), [here]
+            # Where friction holds it off its seat, pushing ever harder would end in a leap.
+            if error[1] < tolerance[1] and abs(error[0]) > tolerance[0]:
+                lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
+                path = [lifted] * (1 + 2 * attempt) + [here, here]  # a soft arm is slow to follow
+                step *= 0.5 if attempt else 0.0
+            player.nudge = np.clip(player.nudge + step, -0.1, 0.1)
+            ramps = map(ramp, [here, *path], path, [Landing.CORRECTION_S] * len(path))
+            yield from player.follow(np.vstack(list(ramps)), tracked=False)
+            before, error = error, (yield from self._settle(place, tolerance))
+            if attempt and (abs(error - before) < tolerance / 4).all():
+                break
+        if (abs(error) > Landing.REACH).any():
+            estimator.note_bad_seat(place[0])
+            off = f"{math.hypot(*error[:2]) * 1e3:.0f} mm and {abs(math.degrees(error[2])):.0f}"
+            reason = f"{GRIPPERS[1 - holder]} cannot reach its seat: it stays {off} degrees off"
+            raise Fault(FaultCode.SEAT_MISSED, reason)
+
+    def _settle(self, place: Array, tolerance: Array) -> Activity[Array]:
+        """Wait until the gripper is seated or at rest. Returns its error."""
+        estimator = self.estimator
+        for _ in range(Tracking.RINGING_ROWS):
+            yield from self.rest(TICK_S)
+            error = estimator.free_grip() - place
+            error[1] = max(error[1], 0.0)  # it cannot be in the pole, and must not be lifted off it
+            is_sure = estimator.angle_doubts.max() < LANDED[2] / 3
+            speed = abs(estimator.free_heel_velocity().real)
+            is_passing = speed > LANDED[0] / Landing.CORRECTION_S
+            is_seated = not is_passing and (abs(error) <= tolerance).all()
+            if is_sure and (is_seated or estimator.state().at_rest):
+                break
+        return np.asarray(error)
 
     def _feel(
         self, path: Array, watch: TouchWatch, lands: bool, steer: Callable[[], bool]

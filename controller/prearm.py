@@ -62,7 +62,7 @@ def check_imus(lost: list[str], can_spare_one: bool) -> Iterator[Failure]:
 
 def farthest_off(model: RobotModel) -> float:
     """How far a sound joint may be from where it is sent, with both grippers closed."""
-    return Arming.DISAGREEMENT_RAD + max(j.compliance * j.stall_torque for j in model.joints)
+    return Arming.DISAGREEMENT_RAD + max(joint.stall_sag for joint in model.joints)
 
 
 def steepest_seen() -> float:

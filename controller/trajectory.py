@@ -256,7 +256,7 @@ class TrajectoryPlayer:
             return abs(turned) > JointTest.TURNED_RAD
 
         servo = estimator.model.joints[joint]
-        wiggle = servo.compliance * servo.stall_torque + servo.slack  # for all of its torque
+        wiggle = servo.stall_sag + servo.slack  # for all of its torque
         if estimator.free_grip()[1] < Landing.LIFT_M:  # a skipped horn may press it to the pole
             wiggle += JointTest.TOOTH_RAD
         onward = math.copysign(wiggle, here[joint] - found)

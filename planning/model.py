@@ -1,7 +1,6 @@
 """The robot as the controller believes it to be. What was really built, it is never told."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -41,6 +40,10 @@ class JointModel:
     lag: float = 0.0  # s
     compliance_doubt: float = 0.0  # one standard deviation
     measured: bool = False
+
+    @property
+    def stall_sag(self) -> float:
+        return self.compliance * self.stall_torque
 
     @classmethod
     def rated(cls, servo: Motor) -> Self:
@@ -141,7 +144,8 @@ class RobotModel:
                 outputs[name] = getattr(robot.servo, name).model_copy(update=travel)
         # A soft servo must be sent well past its goal, so its goals keep further from the limit.
         limit_deg = robot.gait.joint_limit_deg
-        kept_clear_deg = round(max(0.0, _sag_deg(joints) - USUAL_SAG_DEG))
+        sag_deg = math.degrees(max(joint.stall_sag for joint in joints))
+        kept_clear_deg = round(max(0.0, sag_deg - USUAL_SAG_DEG))
         changes = {
             "servo": robot.servo.model_copy(update=outputs),
             "gait": robot.gait.model_copy(update={"joint_limit_deg": limit_deg - kept_clear_deg}),
@@ -179,7 +183,7 @@ class RobotModel:
     @property
     def softness(self) -> float:
         """How many times as far as usual its joints sag."""
-        return max(1.0, _sag_deg(self.joints) / USUAL_SAG_DEG)
+        return max(1.0, math.degrees(self.each("stall_sag").max()) / USUAL_SAG_DEG)
 
     @property
     def unforeseen(self) -> np.ndarray:
@@ -249,8 +253,3 @@ class RobotModel:
 
 def _stepped(old: float, new: float, step: float) -> float:
     return step * round(new / step) if abs(new - old) > step else old
-
-
-def _sag_deg(joints: Sequence[JointModel]) -> float:
-    """Of the softest, at stall."""
-    return math.degrees(max(joint.compliance * joint.stall_torque for joint in joints))

@@ -105,9 +105,9 @@ class Obstacle:
         return replace(whole, outline=foot) if self.slender else whole
 
     def shifted(self, rise: float) -> Self:
-        outline = tuple((x + rise, y) for x, y in self.outline)
-        core = tuple((x + rise, y) for x, y in self.core)
-        return replace(self, outline=outline, core=core)
+        shapes = self.outline, self.core, self.tightest
+        outline, core, tightest = (tuple((x + rise, y) for x, y in each) for each in shapes)
+        return replace(self, outline=outline, core=core, tightest=tightest)
 
     def bottom(self, time: float = 0.0) -> float:
         return min(x for x, _ in self.outline) + self.speed * time

@@ -122,8 +122,7 @@ class Pulls:
         turns: Array = -np.asarray(np.linalg.pinv(self._jacobian), float)[:, 2]
         lowest, highest = joint_ranges(self._mechanism)
         room = np.where(turns < 0, self._angles - lowest, highest - self._angles)
-        lead = self._model.each("compliance") * self._model.each("stall_torque")
-        room -= Learning.MODEL_ERROR * lead
+        room -= Learning.MODEL_ERROR * self._model.each("stall_sag")
         return turns, float((room.clip(0) / abs(turns).clip(1e-3)).min())
 
     def _against_friction(self, pushes: Array) -> Array:

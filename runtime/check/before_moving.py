@@ -1,12 +1,10 @@
-"""The check that a flight makes before it sets off. The planner loads only in the worker."""
+"""The check that a flight makes before it sets off."""
 
 import logging
 
-from config.calibration import Calibration
 from config.origins import jaw_misfit
-from config.pole import Pole
 from controller.jobs import Jobs
-from planning.problem import Pace, Problem
+from runtime.check.assessment import refusal
 from runtime.flight import Flight
 from runtime.formats.header import LogHeader
 
@@ -21,10 +19,4 @@ def refusal_of(flight: Flight, header: LogHeader, jobs: Jobs) -> str | None:
     if misfit and not header.calibration.has_sized_jaws:
         logging.getLogger("pcrobot").warning(misfit)
     climb = header.problem, header.scenario.pole, header.calibration, header.pace
-    return jobs.submit(_refusal, *climb).result()
-
-
-def _refusal(problem: Problem, pole: Pole, calibration: Calibration, pace: Pace) -> str | None:
-    from runtime.check.assessment import refusal
-
-    return refusal(problem, pole, calibration, pace)
+    return jobs.submit(refusal, *climb).result()
