@@ -1,11 +1,11 @@
 """What has been measured about one particular robot. An absent entry has not been measured."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from config.files import Label, NonNegative, Number, SettingError, Settings
+from config.files import Label, NonNegative, Number, SettingError, Settings, rule
 from config.materials import GripMargin, Material
 from config.parts import BODIES, GRIPPERS, JOINTS
 
@@ -39,11 +39,10 @@ class JointCalibration(Settings):
     us_per_deg: Number  # negative for a reversed servo
     curve_deg: Annotated[tuple[Bend, ...], Field(max_length=19)] = ()
 
-    @model_validator(mode="after")
-    def _turns(self) -> Self:
+    @rule
+    def _turns(self) -> None:
         if not 1 <= abs(self.us_per_deg) <= 100:
             raise SettingError("us_per_deg", f"is {self.us_per_deg:g}; a servo's is about ±7.")
-        return self
 
     def bend_deg(self, angle_deg: float) -> float:
         """The curve at this angle. It is level beyond its ends."""
@@ -86,12 +85,11 @@ class JointDynamics(Settings):
     speed: PositiveFit  # free speed, over the robot file's
     doubt: dict[str, Doubt] = {}  # one standard deviation, by the names above
 
-    @model_validator(mode="after")
-    def _doubts_its_own_figures(self) -> Self:
+    @rule
+    def _doubts_its_own_figures(self) -> None:
         figures = [name for name in type(self).model_fields if name != "doubt"]
         for name in self.doubt.keys() - figures:
             raise SettingError(f"doubt.{name}", f"is unknown; use {', '.join(figures)}.")
-        return self
 
 
 class JawCalibration(Settings):
@@ -104,11 +102,10 @@ class JawCalibration(Settings):
     squeeze_deg: PositiveFit | None = None
     squeeze_share: Annotated[Number, Field(ge=1e-6, le=1)] | None = None
 
-    @model_validator(mode="after")
-    def _travels(self) -> Self:
+    @rule
+    def _travels(self) -> None:
         if abs(self.closed_us - self.open_us) < 20:
             raise SettingError("closed_us", "is within 20 of open_us; calibrate that jaw again.")
-        return self
 
 
 class ImuCalibration(Settings):
@@ -164,13 +161,12 @@ class Calibration(Settings):
     grip_conditions: dict[Material, GripConditions] = {}
     camera: CameraCalibration | None = None
 
-    @model_validator(mode="after")
-    def _names_parts_of_the_robot(self) -> Self:
+    @rule
+    def _names_parts_of_the_robot(self) -> None:
         tables = {"joints": JOINTS, "dynamics": JOINTS, "jaws": GRIPPERS, "imus": BODIES}
         for table, names in tables.items():
             for name in getattr(self, table).keys() - names:
                 raise SettingError(f"{table}.{name}", f"is unknown; use {', '.join(names)}.")
-        return self
 
     @property
     def has_sized_jaws(self) -> bool:

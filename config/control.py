@@ -1,10 +1,10 @@
 """What the controller assumes about its computer, its battery and its jaws' heat."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from config.files import NonNegative, Number, SettingError, Settings
+from config.files import NonNegative, Number, SettingError, Settings, rule
 from config.pole import MAX_POLE_MM
 
 Latency = Annotated[NonNegative, Field(le=10)]
@@ -33,8 +33,7 @@ class Endurance(Settings):
     pack_resistance_ohm: Annotated[Number, Field(ge=0.001, le=10)]
     most_sag_v: Annotated[Number, Field(ge=0.01, le=100)]
 
-    @model_validator(mode="after")
-    def _full_is_above_empty(self) -> Self:
+    @rule
+    def _full_is_above_empty(self) -> None:
         if self.full_v <= self.empty_v:
             raise SettingError("full_v", f"is {self.full_v:g}; it must be more than empty_v.")
-        return self

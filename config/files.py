@@ -4,9 +4,9 @@ import difflib
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import pydantic
 from pydantic import AfterValidator, BaseModel, Field, StrictFloat, StrictStr
@@ -83,8 +83,22 @@ class Settings(BaseModel):
                     raise SettingError(key, f"is not a setting; {fix}")
         return table
 
+    def replaced(self, **changes: Any) -> Self:
+        """A copy with these settings changed. They are not checked."""
+        return self.model_copy(update=changes)
+
 
 S = TypeVar("S", bound=Settings)
+
+
+def rule(check: Callable[[S], None]) -> Any:
+    """Make a method a check of its whole table. It raises SettingError."""
+
+    def checked(table: S) -> S:
+        check(table)
+        return table
+
+    return pydantic.model_validator(mode="after")(checked)
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -111,15 +125,14 @@ def read_table(path: Path) -> Table:
     text = read_text(path)
     _refuse_deep_nesting(text, path)
     try:
-        return cleaned(tomllib.loads(text), path)
-    except InputError:
-        raise
+        tables = tomllib.loads(text)
     except ValueError as error:
         raise InputError(
             f"{path}: not valid TOML: {error}. {_quote_fault(text, error)}Write each setting as "
             "key = value, with text in straight quotes and numbers bare, with a decimal point and "
             "no unit."
         ) from None
+    return cleaned(tables, path)
 
 
 def validate(model: type[S], table: Mapping[str, Any], source: object, under: str = "") -> S:

@@ -5,11 +5,11 @@ shallow V between them. The support, a second V, rests on the pole lower down.
 """
 
 import math
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
-from config.files import Number, SettingError, Settings, plain_name
+from config.files import Number, SettingError, Settings, plain_name, rule
 from config.pole import Section, Thickness
 
 LOCKED_RAD = math.radians(72)  # of slope and friction together; any steeper, a jaw bends first
@@ -39,15 +39,14 @@ class Gripper(Settings):
     support_mm: Vee
     offcut_mm: Thickness | tuple[Thickness, Thickness]
 
-    @model_validator(mode="after")
-    def _faces_slope(self) -> Self:
+    @rule
+    def _faces_slope(self) -> None:
         if not 15 <= math.degrees(self.slope) <= 60:
             raise SettingError(
                 "face_mm",
                 f"gives a slope of {math.degrees(self.slope):.0f} degrees, and jaws hold at 15 to "
                 "60; give how far a face runs back from the throat, then how far it comes inward.",
             )
-        return self
 
     @property
     def facing(self) -> str:

@@ -86,15 +86,14 @@ def stale_grip(
         )
     sides = zip(then.pole_mm, now.pole_mm, strict=True)
     if then.is_round != now.is_round or any(abs(a - b) > SAME_SIZE_MM for a, b in sides):
-        return (
-            f"{measured} on a {Section(*then.pole_mm, then.is_round)} pole, so it is not used. "
-            f"{again}"
-        )
-    if then.facing != now.facing:
-        return f"{measured} with {then.facing} on the jaws, so it is not used. {again}"
-    if (then.jaw_servos, then.jaw_torques_nm) != (now.jaw_servos, now.jaw_torques_nm):
-        return f"{measured} with other jaw servos, so it is not used. {again}"
-    return None
+        how = f"on a {Section(*then.pole_mm, then.is_round)} pole"
+    elif then.facing != now.facing:
+        how = f"with {then.facing} on the jaws"
+    elif (then.jaw_servos, then.jaw_torques_nm) != (now.jaw_servos, now.jaw_torques_nm):
+        how = "with other jaw servos"
+    else:
+        return None
+    return f"{measured} {how}, so it is not used. {again}"
 
 
 def grip_conditions(robot: Robot, section: Section) -> GripConditions:
@@ -110,7 +109,7 @@ def grip_conditions(robot: Robot, section: Section) -> GripConditions:
 def with_real_grip(robot: Robot, scenario: Scenario) -> Robot:
     """For a plan, which opens no robot: with the margin that the real one has on this pole."""
     margin = {scenario.pole.material: climbing_margin_n(robot, scenario, real_calibration())}
-    return robot.model_copy(update={"grip_margin_n": robot.grip_margin_n | margin})
+    return robot.replaced(grip_margin_n=robot.grip_margin_n | margin)
 
 
 def jaw_misfit(robot: Robot, section: Section, calibration: Calibration) -> str | None:

@@ -1,10 +1,10 @@
 """The pole that is to be climbed."""
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from config.files import Number, SettingError, Settings
+from config.files import Number, SettingError, Settings, rule
 from config.materials import Material
 
 MAX_POLE_MM = 100_000
@@ -39,15 +39,14 @@ class Pole(Settings):
     top_diameter_mm: Thickness | None = None  # of a tapered pole, whose foot has diameter_mm
     lean_deg: tuple[Lean, Lean] = (0.0, 0.0)  # of its top: toward the robot, sideways
 
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
+    @rule
+    def _has_one_shape(self) -> None:
         if (self.diameter_mm is None) == (self.section_mm is None):
             raise SettingError("diameter_mm", "or section_mm is needed; give exactly one of them.")
         if self.top_diameter_mm is not None and self.diameter_mm is None:
             raise SettingError(
                 "top_diameter_mm", "is for a round pole; give diameter_mm, or leave it out."
             )
-        return self
 
     @property
     def size_mm(self) -> tuple[float, float]:

@@ -8,14 +8,24 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from config import files
 from config.calibration import Calibration
 from config.camera import Camera
 from config.control import Control, Endurance
 from config.errors import InputError
-from config.files import Label, Name, NonNegative, Number, Offset, SettingError, Settings, Table
+from config.files import (
+    Label,
+    Name,
+    NonNegative,
+    Number,
+    Offset,
+    SettingError,
+    Settings,
+    Table,
+    rule,
+)
 from config.gripper import Gripper
 from config.materials import Friction, GripMargin, Material
 from config.parts import BODIES, GRIPPERS
@@ -72,14 +82,13 @@ class Body(Settings):
     # Named rectangles: [u_min, u_max, v_min, v_max] in mm.
     parts: Annotated[dict[PartName, Rectangle], Field(max_length=16)]
 
-    @model_validator(mode="after")
-    def _only_links_have_a_length(self) -> Self:
+    @rule
+    def _only_links_have_a_length(self) -> None:
         if self.name in GRIPPERS and self.length_mm is not None:
             raise SettingError("length_mm", "is for links; a gripper's length is gait.reach_mm.")
-        return self
 
-    @model_validator(mode="after")
-    def _inertia_is_possible(self) -> Self:
+    @rule
+    def _inertia_is_possible(self) -> None:
         corners = [(u, v) for part in self.parts.values() for u in part[:2] for v in part[2:]]
         farthest = max((math.dist(corner, self.centre_mm) for corner in corners), default=0) / 1e3
         if self.inertia_kg_m2 > self.mass_kg * (WIDEST_GYRATION * farthest) ** 2:
@@ -88,7 +97,6 @@ class Body(Settings):
                 f"is {self.inertia_kg_m2:g}, but no body of this mass and outline has more than "
                 f"{self.mass_kg * farthest**2:.2g}; check it and mass_kg, and their units.",
             )
-        return self
 
 
 class Robot(Settings):
@@ -106,8 +114,8 @@ class Robot(Settings):
     endurance: Endurance
     pole: Pole | None = None  # the user's own, for climbs with no scenario
 
-    @model_validator(mode="after")
-    def _joints_stay_within_the_servos(self) -> Self:
+    @rule
+    def _joints_stay_within_the_servos(self) -> None:
         for name in JOINTS:
             each_way = self.servo.of(name).travel_deg / 2
             if self.gait.joint_limit_deg > each_way:
@@ -116,7 +124,6 @@ class Robot(Settings):
                     f"is {self.gait.joint_limit_deg:g}, but {name}'s servo turns only "
                     f"{each_way:g} degrees each way; lower it, or leave it out.",
                 )
-        return self
 
     @property
     def mass_kg(self) -> float:
@@ -135,17 +142,17 @@ class Robot(Settings):
             return self
         scale, bodies = mass_kg / self.mass_kg, []
         for body in self.bodies:
-            changes = {"mass_kg": body.mass_kg * scale, "inertia_kg_m2": body.inertia_kg_m2 * scale}
-            bodies.append(body.model_copy(update=changes))
-        return self.model_copy(update={"bodies": tuple(bodies)})
+            inertia = body.inertia_kg_m2 * scale
+            bodies.append(body.replaced(mass_kg=body.mass_kg * scale, inertia_kg_m2=inertia))
+        return self.replaced(bodies=tuple(bodies))
 
     def seated_on(self, section: Section) -> Self:
         """With the tilt and the reach that its grippers have on a pole of this size."""
         seat = self.gripper.seat(section)
         tilt = math.radians(self.gait.tilt_deg) + (seat.throat_gap - seat.support_gap) / self.heel_m
         reach_mm = self.gait.reach_mm + 1e3 * seat.throat_gap / math.cos(tilt)
-        gait = self.gait.model_copy(update={"tilt_deg": math.degrees(tilt), "reach_mm": reach_mm})
-        return self.model_copy(update={"gait": gait})
+        gait = self.gait.replaced(tilt_deg=math.degrees(tilt), reach_mm=reach_mm)
+        return self.replaced(gait=gait)
 
     def check_holds(self, section: Section, source: object, where: str = "") -> None:
         thinnest, thickest = self.gait.jaw_range_mm
@@ -163,8 +170,7 @@ class Robot(Settings):
         """To have its jaws calibrated on a piece of this size."""
         self.check_holds(section, source)
         size = section.depth_mm if section.is_round else section[:2]
-        gripper = self.gripper.model_copy(update={"offcut_mm": size})
-        return self.model_copy(update={"gripper": gripper})
+        return self.replaced(gripper=self.gripper.replaced(offcut_mm=size))
 
     def usual_grip_margin(self, material: Preset) -> float:
         """A preset's figure is for bare metal jaws. Others' go with the pull that opens them."""
@@ -193,8 +199,7 @@ class Robot(Settings):
         """With the joint limit drawn in to what every servo reaches, its horn as it is fitted."""
         reaches = [self.servo.of(name).reach_deg(line) for name, line in calibration.joints.items()]
         limit = max(1.0, min([self.gait.joint_limit_deg, *reaches]))
-        gait = self.gait.model_copy(update={"joint_limit_deg": limit})
-        return self.model_copy(update={"gait": gait})
+        return self.replaced(gait=self.gait.replaced(joint_limit_deg=limit))
 
 
 def load_robot(path: Path | None = None) -> Robot:
@@ -218,7 +223,8 @@ def robot_with(changes: Table, path: object) -> Robot:
     except SettingError as error:
         raise InputError(f"{path}: {error.key} {error}") from None
     scale = _span_mm(bodies) / _span_mm(defaults["body"])
-    defaults["gait"]["stride_mm"] = scaled_strides(defaults["gait"]["stride_mm"], scale)
+    gait = defaults["gait"]
+    gait["stride_mm"] = scaled_strides(gait["stride_mm"], scale)
     table = {**files.overlay(defaults, changes), "body": bodies}
     if isinstance(table["gait"], dict) and "joint_limit_deg" not in changes.get("gait", {}):
         servo = files.validate(Servo, table["servo"], path, under="servo")
@@ -244,12 +250,11 @@ def _fitted_to_gripper(robot: Robot, given: Table, path: object) -> Robot:
     presets = material_presets()
     friction = {each.name: each.values[gripper.facing] for each in presets}
     margins = {each.name: robot.usual_grip_margin(each) for each in presets}
-    changes = {
-        "gait": robot.gait.model_copy(update={"jaw_range_mm": held}),
-        "friction": friction | robot.friction,
-        "grip_margin_n": margins | robot.grip_margin_n,
-    }
-    robot = robot.model_copy(update=changes)
+    robot = robot.replaced(
+        gait=robot.gait.replaced(jaw_range_mm=held),
+        friction=friction | robot.friction,
+        grip_margin_n=margins | robot.grip_margin_n,
+    )
     if "offcut_mm" in given.get("gripper", {}):
         return robot.with_offcut(gripper.offcut, f"{path}: gripper.offcut_mm")
     if robot.pole:
@@ -261,8 +266,7 @@ def _fitted_to_gripper(robot: Robot, given: Table, path: object) -> Robot:
 
 def scaled_strides(strides_mm: Sequence[float], scale: float) -> list[float]:
     """For links that are `scale` times as long in all, in whole millimetres."""
-    shortest, longest = (round(stride * scale) for stride in strides_mm)
-    return [shortest, longest]
+    return [round(stride * scale) for stride in strides_mm]
 
 
 def _span_mm(bodies: list[Table]) -> float:

@@ -1,14 +1,16 @@
 """A scenario: the pole, where the robot starts, its goal, and what is in the way."""
 
 import os
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from config.calibration_store import real_calibration
 from config.errors import InputError
-from config.files import Name, Number, SettingError, Settings, load
+from config.files import Name, Number, SettingError, Settings, load, rule
+from config.materials import Friction
 from config.pole import MAX_POLE_MM, Length, Pole, Section
 from config.robot import Robot
 
@@ -21,6 +23,8 @@ BUNDLED = Path(__file__).with_name("scenarios")
 
 Position = Annotated[Number, Field(ge=-MAX_POLE_MM, le=2 * MAX_POLE_MM)]
 Point = tuple[float, float]
+Corners = tuple[tuple[Position, Position], ...]
+Polygon = Annotated[Corners, Field(min_length=3, max_length=MAX_CORNERS)]
 
 
 class Start(Settings):
@@ -42,19 +46,14 @@ class Obstacle(Settings):
     bottom_mm: Position | None = None
     height_mm: Length | None = None  # along the pole
     width_mm: Length | None = None  # out from its surface
-    polygon_mm: (
-        Annotated[
-            tuple[tuple[Position, Position], ...], Field(min_length=3, max_length=MAX_CORNERS)
-        ]
-        | None
-    ) = None
+    polygon_mm: Polygon | None = None
     speed_mm_s: Annotated[Number, Field(ge=-1000, le=1000)] = 0.0  # upward
     depth_mm: Length = 60.0  # across the plane of motion
     collar: bool = False
     kind: Name = "box"  # or collar, bracket, bolt, hose-clamp, cable-tie
 
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
+    @rule
+    def _has_one_shape(self) -> None:
         if self.kind not in KINDS:
             raise SettingError("kind", f"is {self.kind!r}; use one of {', '.join(KINDS)}.")
         if self.kind != "box" and self.polygon_mm is not None:
@@ -68,7 +67,6 @@ class Obstacle(Settings):
             raise SettingError(
                 "polygon_mm", "crosses itself or has no area; list its corners in order around it."
             )
-        return self
 
     @property
     def encircles(self) -> bool:
@@ -85,9 +83,9 @@ class Obstacle(Settings):
 
     def moved(self, up_mm: float) -> Self:
         if self.bottom_mm is not None:
-            return self.model_copy(update={"bottom_mm": self.bottom_mm + up_mm})
+            return self.replaced(bottom_mm=self.bottom_mm + up_mm)
         corners = tuple((along + up_mm, out) for along, out in self.outline_mm)
-        return self.model_copy(update={"polygon_mm": corners})
+        return self.replaced(polygon_mm=corners)
 
 
 class Patch(Settings):
@@ -95,7 +93,7 @@ class Patch(Settings):
 
     bottom_mm: Position
     height_mm: Length
-    friction: Annotated[Number, Field(ge=0.01, le=2)]
+    friction: Friction
 
 
 class Mark(Settings):
@@ -115,19 +113,14 @@ class Scenario(Settings):
     patches: tuple[Patch, ...] = Field(default=(), alias="patch", max_length=MAX_PATCHES)
     marks: tuple[Mark, ...] = Field(default=(), alias="mark", max_length=MAX_PATCHES)
 
-    @model_validator(mode="after")
-    def _is_on_the_pole(self) -> Self:
-        places = {
-            "start.g1_mm": self.start.g1_mm,
-            "start.g2_mm": self.start.g2_mm,
-            "goal.height_mm": self.goal.height_mm,
-        }
-        for key, place in places.items():
-            if not 0 <= place <= self.pole.length_mm:
-                raise SettingError(
-                    key, f"is {place:g}, off the pole; use 0 to {self.pole.length_mm:g}."
-                )
-        return self
+    @rule
+    def _is_on_the_pole(self) -> None:
+        length = self.pole.length_mm
+        for table in ("start", "goal"):
+            for key, place in getattr(self, table):
+                if not 0 <= place <= length:
+                    complaint = f"is {place:g}, off the pole; use 0 to {length:g}."
+                    raise SettingError(f"{table}.{key}", complaint)
 
     @property
     def start_section(self) -> Section:
@@ -195,8 +188,8 @@ def _is_simple(corners: tuple[Point, ...]) -> bool:
         return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 
     edges = _edges(corners)
-    return abs(sum(turn(corners[0], a, b) for a, b in edges)) > 1e-9 and not any(
+    has_area = abs(sum(turn(corners[0], a, b) for a, b in edges)) > 1e-9
+    return has_area and not any(
         turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0
-        for index, (a, b) in enumerate(edges)
-        for c, d in edges[:index]
+        for (a, b), (c, d) in combinations(edges, 2)
     )

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, Field, StrictInt
 
 from config.calibration import JointCalibration
-from config.files import Label, NonNegative, Number, SettingError, Settings, Table, rising
+from config.files import Label, NonNegative, Number, SettingError, Settings, Table, rising, rule
 from config.parts import GRIPPERS, SERVOS
 from config.presets import find_preset, servo_presets
 
@@ -89,18 +89,17 @@ class Servo(Motor):
     g1: Output
     g2: Output
 
-    @model_validator(mode="after")
-    def _channels_differ(self) -> Self:
+    @rule
+    def _channels_differ(self) -> None:
         for name, channel in zip(SERVOS, self.channels, strict=True):
             first = SERVOS[self.channels.index(channel)]
             if first != name:
                 raise SettingError(
                     f"{name}.channel", f"is {channel}, as is {first}'s; give each servo its own."
                 )
-        return self
 
-    @model_validator(mode="after")
-    def _pulses_span_the_travel(self) -> Self:
+    @rule
+    def _pulses_span_the_travel(self) -> None:
         for name in SERVOS:
             us_per_deg = self.of(name).us_per_deg
             if us_per_deg < 2:
@@ -109,7 +108,6 @@ class Servo(Motor):
                     f"gives only {us_per_deg:.2g} µs for each degree of travel_deg; "
                     "give the pulses at the two ends of the travel, as in [500, 2500].",
                 )
-        return self
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -142,13 +140,13 @@ class Servo(Motor):
 
     def slowed(self, share: float) -> Self:
         """With every servo's free speed cut to this share."""
-        key = "no_load_speed_deg_s"
-        changes: Table = {key: float(self.no_load_speed_deg_s * share)}
+        changes: Table = {}
         for name in SERVOS:
             own = getattr(self, name)
-            if own.no_load_speed_deg_s is not None:
-                changes[name] = own.model_copy(update={key: float(own.no_load_speed_deg_s * share)})
-        return self.model_copy(update=changes)
+            if (speed := own.no_load_speed_deg_s) is not None:
+                changes[name] = own.replaced(no_load_speed_deg_s=float(speed * share))
+        shared = float(self.no_load_speed_deg_s * share)
+        return self.replaced(no_load_speed_deg_s=shared, **changes)
 
 
 def with_presets(table: Any, under: str = "servo") -> Any:

@@ -1,10 +1,10 @@
 """Where the chips are, and how the IMUs are set up."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, StrictInt
 
-from config.files import Number, Offset, SettingError, Settings
+from config.files import Number, Offset, SettingError, Settings, rule
 
 ALL_CALL_ADDRESS = 0x70
 
@@ -25,10 +25,9 @@ class PiPins(Settings):
     button_pin: Gpio | None = None
     loopback_pin: Gpio | None = None
 
-    @model_validator(mode="after")
-    def _pins_differ(self) -> Self:
+    @rule
+    def _pins_differ(self) -> None:
         _refuse_shared_pins({"the I2C bus's SDA": 2, "the I2C bus's SCL": 3, **self.model_dump()})
-        return self
 
 
 class BoardBus(Settings):
@@ -48,8 +47,8 @@ class BoardPins(Settings):
     battery_pin: Gpio | None = None
     battery_divider: Annotated[Number, Field(ge=1, le=20)]
 
-    @model_validator(mode="after")
-    def _pins_differ(self) -> Self:
+    @rule
+    def _pins_differ(self) -> None:
         pins = {"servo_bus.sda": self.servo_bus.sda, "servo_bus.scl": self.servo_bus.scl}
         if self.imu_bus != self.servo_bus:
             if self.imu_bus.id == self.servo_bus.id:
@@ -60,7 +59,6 @@ class BoardPins(Settings):
                 )
             pins |= {"imu_bus.sda": self.imu_bus.sda, "imu_bus.scl": self.imu_bus.scl}
         _refuse_shared_pins(pins | {key: pin for key, pin in self if key.endswith("_pin")})
-        return self
 
 
 class Wiring(Settings):
@@ -71,8 +69,8 @@ class Wiring(Settings):
     pi: PiPins = PiPins()
     board: BoardPins
 
-    @model_validator(mode="after")
-    def _addresses_differ(self) -> Self:
+    @rule
+    def _addresses_differ(self) -> None:
         if self.mux_address == ALL_CALL_ADDRESS:
             raise SettingError(
                 "mux_address",
@@ -85,7 +83,6 @@ class Wiring(Settings):
                 f"is {self.pca9685_address:#x}, which the mux, an IMU or the all-call uses; "
                 "leave its address jumpers open and use 0x40.",
             )
-        return self
 
 
 class Imu(Settings):
@@ -96,8 +93,7 @@ class Imu(Settings):
     filter: Annotated[StrictInt, Field(ge=0, le=6)]
     position_mm: Annotated[tuple[tuple[Offset, Offset], ...], Field(min_length=5, max_length=5)]
 
-    @model_validator(mode="after")
-    def _branches_differ(self) -> Self:
+    @rule
+    def _branches_differ(self) -> None:
         if len(set(self.mux_channels)) < len(self.mux_channels):
             raise SettingError("mux_channels", "has a channel twice; give each IMU its own.")
-        return self

@@ -7,13 +7,13 @@ Wheel speeds are in rad/s, angles in radians, and pairs are (front, rear).
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from config.files import Number, SettingError, Settings
+from config.files import Number, SettingError, Settings, rule
 from platforms.dimensions import MM, Gap, Length, load_over_example
 from platforms.screws import Array, apply, hat, prismatic, revolute
 
@@ -28,8 +28,8 @@ class CasterRobot(Settings):
     wheel_radius_mm: Length
     swivel_limit_deg: Annotated[Number, Field(ge=0.01, le=180)]
 
-    @model_validator(mode="after")
-    def _casters_can_settle(self) -> Self:
+    @rule
+    def _casters_can_settle(self) -> None:
         if self.trail_mm >= self.pivot_mm:
             raise SettingError(
                 "trail_mm",
@@ -38,10 +38,9 @@ class CasterRobot(Settings):
             )
         if 0 < self.trail_mm < 0.01:
             raise SettingError("trail_mm", "is under 0.01; write 0 for centred casters.")
-        return self
 
     def centred(self) -> "CasterRobot":
-        return self.model_copy(update={"trail_mm": 0.0})
+        return self.replaced(trail_mm=0.0)
 
 
 def load_caster_robot(path: Path | str | None = None) -> CasterRobot:
@@ -99,10 +98,11 @@ class Transient:
 
     def _half_error(self) -> tuple[Array, Array, Array]:
         half = _wrap(self.start - self.settled) / 2
-        return np.sin(half), np.cos(half), np.cos(half) + np.sin(half) * math.tan(self.lag)
+        sine, cosine = np.sin(half), np.cos(half)
+        return sine, cosine, cosine + sine * math.tan(self.lag)
 
     def _balanced(self) -> NDArray[np.bool_]:
-        return (np.abs(self._half_error()[2]) < 1e-12) & math.isfinite(self.rate)
+        return (abs(self._half_error()[2]) < 1e-12) & math.isfinite(self.rate)
 
 
 def swivel_transient(

@@ -65,9 +65,9 @@ def loads(
     fall = np.concatenate([np.asarray(gravity, dtype=float), np.zeros(np.shape(gravity))], axis=-1)
 
     def momentum(twist: Array) -> Array:
-        return apply(carry, apply(inertias, apply(np.swapaxes(carry, -1, -2), twist)))
+        return apply(carry, apply(inertias, apply(carry.mT, twist)))
 
-    turning = apply(np.swapaxes(bracket(velocity), -1, -2), momentum(velocity))
+    turning = apply(bracket(velocity).mT, momentum(velocity))
     needed = momentum(acceleration - fall[..., None, :]) - turning
     carried = np.cumsum(needed[..., ::-1, :], axis=-2)[..., ::-1, :]
     base_weight = apply(chain.base.spatial_inertia, fall) if chain.base else 0.0
@@ -97,7 +97,7 @@ def christoffel(chain: Chain, angles: ArrayLike) -> Array:
     drift = np.einsum("...iab,...kb,ik->...ika", bracket(axes), axes, earlier)
     half = np.einsum("...ika,...kja->...ijk", drift, momenta)
     slope = half + np.swapaxes(half, -3, -2)
-    return (slope + np.swapaxes(slope, -1, -2) - np.moveaxis(slope, -1, -3)) / 2
+    return (slope + slope.mT - np.moveaxis(slope, -1, -3)) / 2
 
 
 def coriolis_matrix(chain: Chain, angles: ArrayLike, rates: ArrayLike) -> Array:
@@ -115,7 +115,7 @@ def _placed(chain: Chain, angles: ArrayLike) -> tuple[Array, Array, Array]:
 def _unit_momenta(chain: Chain, angles: ArrayLike) -> tuple[Array, Array]:
     """The joints' twists, and at [i, j] the momentum beyond joint i for a unit rate of joint j."""
     axes, carry, inertias = _placed(chain, angles)
-    placed = carry @ inertias @ np.swapaxes(carry, -1, -2)
+    placed = carry @ inertias @ carry.mT
     beyond = np.cumsum(placed[..., ::-1, :, :], axis=-3)[..., ::-1, :, :]
     joints = np.arange(len(chain.links))
     shared = beyond[..., np.maximum.outer(joints, joints), :, :]

@@ -21,7 +21,7 @@ def skew(vector: ArrayLike) -> Array:
 
 def revolute(axis: ArrayLike, point: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
     """The twist ξ = (−ω × p, ω) of turning about the unit `axis` through `point`."""
-    axis, point = np.broadcast_arrays(np.asarray(axis, dtype=float), np.asarray(point, dtype=float))
+    axis, point = np.broadcast_arrays(np.asarray(axis, float), point)
     return np.concatenate([np.cross(point, axis), axis], axis=-1)
 
 
@@ -50,7 +50,7 @@ def hat(twist: ArrayLike) -> Array:
 
 def exponential(twist: ArrayLike, amount: ArrayLike) -> Array:
     """The pose exp(ξθ) reached by following `twist` for `amount`."""
-    twist, amount = np.asarray(twist, dtype=float), np.asarray(amount, dtype=float)
+    twist, amount = np.asarray(twist, float), np.asarray(amount, float)
     spin = np.linalg.norm(twist[..., 3:], axis=-1)
     spin = np.where(spin > 0, spin, 1.0)
     angle = (spin * amount)[..., None, None]
@@ -62,7 +62,7 @@ def exponential(twist: ArrayLike, amount: ArrayLike) -> Array:
 
 
 def inverse(pose: Array) -> Array:
-    back = np.swapaxes(pose[..., :3, :3], -1, -2)
+    back = pose[..., :3, :3].mT
     undone = translation(-apply(back, pose[..., :3, 3]))
     undone[..., :3, :3] = back
     return undone
@@ -70,7 +70,7 @@ def inverse(pose: Array) -> Array:
 
 def apply(matrix: Array, vector: ArrayLike) -> Array:
     """Each matrix of a batch times its vector."""
-    return np.einsum("...ij,...j->...i", matrix, np.asarray(vector, dtype=float))
+    return np.einsum("...ij,...j->...i", matrix, np.asarray(vector, float))
 
 
 def transform(pose: Array, point: ArrayLike) -> Array:
@@ -101,7 +101,8 @@ def displacements(twists: Array, angles: ArrayLike) -> Array:
     """
     products = exponential(twists, angles)
     for joint in range(1, products.shape[-3]):
-        products[..., joint, :, :] = products[..., joint - 1, :, :] @ products[..., joint, :, :]
+        before = products[..., joint - 1, :, :]
+        products[..., joint, :, :] = before @ products[..., joint, :, :]
     return products
 
 
@@ -113,7 +114,7 @@ def end_pose(twists: Array, angles: ArrayLike, home: Array) -> Array:
 def spatial_jacobian(twists: Array, angles: ArrayLike) -> Array:
     """The (..., 6, n) matrix that takes joint rates to the last link's twist in the base frame."""
     # A joint's own exponential leaves its twist alone, so it may stay in the product.
-    return np.swapaxes(apply(adjoint(displacements(twists, angles)), twists), -1, -2)
+    return apply(adjoint(displacements(twists, angles)), twists).mT
 
 
 def link_motion(axes: Array, rates: ArrayLike, accelerations: ArrayLike) -> tuple[Array, Array]:

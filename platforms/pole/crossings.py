@@ -22,11 +22,11 @@ class Crossing:
 
 def crossings(problem: Problem, plan: Plan) -> list[Crossing]:
     """One for each obstacle that the plan brings between the grips, in the problem's order."""
-    spanning = {}
+    spanning: dict[int, int] = {}
     for number, obstacle in enumerate(problem.obstacles):
-        found = (index for index, move in enumerate(plan.moves) if _spans(move, obstacle))
-        if (index := next(found, None)) is not None:
-            spanning[number] = index
+        for index, move in enumerate(plan.moves):
+            if _spans(move, obstacle):
+                spanning.setdefault(number, index)
     chain, results = Chain.of(problem.robot), []
     for number, index in spanning.items():
         obstacle, move = problem.obstacles[number], plan.moves[index]

@@ -57,7 +57,7 @@ def _can_cross(problem: Problem, upright: bool) -> bool:
         mover = Mover(problem, Pace.PAPER, standing(scene, across, 0.0))
         return isinstance(mover.make(standing(scene, before, 0.0), Step(gripper, target)), Move)
 
-    arrivals = (across.moved(upper, across.lower - stride) for stride in strides)
-    return any(flips(before, upper, across.upper) for before in arrivals) and any(
-        flips(across, 1 - upper, across.upper + stride) for stride in strides
-    )
+    arrivals = [across.moved(upper, across.lower - stride) for stride in strides]
+    if not any(flips(before, upper, across.upper) for before in arrivals):
+        return False
+    return any(flips(across, 1 - upper, across.upper + stride) for stride in strides)

@@ -30,7 +30,8 @@ def body_coordinates(
     for _ in range(100):
         posture = rover_posture(body, ground, open_joint(coordinates))
         misfit = shoulder - posture.shoulder
-        slopes = leg_rates(posture, spatial_jacobian(OPEN_JOINT, coordinates).T[_SENSED]).shoulder
+        axes = spatial_jacobian(OPEN_JOINT, coordinates).T[_SENSED]
+        slopes = leg_rates(posture, axes).shoulder
         step = np.zeros(6)
         step[_SENSED] = np.linalg.lstsq(slopes.T, misfit)[0]
         while np.abs(step).max() > 1e-11:

@@ -29,7 +29,7 @@ class Profile:
         """Lines through `points`, level beyond them, with round `bumps` of (x, z, radius)."""
         given = np.asarray(points, dtype=float)
         path = np.vstack([given[0] - [FAR, 0], given, given[-1] + [FAR, 0]])
-        path = path[np.append(True, np.any(np.diff(path, axis=0) != 0, axis=1))]
+        path = path[np.append(True, np.diff(path, axis=0).any(axis=1))]
         run, rise = np.diff(path, axis=0).T
         slopes = np.arctan2(rise, run)
         curves = [
@@ -55,7 +55,7 @@ class Profile:
         x = np.asarray(x, dtype=float)
         centre_x, centre_z, radius = self.arcs[self.arcs[:, 2] > 0, :3].T
         square = radius**2 - (x[..., None] - centre_x) ** 2
-        tops = np.where(square > 0, centre_z + np.sqrt(np.abs(square)), -np.inf)
+        tops = np.where(square > 0, centre_z + np.sqrt(abs(square)), -np.inf)
         return np.maximum(np.interp(x, *self.points.T), tops.max(axis=-1, initial=-np.inf))
 
 

@@ -29,7 +29,7 @@ def open_joint_motion(
     coordinates: ArrayLike, rates: ArrayLike, accelerations: ArrayLike
 ) -> tuple[Array, Array]:
     """The body's twist and its derivative, from the rates of the open joint's coordinates."""
-    axes = np.swapaxes(screws.spatial_jacobian(OPEN_JOINT, coordinates), -1, -2)
+    axes = screws.spatial_jacobian(OPEN_JOINT, coordinates).mT
     twists, changes = screws.link_motion(axes, rates, accelerations)
     return twists[..., -1, :], changes[..., -1, :]
 

@@ -65,7 +65,7 @@ def rover_posture(body: RoverBody, ground: Ground, pose: Array) -> Posture:
             "body.stance_deg, or ease the tilt or the ground.",
         )
     rotation, up = pose[..., None, :3, :3], normal(slope)
-    seen, axle = apply(np.swapaxes(rotation, -1, -2), up), rotation[..., 1]
+    seen, axle = apply(rotation.mT, up), rotation[..., 1]
     hub = np.arctan2(seen[..., 0], seen[..., 2]) - shoulder
     return Posture(
         body,
@@ -75,6 +75,6 @@ def rover_posture(body: RoverBody, ground: Ground, pose: Array) -> Posture:
         contact=leg_frames(body, pose, shoulder, hub)[-1][..., :3, 3],
         slope=slope,
         ground_radius=ground_radius,
-        heading=np.arctan2(-np.sum(axle * tangent(slope), axis=-1), axle[..., 1]),
-        camber=np.arcsin(np.sum(axle * up, axis=-1)),
+        heading=np.arctan2(-(axle * tangent(slope)).sum(-1), axle[..., 1]),
+        camber=np.arcsin((axle * up).sum(-1)),
     )

@@ -6,12 +6,12 @@ Legs are numbered 1 to 6 from front to rear, with the even ones on the left.
 import math
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from config.files import Number, SettingError, Settings
+from config.files import Number, SettingError, Settings, rule
 from platforms.dimensions import MM, Length, load_over_example
 from platforms.screws import Array
 
@@ -20,8 +20,11 @@ LEGS = tuple(f"{end} {side}" for end in ("front", "middle", "rear") for side in 
 Coordinate = Annotated[Number, Field(ge=-1_000_000, le=1_000_000)]
 Tilt = Annotated[Number, Field(ge=-60, le=60)]
 
+Point = tuple[float, float]
+Triple = tuple[float, float, float]
 
-def _runs_forward(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+
+def _runs_forward(points: tuple[Point, ...]) -> tuple[Point, ...]:
     for number, (before, point) in enumerate(pairwise(points), start=2):
         if point[0] < before[0]:
             raise ValueError(f"point {number} is behind the one before; list them in order")
@@ -30,7 +33,7 @@ def _runs_forward(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float,
     return points
 
 
-def _below_its_radius(bump: tuple[float, float, float]) -> tuple[float, float, float]:
+def _below_its_radius(bump: Triple) -> Triple:
     if bump[2] > bump[1]:
         raise ValueError("write [position, radius, height], with the height at most the radius")
     return bump
@@ -53,8 +56,8 @@ class RoverBody(Settings):
     stance_deg: Annotated[Number, Field(ge=-85, le=85)]
     speed_mm_s: Length
 
-    @model_validator(mode="after")
-    def _can_stand(self) -> Self:
+    @rule
+    def _can_stand(self) -> None:
         if 2 * self.wheel_radius_mm >= self.shoulder_spacing_mm:
             raise SettingError(
                 "wheel_radius_mm",
@@ -67,7 +70,6 @@ class RoverBody(Settings):
                 f"is {self.stance_deg:g}, which puts the body below the ground; raise it or "
                 "shoulder_drop_mm.",
             )
-        return self
 
     @property
     def shoulders(self) -> Array:

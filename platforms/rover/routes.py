@@ -56,7 +56,8 @@ def circle_route(rover: Rover) -> Route:
         values = _straight(rover, times)
         values[..., X], values[..., Y] = place[:3].real, place[:3].imag
         values[..., YAW] = _direction(place[1:])
-        values[..., PITCH], values[..., ROLL] = sway * waves[:3].real, sway * waves[:3].imag
+        values[..., PITCH] = sway * waves[:3].real
+        values[..., ROLL] = sway * waves[:3].imag
         return values
 
     return Route(Ground.plane(incline), 2 * math.pi / frequency, coordinates, incline)
@@ -105,7 +106,8 @@ def terrain_route(rover: Rover) -> Route:
 
 def _overhang(rover: Rover) -> float:
     """How far ahead of the body's centre, or behind it, a wheel can reach."""
-    return (rover.body.shoulder_spacing_mm + rover.body.link_mm + rover.body.wheel_radius_mm) * MM
+    body = rover.body
+    return (body.shoulder_spacing_mm + body.link_mm + body.wheel_radius_mm) * MM
 
 
 def _ramp(times: Array, rate: float, start: float = 0.0) -> Array:

@@ -36,7 +36,7 @@ class _Leg:
         link, radius = self.body.link_mm * MM, self.body.wheel_radius_mm * MM
         start = self.shoulder - np.insert(through, 1, 0, axis=-1)
         up, forward = normal(slope), tangent(slope)
-        nx, _, nz = apply(np.swapaxes(self.rotation, 1, 2), up).T
+        nx, _, nz = apply(self.rotation.mT, up).T
         upright = np.maximum(np.hypot(nx, nz), 1e-12)
         sine = (np.sum(up * start, axis=-1) - offset - radius * upright) / (upright * link)
         droop = np.arcsin(np.clip(sine, -1, 1))
@@ -96,5 +96,5 @@ def _on_arcs(leg: _Leg, profile: Profile) -> Array:
     for _ in range(_HALVINGS):
         slope = (low + high) / 2
         angle, along, rests = near.onto_plane(arcs[:, :2], slope, radius)
-        low, high = np.where(along <= 0, slope, low), np.where(along <= 0, high, slope)
+        low, high = np.where(along <= 0, [slope, high], [low, slope])
     return np.column_stack([poses, angle, slope, radius])[rests]

@@ -47,15 +47,15 @@ def leg_jacobians(posture: Posture) -> Array:
 
 def leg_rates(posture: Posture, twist: ArrayLike) -> LegRates:
     """The rates that give the body `twist`."""
-    return _at_wheels(posture, _solve(leg_jacobians(posture), np.asarray(twist)[..., None, :]))
+    return _at_wheels(posture, _solve(leg_jacobians(posture), twist))
 
 
 def leg_accelerations(posture: Posture, twist: ArrayLike, twist_rate: ArrayLike) -> LegRates:
     """The derivatives of `leg_rates` while the body's twist changes at `twist_rate`."""
     jacobians = leg_jacobians(posture)
-    rates = _solve(jacobians, np.asarray(twist)[..., None, :])
-    drift = link_motion(np.swapaxes(jacobians, -1, -2), rates, np.zeros(6))[1][..., -1, :]
-    direct = _at_wheels(posture, _solve(jacobians, np.asarray(twist_rate)[..., None, :] - drift))
+    rates = _solve(jacobians, twist)
+    drift = link_motion(jacobians.mT, rates, np.zeros(6))[1][..., -1, :]
+    direct = _at_wheels(posture, _solve(jacobians, twist_rate, drift))
     # The wheel's heading turns, which trades rolling for side slip.
     forward, sideways = _contact_travel(posture, rates)
     turning, radius = rates[..., HEADING], posture.body.wheel_radius_mm * MM
@@ -64,7 +64,8 @@ def leg_accelerations(posture: Posture, twist: ArrayLike, twist_rate: ArrayLike)
     return LegRates(direct.shoulder, wheel, side_slip)
 
 
-def _solve(jacobians: Array, twists: Array) -> Array:
+def _solve(jacobians: Array, twist: ArrayLike, drift: ArrayLike = 0.0) -> Array:
+    twists = np.asarray(twist)[..., None, :] - np.asarray(drift)
     return np.linalg.solve(jacobians, twists[..., None])[..., 0].astype(float)
 
 

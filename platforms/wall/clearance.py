@@ -76,7 +76,7 @@ def spare_room(
         gaps = _gap(moving, solids.pick([solid]))
         spare = np.minimum(spare, gaps[..., :-1].min(axis=-1) - clearance)
         spare = np.minimum(spare, gaps[..., -1] - np.minimum(lifted, clearance) + 1e-9)
-    allowed = np.all(np.abs(angles) <= np.radians(robot.joints.limit_deg), axis=-1)
+    allowed = (abs(angles) <= np.radians(robot.joints.limit_deg)).all(axis=-1)
     return np.where(allowed, spare, -np.inf)
 
 

@@ -62,10 +62,10 @@ def load_phase(
     found = loads(robot.chain, path.angles, path.rates, path.accelerations, gravity)
     torques, wrenches = found.torques, {anchored: found.base_wrench}
     if 1 - anchored in driving:
-        transposed = np.swapaxes(planar_jacobian(robot, path.angles), -1, -2)
+        transposed = planar_jacobian(robot, path.angles).mT
         support = np.zeros_like(found.base_wrench)
         support[:, IN_PLANE] = np.linalg.solve(transposed, torques[..., None])[..., 0]
-        to_free_seal = np.swapaxes(adjoint(free_seal_pose(robot, path.angles)), -1, -2)
+        to_free_seal = adjoint(free_seal_pose(robot, path.angles)).mT
         wrenches[anchored] = found.base_wrench + support
         wrenches[1 - anchored] = apply(to_free_seal, -support)
         torques = np.zeros_like(torques)

@@ -37,7 +37,7 @@ def slide(
     twist = np.append((end - start)[:2, 3], 0.0)
     undo = np.linalg.inv(jacobian[:, IN_PLANE])
     rates = rate * (undo @ twist)
-    drift = link_motion(np.swapaxes(jacobian, 1, 2), rates, np.zeros(3))[1][:, -1, IN_PLANE]
+    drift = link_motion(jacobian.mT, rates, np.zeros(3))[1][:, -1, IN_PLANE]
     accelerations = np.einsum("nij,nj->ni", undo, acceleration * twist - drift)
     least_time = float(rate.max() * np.linalg.norm(twist)) / speed
     return _timed(robot, angles, rates, accelerations, least_time)

@@ -6,12 +6,12 @@ zero the robot stands straight out along y. It is the same seen from either end.
 
 import math
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from config.files import Label, Number, SettingError, Settings
+from config.files import Label, Number, SettingError, Settings, rule
 from platforms.dimensions import MM, Gap, Length, load_over_example
 from platforms.dynamics import Body, Chain
 from platforms.screws import Array, revolute
@@ -31,14 +31,13 @@ class Module(Settings):
     height_mm: Length
     joint_mm: Length
 
-    @model_validator(mode="after")
-    def _lies_below_its_joint(self) -> Self:
+    @rule
+    def _lies_below_its_joint(self) -> None:
         for key in ("height_mm", "centre_mm"):
             if getattr(self, key) >= self.joint_mm:
                 raise SettingError(
                     key, f"is {getattr(self, key):g}; it must be below joint_mm, {self.joint_mm:g}."
                 )
-        return self
 
 
 class Link(Settings):
@@ -65,14 +64,13 @@ class Gait(Settings):
     lift_mm: Length
     clearance_mm: Length
 
-    @model_validator(mode="after")
-    def _lifts_clear(self) -> Self:
+    @rule
+    def _lifts_clear(self) -> None:
         if self.lift_mm <= self.clearance_mm:
             raise SettingError(
                 "lift_mm",
                 f"is {self.lift_mm:g}; it must be more than clearance_mm, {self.clearance_mm:g}.",
             )
-        return self
 
 
 class Wall(Settings):
@@ -95,8 +93,8 @@ class WallClimber(Settings):
     wall: Wall
     seals: Annotated[tuple[Seal, ...], Field(alias="seal", min_length=1, max_length=12)]
 
-    @model_validator(mode="after")
-    def _clearance_suits_the_size(self) -> Self:
+    @rule
+    def _clearance_suits_the_size(self) -> None:
         # Paths are checked at steps of one clearance, so this bounds the work.
         least = math.ceil(self.span / MM / 1000)
         if self.gait.clearance_mm < least:
@@ -104,7 +102,6 @@ class WallClimber(Settings):
                 "gait.clearance_mm",
                 f"is {self.gait.clearance_mm:g}; a robot of this size needs at least {least}.",
             )
-        return self
 
     @property
     def span(self) -> float:

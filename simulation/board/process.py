@@ -18,7 +18,7 @@ HUNG_AFTER_S = 60  # of real time; firmware that never waits would otherwise sto
 HEAP = "128K"
 HOW_TO_INSTALL = "put `micropython` (its Unix port) on PATH, or run `make test` in a checkout"
 
-_INSTALLED_BY_MAKE = Path(__file__).parents[2] / ".tools" / "micropython" / "bin"
+_INSTALLED_BY_MAKE = Path(__file__).parents[2] / ".tools/micropython/bin"
 
 
 def find_micropython() -> str | None:

@@ -24,6 +24,8 @@ COVER = 12, 14, 30  # the light that comes through a finger, blue first
 WATCHED_M = 0.35  # about how far off the pole is, in the middle of a picture
 MOUNT_ERROR = np.radians(0.1)  # about each of the camera's axes
 
+Posed = tuple[float, Array]  # the world's time, and its bodies' poses then
+
 
 class Stage(Protocol):
     """What the camera needs of the physics."""
@@ -73,7 +75,7 @@ class SimulatedCamera:
         self._robot, self._scenario = robot, stage.true_scenario
         built = stage.build.camera
         aim_deg = robot.camera.aim_deg + built.aim_error_deg
-        self._mount = mount_pose(robot.camera.model_copy(update={"aim_deg": aim_deg}))
+        self._mount = mount_pose(robot.camera.replaced(aim_deg=aim_deg))
         self._mount[:2, 3] += np.divide(built.place_error_mm, 1e3)
         twist = np.cross(np.eye(3), rng.normal(0, MOUNT_ERROR, 3))
         self._mount[:3, :3] = self._mount[:3, :3] @ (np.eye(3) + twist + twist @ twist / 2)
@@ -87,7 +89,8 @@ class SimulatedCamera:
     def latest(self) -> Frame | None:
         if self._faulty("camera-dead"):
             return self._delivered
-        now, present = self._now(), (self._stage().time_s, self._stage().body_poses())
+        now, stage = self._now(), self._stage()
+        present = stage.time_s, stage.body_poses()
         if now >= self._due_s:
             self._due_s = max(self._due_s + self._period_s, now)
             self._queue.append(self._expose(now, present))
@@ -108,9 +111,9 @@ class SimulatedCamera:
             aim_doubt_deg=np.degrees(MOUNT_ERROR),
             skew_deg=(0, 0),
         )
-        return self._optics.calibration.model_copy(update={"mount": mount})
+        return self._optics.calibration.replaced(mount=mount)
 
-    def _expose(self, now: float, present: tuple[float, Array]) -> Frame:
+    def _expose(self, now: float, present: Posed) -> Frame:
         if self._faulty("camera-frozen") and (last := self._newest):
             return Frame(now, lambda: last.image)
         covered = self._faulty("camera-covered")
@@ -129,10 +132,9 @@ class SimulatedCamera:
         # On the bench, the room's corners are what the camera is measured by.
         return Renderer(scenery, sharpness=0.5 if self._scenario else 1.0)
 
-    def _develop(
-        self, before: tuple[float, Array], present: tuple[float, Array], covered: bool
-    ) -> Image:
-        (earlier_s, earlier), (time_s, bodies), optics = before, present, self._optics
+    def _develop(self, before: Posed, present: Posed, covered: bool) -> Image:
+        (earlier_s, earlier), (time_s, bodies) = before, present
+        optics = self._optics
         camera, last = bodies[0] @ self._mount, earlier[0] @ self._mount
         if covered:
             ideal = np.full((*optics.ideal_size[::-1], 3), COVER, np.uint8)

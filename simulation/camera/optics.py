@@ -38,9 +38,10 @@ class Optics:
 
     def __init__(self, camera: Camera, rng: Generator, zoom: float | None = None) -> None:
         nominal, self._size = camera.nominal_lens, camera.size_px
-        known_focal = self.focal = nominal.focal_px[0] * rng.uniform(0.97, 1.03)
+        stated = nominal.focal_px[0]
+        known_focal = self.focal = stated * rng.uniform(0.97, 1.03)
         if zoom is not None:
-            known_focal, self.focal = nominal.focal_px[0], nominal.focal_px[0] * zoom
+            known_focal, self.focal = stated, stated * zoom
         self._centre = nominal.centre_px + rng.uniform(-0.01, 0.01, 2) * self._size[0]
         k1 = rng.uniform(-0.18, 0.04)
         self._distortion = np.array([k1, -0.3 * k1, *rng.normal(0, 0.0005, 2), 0.0])

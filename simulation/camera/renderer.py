@@ -65,13 +65,9 @@ class Renderer:
         wrapped = [np.vstack([skin, skin[:LONGEST_BLUR]]) for skin in skins]
         self._skins = np.vstack(wrapped).cumsum(axis=0, dtype=np.int32)
         firsts = np.cumsum([0, *map(len, wrapped)])
-        looks = np.array(
-            [
-                (first, len(finish.skin), finish.metal, finish.gloss)
-                for first, finish in zip(firsts, scenery.finishes, strict=False)
-            ]
-        )
-        self._looks = np.column_stack([looks[mesh.of_faces("texture")], is_fixed[mesh.owner]])
+        looks = [(len(each.skin), each.metal, each.gloss) for each in scenery.finishes]
+        by_face = np.column_stack([firsts[:-1], looks])[mesh.of_faces("texture")]
+        self._looks = np.column_stack([by_face, is_fixed[mesh.owner]])
         across_beam = np.linalg.svd(scenery.toward_sun[None])[2][1:]
         self._dapple_map = np.pad(across_beam * DAPPLE_PER_M, ((0, 0), (0, 1)))
 
