@@ -1,6 +1,6 @@
 """Tables and figures of what was measured on the bench."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from config.calibration import JointDynamics
 from config.robot import JOINTS
 from controller.links.messages import TICK_S
 from reports.figures import drawing
-from reports.tables import titled_table
+from reports.tables import Description, titled_table
 
 CLOSE_UP_TICKS = 75
 COLUMNS = {
@@ -26,7 +26,7 @@ COLUMNS = {
 }
 
 
-def describe_setup(report: SetupReport) -> Iterator[RenderableType]:
+def describe_setup(report: SetupReport) -> Description:
     if report.dynamics:
         yield _dynamics_table(report.dynamics)
     for name, jaw in report.calibration.jaws.items():
@@ -56,7 +56,7 @@ def _dynamics_table(dynamics: Mapping[str, JointDynamics]) -> RenderableType:
     return titled_table("Joints, with one standard deviation", headers, rows)
 
 
-def describe_servo_test(report: ServoReport) -> Iterator[RenderableType]:
+def describe_servo_test(report: ServoReport) -> Description:
     headers = ("joint", "direction", "gain", "offset (°)", "backlash (°)", "lag (ms)", "top (°/s)")
     rows = [
         (

@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rich.console import RenderableType
-
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 from runtime.campaign.results import Run
 
 OUTCOMES = ("reached", "blocked", "held", "refused", "fell", "collided", "error")
 
 
-def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, Any]:
+def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> Result:
     runs = sorted(runs, key=lambda run: run.number)
     timed = [run for run in runs if not run.camera and run.link == "i2c" and run.computing_s]
     attempted = [run for run in runs if not run.fault and not run.refused_by_check]
     descents = [run for run in runs if run.was_to_come_down]
     margins = [run.grip_margin for run in runs if run.grip_margin is not None and not run.crashed]
+    simulated_s = sum(run.duration_s for run in timed)
+    computing_s = sum(run.computing_s for run in timed)
 
     def numbers(chosen: Callable[[Run], Any]) -> list[int]:
         return [run.number for run in runs if chosen(run)]
@@ -44,11 +44,7 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
         "on_one_gripper": numbers(lambda run: run.on_one_gripper),
         "unproved_releases": sum(run.unproved_releases for run in runs),
         "least_grip_margin": min(margins, default=None),
-        "times_real_time": (
-            round(sum(run.duration_s for run in timed) / sum(run.computing_s for run in timed), 1)
-            if timed
-            else None
-        ),
+        "times_real_time": round(simulated_s / computing_s, 1) if timed else None,
         "failures": [
             _told(run) | {"failure": run.failure, "command": command_for(run.number)}
             for run in runs
@@ -58,7 +54,7 @@ def tally(runs: Iterable[Run], command_for: Callable[[int], str]) -> dict[str, A
     }
 
 
-def describe_tally(counts: dict[str, Any]) -> Iterator[RenderableType]:
+def describe_tally(counts: Result) -> Description:
     columns = ("runs", *OUTCOMES, "brought_down")
     rows = {
         "all": counts["outcomes"],
@@ -78,7 +74,7 @@ def describe_tally(counts: dict[str, Any]) -> Iterator[RenderableType]:
             yield f"  {command}"
 
 
-def _describe_totals(counts: dict[str, Any]) -> Iterator[str]:
+def _describe_totals(counts: Result) -> Iterator[str]:
     lists = {
         "crashes": "Falls and collisions",
         "beyond_software": "Besides those, falls with no power to the servos",
@@ -103,7 +99,8 @@ def _describe_totals(counts: dict[str, Any]) -> Iterator[str]:
 
 
 def _share_reached(runs: Sequence[Run]) -> float | None:
-    return round(sum(run.outcome == "reached" for run in runs) / len(runs), 4) if runs else None
+    reached = sum(run.outcome == "reached" for run in runs)
+    return round(reached / len(runs), 4) if runs else None
 
 
 def _count_by(runs: Sequence[Run], labels: Callable[[Run], list[str]]) -> dict[str, dict[str, int]]:
@@ -111,7 +108,7 @@ def _count_by(runs: Sequence[Run], labels: Callable[[Run], list[str]]) -> dict[s
     return {name: _count([run for run in runs if name in labels(run)]) for name in names}
 
 
-def _told(run: Run) -> dict[str, Any]:
+def _told(run: Run) -> Result:
     return asdict(run) | {"excuse": run.excuse}
 
 

@@ -1,11 +1,6 @@
 """The answer of `pcrobot check`, for a person."""
 
-from collections.abc import Iterator
-from typing import Any
-
-from rich.console import RenderableType
-
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 
 VERDICTS = {
     "yes": "Yes: it should climb this pole, and come back.",
@@ -30,7 +25,7 @@ FIGURES = {  # by how their keys begin
 }
 
 
-def describe_check(answer: dict[str, Any]) -> Iterator[RenderableType]:
+def describe_check(answer: Result) -> Description:
     margins = answer["margins"]
     columns = "", "the robot", "the climb", "", "verdict", ""
     yield titled_table("Margins, tightest first", columns, map(_row, margins))
@@ -47,7 +42,7 @@ def describe_check(answer: dict[str, Any]) -> Iterator[RenderableType]:
     yield f"Not measured on this robot: {', '.join(figures)}."
 
 
-def _row(margin: dict[str, Any]) -> tuple[str, ...]:
+def _row(margin: Result) -> tuple[str, ...]:
     has, needs = VERBS.get(margin["name"], ("has", "needs"))
     figures = f"{has} {margin['have']:.4g}", f"{needs} {margin['need']:.4g}"
     assumed = "assumed" * margin["assumed"]

@@ -10,6 +10,7 @@ import numpy as np
 from planning.kinematics import Chain
 from planning.motion import Array
 from planning.problem import Stance
+from runtime.lengths import in_mm
 from vision.coverage import CELL_M, middles
 from vision.expected import Setup, half_widths
 from vision.flaws import exposure_flaw, thumbnail
@@ -68,8 +69,9 @@ class Survey:
             return Reading(None, (), _label(picture, "too small", 20), small)
         shot = Shot(image, frames, time_s, moving=False)
         seen = Percept(self.map, flaw=flaw) if flaw else perceive(self._setup, self.map, shot)
-        scan, bare = seen.scan, [s for s in seen.scan.spans if s.bare] if seen.scan else []
-        if not scan or seen.map.aim is None or sum(s.high - s.low for s in bare) < LEAST_POLE:
+        spans = seen.scan.spans if (scan := seen.scan) else []
+        bare = sum(span.high - span.low for span in spans if span.bare)
+        if not scan or seen.map.aim is None or bare < LEAST_POLE:
             problem = seen.flaw.value if seen.flaw else NO_POLE
             return Reading(None, (), _label(picture, "no pole found", 20), problem)
         self.map = seen.map
@@ -82,16 +84,16 @@ class Survey:
                 row = round(float(lens.row(sighting.low)))
                 annotated = _label(annotated, f"{findings[-1].distance_mm:.0f} mm", row)
         bare_to = self._bare_to(self._nearest, time_s)
-        return Reading(_from_grip(bare_to), tuple(findings), annotated)
+        return Reading(in_mm(bare_to - GRIP_AT_M), tuple(findings), annotated)
 
     def _bare_to(self, nearest: float, time_s: float) -> float:
         """Up to the first obstacle, or the first place where one could well have been missed."""
         places = middles(nearest + 2 * CELL_M, nearest + REACH_M)
         doubted = places[self.map.coverage.at(places) > math.log(MOST_MISS)]
-        feet = (
-            min(each.track.at(time_s), each.likeliest.bottom(time_s)) for each in self.map.beliefs
-        )
-        return min([doubted.min(initial=places[-1]) - CELL_M / 2, *feet])
+        ends = [doubted.min(initial=places[-1]) - CELL_M / 2]
+        for belief in self.map.beliefs:
+            ends += [belief.track.at(time_s), belief.likeliest.bottom(time_s)]
+        return min(ends)
 
 
 def _finding(sighting: Sighting, lens: Lens) -> Finding:
@@ -99,14 +101,10 @@ def _finding(sighting: Sighting, lens: Lens) -> Finding:
     foot, view, lip = sighting.place, sighting.view, sighting.lip
     cut_off = not lip and sighting.high > lens.half_field - BORDER
     if foot <= view.x or not (lip or cut_off):
-        return Finding(_from_grip(foot), None, False)
+        return Finding(in_mm(foot - GRIP_AT_M), None, False)
     end = view.axis + (lip.angle if lip else sighting.high)
     width = view.y + (foot - view.x) * math.tan(end)
-    return Finding(_from_grip(foot), round(width * 1e3, 1), bool(cut_off))
-
-
-def _from_grip(place: float) -> float:
-    return round(float(place - GRIP_AT_M) * 1e3, 1)
+    return Finding(in_mm(foot - GRIP_AT_M), in_mm(width), bool(cut_off))
 
 
 def _mark(setup: Setup, picture: Image, scan: Scan) -> Image:
@@ -114,9 +112,11 @@ def _mark(setup: Setup, picture: Image, scan: Scan) -> Image:
     marked = picture.copy()
     half_width = half_widths(setup.lens, setup.pole, scan.viewpoint)
     for span in scan.spans:
-        rows = np.rint(setup.lens.row(np.subtract([span.low, span.high], scan.viewpoint.axis)))
+        bearings = np.subtract([span.low, span.high], scan.viewpoint.axis)
+        rows = np.rint(setup.lens.row(bearings))
         near, far = half_width[rows.astype(int)] + 3
-        corners = np.column_stack([np.add([-near, near, far, -far], MIDDLE_COLUMN), rows.repeat(2)])
+        columns = np.add([-near, near, far, -far], MIDDLE_COLUMN)
+        corners = np.column_stack([columns, rows.repeat(2)])
         outline = corners.round().astype(np.int32)
         cv2.polylines(marked, [outline], True, GREEN if span.bare else RED, 2)
     return marked

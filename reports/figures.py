@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from config.errors import InputError
 from config.saving import Kind, check_output, replacing
 
 if TYPE_CHECKING:
+    import matplotlib.axes
     from matplotlib.figure import Figure
 
+Axes: TypeAlias = "matplotlib.axes.Axes"  # matplotlib is slow to import
 FORMATS = (".png", ".svg", ".pdf", ".jpg")
 
 

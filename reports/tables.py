@@ -1,11 +1,15 @@
 """Lay out rows of results as a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from rich import box
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
+
+Result = dict[str, Any]  # as `--json` prints it
+Description = Iterator[RenderableType]  # of a result, for a person
 
 
 def titled_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Group:

@@ -61,11 +61,11 @@ class Bookkeeper:
 
     def _present(self, clock_s: float) -> StoredCheckpoint:
         """With only those keys of the header that change in a flight."""
-        climber, sight = self.climber, self.climber.mission.navigator.scout
+        climber, mission = self.climber, self.climber.mission
         checkpoint = climber.checkpoint()
         assert checkpoint
         header: dict[str, Any] = {"checkpoint": CHECKPOINT.store(checkpoint)}
-        if sight:
+        if sight := mission.navigator.scout:
             header["memory"] = [sight.map.stored()]
         at_home = checkpoint.stance.upper < climber.orders.home + DOWN_WITHIN_M
         landed = checkpoint.target is not None and self._both_closed
@@ -75,8 +75,8 @@ class Bookkeeper:
             unix_s=self.backend.time_of_day(),
             boot=boot_id(),
             elapsed_s=climber.elapsed_s,
-            phase="paused" if climber.consent.paused else climber.mission.phase,
-            hold_s=climber.budget.hold_s(climber.mission.way_down_s),
+            phase="paused" if climber.consent.paused else mission.phase,
+            hold_s=climber.budget.hold_s(mission.way_down_s),
             is_down=at_home and climber.gripping,
             log=self._log,
             open_gripper=None if climber.gripping or landed else 1 - checkpoint.holder,

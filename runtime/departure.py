@@ -129,5 +129,6 @@ def _obstacles(flight: Flight, checkpoint: Checkpoint, as_mounted: bool) -> tupl
         low, high = old.bottom(time_s), old.top(time_s)
         return any(new.bottom(time_s) <= high and low <= new.top(time_s) for new in mapped)
 
-    below = (old for old in checkpoint.obstacles if old.bottom(time_s) < checkpoint.stance.upper)
+    upper = checkpoint.stance.upper
+    below = (old for old in checkpoint.obstacles if old.bottom(time_s) < upper)
     return (*mapped, *(old for old in below if not is_mapped(old)))

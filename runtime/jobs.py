@@ -51,15 +51,18 @@ class LockstepJobs:
     def submit(self, function: Callable[..., T], *arguments: Any) -> Job[T]:
         value, bill = billed(function, *arguments)
         work_s = WORK_S["job"][0] + bill.total_s(self._paid)
-        self._free_s = ready_s = max(self._free_s, self._clock.now()) + self._slowdown * work_s
+        start_s = max(self._free_s, self._clock.now())
+        self._free_s = ready_s = start_s + self._slowdown * work_s
+
+        def done() -> bool:
+            return self._clock.now() >= ready_s - 1e-9
 
         def result() -> T:
-            if not job.done():
+            if not done():
                 self._clock.sleep_until(ready_s)
             return value
 
-        job = Deferred(lambda: self._clock.now() >= ready_s - 1e-9, result)
-        return job
+        return Deferred(done, result)
 
 
 def worker_pool(processes: int) -> ProcessPoolExecutor:

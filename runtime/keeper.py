@@ -30,6 +30,9 @@ WARNING_S = 60.0  # between warnings
 ATTEMPTS = 3  # holding on is no longer safe, so a descent that stops short is tried again
 COMMAND = (sys.executable, "-P", "-m", "pcrobot", "down", "--when-needed")
 
+Descent = Callable[[], "ClimbResult"]
+Say = Callable[[str], None]
+
 
 def appoint(folder: Path) -> None:
     """Start one for the real robot, unless it has one, or a service that does that job."""
@@ -61,12 +64,7 @@ def _start(folder: Path, command: Sequence[str], stdin: int) -> "subprocess.Pope
         )
 
 
-def keep(
-    folder: Path,
-    come_down: Callable[[], "ClimbResult"],
-    stop: StopRequest,
-    say: Callable[[str], None],
-) -> "ClimbResult | None":
+def keep(folder: Path, come_down: Descent, stop: StopRequest, say: Say) -> "ClimbResult | None":
     """Until it has brought the robot down, or that is unmounted. Returns its last attempt.
 
     A simulated robot's time passes only once it is opened, so that is neither waited for nor
@@ -107,9 +105,7 @@ def broadcast(warning: str) -> None:
         subprocess.run(["wall"], input=warning.encode(), capture_output=True, check=False)
 
 
-def _attempt(
-    come_down: Callable[[], "ClimbResult"], say: Callable[[str], None]
-) -> "ClimbResult | None":
+def _attempt(come_down: Descent, say: Say) -> "ClimbResult | None":
     """One that moves nothing is not counted, as a cable may yet be plugged back in."""
     result = None
     try:
@@ -128,4 +124,5 @@ def _account(folder: Path, in_use: bool) -> Account:
         last = checkpoints.load(folder)
     except checkpoints.UnknownPlaceError as error:
         return unknown_place(error.why)
-    return account_of(last, running=in_use and last is not None and last.outcome is None)
+    is_flying = in_use and last is not None and last.outcome is None
+    return account_of(last, running=is_flying)

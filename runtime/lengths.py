@@ -1,11 +1,16 @@
-"""Lengths as users type them on the command line."""
+"""Lengths as users type them, and as results give them."""
 
 import re
+from typing import SupportsFloat
 
 from config.errors import InputError
 from config.pole import Section
 
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
+
+
+def in_mm(metres: SupportsFloat, digits: int = 1) -> float:
+    return round(float(metres) * 1e3, digits) + 0.0  # never -0.0
 
 
 def millimetres(text: str, flag: str) -> float:

@@ -90,13 +90,14 @@ class Lock:
         make_private(self.folder)
         make_scratch(self.folder)
         command = " ".join(["pcrobot", *sys.argv[1:2]])[:20]
-        record = {"pid": os.getpid() if stoppable else None, "command": command, "listens": listens}
+        holder = Holder(os.getpid() if stoppable else None, command, listens)
+        record = json.dumps(vars(holder)).encode().ljust(RECORD_BYTES)
         with ExitStack() as stack:
             descriptors = self._open(stack)
             for descriptor in descriptors:
                 self._wait_for(descriptor)
                 with suppress(OSError):
-                    os.pwrite(descriptor, json.dumps(record).encode().ljust(RECORD_BYTES), 0)
+                    os.pwrite(descriptor, record, 0)
             if not descriptors:
                 raise InputError(f"{self.folder}: pcrobot must be able to write there.")
             yield

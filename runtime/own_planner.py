@@ -48,7 +48,7 @@ def ask(planner: Planner, now: Situation) -> Verdict:
 def verdict_on(now: Situation, answer: Grip | str) -> Verdict:
     number, grips = now.moves_made + 1, now.grips_mm
     if isinstance(answer, str):
-        stance = " and ".join(f"{name} at {place:.0f} mm" for name, place in grips.items())
+        stance = f"g1 at {grips['g1']:.0f} mm and g2 at {grips['g2']:.0f} mm"
         return Verdict(answer, NoPlan(f"at move {number}, with {stance}, your planner {answer}"))
     made = now.judge(answer)
     if isinstance(made, Move):
@@ -59,13 +59,16 @@ def verdict_on(now: Situation, answer: Grip | str) -> Verdict:
 
 def plan_with(planner: Planner, problem: Problem, pace: Pace) -> Plan | NoPlan:
     """The whole climb, if every move went as planned."""
-    problem, start = replace(problem, upward=problem.direction > 0), start_of(problem)
+    problem = replace(problem, upward=problem.direction > 0)
+    start = start_of(problem)
     now, progress = Situation(Mover(problem, pace, start)), Progress()
     moves: list[Move] = []
     while not now.is_done:
-        progress.note(problem.direction * (moves[-1].after if moves else start.stance).middle, True)
-        move = NoPlan(progress.stalled) if progress.stalled else ask(planner, now).outcome
-        if isinstance(move, NoPlan):
+        stance = moves[-1].after if moves else start.stance
+        progress.note(problem.direction * stance.middle, True)
+        if progress.stalled:
+            return NoPlan(progress.stalled)
+        if isinstance(move := ask(planner, now).outcome, NoPlan):
             return move
         moves.append(move)
         now = now.after(move)

@@ -38,23 +38,20 @@ class Replay:
 
     @property
     def verdict(self) -> str:
+        compared = f"The controller gave the same commands on all {self.ticks} ticks."
+        if not self.ticks:
+            compared = "There is no tick to replay."
+        elif self.differing_ticks:
+            compared = (
+                f"The controller gave other commands on {self.differing_ticks} of {self.ticks} "
+                f"ticks, first at {self.differences[0].time_s:.2f} s."
+            )
         if self.version is None:
-            return self._comparison
+            return compared
         flown = f"It was flown by pcrobot {self.version}"
         if self.version != (now := version("pcrobot")):
             flown += f", and this is {now}, whose controller may choose differently"
-        return f"{self._comparison} {flown}."
-
-    @property
-    def _comparison(self) -> str:
-        if not self.ticks:
-            return "There is no tick to replay."
-        if not self.differing_ticks:
-            return f"The controller gave the same commands on all {self.ticks} ticks."
-        return (
-            f"The controller gave other commands on {self.differing_ticks} of {self.ticks} ticks, "
-            f"first at {self.differences[0].time_s:.2f} s."
-        )
+        return f"{compared} {flown}."
 
 
 def replay(log: FlightLog) -> Replay:
@@ -86,7 +83,8 @@ def replay(log: FlightLog) -> Replay:
                     result.differences.append(difference)
                 differed = bool(what)
                 result.differing_ticks += differed
-                result.ticks, result.duration_s = result.ticks + 1, round(time_s, 2)
+                result.ticks += 1
+                result.duration_s = round(time_s, 2)
     result.complete = log.whole and result.outcome is not None
     return result
 

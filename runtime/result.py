@@ -12,6 +12,7 @@ from controller.outcome import Ending, Outcome
 from controller.prearm import BUTTON_PRESSED
 from planning.problem import Obstacle
 from runtime.formats.results import FinalTruth
+from runtime.lengths import in_mm
 
 if TYPE_CHECKING:
     from runtime.backends.simulated import Truth
@@ -55,7 +56,7 @@ class ClimbResult:
             "grips": self.grips,
             "highest_mm": round(self.highest_mm, 1),
             "doubt_mm": round(self.doubt_mm, 1),
-            "obstacles": [scenario_keys(obstacle) for obstacle in self.obstacles],
+            "obstacles": list(map(scenario_keys, self.obstacles)),
         }
         if self.truth:
             figures = {key: getattr(self.truth, key) for key in FinalTruth.__annotations__}
@@ -97,11 +98,10 @@ def judged(result: ClimbResult, truth: "Truth", collided: bool) -> ClimbResult:
 
 
 def scenario_keys(obstacle: Obstacle) -> dict[str, Any]:
-    def mm(metres: float) -> float:
-        return round(metres * 1e3, 1) + 0.0
-
     bottom, top, width = obstacle.bottom(), obstacle.top(), obstacle.width
-    keys: dict[str, Any] = {"polygon_mm": [[mm(x), mm(y)] for x, y in obstacle.outline]}
+    keys: dict[str, Any] = {"polygon_mm": [[in_mm(x), in_mm(y)] for x, y in obstacle.outline]}
     if set(obstacle.outline) == {(x, y) for x in (bottom, top) for y in (0.0, width)}:
-        keys = {"bottom_mm": mm(bottom), "height_mm": mm(top - bottom), "width_mm": mm(width)}
-    return keys | {"speed_mm_s": mm(obstacle.speed)} | ({"collar": True} if obstacle.collar else {})
+        box = {"bottom_mm": bottom, "height_mm": top - bottom, "width_mm": width}
+        keys = {key: in_mm(metres) for key, metres in box.items()}
+    keys["speed_mm_s"] = in_mm(obstacle.speed)
+    return keys | {"collar": True} if obstacle.collar else keys

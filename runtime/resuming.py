@@ -110,10 +110,10 @@ class Earlier:
     def placed(self, robot: Robot) -> Robot:
         """As if its file gave the pole that it was mounted on, and the place."""
         header = self.header
-        foot = {"mounted_at_mm": round(header.problem.start.lower * 1e3, 3)}
+        foot_mm = round(header.problem.start.lower * 1e3, 3)
         pole = header.scenario.pole if header.pole_known else robot.pole
-        control = robot.control.model_copy(update=foot)
-        return robot.model_copy(update={"pole": pole, "control": control})
+        control = robot.control.replaced(mounted_at_mm=foot_mm)
+        return robot.replaced(pole=pole, control=control)
 
     def going_to(self, height: float, known_map: bool | None = None) -> Flight:
         """A flight that puts the lower gripper at `height`, with the last one's flags."""
@@ -130,7 +130,7 @@ class Earlier:
                 f"{height * 1e3:g} mm is out of reach; on this pole the lower gripper can go from "
                 f"{lowest * 1e3:.0f} to {highest * 1e3:.0f} mm."
             )
-        scenario = header.scenario.model_copy(update={"goal": Goal(height_mm=height * 1e3)})
+        scenario = header.scenario.replaced(goal=Goal(height_mm=height * 1e3))
         check_jaws_fit(scenario, last.robot, "that height")
         descending = height < self.checkpoint.stance.lower
         return replace(
@@ -182,7 +182,8 @@ class Earlier:
 
     def epoch_s(self, now_s: float) -> float:
         """The clock's reading at t = 0 on the obstacles' clock."""
-        return now_s - self.waited_s(now_s) - (self.stored.clock_s - self.header.epoch_s)
+        flown_s = self.stored.clock_s - self.header.epoch_s
+        return now_s - self.waited_s(now_s) - flown_s
 
     def budget(self, robot: Robot, now_s: float, holding: bool = True) -> Budget:
         """What is left after the wait. A robot found not `holding` lost its power at some time."""

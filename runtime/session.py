@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from config.calibration import Calibration
 from config.errors import InputError
 from config.robot import Robot
 from config.saving import Kind, check_output, put_back, set_aside
@@ -266,7 +267,7 @@ class Session:
 
     def _brake_blindly(self) -> None:
         """The controller cannot be asked to brake, so the spine is told to."""
-        for _ in zip(range(Supervision.BRAKING_TICKS), ticks(self.clock), strict=False):
+        for _ in islice(ticks(self.clock), Supervision.BRAKING_TICKS):
             with suppress(Exception):
                 self.link.exchange(Command(Order.HOLD))
 
@@ -278,18 +279,22 @@ def open_session(
     sim: bool,
     link: str = "i2c",
     port: str | None = None,
+    scenario: Scenario | None = None,
+    seed: int = 0,
+    faults: "Iterable[str | simulated.InjectedFault] | None" = (),
+    world: Path | None = None,
+    build: "simulated.TrueBuild | None" = None,
+    camera: bool = True,
+    calibration: Calibration | None = None,
     handler: control.Handler | None = None,
     as_mounted: bool = False,
-    **simulation: Any,
 ) -> Iterator[Session]:
     """No other command can open this robot meanwhile. Leaving the block leaves the servos on.
 
     `as_mounted`, a robot that is on a pole has the settings and the wiring that its record has.
-    Any other keyword is a field of `Simulation`.
     """
-    serial, which = link == "serial", Simulation(**simulation)
-    seed, world = which.seed, which.world
-    given = {"--fault": which.faults, "--world": world, "--build": which.build}
+    serial = link == "serial"
+    given = {"--fault": faults, "--world": world, "--build": build}
     refuse_idle_flags(sim, port, serial, given)
     with ExitStack() as stack:
         folder = stack.enter_context(claim(sim, world, handler=handler))
@@ -300,9 +305,10 @@ def open_session(
                 serial = link == "serial"
         backend: Backend
         if sim:
+            which = Simulation(scenario, seed, faults, world, build, camera, calibration)
             backend = SimBackend(stack, robot, serial, which, folder)
         else:
-            backend = RealBackend(stack, robot, serial, port, folder, which.calibration)
+            backend = RealBackend(stack, robot, serial, port, folder, calibration)
         flight_on = partial(Flight, robot, sim=sim, link=link, port=port, seed=seed, world=world)
         yield Session(robot, backend, folder, flight_on, stack.enter_context(ExitStack()))
 

@@ -64,7 +64,8 @@ def measurements(
     if text is None:
         return list(defaults)
     try:
-        values = [float(word) for word in text.lower().replace(unit, " ").replace(",", " ").split()]
+        words = text.lower().replace(unit, " ").replace(",", " ").split()
+        values = [float(word) for word in words]
     except ValueError:
         values = []
     if len(values) != len(defaults) or not all(bounds[0] <= v <= bounds[1] for v in values):
@@ -87,15 +88,13 @@ def robot_text(default: Robot, lengths_mm: Sequence[float], masses_g: Sequence[f
     lengths = (None, *lengths_mm, None)
     bodies = list(map(_resized, default.bodies, lengths, masses_g))
     scale = sum(lengths_mm) / sum(body.length_mm or 0 for body in default.bodies)
-    positions = [
-        (length / 2, v) if length else (u, v)
-        for length, (u, v) in zip(lengths, default.imu.position_mm, strict=True)
-    ]
+    places = zip(lengths, default.imu.position_mm, strict=True)
+    positions = [(length / 2 if length else u, v) for length, (u, v) in places]
     derived = {
         ("gait", "stride_mm"): scaled_strides(default.gait.stride_mm, scale),
         ("imu", "position_mm"): positions,
     }
-    lines, table = [HEADING], ""
+    lines = [HEADING]
     for path in sorted(DEFAULTS.glob("*.toml"), key=lambda path: path.stem != "mechanics"):
         table = ""
         for line in path.read_text(encoding="utf-8").splitlines():
@@ -121,7 +120,7 @@ def _servo_lines(default: Robot) -> list[str]:
     preset = find_preset(servo_presets(), default.servo.model)
     assert preset is not None
     others = ", ".join(other.name for other in servo_presets() if other is not preset)
-    figures = [_figure_line(key, figure) for key, figure in preset.figures.items()]
+    figures = map(_figure_line, preset.figures, preset.figures.values())
     return [SERVO_NOTE.format(others=others, default=preset.name), *figures]
 
 
@@ -150,14 +149,13 @@ def _resized(body: Body, length_mm: float | None, mass_g: float) -> Body:
     u_min, u_max, v_min, v_max = body.parts["bar"]
     diagonals = [math.hypot(u_max - u_min + more, v_max - v_min) for more in (0, extra)]
     growth = mass_g / 1e3 / body.mass_kg * (diagonals[1] / diagonals[0]) ** 2
-    changes = {
-        "length_mm": length_mm,
-        "mass_kg": mass_g / 1e3,
-        "centre_mm": (body.centre_mm[0] + extra / 2, body.centre_mm[1]),
-        "inertia_kg_m2": body.inertia_kg_m2 * growth,
-        "parts": body.parts | {"bar": (u_min, u_max + extra, v_min, v_max)},
-    }
-    return body.model_copy(update=changes)
+    return body.replaced(
+        length_mm=length_mm,
+        mass_kg=mass_g / 1e3,
+        centre_mm=(body.centre_mm[0] + extra / 2, body.centre_mm[1]),
+        inertia_kg_m2=body.inertia_kg_m2 * growth,
+        parts=body.parts | {"bar": (u_min, u_max + extra, v_min, v_max)},
+    )
 
 
 def _body_text(body: Body) -> str:

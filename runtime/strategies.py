@@ -75,7 +75,7 @@ def check_flyable(flight: Flight) -> None:
 
 def _imported(words: str) -> object:
     """MODULE is a name that Python finds or the current folder has, or the path of a .py file."""
-    module_name, _, function_name = (part.strip() for part in words.rpartition(":"))
+    module_name, _, function_name = map(str.strip, words.rpartition(":"))
     file = Path(module_name) if module_name.endswith(".py") else None
     folder = os.path.abspath(file.parent if file else ".")
     if folder not in sys.path:

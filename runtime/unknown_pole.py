@@ -89,9 +89,10 @@ def scenario_for(
     if world and world.exists() and (last := Earlier.on_record(kept_folder(sim, world))):
         site = last.header.scenario
         if last.stored.on_pole:
-            hidden = {"obstacles": site.obstacles, "patches": site.patches, "marks": site.marks}
-            return scenario.model_copy(update=hidden)
+            return scenario.replaced(
+                obstacles=site.obstacles, patches=site.patches, marks=site.marks
+            )
     longest = robot.gait.stride_mm[1]
     low_mm, high_mm = scenario.start.g2_mm + longest, scenario.goal.height_mm - longest
     obstacles = unseen_obstacles(seed, low_mm, high_mm)
-    return scenario.model_copy(update={"obstacles": obstacles[:MAX_OBSTACLES]})
+    return scenario.replaced(obstacles=obstacles[:MAX_OBSTACLES])

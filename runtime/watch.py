@@ -98,8 +98,9 @@ class Watch:
         turned = wrapped(headings - self._chain.frames(pose[JOINTS], holder, 0.0)[:, 2])
         steepest = steepest_seen()
         lean = np.clip(np.median(turned[samples.valid]), -steepest, steepest)
-        weightless = np.hypot(samples.accel[:, 0], samples.accel[:, 1]) < LEAST_WEIGHT
-        if np.count_nonzero(samples.valid & (weightless | (abs(turned - lean) > ASKEW_RAD))) > 2:
+        weightless = np.hypot(*samples.accel[:, :2].T) < LEAST_WEIGHT
+        askew = abs(turned - lean) > ASKEW_RAD
+        if np.count_nonzero(samples.valid & (weightless | askew)) > 2:
             return "its IMUs show that it is no longer upright on the pole"
         if landing or not samples.valid.all():
             return None

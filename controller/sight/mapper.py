@@ -193,9 +193,15 @@ class Mapper:
         after = self._history[-1]
         for before in reversed(self._history):
             if before.time_s <= time_s:
-                share = (time_s - before.time_s) / max(after.time_s - before.time_s, 1e-9)
-                change = after.frames - before.frames
-                change[:, 2] = wrapped(change[:, 2])
-                return np.asarray(before.frames + min(share, 1.0) * change)
+                return frames_between(before, after, time_s)[0]
             after = before
         return after.frames
+
+
+def frames_between(before: State, after: State, time_s: float) -> tuple[Array, Array]:
+    """The bodies' frames at a time between two states, and their rates."""
+    span_s = max(after.time_s - before.time_s, 1e-9)
+    share = min((time_s - before.time_s) / span_s, 1.0)
+    change = after.frames - before.frames
+    change[:, 2] = wrapped(change[:, 2])
+    return before.frames + share * change, change / span_s

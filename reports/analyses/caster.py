@@ -1,24 +1,22 @@
 """The caster model's result, table and plot."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from rich.console import RenderableType
 
 from platforms import caster
 from platforms.caster import CasterRobot, swivel_angles, swivel_transient
 from platforms.dimensions import MM
 from reports.figures import drawing, panels
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 
 ENDS = ("front", "rear")
+ANGLES = ("front_deg", "rear_deg")
 Pair = tuple[float, float]
 
 
-def summarise(robot: CasterRobot, right: float, left: float, start_deg: Pair) -> dict[str, Any]:
+def summarise(robot: CasterRobot, right: float, left: float, start_deg: Pair) -> Result:
     start = np.radians(start_deg)
     transient = swivel_transient(robot, right, left, start)
     settled = np.degrees(transient.settled)
@@ -31,18 +29,17 @@ def summarise(robot: CasterRobot, right: float, left: float, start_deg: Pair) ->
         "left_rad_s": left,
         "motion": _motion(right, left),
         "radius_m": caster.turning_radius(robot, right, left),
-        "front_deg": float(settled[0]),
-        "rear_deg": float(settled[1]),
-        "centred": {"front_deg": float(centred[0]), "rear_deg": float(centred[1])},
+        **dict(zip(ANGLES, settled.tolist(), strict=True)),
+        "centred": dict(zip(ANGLES, centred.tolist(), strict=True)),
         "transient": {
             "front_settles_s": settling[0],
             "rear_settles_s": settling[1],
-            "columns": ["t_s", "front_deg", "rear_deg"],
+            "columns": ["t_s", *ANGLES],
             "rows": np.column_stack([times, np.degrees(transient.angles(times))]).tolist(),
         },
         "limit": {
             "swivel_deg": robot.swivel_limit_deg,
-            "kept": bool(np.abs(settled).max() <= robot.swivel_limit_deg + 1e-9),
+            "kept": bool(abs(settled).max() <= robot.swivel_limit_deg + 1e-9),
             "least_radius_m": turn.radius,
             "least_speed_ratio": turn.speed_ratio,
             "inner_wheel_rad_s": [turn.speed_ratio * outer, outer],
@@ -58,13 +55,13 @@ def _motion(right: float, left: float) -> str:
     return f"{travel}, straight" if right == left else f"{travel}, nose turning {side}"
 
 
-def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
+def describe(summary: Result) -> Description:
     radius, limit = summary["radius_m"], summary["limit"]
     settling = [summary["transient"][f"{end}_settles_s"] for end in ENDS]
     speeds = f"Right {summary['right_rad_s']:g} rad/s, left {summary['left_rad_s']:g} rad/s"
     turn = "" if radius is None else f", radius {radius:z.4g} m"
     rows = [
-        ["Swivel angle, °", *(f"{summary[f'{end}_deg']:z.4f}" for end in ENDS)],
+        ["Swivel angle, °", *(f"{summary[key]:z.4f}" for key in ANGLES)],
         ["With centred casters, °", *(f"{a:z.4f}" for a in summary["centred"].values())],
         ["Within 1° after, s", *("balanced" if t is None else f"{t:.3f}" for t in settling)],
     ]
@@ -80,7 +77,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     )
 
 
-def plot(robot: CasterRobot, summary: dict[str, Any], path: Path) -> None:
+def plot(robot: CasterRobot, summary: Result, path: Path) -> None:
     """The paper's Figures 3 and 4, and the transient."""
     with drawing(path, size=(11, 8)) as figure:
         (by_radius, in_time), by_speed = panels(figure, 2, 2)

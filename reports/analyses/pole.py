@@ -1,27 +1,24 @@
 """`pcrobot analyze pole`: the statics of the robot on the pole."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from rich.console import RenderableType
 
 from config.errors import InputError
+from config.pole import THICKNESS_MM
 from config.robot import GRIPPERS, JOINTS, Robot
 from planning.kinematics import Chain
 from planning.problem import Stance
 from platforms.pole import statics
 from reports.figures import drawing
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 
-Table = dict[str, Any]
 POSTURES = ("upright", "inverted")
-THINNEST_MM, THICKEST_MM = 5, 200
+THINNEST_MM, THICKEST_MM = THICKNESS_MM
 
 
-def study(robot: Robot, diameter_mm: float, stride_mm: float | None) -> Table:
+def study(robot: Robot, diameter_mm: float, stride_mm: float | None) -> Result:
     """Both postures at one stride, or at strides across the robot's range."""
     shortest, longest = robot.gait.stride_mm
     if not THINNEST_MM <= diameter_mm <= THICKEST_MM:
@@ -42,7 +39,7 @@ def study(robot: Robot, diameter_mm: float, stride_mm: float | None) -> Table:
     }
 
 
-def _stance(robot: Robot, diameter_mm: float, stride_mm: float, posture: str) -> Table | None:
+def _stance(robot: Robot, diameter_mm: float, stride_mm: float, posture: str) -> Result | None:
     stance = Stance(0.0, stride_mm / 1e3 * (1 if posture == "upright" else -1))
     angles = Chain.of(robot).seated(stance)
     if np.isnan(angles).any():
@@ -63,7 +60,7 @@ def _stance(robot: Robot, diameter_mm: float, stride_mm: float, posture: str) ->
     }
 
 
-def describe(result: Table) -> Iterator[RenderableType]:
+def describe(result: Result) -> Description:
     stances = result["stances"]
     on_both, on_one = [], []
     for one in stances:
@@ -89,7 +86,7 @@ def describe(result: Table) -> Iterator[RenderableType]:
     )
 
 
-def draw(result: Table, path: Path) -> None:
+def draw(result: Result, path: Path) -> None:
     with drawing(path, (9.0, 3.2)) as figure:
         forces, friction, torque = figure.subplots(1, 3)
         for posture, style in zip(POSTURES, ("o-", ".--"), strict=True):

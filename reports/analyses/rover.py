@@ -1,29 +1,23 @@
 """The rover's result, tables and plot."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import RenderableType
 
 from platforms.dimensions import MM
 from platforms.rover.cases import RoverRun
 from platforms.rover.robot import LEGS
-from reports.figures import drawing, panels
-from reports.tables import titled_table
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from reports.figures import Axes, drawing, panels
+from reports.tables import Description, Result, titled_table
 
 NAMES = [f"{number} {name}" for number, name in enumerate(LEGS, start=1)]
 
 
-def summarise(runs: list[RoverRun]) -> dict[str, Any]:
+def summarise(runs: list[RoverRun]) -> Result:
     return {"legs": LEGS, "cases": {run.name: _case(run) for run in runs}}
 
 
-def _case(run: RoverRun) -> dict[str, Any]:
+def _case(run: RoverRun) -> Result:
     series = {
         "t_s": run.times,
         "body_m": run.posture.pose[:, :3, 3],
@@ -37,7 +31,7 @@ def _case(run: RoverRun) -> dict[str, Any]:
     return {name: values.round(9).tolist() for name, values in series.items()}
 
 
-def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
+def describe(summary: Result) -> Description:
     headers = ["leg", "start\n°", "end\n°", "least\n°", "most\n°", "peak\n°/s", "peak\n°/s²"]
     for name, case in summary["cases"].items():
         angles, wheel = np.array(case["shoulder_deg"]), np.array(case["wheel_rad_s"])
@@ -54,7 +48,8 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
 
 def plot(runs: list[RoverRun], path: Path) -> None:
     with drawing(path, size=(14, 3 * len(runs))) as figure:
-        for run, (scene, shoulders, wheels) in zip(runs, panels(figure, len(runs), 3), strict=True):
+        rows = panels(figure, len(runs), 3)
+        for run, (scene, shoulders, wheels) in zip(runs, rows, strict=True):
             _draw_side_view(scene, run)
             for leg, name in enumerate(NAMES):
                 style = f"C{leg // 2}{'--' if leg % 2 else '-'}"
@@ -65,7 +60,7 @@ def plot(runs: list[RoverRun], path: Path) -> None:
         scene.legend(*wheels.get_legend_handles_labels(), loc="lower center", ncols=3, fontsize=7)
 
 
-def _draw_side_view(axes: "Axes", run: RoverRun) -> None:
+def _draw_side_view(axes: Axes, run: RoverRun) -> None:
     shoulders, hubs, _ = run.posture.frames()
     reached, radius = run.posture.contact[..., 0], run.posture.body.wheel_radius_mm * MM
     x = np.linspace(reached.min() - radius, reached.max() + radius, 1000)

@@ -1,35 +1,30 @@
 """The wall climber's result, tables and plot over whole moves."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import RenderableType
 
 from platforms.screws import Array
 from platforms.wall.clearance import Boxes
 from platforms.wall.gaits import Phase, WallMove
 from platforms.wall.robot import WallClimber
 from platforms.wall.suction import SealLoad, suction_limits, suction_window
-from reports.figures import drawing, panels
-from reports.tables import titled_table
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from reports.figures import Axes, drawing, panels
+from reports.tables import Description, Result, titled_table
 
 JOINTS = ("1", "2", "3")
 COLUMNS = ["t_s", *(f"theta{j}_deg" for j in JOINTS), *(f"torque{j}_nm" for j in JOINTS)]
+LABELS = [f"joint {joint}" for joint in JOINTS]
 WINDOW_HEADERS = ["seal", "least, N", "binds", "most, N", "window"]
 
 
-def summarise(robot: WallClimber, moves: list[WallMove]) -> dict[str, Any]:
+def summarise(robot: WallClimber, moves: list[WallMove]) -> Result:
     return {"columns": COLUMNS, "moves": {move.name: _move(robot, move) for move in moves}}
 
 
-def windows(robot: WallClimber, loads: list[SealLoad]) -> list[dict[str, Any]]:
+def windows(robot: WallClimber, loads: list[SealLoad]) -> list[Result]:
     """Each seal's window, with null for a bound that does not exist."""
     entries = []
     for seal in robot.seals:
@@ -42,7 +37,7 @@ def windows(robot: WallClimber, loads: list[SealLoad]) -> list[dict[str, Any]]:
     return entries
 
 
-def _move(robot: WallClimber, move: WallMove) -> dict[str, Any]:
+def _move(robot: WallClimber, move: WallMove) -> Result:
     phases = [
         {
             "name": phase.name,
@@ -62,7 +57,7 @@ def _timeline(move: WallMove) -> list[tuple[Array, Phase]]:
     return [(start + phase.times, phase) for start, phase in zip(starts, move.phases, strict=True)]
 
 
-def window_row(window: dict[str, Any]) -> list[str]:
+def window_row(window: Result) -> list[str]:
     least, most = window["least_n"], window["most_n"]
     cause = "seal drags" if least is None else "stalls first"
     return [
@@ -74,7 +69,7 @@ def window_row(window: dict[str, Any]) -> list[str]:
     ]
 
 
-def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
+def describe(summary: Result) -> Description:
     moves = summary["moves"].items()
     phases, suctions = [], []
     for name, move in moves:
@@ -90,7 +85,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     yield "Above the most, the belts stall. No safety factor is included."
 
 
-def draw_robot(axes: "Axes", solids: Boxes, outlines: list[Array], colours: list[str]) -> None:
+def draw_robot(axes: Axes, solids: Boxes, outlines: list[Array], colours: list[str]) -> None:
     """Draw each (poses, parts, 4, 2) array of corners, with x up the page."""
     from matplotlib.collections import PolyCollection
 
@@ -106,16 +101,15 @@ def draw_robot(axes: "Axes", solids: Boxes, outlines: list[Array], colours: list
 
 def plot(robot: WallClimber, moves: list[WallMove], path: Path) -> None:
     with drawing(path, size=(12, 3.4 * len(moves))) as figure:
-        for move, (scene, torque, suction) in zip(
-            moves, panels(figure, len(moves), 3), strict=True
-        ):
+        rows = panels(figure, len(moves), 3)
+        for move, (scene, torque, suction) in zip(moves, rows, strict=True):
             outlines = [phase.outline.corners() for phase in move.phases]
             strobed = [each[np.linspace(0, len(each) - 1, 7).astype(int)] for each in outlines]
             draw_robot(scene, move.solids, strobed, ["C7", "C0", "C1"][-len(strobed) :])
             scene.set_title(move.name)
             times = np.concatenate([times for times, _ in _timeline(move)])
             torques = np.concatenate([phase.torques for phase in move.phases])
-            torque.plot(times, torques, label=[f"joint {joint}" for joint in JOINTS])
+            torque.plot(times, torques, label=LABELS)
             torque.set_title(", ".join(phase.name for phase in move.phases))
             torque.set(xlabel="time, s", ylabel="torque, N·m")
             _draw_suction(suction, robot, move, times)
@@ -123,7 +117,7 @@ def plot(robot: WallClimber, moves: list[WallMove], path: Path) -> None:
         suction.legend()
 
 
-def _draw_suction(axes: "Axes", robot: WallClimber, move: WallMove, times: Array) -> None:
+def _draw_suction(axes: Axes, robot: WallClimber, move: WallMove, times: Array) -> None:
     for index, seal in enumerate(robot.seals):
         limits = [
             np.array([suction_limits(robot, seal.friction, load) for load in loads])

@@ -1,12 +1,9 @@
 """The wall climber's kinematics, dynamics and suction at one instant."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rich.console import RenderableType
 
 from platforms.dynamics import coriolis_matrix, gravity_torques, loads, mass_matrix
 from platforms.screws import spatial_jacobian
@@ -15,14 +12,14 @@ from platforms.wall.gaits import site
 from platforms.wall.kinematics import free_seal_pose
 from platforms.wall.robot import WallClimber
 from platforms.wall.suction import SealLoad
-from reports.analyses.wall import JOINTS, WINDOW_HEADERS, draw_robot, window_row, windows
+from reports.analyses.wall import JOINTS, LABELS, WINDOW_HEADERS, draw_robot, window_row, windows
 from reports.figures import drawing
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 
 
 def summarise(
     robot: WallClimber, angles_deg: ArrayLike, rates: ArrayLike, accelerations: ArrayLike
-) -> dict[str, Any]:
+) -> Result:
     chain, angles = robot.chain, np.radians(angles_deg)
     found = loads(chain, angles, rates, accelerations, robot.gravity)
     load = SealLoad.from_wrench(found.base_wrench)
@@ -43,7 +40,7 @@ def summarise(
     return {**summary, "suction": windows(robot, [load])}
 
 
-def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
+def describe(summary: Result) -> Description:
     blocks = {
         "spatial_jacobian": [f"Jacobian {part}{axis}" for part in "vω" for axis in "xyz"],
         "mass_matrix": [f"H row {joint}" for joint in JOINTS],
@@ -54,7 +51,7 @@ def describe(summary: dict[str, Any]) -> Iterator[RenderableType]:
     x, y = (row[3] for row in summary["free_seal_pose"][:2])
     title = f"The free seal is at x = {x:z.4f} m, y = {y:z.4f} m"
     cells = [[name, *(f"{value:z.4f}" for value in values)] for name, values in rows]
-    yield titled_table(title, ["", *(f"joint {joint}" for joint in JOINTS)], cells)
+    yield titled_table(title, ["", *LABELS], cells)
     yield titled_table(
         f"Suction, braked, against pull-off {summary['pull_off_n']:z.4f} N, "
         f"shear {summary['shear_n']:.4f} N and moment {summary['moment_nm']:.4f} N·m",

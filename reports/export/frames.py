@@ -77,7 +77,8 @@ class Painter:
         self._paint_words(image, moment)
         if moment.frame:
             picture = self._upright(moment.frame)
-            image[-picture.shape[0] - 10 : -10, -picture.shape[1] - 10 : -10] = picture
+            rows, columns, _ = picture.shape
+            image[-rows - 10 : -10, -columns - 10 : -10] = picture
         return image
 
     def _paint_pole(self, image: Image) -> None:

@@ -85,7 +85,7 @@ def _coverage(inspection: Inspection) -> str:
     extent = f"Only {int(100 * share)}% of the pole's length was" if share < 1 else "All of it was"
     lead = f"{extent} examined, on one face." if share else "The pole was not examined."
     notes = [f"A climb was cut short: {it.shortfall}" for it in flights if it.shortfall]
-    notes += [flight.camera_trouble for flight in flights if flight.camera_trouble]
+    notes += filter(None, (flight.camera_trouble for flight in flights))
     rows = ((_metres(*ends, places=3), why and f"No. {why}.") for *ends, why in reversed(parts))
     table = _table(("Height above the foot", "Examined"), ((at, no or "Yes") for at, no in rows))
     said = "".join(f"<p>{escape(note.rstrip('.'))}.</p>" for note in dict.fromkeys(notes))

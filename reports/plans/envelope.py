@@ -1,34 +1,27 @@
 """The crossable envelope as JSON, a table and a figure."""
 
-from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from rich.console import RenderableType
 
 from config.robot import Robot
 from planning.problem import Problem, Stance
 from platforms.pole.envelope import PAPER_HEIGHT, PAPER_WIDTH, crossable_height
-from reports.figures import drawing
-from reports.tables import titled_table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from reports.figures import Axes, drawing
+from reports.tables import Description, Result, titled_table
 
 POSTURES = {"upright": ("g1 under the box", "#d55e00"), "inverted": ("g2 under the box", "#0072b2")}
 
 
-def study(robot: Robot, step_mm: int, plot: Path | None) -> dict[str, Any]:
+def study(robot: Robot, step_mm: int, plot: Path | None) -> Result:
     if plot is None:
         return measure(robot, step_mm)
     with drawing(plot, (6.4, 4.4)) as figure:
         result = measure(robot, step_mm)
-        draw(result, figure)
+        draw(result, figure.subplots())
     return result | {"plot": str(plot)}
 
 
-def measure(robot: Robot, step_mm: int) -> dict[str, Any]:
+def measure(robot: Robot, step_mm: int) -> Result:
     """Heights by width, from one step wide until neither posture crosses anything."""
     problem = Problem(robot, Stance(0.0, 0.0), 0.0, max(robot.grip_margin_n.values()))
     heights: dict[str, list[int]] = {posture: [] for posture in POSTURES}
@@ -36,7 +29,8 @@ def measure(robot: Robot, step_mm: int) -> dict[str, Any]:
     for width in count(step_mm, step_mm):
         widths.append(width)
         for posture, found in heights.items():
-            found.append(round(1e3 * crossable_height(problem, width / 1e3, posture == "upright")))
+            height = crossable_height(problem, width / 1e3, posture == "upright")
+            found.append(round(1e3 * height))
         if not any(found[-1] for found in heights.values()):
             break
     return {
@@ -46,7 +40,7 @@ def measure(robot: Robot, step_mm: int) -> dict[str, Any]:
     }
 
 
-def describe(result: dict[str, Any]) -> Iterator[RenderableType]:
+def describe(result: Result) -> Description:
     yield titled_table(
         "The tallest box that can be crossed, in mm",
         ("width", *(f"{posture} ({meaning})" for posture, (meaning, _) in POSTURES.items())),
@@ -56,8 +50,7 @@ def describe(result: dict[str, Any]) -> Iterator[RenderableType]:
     yield f"The paper's limits: {paper['height_mm']} mm high or {paper['width_mm']} mm wide."
 
 
-def draw(result: dict[str, Any], figure: "Figure") -> None:
-    axes = figure.subplots()
+def draw(result: Result, axes: Axes) -> None:
     for posture, (meaning, colour) in POSTURES.items():
         curve = result["width_mm"], result["height_mm"][posture]
         axes.plot(*curve, ".-", color=colour, label=f"{posture}: {meaning}")

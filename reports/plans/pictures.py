@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,20 +12,19 @@ from planning.loads import centres_of_mass
 from planning.motion import Array, Move, Plan
 from planning.outline import Outline
 from planning.problem import Problem, Stance
-from reports.figures import drawing
+from reports.figures import Axes, drawing
 from runtime.unknown_pole import mounted_stride_mm
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 BODY_COLOURS = ("#d55e00", "#7f8c99", "#4d5a66", "#7f8c99", "#0072b2")
 POLE, OBSTACLE, GOAL = "#c9b08a", "#333333", "#009e73"
 FLASHES, MOST_PANELS, COLUMNS = 7, 18, 6
+FLASH_OPACITIES = (0.4, *[0.18] * (FLASHES - 2), 1.0)
 FRAME_S, MOST_FRAMES, FRAME_PIXELS = 0.05, 300, (420, 560)
 
 
 def draw(problem: Problem, plan: Plan, path: Path) -> None:
-    (_animate if path.suffix.lower() == ".gif" else _strobe)(problem, plan, path)
+    painter = _animate if path.suffix.lower() == ".gif" else _strobe
+    painter(problem, plan, path)
 
 
 def _strobe(problem: Problem, plan: Plan, path: Path) -> None:
@@ -44,24 +42,26 @@ def _strobe(problem: Problem, plan: Plan, path: Path) -> None:
             axes.set_axis_off()
         if not shown:
             _backdrop(panels[0], problem, plan.start.lower, (0.0,))
-            _robot(panels[0], problem, _corners(problem, plan.start_angles, 0, plan.start.g1), 1.0)
+            _robot(panels[0], problem, _pose_at(problem, plan, 0.0), 1.0)
         some = f", the {len(shown)} tightest shown" if len(shown) < len(numbered) else ""
         figure.suptitle(f"{len(numbered)} moves in {plan.duration:.1f} s{some}; g1 orange, g2 blue")
         figure.supxlabel("out from the pole, mm", fontsize=9)
         figure.supylabel("up the pole, mm", fontsize=9)
 
 
-def _strobe_move(axes: "Axes", problem: Problem, move: Move) -> None:
+def _strobe_move(axes: Axes, problem: Problem, move: Move) -> None:
     swing, lift_off = move.swing, move.phase("curl").start
     _backdrop(axes, problem, swing.holder_at, (lift_off, lift_off + swing.duration))
     angles = swing.at(np.linspace(0, swing.duration, 15 * (FLASHES - 1) + 1))[0]
-    trace = Chain.of(problem.robot).free_grip(angles, swing.holder, swing.holder_at) * 1e3
+    held = swing.holder, swing.holder_at
+    trace = Chain.of(problem.robot).free_grip(angles, *held) * 1e3
     axes.plot(trace[:, 1], trace[:, 0], color=BODY_COLOURS[4 * move.gripper], linewidth=0.8)
-    for flash, pose in enumerate(_corners(problem, angles[::15], swing.holder, swing.holder_at)):
-        _robot(axes, problem, pose, 1.0 if flash == FLASHES - 1 else 0.4 if flash == 0 else 0.18)
+    poses = _corners(problem, angles[::15], *held)
+    for pose, opacity in zip(poses, FLASH_OPACITIES, strict=True):
+        _robot(axes, problem, pose, opacity)
 
 
-def _backdrop(axes: "Axes", problem: Problem, centre: float, times: tuple[float, ...]) -> None:
+def _backdrop(axes: Axes, problem: Problem, centre: float, times: tuple[float, ...]) -> None:
     """The pole and the goal, and each obstacle faint at the first time and solid at the last."""
     below, above, out = (1e3 * extent for extent in _view(problem))
     axes.axvspan(-problem.pole_depth * 1e3, 0, color=POLE, linewidth=0)
@@ -73,7 +73,7 @@ def _backdrop(axes: "Axes", problem: Problem, centre: float, times: tuple[float,
     axes.set(xlim=(-50, out), ylim=(centre * 1e3 - below, centre * 1e3 + above), aspect="equal")
 
 
-def _robot(axes: "Axes", problem: Problem, corners: Array, opacity: float) -> None:
+def _robot(axes: Axes, problem: Problem, corners: Array, opacity: float) -> None:
     from matplotlib.collections import PolyCollection
 
     colours = [BODY_COLOURS[part.body] for part in Outline.of(problem.robot).parts]
@@ -125,7 +125,8 @@ def _pose_at(problem: Problem, plan: Plan, time: float) -> Array:
 
 
 def _corners(problem: Problem, angles: Array | tuple[float, ...], holder: int, at: float) -> Array:
-    return Outline.of(problem.robot).corners(Chain.of(problem.robot).frames(angles, holder, at))
+    frames = Chain.of(problem.robot).frames(angles, holder, at)
+    return Outline.of(problem.robot).corners(frames)
 
 
 def _obstacles(problem: Problem, time: float) -> list[Array]:

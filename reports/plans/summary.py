@@ -1,10 +1,6 @@
 """A plan as the JSON object and the tables that `pcrobot plan` prints."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
-from rich.console import RenderableType
 
 from config.robot import GRIPPERS
 from config.scenario import Scenario
@@ -12,13 +8,11 @@ from planning.motion import Move, NoPlan, Plan
 from planning.problem import Pace, Problem, Strategy
 from planning.scene import SIGHT
 from platforms.pole.crossings import Crossing, crossings
-from reports.tables import titled_table
+from reports.tables import Description, Result, titled_table
 from runtime.check.assessment import flight_s
 
-Table = dict[str, Any]
 
-
-def as_json(problem: Problem, plan: Plan | NoPlan) -> Table:
+def as_json(problem: Problem, plan: Plan | NoPlan) -> Result:
     if isinstance(plan, NoPlan):
         return {
             "feasible": False,
@@ -36,14 +30,14 @@ def as_json(problem: Problem, plan: Plan | NoPlan) -> Table:
         "duration_s": round(plan.duration, 6),
         "speed_mm_s": _mm(climb_speed(plan)),
         "moves": [_move(move) for move in plan.moves],
-        "crossings": [_crossing(crossing) for crossing in crossings(problem, plan)],
+        "crossings": list(map(_crossing, crossings(problem, plan))),
         "trajectory": rows.round(6).tolist(),
     }
 
 
 def with_flight_time(
     problem: Problem, plan: Plan | NoPlan, scenario: Scenario, pace: Pace, strategy: object
-) -> Table:
+) -> Result:
     """The controller keeps more room than a bare plan does, slows swings, and tests each grip."""
     is_foreseeable = isinstance(plan, Plan) and strategy == Strategy.OPTIMAL
     seconds = flight_s(problem.robot, scenario, pace) if is_foreseeable else None
@@ -55,7 +49,7 @@ def climb_speed(plan: Plan) -> float:
     return abs(plan.end.upper - plan.start.upper) / plan.duration if plan.moves else 0.0
 
 
-def describe(problem: Problem, plan: Plan) -> Iterator[RenderableType]:
+def describe(problem: Problem, plan: Plan) -> Description:
     if not plan.moves:
         yield "Both grippers are past the goal already."
         return
@@ -89,7 +83,7 @@ def describe(problem: Problem, plan: Plan) -> Iterator[RenderableType]:
     yield f"{count} in {plan.duration:.1f} s: {climb_speed(plan) * 1e3:.1f} mm/s."
 
 
-def _move(move: Move) -> Table:
+def _move(move: Move) -> Result:
     return {
         "gripper": GRIPPERS[move.gripper],
         "kind": "flip" if move.is_flip else "re-seat",
@@ -107,8 +101,8 @@ def _move(move: Move) -> Table:
     }
 
 
-def _crossing(crossing: Crossing) -> Table:
-    table: Table = {
+def _crossing(crossing: Crossing) -> Result:
+    table: Result = {
         "obstacle": crossing.obstacle + 1,
         "move": crossing.move + 1,
         "mode": "single-step" if crossing.single_step else "multistep",
@@ -118,7 +112,7 @@ def _crossing(crossing: Crossing) -> Table:
         "critical_distance_mm": _mm(crossing.critical_distance),
     }
     if crossing.speed_window:
-        table["speed_window_mm_s"] = [_mm(speed) for speed in crossing.speed_window]
+        table["speed_window_mm_s"] = list(map(_mm, crossing.speed_window))
     return table
 
 

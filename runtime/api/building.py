@@ -38,15 +38,16 @@ def make_robot(
     g2. `servo` is a model's name, or the `[servo]` table. Any other keyword is a table of the robot
     file, as in `gait={"clearance_mm": 6}`.
     """
-    given = {"links_mm": links_mm, "masses_kg": masses_kg, "servo": servo, **tables}
-    return _robot_from(given, {} if file is None else read_versioned(path("file", file)))
+    given = {"links_mm": links_mm, "masses_kg": masses_kg, "servo": servo}
+    base = {} if file is None else read_versioned(path("file", file))
+    return _robot_from(given | tables, base)
 
 
 @checking_keywords
 def make_pole(material: str = "wood", length_mm: float = 3000, **keys: Any) -> Pole:
     """Give `diameter_mm` or `section_mm`, and any other key of a scenario's `[pole]`."""
-    table = table_of({"material": material, "length_mm": length_mm, **keys}, "pole")
-    return validate(Pole, table, "pole")
+    given = {"material": material, "length_mm": length_mm, **keys}
+    return validate(Pole, table_of(given, "pole"), "pole")
 
 
 @checking_keywords

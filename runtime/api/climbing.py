@@ -12,7 +12,7 @@ from config.parts import GRIPPERS
 from controller.modes import Mode
 from planning.problem import Pace
 from runtime.api import arguments
-from runtime.api.building import as_climb, table_of
+from runtime.api.building import Keys, as_climb, table_of
 from runtime.backends import simulated
 from runtime.backends.simulated import build_from, read_build
 from runtime.flight import Flight
@@ -233,7 +233,7 @@ def as_build(build: object, sim: bool) -> "simulated.TrueBuild | None":
     return build_from(table_of(build, "build"))
 
 
-def hardware_from(given: Mapping[str, Any]) -> dict[str, Any]:
+def hardware_from(given: Keys) -> dict[str, Any]:
     """Those of a function's arguments that say which robot to open."""
     sim, port = arguments.flag("sim", given["sim"]), given["port"]
     return {
@@ -247,7 +247,7 @@ def hardware_from(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def flight_from(given: Mapping[str, Any], hardware: Mapping[str, Any]) -> Flight:
+def flight_from(given: Keys, hardware: Keys) -> Flight:
     """From the arguments of `pcrobot.start`, by name."""
     if given["on_event"] is not None and not callable(given["on_event"]):
         raise arguments.wrong("on_event", given["on_event"], "give a function of two arguments")

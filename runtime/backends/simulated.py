@@ -71,9 +71,8 @@ class SimBackend:
         has = {Need.SERIAL: serial, Need.POLE: on_pole, Need.CAMERA: which.camera and on_pole}
         refuse_idle(parse_faults(which.faults), [need for need in has if has[need]])
         self.store = _store_of(hardware, which.world, folder)
-        if which.world:
-            self._save_world()  # so that an unwritable path is found before anything moves
-            stack.callback(self._save_world)
+        self._save_world()  # so that an unwritable path is found before anything moves
+        stack.callback(self._save_world)
         self.calibration = which.calibration or hardware.calibration().updated(self.store.load())
         self.clock: Clock = hardware
         link = self._open_serial_link(stack) if serial else self._open_i2c_link()
@@ -84,8 +83,8 @@ class SimBackend:
         return LockstepJobs(self.clock, self.hardware.slowdown)
 
     def charge_tick(self, work_s: float) -> None:
-        hardware = self.hardware
-        hardware.occupy_host(hardware.slowdown * (TICK_WORK_S + work_s) + self._bus_s)
+        slowed_s = self.hardware.slowdown * (TICK_WORK_S + work_s)
+        self.hardware.occupy_host(slowed_s + self._bus_s)
 
     def open_camera(self) -> tuple[Camera, CameraCalibration | None]:
         from simulation.camera.device import SimulatedCamera
@@ -108,8 +107,11 @@ class SimBackend:
 
     def true_pose(self) -> Message:
         world = self.hardware.world
-        (cosines, *_, along), (sines, *_, out) = world.body_poses().transpose(1, 2, 0)[:2].tolist()
-        return pose_message(world.angles()[:4], along, out, map(math.atan2, sines, cosines))
+        poses = world.body_poses()
+        along, out = poses[:, :2, 3].T.tolist()
+        cosines, sines = poses[:, :2, 0].T.tolist()
+        headings = map(math.atan2, sines, cosines)
+        return pose_message(world.angles()[:4], along, out, headings)
 
     def truth(self) -> "Truth":
         self.clock.sleep_until(self.clock.now() + AFTERMATH_S)
@@ -125,15 +127,14 @@ class SimBackend:
         return self.hardware.faults.active("host-crash")
 
     def _keep_world(self) -> None:
-        if self._which.world:
-            with suppress(InputError):
-                self._save_world()
+        with suppress(InputError):
+            self._save_world()
 
     def _save_world(self) -> None:
         from simulation.world_file import save_world
 
-        assert self._which.world
-        save_world(self._which.world, self.hardware)
+        if self._which.world:
+            save_world(self._which.world, self.hardware)
 
     def _open_i2c_link(self) -> BenchLink:
         from controller.links.i2c import I2cLink
@@ -198,7 +199,8 @@ def simulate(robot: Robot, which: Simulation, serial: bool) -> "SimulatedHardwar
         fix = "install pcrobot with its `sim` extra"
         raise HardwareError(f"--sim needs {error.name}; {fix}.") from None
     faults = parse_faults(which.faults)
-    two_buses = serial and robot.wiring.board.imu_bus != robot.wiring.board.servo_bus
+    board = robot.wiring.board
+    two_buses = serial and board.imu_bus != board.servo_bus
     if which.world and which.world.exists():
         return load_world(which.world, robot, which.scenario, faults, two_buses, which.build)
     return SimulatedHardware(robot, which.scenario, which.seed, faults, which.build, two_buses)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
@@ -72,34 +73,37 @@ def tick_check(statuses: Sequence[Status]) -> Check:
 def pca9685_check(robot: Robot, survey: Survey, statuses: Sequence[Status]) -> Check:
     address = robot.wiring.pca9685_address
     expected = f"{address:#x}, at 50 Hz"
+    failed = partial(Check, "PCA9685", Verdict.FAIL, expected)
     if address not in survey.addresses:
         fix = "Check its VCC (3.3 V, never the battery), GND, SDA, SCL and address jumpers."
-        return Check("PCA9685", Verdict.FAIL, expected, _nothing_but(survey), fix)
+        return failed(_nothing_but(survey), fix)
     if restores := statuses[-1].pwm_restores - statuses[0].pwm_restores:
         fix = "Its supply dips: feed VCC from the logic supply, and not from the servos'."
-        return Check("PCA9685", Verdict.FAIL, expected, f"{restores} resets while watched", fix)
-    missed = sum(not status.pwm_ok for status in statuses)
-    found = f"{missed} of {len(statuses)} updates lost" if missed else expected
-    return judged("PCA9685", not missed, expected, found, "Shorten the I2C wires; check the plugs.")
+        return failed(f"{restores} resets while watched", fix)
+    if missed := sum(not status.pwm_ok for status in statuses):
+        fix = "Shorten the I2C wires; check the plugs."
+        return failed(f"{missed} of {len(statuses)} updates lost", fix)
+    return Check("PCA9685", Verdict.OK, expected, expected)
 
 
 def mux_check(robot: Robot, survey: Survey) -> Check:
     address = robot.wiring.mux_address
+    expected = f"{address:#x}"
     if address in survey.addresses:
-        return Check("TCA9548A", Verdict.OK, f"{address:#x}", f"{address:#x}")
+        return Check("TCA9548A", Verdict.OK, expected, expected)
     pins = ", ".join(f"A{n} {'high' if address >> n & 1 else 'low'}" for n in range(3))
     if ALL_CALL_ADDRESS in survey.addresses:
         found = "mux-clash: it is at 0x70, where the PCA9685 also answers after any reset"
-        return Check("TCA9548A", Verdict.FAIL, f"{address:#x}", found, f"Tie its {pins}.")
+        return Check("TCA9548A", Verdict.FAIL, expected, found, f"Tie its {pins}.")
     fix = f"Check its VIN, GND, SDA and SCL, keep its RESET high, and tie its {pins}."
-    return Check("TCA9548A", Verdict.FAIL, f"{address:#x}", _nothing_but(survey), fix)
+    return Check("TCA9548A", Verdict.FAIL, expected, _nothing_but(survey), fix)
 
 
 def clash_check(robot: Robot, survey: Survey) -> Check:
     """Another chip at 0x70 would command the PCA9685, and an IMU before the mux masks all five."""
     wiring = robot.wiring
-    strangers = set(survey.addresses) - {wiring.pca9685_address, wiring.mux_address}
-    clashes = strangers & {ALL_CALL_ADDRESS, robot.imu.address}
+    clashes = set(survey.addresses) & {ALL_CALL_ADDRESS, robot.imu.address}
+    clashes -= {wiring.pca9685_address, wiring.mux_address}
     found = ", ".join(f"a chip at {address:#x}" for address in sorted(clashes)) or "none"
     fix = "Move that chip to another address, or if it is an IMU, behind the mux."
     return judged("address clashes", not clashes, "none", found, fix)
@@ -110,31 +114,32 @@ def imu_checks(
 ) -> Iterator[Check]:
     troubles, scale = imu_troubles(statuses), ImuScale(robot, calibration)
     address = robot.imu.address
-    for body, (name, branch) in enumerate(zip(BODIES, robot.imu.mux_channels, strict=True)):
-        title, expected = f"IMU {name}", f"MPU6050 on channel {branch}"
-        there = {at: identity for on, at, identity in survey.imus if on == branch}
+    for body, name in enumerate(BODIES):
+        branch = robot.imu.mux_channels[body]
+        there = {at: kind for on, at, kind in survey.imus if on == branch}
+        identity, verdict = there.get(address, 0), Verdict.FAIL
+        chip = IDENTITIES.get(identity, "an unknown chip")
         if address not in there:
             found = "".join(f"one at {at:#x}" for at in there) or "nothing"
             level = "high" if address & 1 else "low"
             fix = f"Check its four wires to the mux's channel {branch}, and tie its AD0 {level}."
-            yield Check(title, Verdict.FAIL, expected, found, fix)
-            continue
-        identity = there[address]
-        chip = IDENTITIES.get(identity, "an unknown chip")
-        if name in troubles:
+        elif name in troubles:
+            found = f"{chip} that {troubles[name]}"
             fix = "Switch the power off and on; if it does it again, check its wires or replace it."
-            yield Check(title, Verdict.FAIL, expected, f"{chip} that {troubles[name]}", fix)
-            continue
-        accel = [scale.samples(status.imus).accel[body] for status in statuses if status.imus[body]]
-        g = float(np.linalg.norm(np.mean(accel, axis=0))) / GRAVITY
-        found = f"{chip}, {g:.2f} g"
-        if not PLAUSIBLE_G[0] < g < PLAUSIBLE_G[1]:
-            yield Check(title, Verdict.FAIL, expected, found, "Keep it still, or else replace it.")
-        elif identity == GENUINE:
-            yield Check(title, Verdict.OK, expected, found)
         else:
-            found = f"imu-clone: {chip} ({identity:#x}), {g:.2f} g"
-            yield Check(title, Verdict.WARN, expected, found, "Its data is sound, so it will do.")
+            heard = [status.imus for status in statuses if status.imus[body]]
+            accel = [scale.samples(imus).accel[body] for imus in heard]
+            g = float(np.linalg.norm(np.mean(accel, axis=0))) / GRAVITY
+            found = f"{chip}, {g:.2f} g"
+            if not PLAUSIBLE_G[0] < g < PLAUSIBLE_G[1]:
+                fix = "Keep it still, or else replace it."
+            elif identity == GENUINE:
+                verdict, fix = Verdict.OK, ""
+            else:
+                found = f"imu-clone: {chip} ({identity:#x}), {g:.2f} g"
+                verdict, fix = Verdict.WARN, "Its data is sound, so it will do."
+        expected = f"MPU6050 on channel {branch}"
+        yield Check(f"IMU {name}", verdict, expected, found, fix)
 
 
 def clock_check(calibration: Calibration, measured_hz: float | None, on_pole: bool) -> Check:
@@ -155,9 +160,9 @@ def calibration_check(calibration: Calibration) -> Check:
         "imu": [name in calibration.imus for name in BODIES],
         "servos": [name in (*calibration.joints, *calibration.jaws) for name in SERVOS],
     }
-    lacking = [command for command, parts in measured.items() if not all(parts)]
+    lacking = [chore for chore, parts in measured.items() if not all(parts)]
     found = f"incomplete for {' and '.join(lacking)}" if lacking else "complete"
-    fix = f"Run {', then '.join(f'pcrobot calibrate {command}' for command in lacking)}."
+    fix = f"Run pcrobot calibrate {', then pcrobot calibrate '.join(lacking)}."
     return judged("calibration", not lacking, "complete", found, fix)
 
 

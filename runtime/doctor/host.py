@@ -1,11 +1,9 @@
 """The doctor's checks of the Raspberry Pi itself."""
 
 import os
-import shutil
 import subprocess
 import time
 import timeit
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +64,11 @@ def bus_speed_check(bus: int, sysfs: Path = Path("/sys")) -> Check:
 
 def supply_check() -> Check:
     name, expected = "Pi supply", "no undervoltage"
-    if (flags := _throttled_flags()) is None:
+    command = ["vcgencmd", "get_throttled"]
+    try:
+        reply = subprocess.check_output(command, text=True, timeout=1)
+        flags = int(reply.partition("=")[2], 16)
+    except (OSError, ValueError, subprocess.SubprocessError):
         return Check(name, Verdict.SKIP, expected, "no answer from vcgencmd")
     fix = "Give the Pi its own 5 V, 3 A regulator, apart from the servos' supply."
     if flags & UNDERVOLTAGE_NOW:
@@ -74,11 +76,3 @@ def supply_check() -> Check:
     if flags & UNDERVOLTAGE_SINCE_BOOT:
         return Check(name, Verdict.WARN, expected, "undervoltage since it started", fix)
     return Check(name, Verdict.OK, expected, expected)
-
-
-def _throttled_flags() -> int | None:
-    if shutil.which("vcgencmd"):
-        with suppress(OSError, ValueError, subprocess.SubprocessError):
-            reply = subprocess.check_output(["vcgencmd", "get_throttled"], text=True, timeout=1)
-            return int(reply.partition("=")[2], 16)
-    return None

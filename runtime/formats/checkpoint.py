@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.formats.records import CHECKPOINT, Schema
+from runtime.lengths import in_mm
 
 FORMAT_VERSION = 1
 MOUNTED = "mounted"  # the phase of a robot that has made no flight since
@@ -56,7 +57,7 @@ class StoredCheckpoint:
         places = [checkpoint["stance"]["g1"], checkpoint["stance"]["g2"]]
         if self.open_gripper is None and checkpoint["target"] is not None:
             places[1 - checkpoint["holder"]] = checkpoint["target"]
-        return round(places[0] * 1e3, 1), round(places[1] * 1e3, 1)
+        return in_mm(places[0]), in_mm(places[1])
 
     @property
     def grips(self) -> int:

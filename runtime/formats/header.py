@@ -16,11 +16,6 @@ from vision.map import Map
 SUPPORT_M, JAWS_M = 0.05, 0.02  # of pole that a gripper needs below and above its grip point
 
 
-def read_robot(settings: Message) -> Robot:
-    """A setting that a later release adds takes its default."""
-    return Robot.model_validate(overlay(plain(load_robot()), settings))
-
-
 @dataclass(frozen=True)
 class LogHeader:
     version: str  # of pcrobot
@@ -69,10 +64,12 @@ class LogHeader:
         """The lowest and highest that the lower gripper can be sent to."""
         problem, pole = self.problem, self.scenario.pole
         shortest, longest = problem.strides
-        lowest = problem.lowest if known_map else max(problem.lowest, problem.start.lower - longest)
-        drift = problem.robot.control.drift_mm_per_m / 1e3 * (problem.highest - problem.start.lower)
+        lowest, start = problem.lowest, problem.start.lower
+        drift_per_m = problem.robot.control.drift_mm_per_m / 1e3
+        drift = drift_per_m * (problem.highest - start)
         top = min(problem.highest, pole.length_mm / 1e3 - JAWS_M - drift)
-        return lowest, max(top - shortest, problem.start.lower)
+        lowest = lowest if known_map else max(lowest, start - longest)
+        return lowest, max(top - shortest, start)
 
     def stored(self) -> Message:
         return HEADER.store(self)
@@ -80,15 +77,10 @@ class LogHeader:
     @staticmethod
     def read(stored: Message) -> "LogHeader":
         """Raises ValueError, LookupError or TypeError if it is not a header."""
-        problem = stored["problem"] | {"robot": read_robot(stored["problem"]["robot"])}
+        # A setting that a later release adds takes its default.
+        settings = overlay(plain(load_robot()), stored["problem"]["robot"])
+        problem = stored["problem"] | {"robot": Robot.model_validate(settings)}
         return HEADER.read(stored | {"problem": problem})
 
 
 HEADER = Schema[LogHeader](LogHeader, problem=PROBLEM)
-
-
-def unusable_memory(release: str) -> str:
-    return (
-        f"What the camera showed pcrobot {release} is of no use to this one, so it cannot take up "
-        "that climb; pcrobot down still can."
-    )

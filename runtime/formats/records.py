@@ -37,10 +37,11 @@ class Schema(Generic[T]):
         self._inner = {name: each for name, each in own.items() if isinstance(each, Schema)}
 
     def store(self, value: T) -> dict[str, Any]:
-        stores = {name: inner.store for name, inner in self._inner.items()}
-        return {
-            key: stores.get(name, plain)(getattr(value, name)) for key, name in self.keys.items()
-        }
+        stored = {}
+        for key, name in self.keys.items():
+            store = self._inner[name].store if name in self._inner else plain
+            stored[key] = store(getattr(value, name))
+        return stored
 
     def read(self, stored: Any) -> T:
         """Raises ValueError, LookupError or TypeError if it is not such a record."""

@@ -18,6 +18,7 @@ from controller.climber import Report
 from controller.links.messages import Command, SpineMode, Status, Stop
 from drivers.cameras.camera import Image
 from planning.problem import Obstacle
+from runtime.lengths import in_mm
 from vision.scan import Scan
 
 FORMAT_VERSION = 1
@@ -160,9 +161,10 @@ def tick_message(number: int, tick: Tick, busy_s: float) -> Message:
     return message
 
 
-def pose_message(angles: np.ndarray, *columns: Iterable[float]) -> Message:
+def pose_message(
+    angles: np.ndarray, along: Iterable[float], out: Iterable[float], heading: Iterable[float]
+) -> Message:
     """The four joints' angles, and the five bodies' places and headings in the pole's plane."""
-    along, out, heading = columns
     return {
         "angles_deg": _short(angles.tolist(), _DEG),
         "along_mm": _short(along, 1e3),
@@ -199,9 +201,10 @@ def _status_message(status: Status) -> Message:
 def read_status(message: Message) -> Status:
     imus = tuple(_IMU.pack(*imu["raw"]) if imu["raw"] else None for imu in message["imus"])
     fields = {key: message[key] for key in _STATUS if key in message}
-    typed: Message = {"mode": SpineMode(fields["mode"]), "stop": Stop(fields["stop"]), "imus": imus}
-    typed["counts"] = tuple(fields["counts"])
-    return Status(**(fields | typed))
+    fields["mode"] = SpineMode(fields["mode"])
+    fields["stop"] = Stop(fields["stop"])
+    fields.update(imus=imus, counts=tuple(fields["counts"]))
+    return Status(**fields)
 
 
 def camera_message(frame_s: float, jpeg: bytes) -> Message:
@@ -225,7 +228,7 @@ def detections_message(frame_s: float, scan: Scan) -> Message:
             "bare": bool(span.bare),
             "low_rad": round(span.low - view.axis, 4),
             "high_rad": round(span.high - view.axis, 4),
-            "from_mm": round(float(view.pole_at(span.low)) * 1e3, 1),
+            "from_mm": in_mm(view.pole_at(span.low)),
         }
         for span in scan.spans
     ]

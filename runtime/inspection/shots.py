@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from controller.navigator import State
+from controller.sight.mapper import frames_between
 from drivers.cameras.camera import Frame
 from drivers.cameras.compression import compressed
 from planning.kinematics import wrapped
@@ -125,10 +126,7 @@ class ShotPicker:
         if not 0 < later < len(states):
             return None
         before, after = states[later - 1], states[later]
-        change = after.frames - before.frames
-        change[:, 2] = wrapped(change[:, 2])
-        rates = change / (after.time_s - before.time_s)
-        frames = before.frames + rates * (time_s - before.time_s)
+        frames, rates = frames_between(before, after, time_s)
         height, doubt = before.stance.lower, before.odometry.doubt
         spins = abs(rates[:, 2])
         has_let_go = spins.max() > LET_GO_RAD_S + 20 * spins[0]  # and g1 has stopped rocking

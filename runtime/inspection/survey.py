@@ -15,6 +15,7 @@ from planning.problem import Obstacle
 from runtime.inspection.shots import Shot, steadied
 from runtime.inspection.strip import PX_PER_MM, QUALITY_PER_HALVING
 from runtime.inspection.views import View
+from runtime.lengths import in_mm
 from vision.expected import Setup
 from vision.lens import Image
 
@@ -36,9 +37,9 @@ class Photo:
     def of(cls, view: View, **tags: Any) -> "Photo":
         pose = view.shot.pose
         usual = {
-            "height_mm": _mm(pose.height),
-            "doubt_mm": _mm(pose.doubt),
-            "shows_mm": (_mm(view.low), _mm(view.high)),
+            "height_mm": in_mm(pose.height),
+            "doubt_mm": in_mm(pose.doubt),
+            "shows_mm": (in_mm(view.low), in_mm(view.high)),
             "unix_s": round(view.shot.unix_s, 2),
         }
         return cls(usual | tags, view.photograph())
@@ -63,10 +64,11 @@ class Survey:
 
     def photo_of(self, obstacle: Obstacle) -> Photo | None:
         obstacle = obstacle.likeliest
-        best = max(self._views, key=lambda view: view.merit(obstacle), default=None)
-        if best is None or (merit := best.merit(obstacle)) == -math.inf:
+        merits = [view.merit(obstacle) for view in self._views]
+        if (merit := max(merits, default=-math.inf)) == -math.inf:
             return None
-        return Photo.of(best, cause="obstacle", obstacle_mm=_mm(obstacle.bottom()), merit=merit)
+        best, foot_mm = self._views[merits.index(merit)], in_mm(obstacle.bottom())
+        return Photo.of(best, cause="obstacle", obstacle_mm=foot_mm, merit=merit)
 
     def photos_every(self, interval: float) -> list[Photo]:
         """Of each multiple that the robot passed. One view may serve for several."""
@@ -84,26 +86,27 @@ def findings(obstacles: Iterable[Obstacle], mapped: bool) -> list[dict[str, Any]
     """As at t = 0, without the room that plans keep round them, from the foot up."""
     found = []
     for obstacle in sorted((each.likeliest for each in obstacles), key=Obstacle.bottom):
-        figures = {"bottom_mm": obstacle.bottom(), "speed_mm_s": obstacle.speed}
         source = "map" if mapped else "camera" if obstacle.width > SLIVER_M else "glimpse"
+        figures: dict[str, Any] = {"source": source}
+        figures["bottom_mm"] = in_mm(obstacle.bottom())
+        figures["speed_mm_s"] = in_mm(obstacle.speed)
         if source != "glimpse":
-            figures |= {"height_mm": obstacle.height, "width_mm": obstacle.width}
+            figures["height_mm"] = in_mm(obstacle.height)
+            figures["width_mm"] = in_mm(obstacle.width)
         if source != "map":
-            figures["margin_mm"] = obstacle.margin
-        found.append({"source": source} | {key: _mm(it) for key, it in figures.items()})
+            figures["margin_mm"] = in_mm(obstacle.margin)
+        found.append(figures)
     return found
-
-
-def _mm(metres: float) -> float:
-    return round(float(metres) * 1e3, 1)
 
 
 def stitch(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstacle]) -> Image:
     """The face in the form that `strip` describes, with blue first."""
-    heights = np.arange(0.5, max(view.high for view in views) * PX_PER_M) / PX_PER_M
+    top = max(view.high for view in views)
+    heights = np.arange(0.5, top * PX_PER_M) / PX_PER_M
     width = max(pole.size_at(end)[0] for end in (0, pole.length_mm)) * PX_PER_MM
     across = (np.arange(0.5, width) - width / 2) / PX_PER_M
-    errors, sources = np.full(len(heights), math.inf), np.full(len(heights), -1)
+    errors = np.full(len(heights), math.inf)
+    sources = np.full(len(heights), -1)
     for number, view in enumerate(views):
         own = view.error_at(heights, obstacles)
         sources[own < errors] = number
@@ -140,7 +143,8 @@ def _likeliest_aim(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstac
 def _details(faces: Sequence[Image]) -> Array:
     """Along each face, without the noise or the light's slow changes."""
     shades = np.log(np.reshape(faces, (len(faces), len(faces[0]), -1)) + np.float32(10))
-    return np.subtract(*(cv2.GaussianBlur(shades, (0, 1), mm) for mm in (4, 14)))
+    fine, slow = (cv2.GaussianBlur(shades, (0, 1), mm) for mm in (4, 14))
+    return np.subtract(fine, slow)
 
 
 def _correlation(one: Array, other: Array) -> float:
@@ -154,5 +158,6 @@ def _levelled(face: Image, sources: Array) -> Image:
     shades = np.log(np.median(face, axis=1).mean(axis=1) + 1)
     seams = (np.diff(sources) != 0) & (sources[1:] >= 0) & (sources[:-1] >= 0)
     steps = np.cumsum(np.append(0, np.diff(shades) * seams))[:, None]
-    gains = np.exp(cv2.GaussianBlur(steps, (1, 0), 0, sigmaY=LEVELLING_M * PX_PER_M) - steps)
-    return np.clip(face * gains[..., None].astype(np.float32), 0, 255).astype(np.uint8)
+    spread = cv2.GaussianBlur(steps, (1, 0), 0, sigmaY=LEVELLING_M * PX_PER_M)
+    gains = np.exp(spread - steps)[..., None].astype(np.float32)
+    return np.clip(face * gains, 0, 255).astype(np.uint8)

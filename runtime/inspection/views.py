@@ -25,12 +25,14 @@ class View:
 
     def __init__(self, setup: Setup, shot: Shot) -> None:
         self.shot = shot
-        turning = max(shot.pose.turn_rate, shot.pose.swing_rate / 10)
-        self.aim_sigma = math.radians(AIM_ERRORS_DEG[shot.pose.carrier]) + TIMING_ERROR_S * turning
+        pose = shot.pose
+        turning = max(pose.turn_rate, pose.swing_rate / 10)
+        resting_sigma = math.radians(AIM_ERRORS_DEG[pose.carrier])
+        self.aim_sigma = resting_sigma + TIMING_ERROR_S * turning
         self._setup = setup
-        expected = expect(setup, shot.pose.frames)
+        expected = expect(setup, pose.frames)
         # A part that is swinging may be well outside its outline.
-        pad = round(setup.lens.focal * 2 * TIMING_ERROR_S * shot.pose.swing_rate)
+        pad = round(setup.lens.focal * 2 * TIMING_ERROR_S * pose.swing_rate)
         hidden = np.convolve(~expected.unmasked, np.ones(2 * pad + 1), "same")
         self._eye, self._clear = expected.viewpoint, hidden == 0
         rows = np.flatnonzero(expected.on_pole & self._clear)
