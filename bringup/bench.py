@@ -142,7 +142,8 @@ class Bench:
 
     def halt(self) -> None:
         self.watch(TICK_S)
-        self.status = self._run(halt(self.status), []) if self.status.moving else self.status
+        if self.status.moving:
+            self.status = self._run(halt(self.status), [])
 
     def order(self, order: Order) -> None:
         def insist() -> Task[None]:
@@ -185,16 +186,14 @@ class Bench:
 
         Loose joints swing on for long. If only they do, the average is over a whole swing.
         """
-        seen: list[Status] = []
-        for _ in range(math.ceil(patience_s / seconds)):
-            seen = self.watch(seconds)
-            samples = self.samples(seen)
-            if samples.valid.mean() >= 0.5 and not imu_troubles(seen) and _still(samples).all():
+        tries = [(seconds, all)] * math.ceil(patience_s / seconds)
+        for wait_s, enough in [*tries, (PENDULUM_S, any)]:
+            seen = self.watch(wait_s)
+            samples, troubles = self.samples(seen), imu_troubles(seen)
+            is_sound = samples.valid.mean() >= 0.5 and not troubles
+            if is_sound and enough(_still(samples)):
                 return Rest(samples.accel.mean(0), samples.gyro.mean(0))
-        samples = self.samples(seen := self.watch(PENDULUM_S))
-        if samples.valid.mean() >= 0.5 and not imu_troubles(seen) and _still(samples).any():
-            return Rest(samples.accel.mean(0), samples.gyro.mean(0))
-        if troubles := imu_troubles(seen):
+        if troubles:
             said = "; ".join(f"the IMU on {body} {what}" for body, what in troubles.items())
             raise HardwareError(f"This needs all five IMUs, but {said}. Run pcrobot doctor.")
         raise HardwareError(
@@ -203,8 +202,8 @@ class Bench:
         )
 
     def _path_to(self, target: Row, deg_s: float) -> list[Row]:
-        home = self.row(dict.fromkeys(SERVOS, 0.0))
-        start = np.where(self.status.counts, self.status.counts, np.where(target, home, 0))
+        now, home = self.status.counts, self.row(dict.fromkeys(SERVOS, 0.0))
+        start = np.where(now, now, np.where(target, home, 0))
         travel = np.subtract(target, start)
         us_per_deg = self.robot.servo.each("us_per_deg")
         degrees = (abs(travel) * self.counts.count_us / us_per_deg).max()
@@ -247,7 +246,7 @@ def imu_troubles(statuses: Sequence[Status]) -> dict[str, str]:
     """What is wrong with each IMU that is not working, over ten ticks or more."""
     troubles = {}
     for body, name in enumerate(BODIES):
-        readings = [status.imus[body] for status in statuses if status.imus[body]]
+        readings = list(filter(None, (it.imus[body] for it in statuses)))
         if len(readings) <= len(statuses) / 2:
             troubles[name] = "drops out" if readings else "gives no data"
         elif len(set(readings)) == 1:

@@ -1,11 +1,11 @@
 """Have the user steer a servo to a mark, and calibrate a joint that way, with no IMUs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from bringup.bench import Bench
-from bringup.operator import Hands
+from bringup.operator import Hands, Measure
 from bringup.station import Station
 from config.calibration import Calibration, JointCalibration
 from config.errors import HardwareError, InputError
@@ -73,9 +73,7 @@ def _has_room(bench: Bench, name: str, mark: float) -> bool:
     return True
 
 
-def steer(
-    station: Station, name: str, instruction: str, way: int, short_deg: Callable[[Hands], float]
-) -> float:
+def steer(station: Station, name: str, instruction: str, way: int, short_deg: Measure) -> float:
     """The pulse that stands for where the user steers a servo. Right moves its count by `way`."""
     bench, index = station.bench, SERVOS.index(name)
     rated, count_us = bench.robot.servo.of(name), bench.counts.count_us

@@ -67,6 +67,9 @@ class JointFigures:
     step_deg_s: Array
 
 
+Figures = dict[str, JointFigures]  # by joint
+
+
 def exercise(bench: Bench, starting: Callable[[str], None]) -> dict[str, Trace]:
     bench.move(dict.fromkeys(SERVOS, 0.0))
     traces = {}
@@ -126,7 +129,8 @@ def explain(traces: dict[str, Trace]) -> Plugging:
         drives = {live[c]: JOINTS[j] for c, j in zip(channels, joints, strict=True)}
         return Plugging(drives, slots, float(misfit))
 
-    return min(map(assuming, itertools.permutations(range(len(BODIES)))), key=lambda p: p.misfit)
+    orders = itertools.permutations(range(len(BODIES)))
+    return min(map(assuming, orders), key=lambda plugging: plugging.misfit)
 
 
 def joint_figures(robot: Robot, trace: Trace, joint: str, plugging: Plugging) -> JointFigures:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bringup.exercise import JointFigures, Plugging
-from bringup.joint_fit import JointFit
-from config.calibration import JointCalibration
+from bringup.exercise import Figures, Plugging
+from bringup.joint_fit import JointFit, Lines
 from config.errors import HardwareError
 from config.robot import BODIES, JOINTS, SERVOS, Robot
 
@@ -65,9 +64,7 @@ def weight_findings(robot: Robot, mass_kg: float) -> list[Finding]:
     return [Finding("weight", (), problem, fix)]
 
 
-def reach_findings(
-    robot: Robot, lines: Mapping[str, JointCalibration], doubt: float = 0.0
-) -> list[Finding]:
+def reach_findings(robot: Robot, lines: Lines, doubt: float = 0.0) -> list[Finding]:
     """Joints whose servos run out of travel far too soon. `doubt` is a share of that travel."""
     findings = []
     for name, line in lines.items():
@@ -144,14 +141,13 @@ def wiring_findings(robot: Robot, plugging: Plugging) -> list[Finding]:
 
 
 def joint_findings(
-    robot: Robot, joints: dict[str, JointFigures], rough: bool, sagging: bool = False
+    robot: Robot, joints: Figures, rough: bool, sagging: bool = False
 ) -> Iterator[Finding]:
     """`rough` is for figures from uncalibrated IMUs, and `sagging` for those with sag in them."""
     offset_limit = ROUGH_OFFSET_DEG if rough else OFFSET_DEG
     gain_limit = ROUGH_GAIN_ERROR if rough or sagging else GAIN_ERROR
     slack_limit = ROUGH_SLACK_DEG if rough or sagging else SLACK_DEG
-    wrong_clock = _clock_finding(robot, joints)
-    if wrong_clock:
+    if wrong_clock := _clock_finding(robot, joints):
         yield wrong_clock
     for name, joint in joints.items():
         if joint.gain < 0:
@@ -171,12 +167,14 @@ def joint_findings(
             yield Finding("servo-weak", (name,), problem, "charge the battery, or free the joint")
 
 
-def _clock_finding(robot: Robot, joints: dict[str, JointFigures]) -> Finding | None:
+def _clock_finding(robot: Robot, joints: Figures) -> Finding | None:
     """A wrong clock stretches every pulse alike, which puts every joint off centre alike."""
-    centres_deg = [servo.centre_us / servo.us_per_deg for servo in map(robot.servo.of, joints)]
-    stretches = np.divide([j.offset_deg * np.sign(j.gain) for j in joints.values()], centres_deg)
-    excess = sum(abs(joint.gain) - 1 for joint in joints.values()) / len(JOINTS)
-    alike = len(joints) == len(JOINTS) and (stretches * np.sign(excess) > 0).all()
+    servos, figures = map(robot.servo.of, joints), joints.values()
+    centres_deg = [servo.centre_us / servo.us_per_deg for servo in servos]
+    offsets_deg = [joint.offset_deg * np.sign(joint.gain) for joint in figures]
+    stretches = np.divide(offsets_deg, centres_deg)
+    excess = sum(abs(joint.gain) - 1 for joint in figures) / len(JOINTS)
+    alike = len(joints) == len(JOINTS) and all(stretches * np.sign(excess) > 0)
     if not alike or min(abs(stretches.mean()), abs(excess)) < GAIN_ERROR:
         return None
     way = "long" if excess > 0 else "short"

@@ -9,7 +9,7 @@ One that must squeeze more lightly holds only poles of the offcut's size.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +46,9 @@ class Search:
     lasted: int = 0
     cut_out: int | None = None
     stride: int = 1
+
+    def count_at(self, past_touching: int) -> int:
+        return self.touching_count + self.way * past_touching
 
     @property
     def is_over(self) -> bool:
@@ -84,11 +87,11 @@ def calibrate_jaws(station: Station, names: Sequence[str]) -> None:
     except BaseException:
         operator.tell("The jaws are still squeezing, and will get hot; run pcrobot servo release.")
         raise
-    _squeeze(bench, {search.name: search.safe_counts for search in searches}, searches)
-    slack = [search for search in searches if not _is_held(station, search.name)]
-    firm = [search for search in searches if search not in slack]
+    _squeeze(bench, searches, lambda search: search.safe_counts)
+    firm = [search for search in searches if _is_held(station, search.name)]
+    slack = [search for search in searches if search not in firm]
     operator.do("Take hold of the offcuts: the jaws will open.")
-    _squeeze(bench, {s.name: _open_counts(bench, s.name) for s in searches}, searches)
+    _squeeze(bench, searches, lambda search: _open_counts(bench, search.name))
     if operator.hands:
         for name in names:
             operator.hands.world.put_piece_in(name, present=False)
@@ -165,11 +168,10 @@ def _find_touch(station: Station, name: str) -> Search:
     search = Search(name, way, touching_count, stall_deg / count_deg, trial)
     low, high = bench.ranges[SERVOS.index(name)]
     extremes = trial + _counts_to_thinnest(bench, name), _open_counts(bench, name)
-    ends = [touching_count + way * counts for counts in extremes]
-    if not all(low <= count <= high for count in ends):
+    if not all(low <= search.count_at(counts) <= high for counts in extremes):
         fix = "refit its horn half open after pcrobot servo center"
         raise Refusal([Finding("horn-offset", (name,), f"{name} would run out of travel", fix)])
-    _squeeze(bench, {name: round(LIGHT_DEG / count_deg)}, [search])
+    _squeeze(bench, [search], lambda search: _light_counts(bench, search.name))
     return search
 
 
@@ -195,7 +197,7 @@ def _squeeze_allowed_deg(bench: Bench, name: str) -> tuple[float, float]:
 def _try_squeezes(station: Station, searches: Sequence[Search]) -> None:
     bench, operator = station.bench, station.operator
     operator.do(f"Keep your fingers out: the jaws will squeeze for {TRIAL_S} s.")
-    _squeeze(bench, {search.name: search.trial for search in searches}, searches)
+    _squeeze(bench, searches, lambda search: search.trial)
     # A trial that is slack from the start is too light to tell by, unless it is the hardest.
     too_light = [s for s in searches if s.cut_out is not None and not _is_held(station, s.name)]
     for second in range(TRIAL_S):
@@ -203,8 +205,7 @@ def _try_squeezes(station: Station, searches: Sequence[Search]) -> None:
         operator.show_progress("Squeezing", (second + 1) / TRIAL_S)
     for search in searches:
         search.note(search in too_light or _is_held(station, search.name))
-    light = {search.name: round(LIGHT_DEG / _count_deg(bench, search.name)) for search in searches}
-    _squeeze(bench, light, searches)
+    _squeeze(bench, searches, lambda search: _light_counts(bench, search.name))
 
 
 def _is_held(station: Station, name: str) -> bool:
@@ -214,17 +215,21 @@ def _is_held(station: Station, name: str) -> bool:
     )
 
 
-def _squeeze(bench: Bench, counts: dict[str, int], searches: Sequence[Search]) -> None:
+def _squeeze(bench: Bench, searches: Sequence[Search], counts: Callable[[Search], int]) -> None:
     """Send each jaw this many counts past touching."""
     row = list(bench.status.counts)
     for search in searches:
-        row[SERVOS.index(search.name)] = search.touching_count + search.way * counts[search.name]
+        row[SERVOS.index(search.name)] = search.count_at(counts(search))
     bench.glide(tuple(row))
     bench.watch(SETTLE_S)
 
 
 def _count_deg(bench: Bench, name: str) -> float:
     return bench.counts.count_us / bench.robot.servo.of(name).us_per_deg
+
+
+def _light_counts(bench: Bench, name: str) -> int:
+    return round(LIGHT_DEG / _count_deg(bench, name))
 
 
 def _counts_to_thinnest(bench: Bench, name: str) -> int:
@@ -244,17 +249,15 @@ def _ample_counts(bench: Bench, name: str, turn: float) -> int:
 
 
 def _calibration(bench: Bench, search: Search) -> JawCalibration:
-    def pulse_us(counts: int) -> float:
-        return (search.touching_count + search.way * counts) * bench.counts.count_us
-
     gripper, counts = bench.robot.gripper, search.safe_counts
     share = min(1.0, (counts + 0.5) / search.stall_counts)
     if search.cut_out is not None:
         share = min(share, LIKELY_CUT_OUT_SHARE * counts / (search.cut_out - 0.5))
     further = _counts_to_thinnest(bench, search.name) if share == 1 else 0
+    opened = search.count_at(_open_counts(bench, search.name))
     return JawCalibration(
-        open_us=pulse_us(_open_counts(bench, search.name)),
-        closed_us=pulse_us(counts + further),
+        open_us=opened * bench.counts.count_us,
+        closed_us=search.count_at(counts + further) * bench.counts.count_us,
         pole_mm=gripper.thinnest_mm if share == 1 else gripper.like_diameter_mm(gripper.offcut),
         squeeze_deg=counts * _count_deg(bench, search.name),
         squeeze_share=share,

@@ -45,6 +45,8 @@ LEAST_DOUBT = {
     "speed": 0.009,
 }
 
+Lines = dict[str, JointCalibration]  # by joint
+
 
 @dataclass(frozen=True, eq=False)
 class JointFit:
@@ -59,7 +61,7 @@ class JointFit:
 
     @property
     def scatter_deg(self) -> float:
-        return float(np.sqrt(np.mean((self.fitted_deg - self.measured_deg) ** 2)))
+        return math.sqrt(np.mean((self.fitted_deg - self.measured_deg) ** 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,7 @@ def fit_joints(robot: Robot, motions: Sequence[Motion]) -> dict[str, JointFit]:
     }
 
 
-def fit_lines(robot: Robot, motions: Sequence[Motion]) -> dict[str, JointCalibration]:
+def fit_lines(robot: Robot, motions: Sequence[Motion]) -> Lines:
     """Quickly, and straight: good to a degree or two."""
     lines = {}
     for name, balance in zip(JOINTS, _balances(robot, motions), strict=True):
@@ -253,8 +255,8 @@ def _line(balance: TorqueBalance, curve: Array, limit_deg: float) -> JointCalibr
     us_per_deg, centre_us = np.polyfit(angles, pulses_us, 1).tolist()
     departures = (pulses_us - centre_us) / us_per_deg - angles
     side = math.ceil(limit_deg / CURVE_STEP_DEG)
-    knots, order = CURVE_STEP_DEG * np.arange(-side, side + 1), np.argsort(angles)
-    curve_deg = np.interp(knots, angles[order], departures[order]).clip(-9, 9).round(3)
-    return JointCalibration(
-        centre_us=centre_us, us_per_deg=us_per_deg, curve_deg=curve_deg.tolist()
-    )
+    knots = CURVE_STEP_DEG * np.arange(-side, side + 1)
+    order = np.argsort(angles)
+    bends = np.interp(knots, angles[order], departures[order])
+    curve_deg = bends.clip(-9, 9).round(3).tolist()
+    return JointCalibration(centre_us=centre_us, us_per_deg=us_per_deg, curve_deg=curve_deg)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bringup.bench import Bench
 from bringup.chips import require_imus
-from bringup.exercise import JointFigures, Runaway, exercise, explain, joint_figures
+from bringup.exercise import Figures, Runaway, exercise, explain, joint_figures
 from bringup.findings import (
     CALIBRATE,
     Finding,
@@ -20,7 +20,7 @@ from bringup.findings import (
 )
 from bringup.hanging import measure_headings
 from bringup.jaws import watch_jaw
-from bringup.joint_fit import JointFit, fit_joints, fit_lines
+from bringup.joint_fit import JointFit, Lines, fit_joints, fit_lines
 from bringup.reconstruction import reconstruct
 from bringup.station import Station
 from bringup.swings import Recording, record_swings
@@ -36,7 +36,7 @@ HALF_OPEN_WITHIN_DEG = 6.0
 FIGURES = ("gain", "offset_deg", "backlash_deg", "lag_s", "top_speed_deg_s")
 
 
-def check_wiring(station: Station) -> tuple[dict[str, JointFigures], list[Finding]]:
+def check_wiring(station: Station) -> tuple[Figures, list[Finding]]:
     """Each joint's rough figures, and the wiring mistakes."""
     bench, operator = station.bench, station.operator
     require_imus(bench)
@@ -55,11 +55,10 @@ def check_wiring(station: Station) -> tuple[dict[str, JointFigures], list[Findin
         fix = "replace it if it is a continuous-rotation servo, or else correct its travel_deg"
         return {}, [Finding("servo-runaway", (name,), problem, fix)]
     plugging = explain(traces)
-    joints = {
-        joint: joint_figures(bench.robot, traces[name], joint, plugging)
-        for name, joint in sorted(plugging.drives.items(), key=lambda pair: pair[1])
-        if name in JOINTS
-    }
+    joints = {}
+    for name, joint in sorted(plugging.drives.items(), key=lambda pair: pair[1]):
+        if name in JOINTS:
+            joints[joint] = joint_figures(bench.robot, traces[name], joint, plugging)
     return joints, wiring_findings(bench.robot, plugging)
 
 
@@ -70,7 +69,8 @@ def measure_joints(station: Station) -> tuple[dict[str, JointFit], dict[str, Imu
         raise HardwareError(
             "The IMUs are not calibrated; run pcrobot calibrate imu, or add --by-hand."
         )
-    before, robot = bench.calibration, bench.robot.weighing(bench.calibration.mass_kg)
+    before = bench.calibration
+    robot = bench.robot.weighing(before.mass_kg)
     station.set_aside(SERVOS)
     figures, mistakes = check_wiring(station)
     if mistakes:
@@ -107,13 +107,13 @@ def save_joints(
     station.save(Calibration(joints=lines, dynamics=dynamics, imus=imus))
 
 
-def without_sag(station: Station, figures: dict[str, JointFigures]) -> dict[str, JointFigures]:
+def without_sag(station: Station, figures: Figures) -> Figures:
     """These rough figures, with the gain, offset and play that swinging from g1 shows.
 
     One joint bent against gravity cannot tell a soft servo from one that turns too little.
     """
-    bench = station.bench
-    before, robot = bench.calibration, bench.robot.weighing(bench.calibration.mass_kg)
+    bench, before = station.bench, station.bench.calibration
+    robot = bench.robot.weighing(before.mass_kg)
     lines = _rough_lines(bench, figures)
     if reach_findings(robot, lines, ROUGH_REACH_ERROR):
         return figures
@@ -140,9 +140,7 @@ def _clamp(station: Station, gripper: str) -> None:
     )
 
 
-def _swing(
-    station: Station, robot: Robot, holder: int, lines: dict[str, JointCalibration]
-) -> Recording:
+def _swing(station: Station, robot: Robot, holder: int, lines: Lines) -> Recording:
     bench = station.bench
     bench.use(bench.calibration.updated(Calibration(joints=lines)))
 
@@ -158,7 +156,7 @@ def _present_line(bench: Bench, name: str) -> JointCalibration:
     return bench.calibration.joints.get(name, as_rated)
 
 
-def _rough_lines(bench: Bench, figures: dict[str, JointFigures]) -> dict[str, JointCalibration]:
+def _rough_lines(bench: Bench, figures: Figures) -> Lines:
     """Each joint's present line, corrected by what exercising it showed."""
     lines = {}
     for name, joint in figures.items():
@@ -178,7 +176,7 @@ def _with_gyro_axes(imu: ImuCalibration, response: Array) -> ImuCalibration:
 
 @dataclass(frozen=True)
 class ServoReport:
-    joints: dict[str, JointFigures]
+    joints: Figures
     findings: list[Finding]
     rough: bool  # measured with uncalibrated IMUs
     jaws_checked: bool

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 Hands: TypeAlias = "SimulatedOperator"  # what a simulated user does in place of reading
 Act = Callable[[Hands], None]
+Measure = Callable[[Hands], float]
+Wish = Callable[[Hands], int]  # by how many counts they would nudge a servo
+Nudge = Callable[[int], None]
 MOST_NUDGES = 200
 
 
@@ -40,16 +43,14 @@ class Operator:
         self.tell(f"{question} The simulated user says {'yes' if answer else 'no'}.")
         return answer
 
-    def reads(self, question: str, measure: Callable[[Hands], float], unit: str) -> float:
+    def reads(self, question: str, measure: Measure, unit: str) -> float:
         """A reading from a scale, in kg or N."""
         assert self.hands
         amount = measure(self.hands)
         self.tell(f"{question} The simulated user reads {amount:.4g} {unit}.")
         return amount
 
-    def steers(
-        self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
-    ) -> None:
+    def steers(self, instruction: str, nudge: Nudge, wish: Wish) -> None:
         """Have a servo nudged, by counts, until it is where the instruction says."""
         assert self.hands
         self.tell(f"{instruction} The simulated user does.")

@@ -4,7 +4,7 @@ Each step saves what it measured, and is passed over once that is in the calibra
 calibration itself is all that resuming needs.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -13,11 +13,12 @@ from bringup.camera import calibrate_camera
 from bringup.chips import calibrate_clock, calibrate_imus
 from bringup.findings import Finding, Refusal, findings_of, weight_findings
 from bringup.jaws import calibrate_jaws
-from bringup.joint_fit import JointFit
+from bringup.joint_fit import JointFit, Lines
 from bringup.joints import check_wiring, measure_joints, save_joints
 from bringup.station import Station
-from config.calibration import Calibration, JointCalibration, JointDynamics
+from config.calibration import Calibration, JointDynamics
 from config.errors import HardwareError, InputError
+from config.origins import jaw_misfit
 from config.robot import BODIES, GRIPPERS, JOINTS, Robot
 from controller.links.messages import Order
 
@@ -33,6 +34,7 @@ class SetupReport:
     notes: list[str] = field(default_factory=list)
     steps: dict[str, str] = field(default_factory=dict)  # measured, kept, skipped or failed
     fits: dict[str, JointFit] = field(default_factory=dict)  # if the joints were swung this time
+    saved_to: str = ""
 
     @property
     def ok(self) -> bool:
@@ -54,6 +56,7 @@ class SetupReport:
             "camera": self.calibration.camera and self.calibration.camera.model_dump(),
             "steps": self.steps,
             "notes": self.notes,
+            "saved_to": self.saved_to,
         }
 
 
@@ -66,17 +69,21 @@ class Step:
     by_hand_s: float  # allowed for a person's part in it, which a simulated user does at once
 
 
-def run_setup(
-    station: Station, starting: Callable[[int, Step], None] = lambda number, step: None
-) -> SetupReport:
+def run_setup(station: Station, again: bool = False, offcut_is_named: bool = False) -> SetupReport:
     """Stops at the first step that finds something wrong. The bench must be off the pole."""
-    bench = station.bench
-    report, began_s = SetupReport(bench.calibration), bench.now()
+    bench, robot = station.bench, station.bench.robot
+    if again:
+        station.forget(*MEASURED)
+    if offcut_is_named and jaw_misfit(robot, robot.gripper.offcut, bench.calibration):
+        station.forget("jaws")
+    report = SetupReport(bench.calibration, saved_to=str(station.store.path))
+    began_s = bench.now()
     for number, step in enumerate(STEPS, 1):
         if step.is_done(bench.calibration):
             report.steps[step.name] = "kept"
             continue
-        starting(number, step)
+        bar = ("#" * (number - 1)).ljust(len(STEPS), "-")
+        station.operator.tell(f"\n[{bar}] Step {number} of {len(STEPS)}: {step.title}")
         if station.operator.hands:
             report.duration_s += step.by_hand_s
         try:
@@ -123,7 +130,7 @@ def calibrate_servos(station: Station, names: Sequence[str], by_hand: bool) -> C
     )
 
 
-def _travel_notes(robot: Robot, lines: Mapping[str, JointCalibration]) -> list[str]:
+def _travel_notes(robot: Robot, lines: Lines) -> list[str]:
     notes = []
     for name, line in lines.items():
         reach = robot.servo.of(name).reach_deg(line)

@@ -30,7 +30,7 @@ class Station:
         calibration, names = self.bench.calibration, set(names)
         joints = {name: line for name, line in calibration.joints.items() if name not in names}
         jaws = {name: line for name, line in calibration.jaws.items() if name not in names}
-        self.bench.use(calibration.model_copy(update={"joints": joints, "jaws": jaws}))
+        self.bench.use(calibration.replaced(joints=joints, jaws=jaws))
 
     def warn_of_jump(self, names: Iterable[str]) -> None:
         """A hobby servo cannot say where it is, so its first pulse moves it at full speed."""

@@ -59,8 +59,7 @@ def record_swings(
         pieces.append(_play(bench, rows))
         advanced(number / len(moves))
     bench.rest()
-    times, pulses, accel, gyro, seen = map(np.concatenate, zip(*pieces, strict=True))
-    return Recording(holder, times, pulses, accel, gyro, seen)
+    return Recording(holder, *map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def choreograph(robot: Robot, holder: int, ranges_deg: Array) -> list[Array]:
@@ -76,31 +75,37 @@ def choreograph(robot: Robot, holder: int, ranges_deg: Array) -> list[Array]:
 def _tour(robot: Robot, holder: int, ranges_deg: Array, random: np.random.Generator) -> list[Array]:
     """Sweeps from straight and back to it, each to the pose least like those before it."""
     low, high = ranges_deg
-    shares = (1 + np.sin(random.uniform(-np.pi / 2, np.pi / 2, (CANDIDATES, len(JOINTS))))) / 2
+    phases = random.uniform(-np.pi / 2, np.pi / 2, (CANDIDATES, len(JOINTS)))
+    shares = (1 + np.sin(phases)) / 2
     poses = low + shares * (high - low)  # most often near the ends
-    loads = hanging_torques(robot, holder, np.radians(poses)) / _stall_torques(robot)
+    loads = _stall_shares(robot, holder, poses)
     usable = (abs(loads).max(axis=1) < HOLDING_SHARE) & _below_vice(robot, holder, poses)
     poses, loads = poses[usable], loads[usable]
     traits = np.hstack([poses / (high - low), loads / (2 * HOLDING_SHARE)])
-    visited, here, sweeps = np.zeros((1, traits.shape[1])), np.zeros(len(JOINTS)), []
+    visited = np.zeros((1, traits.shape[1]))
+    here = straight = np.zeros(len(JOINTS))
+    sweeps = []
     for number in range(SWEEPS):
-        novelty = abs(traits[:, None] - visited).min(axis=1).sum(axis=1)
-        novelty += np.linalg.norm(traits[:, None] - visited, axis=2).min(axis=1)
+        differences = abs(traits[:, None] - visited)
+        novelty = differences.min(axis=1).sum(axis=1)
+        novelty += np.linalg.norm(differences, axis=2).min(axis=1)
         for choice in np.argsort(-novelty):
             pose = poses[choice]
             far = abs(pose - here).min() > LEAST_MOVE_DEG * (high - low).min() / 240
-            ends = (here, np.zeros_like(here)) if number == SWEEPS - 1 else (here,)
+            ends = (here, straight) if number == SWEEPS - 1 else (here,)
             if far and all(_is_clear(robot, holder, end, pose) for end in ends):
                 break
         else:
             raise HardwareError("This robot's joints have too little room to move; use --by-hand.")
         sweeps.append(_sweep(robot, holder, here, pose, SWEEP_DEG_S[number % len(SWEEP_DEG_S)]))
         here, visited = pose, np.vstack([visited, traits[choice]])
-    return [*sweeps, _sweep(robot, holder, here, np.zeros_like(here), SWEEP_DEG_S[0])]
+    return [*sweeps, _sweep(robot, holder, here, straight, SWEEP_DEG_S[0])]
 
 
-def _stall_torques(robot: Robot) -> Array:
-    return np.array(robot.servo.each("stall_torque_nm", JOINTS))
+def _stall_shares(robot: Robot, holder: int, *motion_deg: Array) -> Array:
+    """Each joint's load, for angles and any of their derivatives."""
+    torques = hanging_torques(robot, holder, *np.radians(motion_deg))
+    return torques / robot.servo.each("stall_torque_nm", JOINTS)
 
 
 def _below_vice(robot: Robot, holder: int, poses_deg: Array) -> np.ndarray:
@@ -109,9 +114,8 @@ def _below_vice(robot: Robot, holder: int, poses_deg: Array) -> np.ndarray:
 
 def _is_clear(robot: Robot, holder: int, start: Array, end: Array) -> bool:
     path = np.linspace(start, end, 16)
-    loads = hanging_torques(robot, holder, np.radians(path)) / _stall_torques(robot)
     return bool(
-        abs(loads).max() < HOLDING_SHARE
+        abs(_stall_shares(robot, holder, path)).max() < HOLDING_SHARE
         and _below_vice(robot, holder, path).all()
         and not any(collisions(robot, np.radians(path * ROOM)))
     )
@@ -127,8 +131,8 @@ def _sweep(robot: Robot, holder: int, start: Array, end: Array, deg_s: float) ->
         angles = start + travel * (1 - np.cos(phase)) / 2
         speeds = travel * np.sin(phase) * rate / 2
         accelerations = travel * np.cos(phase) * rate**2 / 2
-        torques = hanging_torques(robot, holder, *np.radians([angles, speeds, accelerations]))
-        if abs(torques / _stall_torques(robot)).max() < SWEEPING_SHARE:
+        loads = _stall_shares(robot, holder, angles, speeds, accelerations)
+        if abs(loads).max() < SWEEPING_SHARE:
             return angles[1:]
         seconds *= 1.15
 
@@ -149,7 +153,8 @@ def _kicks(robot: Robot, holder: int, joint: int, ranges_deg: Array) -> Array:
     still, unit = np.zeros(len(JOINTS)), np.eye(len(JOINTS))[joint]
     resting = hanging_torques(robot, holder, still)
     inertia = (hanging_torques(robot, holder, still, still, unit) - resting)[joint]
-    covered = math.degrees(_stall_torques(robot)[joint] / inertia * KICK_S**2 / 2)
+    stall_nm = robot.servo.of(JOINTS[joint]).stall_torque_nm
+    covered = math.degrees(stall_nm / inertia * KICK_S**2 / 2)
     size = min(np.clip(covered, *KICK_DEG), abs(ranges_deg[:, joint]).min() / 2)
     return np.outer(np.repeat([size, 0, -size, 0], KICK_TICKS), unit)
 

@@ -92,7 +92,7 @@ class TorqueBalance:
     def errors(self, servo: ServoFigures, curve: Array) -> Array:
         """What the amplifier sees at each step, less its dead band."""
         errors = self.goals(curve, servo.lag_s) - self.angles - self._windups(servo)
-        return errors - np.clip(errors, -self.half_deadband, self.half_deadband)
+        return errors - errors.clip(-self.half_deadband, self.half_deadband)
 
     def misfits_deg(self, servo: ServoFigures, curve: Array) -> Array:
         """The drive, less what the motion needed, at each tick."""
@@ -111,10 +111,12 @@ class TorqueBalance:
         goals, loads = self.goals(curve, servo.lag_s).tolist(), self.torques.tolist()
         for goal, load in zip(goals, loads, strict=True):
             error = goal - horn
-            drive = math.copysign(min(max(abs(error) - self.half_deadband, 0), servo.band), error)
+            felt = max(abs(error) - self.half_deadband, 0)
+            drive = math.copysign(min(felt, servo.band), error)
             push = inertia * speed + drive - servo.give * load
             friction = servo.give * (servo.friction + servo.load_friction * abs(load))
-            speed = math.copysign(max(abs(push) - friction, 0), push) / (inertia + servo.drag_s)
+            net = math.copysign(max(abs(push) - friction, 0), push)
+            speed = net / (inertia + servo.drag_s)
             horns.append(horn + speed * STEP_S / 2)
             horn += speed * STEP_S
         return np.array(horns) - windups

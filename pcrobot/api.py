@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from bringup.setup import run_setup
 from config.origins import with_real_grip
 from config.robot import Robot
-from pcrobot.bench import pole, setting_up
+from pcrobot.bench import pole
 from pcrobot.bench.context import BenchContext, program_context
 from pcrobot.bench.rehearsal import rehearsed
 from pcrobot.checking import check_climb, with_any_jaws
@@ -15,15 +16,7 @@ from pcrobot.flying import settings_on_pole
 from planning.problem import Pace, Problem
 from reports.plans import summary
 from runtime.api import arguments
-from runtime.api.arguments import (
-    File,
-    checking_keywords,
-    files_among,
-    flag,
-    one_of,
-    optional_path,
-    whole_number,
-)
+from runtime.api.arguments import File, checking_keywords, flag, one_of, optional_path
 from runtime.api.building import Keys, RobotLike, ScenarioLike, as_climb, as_robot
 from runtime.api.climbing import Climb, OnEvent, as_build, climbing, flight_from, hardware_from
 from runtime.flight import Flight
@@ -71,7 +64,7 @@ def check(
         sim=sim,
         pace=Pace(one_of("pace", pace, tuple(Pace))),
         and_back=flag("and_back", and_back),
-        seed=whole_number("seed", seed),
+        seed=arguments.whole_number("seed", seed),
         world=optional_path("world", world),
         build=as_build(build, sim),
     )
@@ -85,9 +78,11 @@ def envelope(
     """The tallest box that can be crossed at each width, in both postures."""
     from reports.plans.envelope import study
 
-    if not 1 <= whole_number("step_mm", step_mm) <= 500:
+    step = arguments.whole_number("step_mm", step_mm)
+    if not 1 <= step <= 500:
         raise arguments.wrong("step_mm", step_mm, "use 1 to 500")
-    return results.EnvelopeResult(study(as_robot(robot), int(step_mm), optional_path("plot", plot)))
+    found = study(as_robot(robot), step, optional_path("plot", plot))
+    return results.EnvelopeResult(found)
 
 
 @checking_keywords
@@ -111,8 +106,8 @@ def setup(
         built = built.with_offcut(section_of(str(pole_size), "pole_size"), "pole_size")
     with _at_the_bench(built, given) as context:
         context.take_to_bench()
-        report = setting_up.set_up(context, again, pole_size is not None)
-    return results.SetupResult(setting_up.as_json(context, report))
+        report = run_setup(context.station, again, pole_size is not None)
+    return results.SetupResult(report.as_json())
 
 
 @checking_keywords
@@ -190,14 +185,15 @@ def export(
     named = {"csv": csv, "video": video, "urdf": urdf, "mjcf": mjcf}
     outputs = {name: optional_path(name, file) for name, file in named.items()}
     source = optional_path("log", log)
-    check_files({"flight_log": source, **files_among(robot_file=robot), **outputs})
+    robot_file = arguments.files_among(robot_file=robot)
+    check_files({"flight_log": source, **robot_file, **outputs})
     model = None if robot is None else as_robot(robot)
     speed = arguments.number("speed", speed)
     return results.ExportResult(files.export(source, model, speed, **outputs))
 
 
 @contextmanager
-def _at_the_bench(robot: Robot, given: dict[str, Any]) -> Iterator[BenchContext]:
+def _at_the_bench(robot: Robot, given: Keys) -> Iterator[BenchContext]:
     _check_files(given)
     hardware = hardware_from(given)
     with (
@@ -218,7 +214,7 @@ def _opened(given: dict[str, Any]) -> Iterator[Climb]:
         yield under_way
 
 
-def _check_files(given: dict[str, Any], **others: Any) -> None:
+def _check_files(given: Keys, **others: Any) -> None:
     named = {name: given.get(name) for name in ("scenario", "log", "world")}
-    files = files_among(robot_file=given["robot"], build_file=given["build"], **named)
+    files = arguments.files_among(robot_file=given["robot"], build_file=given["build"], **named)
     check_files(files | others)

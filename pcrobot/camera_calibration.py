@@ -3,12 +3,12 @@
 import math
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from config.errors import HardwareError, InputError
-from pcrobot.options import Json
+from pcrobot.options import Json, takes
 from pcrobot.output import messages, show
 
 if TYPE_CHECKING:
@@ -21,19 +21,12 @@ LEAST_TILT_SPREAD = math.radians(10)
 
 
 def camera(
-    images: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="IMAGE...",
-            help="The robot's photographs of a chessboard, or one ROS or OpenCV calibration file.",
-        ),
-    ],
-    board: Annotated[
-        str, typer.Option("--board", metavar="9x6", help="Inner corners along each side of it.")
-    ] = "9x6",
-    save: Annotated[
-        bool, typer.Option("--save/--no-save", help="Keep the result for climbs.")
-    ] = True,
+    images: list[Path] = typer.Argument(
+        metavar="IMAGE...",
+        help="The robot's photographs of a chessboard, or one ROS or OpenCV calibration file.",
+    ),
+    board: str = takes("9x6", "Inner corners along each side of it.", default="9x6"),
+    save: bool = typer.Option(True, "--save/--no-save", help="Keep the result for climbs."),
     as_json: Json = False,
 ) -> None:
     """Measure the lens from about ten photographs of a chessboard, tilted differently in each.

@@ -17,10 +17,10 @@ from runtime.resuming import Earlier
 
 def with_any_jaws(robot: Robot) -> Robot:
     """For reading a pole that may not fit: that is an answer here, and not a mistake."""
-    gait = robot.gait.model_copy(update={"jaw_range_mm": THICKNESS_MM})
+    gait = robot.gait.replaced(jaw_range_mm=THICKNESS_MM)
     long_faces = 250.0, 250 * math.tan(robot.gripper.slope)
-    gripper = robot.gripper.model_copy(update={"face_mm": long_faces})
-    return robot.model_copy(update={"gait": gait, "gripper": gripper})
+    gripper = robot.gripper.replaced(face_mm=long_faces)
+    return robot.replaced(gait=gait, gripper=gripper)
 
 
 def check_climb(flight: Flight, tell: Callable[[str], None] = lambda news: None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from config.calibration import Calibration
 from config.errors import HardwareError
-from config.parts import BODIES, JOINTS, SERVOS
+from config.parts import BODIES, GRIPPERS, JOINTS, SERVOS
 from config.robot import Robot
 from config.scenario import Scenario
 from controller.links.counts import CountMap
@@ -73,10 +73,9 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         self._sees = arguments.flag("camera", camera)
         self._opened = ExitStack()
         self._measured: Calibration | None = None
-        self._scales = np.ones(len(SERVOS))
-        self._scales[: len(JOINTS)] = np.radians(self.robot.gait.joint_limit_deg)
-        self._scales[len(JOINTS) :] = 0.5
-        self._middles = np.where(np.arange(len(SERVOS)) < len(JOINTS), 0.0, 0.5)
+        limit = np.radians(self.robot.gait.joint_limit_deg)
+        self._scales = np.array([limit] * len(JOINTS) + [0.5] * len(GRIPPERS))
+        self._middles = np.array([0.0] * len(JOINTS) + [0.5] * len(GRIPPERS))
 
         self.action_space = spaces.Box(-1, 1, (len(SERVOS),), np.float32)
         senses: dict[str, spaces.Space[Any]] = {
@@ -126,8 +125,8 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             status = self._tick(self._counts.row([*mounted, 1.0, 1.0]))
         self._hardware.world.restart_clock()
         truth = self._hardware.world.truth()
-        start = self.scenario.start
-        self._way = 1 if self.scenario.goal.height_mm > (start.g1_mm + start.g2_mm) / 2 else -1
+        middle_mm = (self.scenario.start.g1_mm + self.scenario.start.g2_mm) / 2
+        self._way = 1 if self.scenario.goal.height_mm > middle_mm else -1
         self._middle_mm = (truth.g1_mm + truth.g2_mm) / 2
         assert status
         return self._observe(status), self._describe(truth, status)
@@ -142,9 +141,11 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         status = self._tick(self._counts.row(pose.tolist()))
         truth = self._hardware.world.truth()
         info = self._describe(truth, status)
-        before_mm, self._middle_mm = self._middle_mm, (truth.g1_mm + truth.g2_mm) / 2
-        reward = self._way * (self._middle_mm - before_mm) / 1e3 + ENDING_REWARDS[info["outcome"]]
-        return self._observe(status), reward, info["outcome"] is not None, False, info
+        middle_mm, outcome = (truth.g1_mm + truth.g2_mm) / 2, info["outcome"]
+        gained_m = self._way * (middle_mm - self._middle_mm) / 1e3
+        self._middle_mm = middle_mm
+        reward = gained_m + ENDING_REWARDS[outcome]
+        return self._observe(status), reward, outcome is not None, False, info
 
     def render(self) -> Any:
         """What the robot's camera sees."""
@@ -184,7 +185,8 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         return status
 
     def _scaled(self, pose: Sequence[float]) -> NDArray[np.float32]:
-        return ((pose - self._middles) / self._scales).clip(-1, 1).astype(np.float32)
+        action = (pose - self._middles) / self._scales
+        return action.clip(-1, 1).astype(np.float32)
 
     def _observe(self, status: Status) -> Observation:
         samples = self._imu_scale.samples(status.imus)
@@ -217,8 +219,8 @@ class PoleClimbEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             return "fell"
         if truth.collisions:
             return "collided"
-        goal_mm = self.scenario.goal.height_mm
-        is_past = min(self._way * (truth.g1_mm - goal_mm), self._way * (truth.g2_mm - goal_mm)) > 0
+        past_mm = np.array([truth.g1_mm, truth.g2_mm]) - self.scenario.goal.height_mm
+        is_past = all(self._way * past_mm > 0)
         return "reached" if is_past and all(truth.holding) else None
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,16 +19,27 @@ class LinkName(StrEnum):
     SERIAL = "serial"
 
 
+def switch(flag: str, text: str) -> Any:
+    """As a parameter's default: a flag that is off unless it is given."""
+    return typer.Option(False, flag, help=text)
+
+
+def takes(metavar: str, text: str, default: Any = None, **more: Any) -> Any:
+    """As a parameter's default: a flag of its name, which takes a value."""
+    return typer.Option(default, metavar=metavar, help=text, **more)
+
+
+def _file(flag: str, text: str) -> typer.models.OptionInfo:
+    return typer.Option(flag, metavar="FILE", help=text)
+
+
 Scenario = Annotated[
     str | None, typer.Argument(help="A scenario file, or a bundled name.", show_default=False)
 ]
 KnownMap = Annotated[
     bool, typer.Option("--known-map", help="Trust the scenario's obstacles; use no camera.")
 ]
-RobotFile = Annotated[
-    Path | None,
-    typer.Option("--robot", metavar="FILE", help="Settings that replace the default robot's."),
-]
+RobotFile = Annotated[Path | None, _file("--robot", "Settings that replace the default robot's.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Sim = Annotated[bool, typer.Option("--sim", help="Use simulated hardware.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed for all that the simulator varies.")]
@@ -63,21 +74,13 @@ Faults = Annotated[
     ),
 ]
 WorldFile = Annotated[
-    Path | None,
-    typer.Option("--world", metavar="FILE", help="With --sim, keep the simulated robot in FILE."),
+    Path | None, _file("--world", "With --sim, keep the simulated robot in FILE.")
 ]
-BuildFile = Annotated[
-    Path | None,
-    typer.Option("--build", metavar="FILE", help="With --sim, how the robot was really built."),
-]
+BuildFile = Annotated[Path | None, _file("--build", "With --sim, how the robot was really built.")]
 LogFile = Annotated[
-    Path | None,
-    typer.Option("--log", metavar="FILE", help="Put the flight log here, not in the state folder."),
+    Path | None, _file("--log", "Put the flight log here, not in the state folder.")
 ]
-ReportFile = Annotated[
-    Path | None,
-    typer.Option("--report", metavar="FILE", help="Write the flight as one HTML page."),
-]
+ReportFile = Annotated[Path | None, _file("--report", "Write the flight as one HTML page.")]
 Strategy = Annotated[
     str,
     typer.Option(

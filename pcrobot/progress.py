@@ -54,14 +54,16 @@ class Display:
 
     def progress(self) -> tuple[str, float]:
         """A line to show, and the share of the way that has been climbed."""
-        session, tick = self._newest or (None, None)
-        if not (session and tick and tick.report.state):
+        if self._newest is None:
             return "", 0.0
-        state, orders = tick.report.state, session.climber.orders
+        session, tick = self._newest
+        if (state := tick.report.state) is None:
+            return "", 0.0
+        orders, height = session.climber.orders, state.stance.lower
         self._from = start = self._from or state.stance
         goal = orders.home if session.climber.mission.homeward else orders.problem.goal
-        share = (state.stance.lower - start.lower) / ((goal - start.lower) or 1)
-        line = f"{state.time_s:7.2f} s  {tick.report.phase:<8} {state.stance.lower * 1e3:6.0f} mm"
+        share = (height - start.lower) / ((goal - start.lower) or 1)
+        line = f"{state.time_s:7.2f} s  {tick.report.phase:<8} {height * 1e3:6.0f} mm"
         return line, max(0, share)
 
 

@@ -5,7 +5,7 @@ import itertools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -18,7 +18,7 @@ from config.errors import InputError
 from config.robot import Robot, load_robot
 from config.scenario import Scenario
 from pcrobot.bench import pole, rehearsal
-from pcrobot.bench.context import BenchContext, BenchNote, at_the_bench, hands_of
+from pcrobot.bench.context import BenchNote, at_the_bench, hands_of
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import Operator
 from pcrobot.output import messages, print_json, results
@@ -32,7 +32,7 @@ from runtime.lock import Lock, robot_folder
 from runtime.resuming import Earlier
 from runtime.session import Session, open_session
 from service.loop.guide import Guide
-from service.loop.tasks import Settings
+from service.loop.tasks import Mount, Settings, Unmount
 from service.running import new_token, read_token, serve
 
 
@@ -128,24 +128,20 @@ def _settings(flags: SessionFlags, wishes: Wishes, folder: Path, set_up: bool) -
             pass  # so that one which cannot strike is refused now
     described = wishes.scenario is not None
 
-    def guided(session: Session, guide: Guide) -> AbstractContextManager[BenchContext]:
-        return at_the_bench(session, _AtThePage(session, guide), BenchNote(flags), guide)
-
-    def mount(session: Session, guide: Guide, fresh_pack: bool) -> None:
-        with guided(session, guide) as context:
-            source = wishes.scenario or "the robot file"
-            pole.mount(context, scenario, source, described, fresh_pack)
-
-    def unmount(session: Session, guide: Guide) -> None:
-        with guided(session, guide) as context:
-            pole.unmount(context)
+    def by_hand(session: Session, guide: Guide, task: Mount | Unmount) -> None:
+        operator = _AtThePage(session, guide)
+        with at_the_bench(session, operator, BenchNote(flags)) as context:
+            if isinstance(task, Mount):
+                source = wishes.scenario or "the robot file"
+                pole.mount(context, scenario, source, described, task.fresh_pack)
+            else:
+                pole.unmount(context)
 
     return Settings(
         folder=folder,
         simulated=flags.sim,
         open_session=opening,
-        mount=mount,
-        unmount=unmount,
+        by_hand=by_hand,
         pace=Pace(wishes.pace) if wishes.pace else None,
         known_map=wishes.known_map or None,
         time_scale=wishes.time_scale,

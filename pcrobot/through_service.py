@@ -25,12 +25,11 @@ def fly_if_served(flags: FlightFlags, context: typer.Context, request: Message) 
     sim, world = flags.sim, flags.world
     if any(was_typed(context, name) for name in OWN_FLAGS) or (world and not sim):
         return
-    views = {folder: ask_service(folder, {"do": "view"}) for folder in folders_meant(sim, world)}
-    served = [
-        (folder, view)
-        for folder, view in views.items()
-        if view and view["simulated"] == sim and not view["trouble"]
-    ]
+    served = []
+    for folder in folders_meant(sim, world):
+        view = ask_service(folder, {"do": "view"})
+        if view and view["simulated"] == sim and not view["trouble"]:
+            served.append((folder, view))
     if len(served) != 1:
         return
     ((folder, view),) = served

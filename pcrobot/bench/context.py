@@ -19,7 +19,6 @@ from config.robot import Robot, load_robot
 from config.saving import save_text, state_folder
 from config.scenario import Scenario
 from controller.links.messages import Order, Row, SpineMode
-from drivers.clock import Clock
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.bench.operator import Operator
 from pcrobot.output import Exit, messages
@@ -124,7 +123,7 @@ def open_context(
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.default_int_handler)
         try:
-            with at_the_bench(session, operator, BenchNote(flags), session.clock) as context:
+            with at_the_bench(session, operator, BenchNote(flags)) as context:
                 yield context
         except (KeyboardInterrupt, Interrupted) as stop:
             messages.print(f"\nStopped: {str(stop) or 'interrupted'}. The servos stay as they are.")
@@ -138,7 +137,7 @@ def program_context(session: Session, world: Path | None) -> Iterator[BenchConte
     operator = Operator(hands, yes=bool(hands), quiet=bool(hands))
     note = BenchNote(SessionFlags(sim=bool(hands), world=world))
     try:
-        with at_the_bench(session, operator, note, session.clock) as context:
+        with at_the_bench(session, operator, note) as context:
             yield context
     except Interrupted as stop:
         raise HardwareError(f"Stopped: {stop}. The servos stay as they are.") from None
@@ -153,10 +152,8 @@ def hands_of(session: Session) -> "Hands | None":
 
 
 @contextmanager
-def at_the_bench(
-    session: Session, operator: Operator, note: BenchNote, clock: Clock
-) -> Iterator[BenchContext]:
-    bench = Bench(session.robot, session.calibration, session.link, clock)
+def at_the_bench(session: Session, operator: Operator, note: BenchNote) -> Iterator[BenchContext]:
+    bench = Bench(session.robot, session.calibration, session.link, session.clock)
     context = BenchContext(session, bench, operator, note)
     try:
         yield context

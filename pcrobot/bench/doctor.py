@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from rich import box
-from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -24,6 +23,7 @@ from drivers.clock import Clock, RealClock
 from pcrobot.bench.context import open_flagged_session
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.options import LinkName
+from reports.tables import Description
 from runtime.doctor import chips, host
 from runtime.doctor.bundle import last_log, save_bundle
 from runtime.doctor.chips import Check, Verdict, judged
@@ -73,7 +73,7 @@ def _calibration(session: Session | None, simulated: bool) -> Calibration:
     return Calibration() if simulated else CalibrationStore.real().load()
 
 
-def describe_checks(checks: list[Check]) -> Iterator[RenderableType]:
+def describe_checks(checks: list[Check]) -> Description:
     table = Table("check", "", "expected", "found", box=box.SIMPLE_HEAD, show_edge=False)
     for check in checks:
         verdict = Text(check.verdict, COLOURS[check.verdict])

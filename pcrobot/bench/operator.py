@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from bringup import operator
 from bringup.bench import Interrupted
-from bringup.operator import Act, Hands
+from bringup.operator import Act, Hands, Measure, Nudge, Wish
 from config.errors import InputError
 from pcrobot.bench import keyboard
 from pcrobot.output import messages
@@ -79,7 +79,7 @@ class Operator(operator.Operator):
             if (typed := self._ask(f"{question} [y/n]").lower()) in ("y", "yes", "n", "no"):
                 return typed.startswith("y")
 
-    def reads(self, question: str, measure: Callable[[Hands], float], unit: str) -> float:
+    def reads(self, question: str, measure: Measure, unit: str) -> float:
         if self.hands:
             return super().reads(question, measure, unit)
         examples, units = SCALES[unit]
@@ -88,9 +88,7 @@ class Operator(operator.Operator):
             self.tell("Type the number and its unit.")
         return amount
 
-    def steers(
-        self, instruction: str, nudge: Callable[[int], None], wish: Callable[[Hands], int]
-    ) -> None:
+    def steers(self, instruction: str, nudge: Nudge, wish: Wish) -> None:
         if self.hands:
             super().steers(instruction, nudge, wish)
             return

@@ -36,11 +36,11 @@ SETTLE_S = 0.5
 def told_of_pole(robot: Robot, flags: PoleFlags, sim: bool) -> Robot:
     """The robot, as if its file said what these flags do."""
     if flags.length or flags.size or flags.material:
-        robot = robot.model_copy(update={"pole": describe_pole(robot, flags, sim)})
+        robot = robot.replaced(pole=describe_pole(robot, flags, sim))
     if flags.mounted_at:
         place = {"mounted_at_mm": millimetres(flags.mounted_at, "--mounted-at")}
         control = validate(type(robot.control), robot.control.model_dump() | place, "--mounted-at")
-        robot = robot.model_copy(update={"control": control})
+        robot = robot.replaced(control=control)
     return robot
 
 
@@ -72,12 +72,12 @@ def scenario_in_hand(
             messages.print(f"With no --pole-size, the pole is taken to be the offcut's {size}.")
     known = mounted.pole if mounted else robot.pole or PAPERS_POLE
     told = PoleFlags(size=size, material=material)
-    pole = describe_pole(robot.model_copy(update={"pole": known}), told, flags.sim)
+    pole = describe_pole(robot.replaced(pole=known), told, flags.sim)
     if mounted is None:
-        return bare_scenario(robot.model_copy(update={"pole": pole}))
+        return bare_scenario(robot.replaced(pole=pole))
     if flags.sim and pole != known:
         raise InputError(f"The simulated pole is {mounted.start_section} {known.material}.")
-    return mounted.model_copy(update={"pole": pole})
+    return mounted.replaced(pole=pole)
 
 
 def mount(
@@ -148,8 +148,8 @@ def as_json(scenario: Scenario, budget: Budget) -> dict[str, Any]:
 
 
 def _check_jaws(context: BenchContext, scenario: Scenario, warns: bool) -> None:
-    calibration = context.bench.calibration
-    misfit = jaw_misfit(context.bench.robot, scenario.start_section, calibration)
+    robot, calibration = context.bench.robot, context.bench.calibration
+    misfit = jaw_misfit(robot, scenario.start_section, calibration)
     if misfit and calibration.has_sized_jaws:
         raise HardwareError(f"Nothing has moved. {misfit}")
     if misfit and warns:
@@ -188,14 +188,16 @@ def _let_jaws_cool(context: BenchContext) -> None:
 
 def _check_arch(context: BenchContext, arch: Angles) -> None:
     """The user's hand is still on it, so this averages and does not wait for stillness."""
-    samples = context.bench.samples(context.bench.watch(SETTLE_S))
+    bench = context.bench
+    samples = bench.samples(bench.watch(SETTLE_S))
     if not samples.valid.any():
         raise HardwareError("Keep hold: an IMU gives no data. Run pcrobot unmount, then doctor.")
-    errors = wrapped(joint_angles(resting_headings(samples.accel.mean(0))) - np.array(arch))
-    allowed = farthest_off(RobotModel.of(context.bench.robot, context.bench.calibration))
-    if abs(errors[worst := abs(errors).argmax()]) > allowed:
+    angles = joint_angles(resting_headings(samples.accel.mean(0)))
+    errors = abs(wrapped(angles - np.array(arch)))
+    allowed = farthest_off(RobotModel.of(bench.robot, bench.calibration))
+    if errors[worst := errors.argmax()] > allowed:
         raise HardwareError(
-            f"Keep hold: {JOINTS[worst]} is {abs(math.degrees(errors[worst])):.0f} degrees from "
+            f"Keep hold: {JOINTS[worst]} is {math.degrees(errors[worst]):.0f} degrees from "
             "where it was sent. Run pcrobot unmount, then pcrobot servo test."
         )
 

@@ -91,7 +91,8 @@ def sweep(
     deg_s: float,
 ) -> None:
     bench = context.bench
-    usual = min(45.0, bench.limit_deg(name)) if name in JOINTS else bench.limit_deg(name)
+    limit = bench.limit_deg(name)
+    usual = min(45.0, limit) if name in JOINTS else limit
     ends = -usual if low is None else low, usual if high is None else high
     check_speed(bench, name, deg_s)
     for end in ends:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from config.errors import InputError
-from pcrobot.options import Json, RobotFile
+from pcrobot.options import Json, RobotFile, takes
 from pcrobot.output import show
 
 group = typer.Typer(name="analyze", no_args_is_help=True)
@@ -56,15 +56,14 @@ def analyze() -> None:
 @group.command()
 def wall(
     robot_file: RobotFile = None,
-    moves: Annotated[
-        list[WallMove] | None,
-        typer.Option("--move", case_sensitive=False, help="Only this move; may be repeated."),
-    ] = None,
-    angles: Annotated[
-        Triple | None, typer.Option(help="Study one pose instead: three joint angles in degrees.")
-    ] = None,
-    rates: Annotated[Triple | None, typer.Option(help="With --angles, in rad/s.")] = None,
-    accelerations: Annotated[Triple | None, typer.Option(help="With --angles, in rad/s².")] = None,
+    moves: list[WallMove] | None = typer.Option(
+        None, "--move", case_sensitive=False, help="Only this move; may be repeated."
+    ),
+    angles: Triple | None = typer.Option(
+        None, help="Study one pose instead: three joint angles in degrees."
+    ),
+    rates: Triple | None = typer.Option(None, help="With --angles, in rad/s."),
+    accelerations: Triple | None = typer.Option(None, help="With --angles, in rad/s²."),
     plot: Plot = None,
     as_json: Json = False,
     _example: Example = False,
@@ -104,10 +103,9 @@ def wall(
 @group.command()
 def rover(
     robot_file: RobotFile = None,
-    cases: Annotated[
-        list[RoverCase] | None,
-        typer.Option("--case", case_sensitive=False, help="Only this case; may be repeated."),
-    ] = None,
+    cases: list[RoverCase] | None = typer.Option(
+        None, "--case", case_sensitive=False, help="Only this case; may be repeated."
+    ),
     plot: Plot = None,
     as_json: Json = False,
     _example: Example = False,
@@ -130,16 +128,13 @@ def rover(
 
 @group.command()
 def caster(
-    right: Annotated[float, typer.Option(metavar="WR", help="The right wheel's speed in rad/s.")],
-    left: Annotated[float, typer.Option(metavar="WL", help="The left wheel's speed in rad/s.")],
+    right: float = typer.Option(metavar="WR", help="The right wheel's speed in rad/s."),
+    left: float = typer.Option(metavar="WL", help="The left wheel's speed in rad/s."),
     robot_file: RobotFile = None,
-    start: Annotated[
-        tuple[float, float],
-        typer.Option(metavar="FRONT REAR", help="The casters' angles beforehand, in degrees."),
-    ] = (0.0, 0.0),
-    limit: Annotated[
-        float | None, typer.Option(metavar="DEGREES", help="Replace the robot's swivel limit.")
-    ] = None,
+    start: tuple[float, float] = takes(
+        "FRONT REAR", "The casters' angles beforehand, in degrees.", default=(0.0, 0.0)
+    ),
+    limit: float | None = takes("DEGREES", "Replace the robot's swivel limit."),
     plot: Plot = None,
     as_json: Json = False,
     _example: Example = False,
@@ -167,10 +162,10 @@ def caster(
 @group.command()
 def pole(
     robot_file: RobotFile = None,
-    diameter_mm: Annotated[float, typer.Option(help="The pole's diameter.")] = 25.0,
-    stride_mm: Annotated[
-        float | None, typer.Option(help="One stride, instead of the robot's whole range.")
-    ] = None,
+    diameter_mm: float = typer.Option(25.0, help="The pole's diameter."),
+    stride_mm: float | None = typer.Option(
+        None, help="One stride, instead of the robot's whole range."
+    ),
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -6,6 +6,7 @@ from config.errors import HardwareError, InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags
 from pcrobot.camera_calibration import camera
+from pcrobot.options import switch, takes
 from pcrobot.output import show
 
 if TYPE_CHECKING:
@@ -26,10 +27,9 @@ def calibrate() -> None:
 @group.command()
 def clock(
     flags: SessionFlags,
-    measured_hz: Annotated[
-        float | None,
-        typer.Option(metavar="HZ", help="The servo pulses' rate (about 50), from your own meter."),
-    ] = None,
+    measured_hz: float | None = takes(
+        "HZ", "The servo pulses' rate (about 50), from your own meter."
+    ),
 ) -> None:
     """Measure the PCA9685's oscillator, from a spare channel wired back to a pin.
 
@@ -83,10 +83,8 @@ def imu(flags: SessionFlags) -> None:
 @group.command()
 def servos(
     flags: SessionFlags,
-    names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
-    by_hand: Annotated[
-        bool, typer.Option("--by-hand", help="Steer each joint to two marks; needs no IMUs.")
-    ] = False,
+    names: list[str] | None = typer.Argument(None, help="All six if left out."),
+    by_hand: bool = switch("--by-hand", "Steer each joint to two marks; needs no IMUs."),
     pole_size: options.OffcutSize = None,
 ) -> None:
     """Measure the joints with the IMUs, then the jaws against an offcut of a pole.
@@ -101,25 +99,21 @@ def servos(
     names = [servo_named(name) for name in names or SERVOS]
     with bench_context(flags, pole_size) as context:
         measured = calibrate_servos(context.station, names, by_hand)
-    lines = [
-        f"{name}  straight at {joint.centre_us:.0f} µs, {joint.us_per_deg:+.2f} µs a degree"
-        for name, joint in measured.joints.items()
-    ] + [
-        f"{name}  open at {jaw.open_us:.0f} µs, closed at {jaw.closed_us:.0f} µs"
-        for name, jaw in measured.jaws.items()
-    ]
+    lines = []
+    for name, joint in measured.joints.items():
+        slope = f"{joint.us_per_deg:+.2f} µs a degree"
+        lines.append(f"{name}  straight at {joint.centre_us:.0f} µs, {slope}")
+    for name, jaw in measured.jaws.items():
+        closed = f"closed at {jaw.closed_us:.0f} µs"
+        lines.append(f"{name}  open at {jaw.open_us:.0f} µs, {closed}")
     _report(flags, context, measured, lines)
 
 
 @group.command()
 def grip(
     flags: SessionFlags,
-    material: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The pole's, if mount was not told.")
-    ] = None,
-    pole_size: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="Likewise, as in 25mm or 27x17mm.")
-    ] = None,
+    material: str | None = takes("NAME", "The pole's, if mount was not told."),
+    pole_size: str | None = takes("SIZE", "Likewise, as in 25mm or 27x17mm."),
 ) -> None:
     """Measure the pull that slides each gripper on your pole. Mount the robot first.
 

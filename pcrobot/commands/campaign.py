@@ -2,12 +2,13 @@ import os
 import shlex
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
+from pcrobot.options import switch, takes
 from pcrobot.output import Exit, messages, show
 
 if TYPE_CHECKING:
@@ -18,47 +19,23 @@ MOST_RUNS = 10_000
 
 
 def campaign(
-    runs: Annotated[int, typer.Option(min=1, max=MOST_RUNS, help="How many climbs.")] = 100,
-    first: Annotated[
-        int, typer.Option(min=1, max=MOST_RUNS, metavar="RUN", help="The first one's number.")
-    ] = 1,
+    runs: int = typer.Option(100, min=1, max=MOST_RUNS, help="How many climbs."),
+    first: int = takes("RUN", "The first one's number.", default=1, min=1, max=MOST_RUNS),
     seed: options.Seed = 0,
-    pace: Annotated[
-        options.PaceName | None, typer.Option(case_sensitive=False, help="Both unless set.")
-    ] = None,
-    material: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of the poles; all unless set.")
-    ] = None,
-    camera_every: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Fly every Nth run by camera; 0 for none.")
-    ] = 10,
-    builds: Annotated[
-        bool, typer.Option("--builds", help="Draw ordinary hobby builds, and set each one up.")
-    ] = False,
-    runs_per_build: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Fly each build N times, to save set-ups.")
-    ] = 1,
-    shrink: Annotated[
-        bool, typer.Option("--shrink", help="Simplify each failure for as long as it still fails.")
-    ] = False,
-    only: Annotated[
-        int | None, typer.Option(min=1, metavar="RUN", help="Repeat one run, showing its events.")
-    ] = None,
-    log: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="With --only, keep its flight log.")
-    ] = None,
-    folder: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep its results and set-ups here.")
-    ] = None,
-    cores: Annotated[
-        int | None, typer.Option(min=1, max=256, help="How many to use; all unless set.")
-    ] = None,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Start afresh, where an interrupted one would resume.")
-    ] = False,
-    retry: Annotated[
-        bool, typer.Option("--retry", help="Fly again the runs that failed last time.")
-    ] = False,
+    pace: options.PaceName | None = typer.Option(
+        None, case_sensitive=False, help="Both unless set."
+    ),
+    material: str | None = takes("NAME", "Of the poles; all unless set."),
+    camera_every: int = takes("N", "Fly every Nth run by camera; 0 for none.", default=10, min=0),
+    builds: bool = switch("--builds", "Draw ordinary hobby builds, and set each one up."),
+    runs_per_build: int = takes("N", "Fly each build N times, to save set-ups.", default=1, min=1),
+    shrink: bool = switch("--shrink", "Simplify each failure for as long as it still fails."),
+    only: int | None = takes("RUN", "Repeat one run, showing its events.", min=1),
+    log: Path | None = takes("FILE", "With --only, keep its flight log."),
+    folder: Path | None = takes("DIR", "Keep its results and set-ups here."),
+    cores: int | None = typer.Option(None, min=1, max=256, help="How many to use; all unless set."),
+    restart: bool = switch("--restart", "Start afresh, where an interrupted one would resume."),
+    retry: bool = switch("--retry", "Fly again the runs that failed last time."),
     robot_file: options.RobotFile = None,
     json: options.Json = False,
 ) -> None:
@@ -101,7 +78,9 @@ def campaign(
             flown = [runner.fly(only, [display], log)]
     else:
         numbers = range(first, first + runs)
-        flown = _fly_all(runner, numbers, cores or os.cpu_count() or 1, restart, retry)
+        if restart:
+            kept.forget_results()
+        flown = _fly_all(runner, numbers, cores or os.cpu_count() or 1, retry)
         if not folder and kept.load().keys() == set(numbers):
             kept.forget_results()
 
@@ -115,20 +94,17 @@ def campaign(
         "--robot": robot_file,
     }
     words = ["pcrobot", "campaign", *["--builds"] * builds]
-    words += [str(word) for flag in given.items() if flag[1] is not None for word in flag]
+    for flag, value in given.items():
+        words += [] if value is None else [flag, str(value)]
     counts = tally(flown, lambda number: shlex.join([*words, "--only", str(number)]))
     show(json, counts, describe_tally(counts))
     if counts["failures"]:
         raise typer.Exit(Exit.CRASHED if counts["crashes"] else Exit.FAILED)
 
 
-def _fly_all(
-    runner: "Runner", numbers: range, cores: int, restart: bool, retry: bool
-) -> list["Run"]:
+def _fly_all(runner: "Runner", numbers: range, cores: int, retry: bool) -> list["Run"]:
     from rich.progress import MofNCompleteColumn, Progress
 
-    if restart:
-        runner.folder.forget_results()
     done = {
         number: run
         for number, run in runner.folder.load().items()

@@ -1,17 +1,14 @@
-from typing import Annotated
-
 import typer
 
 from pcrobot import options
+from pcrobot.options import switch
 from pcrobot.output import Exit, messages, show
 
 
 def check(
     scenario: options.Scenario = None,
     pace: options.Pace = options.PaceName.PAPER,
-    and_back: Annotated[
-        bool, typer.Option("--and-back", help="Count the way back in duration_s.")
-    ] = False,
+    and_back: bool = switch("--and-back", "Count the way back in duration_s."),
     height: options.Height = None,
     pole_length: options.PoleLength = None,
     pole_size: options.PoleSize = None,

@@ -1,12 +1,12 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.bench.flags import FlightFlags
+from pcrobot.options import switch, takes
 from runtime.signals import outlive_terminal
 
 
@@ -16,19 +16,12 @@ def climb(
     scenario: options.Scenario = None,
     strategy: options.Strategy = "optimal",
     known_map: options.KnownMap = False,
-    and_back: Annotated[
-        bool, typer.Option("--and-back", help="Then come back down, by the map made on the way.")
-    ] = False,
-    inspect: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Save the pole's strip, and each obstacle's place and photo."
-        ),
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Carry on the last climb, with the flags that it had.")
-    ] = False,
-    step: Annotated[bool, typer.Option("--step", help="Ask before each move.")] = False,
+    and_back: bool = switch("--and-back", "Then come back down, by the map made on the way."),
+    inspect: Path | None = takes(
+        "DIR", "Save the pole's strip, and each obstacle's place and photo."
+    ),
+    resume: bool = switch("--resume", "Carry on the last climb, with the flags that it had."),
+    step: bool = switch("--step", "Ask before each move."),
     height: options.Height = None,
     pole_length: options.PoleLength = None,
     pole_size: options.PoleSize = None,

@@ -1,31 +1,22 @@
 import sys
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from pcrobot.options import Json, LinkName, RobotFile
+from pcrobot.options import Json, LinkName, RobotFile, switch, takes
 from pcrobot.output import print_json
 
 
 def deploy(
-    host: Annotated[
-        str | None,
-        typer.Argument(metavar="[USER@HOST]", help="The Pi, over ssh; this computer if left out."),
-    ] = None,
-    root: Annotated[
-        Path | None,
-        typer.Option("--root", metavar="DIR", help="Write into DIR, such as a mounted SD card."),
-    ] = None,
-    user: Annotated[
-        str | None, typer.Option("--user", help="Who runs the robot; at first, who logs in.")
-    ] = None,
-    link: Annotated[
-        LinkName | None, typer.Option(case_sensitive=False, help="i2c or serial; at first, i2c.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the steps; change and contact nothing.")
-    ] = False,
+    host: str | None = typer.Argument(
+        None, metavar="[USER@HOST]", help="The Pi, over ssh; this computer if left out."
+    ),
+    root: Path | None = takes("DIR", "Write into DIR, such as a mounted SD card."),
+    user: str | None = typer.Option(None, help="Who runs the robot; at first, who logs in."),
+    link: LinkName | None = typer.Option(
+        None, case_sensitive=False, help="i2c or serial; at first, i2c."
+    ),
+    dry_run: bool = switch("--dry-run", "List the steps; change and contact nothing."),
     robot_file: RobotFile = None,
     json: Json = False,
 ) -> None:

@@ -2,13 +2,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from config.errors import InputError
 from config.saving import writing
 from pcrobot import options
+from pcrobot.options import takes
 from pcrobot.output import Exit, print_json, results
 
 if TYPE_CHECKING:
@@ -22,26 +23,15 @@ MOST_PICTURES = 1000
 
 
 def detect(
-    images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="The robot's pictures, or one video.")
-    ],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the annotated pictures go.")
-    ] = Path("detected"),
-    pole_size: Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="25mm or 27x17mm; else the robot file's or the paper's."),
-    ] = None,
-    interval: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="The time between pictures, to measure speeds."),
-    ] = None,
-    joints: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="J0,J1,J2,J3", help="Degrees, for a side view with g2 holding; one per picture."
-        ),
-    ] = None,
+    images: list[Path] = typer.Argument(
+        metavar="IMAGE...", help="The robot's pictures, or one video."
+    ),
+    out: Path = takes("DIR", "Where the annotated pictures go.", default=Path("detected")),
+    pole_size: str | None = takes("SIZE", "25mm or 27x17mm; else the robot file's or the paper's."),
+    interval: float | None = takes("SECONDS", "The time between pictures, to measure speeds."),
+    joints: list[str] | None = takes(
+        "J0,J1,J2,J3", "Degrees, for a side view with g2 holding; one per picture."
+    ),
     robot_file: options.RobotFile = None,
     as_json: options.Json = False,
 ) -> None:
@@ -162,9 +152,8 @@ def _print(pictures: list[Any], tracked: list[Any], grip: str, out: Path) -> Non
             results.print(f"{name}: an obstacle {found['distance_mm']:.0f} mm above {grip}{width}.")
     words = {"height_mm": "mm high", "width_mm": "mm wide", "speed_mm_s": "mm/s up the pole"}
     for each in tracked:
-        known = [
-            f", {each[key]:.1f} {unit}" for key, unit in words.items() if each[key] is not None
-        ]
-        start = f"an obstacle starting {each['distance_mm']:.0f} mm above {grip}"
-        results.print(f"Over all the pictures: {start}{''.join(known)}.")
+        line = f"an obstacle starting {each['distance_mm']:.0f} mm above {grip}"
+        for key, unit in words.items():
+            line += "" if each[key] is None else f", {each[key]:.1f} {unit}"
+        results.print(f"Over all the pictures: {line}.")
     results.print(f"Annotated pictures are in {out}")

@@ -1,6 +1,5 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
@@ -10,15 +9,13 @@ from pcrobot.output import Exit, messages, show
 
 def doctor(
     flags: SessionFlags,
-    camera: Annotated[bool, typer.Option(help="Check the camera too.")] = True,
-    bundle: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Save a zip file for a bug report: versions, settings, calibration, these "
-            "findings and the last flight's log.",
-        ),
-    ] = None,
+    camera: bool = typer.Option(True, help="Check the camera too."),
+    bundle: Path | None = typer.Option(
+        None,
+        metavar="FILE",
+        help="Save a zip file for a bug report: versions, settings, calibration, these "
+        "findings and the last flight's log.",
+    ),
 ) -> None:
     """Check the wiring, chips, camera, firmware, calibration and computer. Moves nothing.
 

@@ -1,9 +1,9 @@
 from dataclasses import replace
-from typing import Annotated
 
 import typer
 
 from pcrobot.bench.flags import FlightFlags
+from pcrobot.options import switch
 from pcrobot.output import Exit, messages, show
 from runtime.signals import outlive_terminal
 
@@ -11,10 +11,9 @@ from runtime.signals import outlive_terminal
 def down(
     flags: FlightFlags,
     context: typer.Context,
-    when_needed: Annotated[
-        bool,
-        typer.Option("--when-needed", help="First wait until the jaws or the battery require it."),
-    ] = False,
+    when_needed: bool = switch(
+        "--when-needed", "First wait until the jaws or the battery require it."
+    ),
 ) -> None:
     """Bring the robot back from where its last climb left it, by that climb's map.
 

@@ -1,31 +1,21 @@
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from pcrobot import options
+from pcrobot.options import takes
 from pcrobot.output import messages, show
 
 
-def _output(name: str, text: str) -> typer.models.OptionInfo:
-    return typer.Option(name, metavar="FILE", help=text)
-
-
 def export(
-    flight_log: Annotated[
-        Path | None, typer.Argument(metavar="[LOG]", help="A flight log.", show_default=False)
-    ] = None,
-    csv: Annotated[
-        Path | None, _output("--csv", "Each tick: commanded, estimated and, if simulated, true.")
-    ] = None,
-    video: Annotated[
-        Path | None, _output("--video", "The flight: .mp4, .webm, .avi, .gif.")
-    ] = None,
-    speed: Annotated[
-        float, typer.Option(metavar="N", help="From 0.1 to 1000 times as fast.")
-    ] = 1.0,
-    urdf: Annotated[Path | None, _output("--urdf", "The robot, for ROS or Pinocchio.")] = None,
-    mjcf: Annotated[Path | None, _output("--mjcf", "The robot, for MuJoCo.")] = None,
+    flight_log: Path | None = typer.Argument(
+        None, metavar="[LOG]", help="A flight log.", show_default=False
+    ),
+    csv: Path | None = takes("FILE", "Each tick: commanded, estimated and, if simulated, true."),
+    video: Path | None = takes("FILE", "The flight: .mp4, .webm, .avi, .gif."),
+    speed: float = takes("N", "From 0.1 to 1000 times as fast.", default=1.0),
+    urdf: Path | None = takes("FILE", "The robot, for ROS or Pinocchio."),
+    mjcf: Path | None = takes("FILE", "The robot, for MuJoCo."),
     robot_file: options.RobotFile = None,
     json: options.Json = False,
 ) -> None:

@@ -1,17 +1,12 @@
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
-
-from pcrobot.options import BuildFile, Json, Port, RobotFile, Sim, WorldFile
+from pcrobot.options import BuildFile, Json, Port, RobotFile, Sim, WorldFile, switch
 from pcrobot.output import messages, show
 
 
 def flash(
     port: Port = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Compile and list the files; open no port.")
-    ] = False,
+    dry_run: bool = switch("--dry-run", "Compile and list the files; open no port."),
     sim: Sim = False,
     world: WorldFile = None,
     build_file: BuildFile = None,

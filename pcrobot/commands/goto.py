@@ -1,5 +1,3 @@
-from typing import Annotated
-
 import typer
 
 from pcrobot import options
@@ -10,9 +8,7 @@ from runtime.signals import outlive_terminal
 def goto(
     flags: FlightFlags,
     context: typer.Context,
-    length: Annotated[
-        str, typer.Argument(help="Above the pole's foot, as in 2.4m.", show_default=False)
-    ],
+    length: str = typer.Argument(help="Above the pole's foot, as in 2.4m.", show_default=False),
     known_map: options.KnownMap = False,
 ) -> None:
     """Take the lower gripper to a height, up or down from wherever the robot is, and hold there.

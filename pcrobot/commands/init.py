@@ -1,32 +1,23 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.file_arguments import check_files
+from pcrobot.options import switch, takes
 from pcrobot.output import show
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="Where to write the files.")] = Path(),
-    lengths: Annotated[
-        str | None, typer.Option(metavar="A1,A2,A3", help="Each link from joint to joint, in mm.")
-    ] = None,
-    masses: Annotated[
-        str | None,
-        typer.Option(metavar="G1,A1,A2,A3,G2", help="Each body in grams; g1 has the battery."),
-    ] = None,
-    servo: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="The servos' model, as in DS3218.")
-    ] = None,
-    pads: Annotated[
-        str | None, typer.Option(metavar="none|rubber", help="What the jaws are faced with.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
+    folder: Path = typer.Argument(Path(), help="Where to write the files."),
+    lengths: str | None = takes("A1,A2,A3", "Each link from joint to joint, in mm."),
+    masses: str | None = takes("G1,A1,A2,A3,G2", "Each body in grams; g1 has the battery."),
+    servo: str | None = takes("MODEL", "The servos' model, as in DS3218."),
+    pads: str | None = takes("none|rubber", "What the jaws are faced with."),
+    force: bool = switch("--force", "Replace files that are there."),
     json: options.Json = False,
 ) -> None:
     """Write a commented robot.toml and scenario.toml, and draw the robot in robot.png.

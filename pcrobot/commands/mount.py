@@ -1,23 +1,20 @@
 from dataclasses import replace
-from typing import Annotated
 
 import typer
 
 from config.errors import HardwareError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags
+from pcrobot.options import switch
 from pcrobot.output import show
 
 
 def mount(
     flags: SessionFlags,
-    scenario: Annotated[
-        str | None,
-        typer.Argument(help="Mount at this scenario's start; if left out, for climb --height."),
-    ] = None,
-    fresh_pack: Annotated[
-        bool, typer.Option("--fresh-pack", help="The battery has been charged or changed.")
-    ] = False,
+    scenario: str | None = typer.Argument(
+        None, help="Mount at this scenario's start; if left out, for climb --height."
+    ),
+    fresh_pack: bool = switch("--fresh-pack", "The battery has been charged or changed."),
     pole_length: options.PoleLength = None,
     pole_size: options.PoleSize = None,
     material: options.Material = None,
@@ -40,14 +37,14 @@ def mount(
     pole_flags = PoleFlags(pole_length, pole_size, material, mounted_at)
     pole_flags.refuse_beside(scenario)
     robot = pole.told_of_pole(load_robot(flags.robot_file), pole_flags, flags.sim)
-    if scenario:
-        course = load(Scenario, find_scenario(scenario))
-        check_mountable(course, robot, find_scenario(scenario))
+    source = find_scenario(scenario) if scenario else None
+    if source:
+        course = load(Scenario, source)
+        check_mountable(course, robot, source)
     else:
         course = pole.bare_scenario(robot)
     with open_context(flags, robot) as context:
-        source = find_scenario(scenario) if scenario else "the robot file"
-        budget = pole.mount(context, course, source, bool(scenario), fresh_pack)
+        budget = pole.mount(context, course, source or "the robot file", bool(source), fresh_pack)
         account = account_of(load_record(context.session.folder), kept=not flags.sim)
     battery = f"The pack has {max(0.0, budget.battery_s) / 60:.0f} min left"
     if budget.used_s:

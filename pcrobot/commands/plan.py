@@ -3,24 +3,20 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from pcrobot.options import Json, Pace, PaceName, RobotFile, Strategy
+from pcrobot.options import Json, Pace, PaceName, RobotFile, Strategy, takes
 from pcrobot.output import Exit, messages, print_json, show
 
 
 def plan(
-    scenario: Annotated[
-        str, typer.Argument(help="A scenario file, or a bundled name such as paper-multistep.")
-    ],
+    scenario: str = typer.Argument(
+        help="A scenario file, or a bundled name such as paper-multistep."
+    ),
     pace: Pace = PaceName.PAPER,
     strategy: Strategy = "optimal",
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the climb: .png, .svg, .pdf, or an animated .gif."),
-    ] = None,
+    plot: Path | None = takes("FILE", "Draw the climb: .png, .svg, .pdf, or an animated .gif."),
     robot_file: RobotFile = None,
     as_json: Json = False,
 ) -> None:
@@ -59,10 +55,10 @@ def plan(
 
 
 def envelope(
-    plot: Annotated[
-        Path, typer.Option(metavar="FILE", help="Where to draw it: .png, .svg or .pdf.")
-    ] = Path("envelope.png"),
-    step_mm: Annotated[int, typer.Option(min=1, max=500, help="Between the widths tried.")] = 10,
+    plot: Path = takes(
+        "FILE", "Where to draw it: .png, .svg or .pdf.", default=Path("envelope.png")
+    ),
+    step_mm: int = typer.Option(10, min=1, max=500, help="Between the widths tried."),
     robot_file: RobotFile = None,
     as_json: Json = False,
 ) -> None:

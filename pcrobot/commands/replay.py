@@ -1,6 +1,5 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
@@ -9,7 +8,7 @@ from pcrobot.output import Exit, show
 
 
 def replay(
-    log: Annotated[Path, typer.Argument(help="A flight log.", show_default=False)],
+    log: Path = typer.Argument(help="A flight log.", show_default=False),
     report: options.ReportFile = None,
     json: options.Json = False,
 ) -> None:

@@ -1,12 +1,12 @@
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from config.errors import HardwareError, InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags
+from pcrobot.options import switch, takes
 from runtime.signals import outlive_terminal
 
 FASTEST = 1000.0
@@ -15,24 +15,15 @@ FASTEST = 1000.0
 def serve(
     flags: SessionFlags,
     context: typer.Context,
-    scenario: Annotated[
-        str | None,
-        typer.Argument(
-            help="The pole to mount on; if left out, the robot file's.", show_default=False
-        ),
-    ] = None,
-    listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="0.0.0.0:8080 lets a phone reach it.")
-    ] = "127.0.0.1:8080",
-    token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Holds the token; made if it is missing.")
-    ] = None,
-    time_scale: Annotated[
-        float, typer.Option(metavar="N", help="With --sim, run its clock N times as fast.")
-    ] = 1.0,
-    known_map: Annotated[
-        bool, typer.Option("--known-map", help="Trust the scenario's obstacles.")
-    ] = False,
+    scenario: str | None = typer.Argument(
+        None, help="The pole to mount on; if left out, the robot file's.", show_default=False
+    ),
+    listen: str = takes(
+        "HOST:PORT", "0.0.0.0:8080 lets a phone reach it.", default="127.0.0.1:8080"
+    ),
+    token_file: Path | None = takes("FILE", "Holds the token; made if it is missing."),
+    time_scale: float = takes("N", "With --sim, run its clock N times as fast.", default=1.0),
+    known_map: bool = switch("--known-map", "Trust the scenario's obstacles."),
     pace: options.Pace = options.PaceName.PAPER,
 ) -> None:
     """Run climbs from a phone or over HTTP, and be the robot's keeper. Ctrl-C leaves it holding.

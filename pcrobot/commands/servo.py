@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from pcrobot.bench.flags import SessionFlags
+from pcrobot.options import takes
 from pcrobot.output import Exit, show
 
 group = typer.Typer(name="servo", no_args_is_help=True)
@@ -37,7 +38,7 @@ def list_servos(flags: SessionFlags) -> None:
 @group.command()
 def center(
     flags: SessionFlags,
-    names: Annotated[list[str] | None, typer.Argument(help="All six if left out.")] = None,
+    names: list[str] | None = typer.Argument(None, help="All six if left out."),
 ) -> None:
     """Hold servos at the middle of their travel, for fitting the horns.
 
@@ -55,7 +56,7 @@ def center(
 def set_servo(
     flags: SessionFlags,
     name: Name,
-    deg: Annotated[float, typer.Argument(help="0 is straight, or for a jaw half open.")],
+    deg: float = typer.Argument(help="0 is straight, or for a jaw half open."),
     speed: Speed = 60,
 ) -> None:
     """Ease one servo to an angle, and leave it holding there.
@@ -76,13 +77,13 @@ def set_servo(
 def sweep(
     flags: SessionFlags,
     name: Name,
-    low: Annotated[
-        float | None, typer.Option("--from", metavar="DEG", help="-45 unless set; a jaw: open.")
-    ] = None,
-    high: Annotated[
-        float | None, typer.Option("--to", metavar="DEG", help="45 unless set; a jaw: closed.")
-    ] = None,
-    cycles: Annotated[int, typer.Option(min=1, max=1000, help="How many times.")] = 1,
+    low: float | None = typer.Option(
+        None, "--from", metavar="DEG", help="-45 unless set; a jaw: open."
+    ),
+    high: float | None = typer.Option(
+        None, "--to", metavar="DEG", help="45 unless set; a jaw: closed."
+    ),
+    cycles: int = typer.Option(1, min=1, max=1000, help="How many times."),
     speed: Speed = 60,
 ) -> None:
     """Swing one servo between two angles, and bring it back.
@@ -112,9 +113,7 @@ def jog(flags: SessionFlags, name: Name = "j0") -> None:
 @group.command()
 def test(
     flags: SessionFlags,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw each joint's response.")
-    ] = None,
+    plot: Path | None = takes("FILE", "Draw each joint's response."),
 ) -> None:
     """Measure each joint with the IMUs, and name swapped, reversed or dead parts.
 

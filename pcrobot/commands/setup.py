@@ -1,29 +1,25 @@
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from config.errors import InputError
 from pcrobot import options
 from pcrobot.bench.flags import SessionFlags
+from pcrobot.options import switch, takes
 from pcrobot.output import Exit, messages, show
 
 
 def setup(
     flags: SessionFlags,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw measured against fitted motion.")
-    ] = None,
-    again: Annotated[
-        bool, typer.Option("--again", help="Forget what was measured, and start afresh.")
-    ] = False,
+    plot: Path | None = takes("FILE", "Draw measured against fitted motion."),
+    again: bool = switch("--again", "Forget what was measured, and start afresh."),
     pole_size: options.OffcutSize = None,
 ) -> None:
     """Take a wired robot through every bench step. Run it again to carry on where it stopped.
 
     Example: pcrobot setup --sim --fault uncalibrated --plot setup.png
     """
-    from pcrobot.bench import setting_up
+    from bringup.setup import run_setup
     from pcrobot.bench.context import bench_context
     from reports.bench import describe_setup, plot_fits
     from reports.figures import check_plot
@@ -33,8 +29,8 @@ def setup(
     if plot:
         check_plot(plot)
     with bench_context(flags, pole_size) as context:
-        report = setting_up.set_up(context, again, bool(pole_size))
-    show(flags.json, setting_up.as_json(context, report), describe_setup(report))
+        report = run_setup(context.station, again, bool(pole_size))
+    show(flags.json, report.as_json(), describe_setup(report))
     if plot and report.fits:
         plot_fits(report.fits, plot)
     elif plot:

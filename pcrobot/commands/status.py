@@ -1,9 +1,7 @@
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from pcrobot import options
+from pcrobot.options import switch
 from pcrobot.output import show
 
 
@@ -25,10 +23,7 @@ def status(
 
 
 def stop(
-    keeper: Annotated[
-        bool,
-        typer.Option("--keeper", help="Also end the keeper: the robot will not come down alone."),
-    ] = False,
+    keeper: bool = switch("--keeper", "Also end the keeper: the robot will not come down alone."),
     sim: options.Sim = False,
     world: options.WorldFile = None,
     build_file: options.BuildFile = None,

@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -112,14 +112,14 @@ class Photographer:
     def video(self) -> Image | None:
         """A simulated frame is drawn only if somebody is watching."""
         self._video_wanted = True
-        video = self._video
-        is_fresh = video and self.is_live and time.monotonic() - video[0] < STALE_S
-        return video[1] if video and is_fresh else None
+        if (video := self._video) is None or not self.is_live:
+            return None
+        return video[1] if time.monotonic() - video[0] < STALE_S else None
 
     @property
     def waiting(self) -> int:
-        pictures = len(self._photos) + len(self._surveys) + len(self._developed)
-        return pictures + self._developing.locked()
+        queues: list[Sized] = [self._photos, self._surveys, self._developed]
+        return sum(len(queue) for queue in queues) + self._developing.locked()
 
     def next_picture(self, stored: str | None, at_rest: bool) -> Picture | None:
         """One is let go of only when it has been `stored`. A survey waits for rest."""
@@ -160,7 +160,8 @@ def _survey(
     picker: ShotPicker, obstacles: tuple[Obstacle, ...], every: float | None
 ) -> list[Picture]:
     survey = Survey(picker.setup, picker.shots, obstacles)
-    photos = [*map(survey.photo_of, obstacles), *(survey.photos_every(every) if every else ())]
+    photos = [survey.photo_of(obstacle) for obstacle in obstacles]
+    photos += survey.photos_every(every) if every else []
     pictures = [(photo.tags, photo.jpeg) for photo in photos if photo]
     if face := survey.face():
         pictures.append(({"face": True}, face))

@@ -34,10 +34,10 @@ RETRY_S, LOOK_S = 3.0, 0.05
 BORROWER_S = 20.0  # that a command has to take the robot that it has asked for
 SETTLING_TICKS = 10  # for a simulated camera to give its first frame
 MOST_EVENTS, MOST_ENDINGS = 30, 20
-# After any other ending, the link and the camera are opened afresh.
-ORDINARY = ("reached", "blocked", "refused", FaultCode.STOPPED, FaultCode.BUTTON)
-OUT_OF_TIME = "it could stay up no longer"
 BY_A_PERSON = (FaultCode.STOPPED, FaultCode.BUTTON)
+# After any other ending, the link and the camera are opened afresh.
+ORDINARY = ("reached", "blocked", "refused", *BY_A_PERSON)
+OUT_OF_TIME = "it could stay up no longer"
 
 
 class Pilot:
@@ -215,10 +215,7 @@ class Pilot:
         session.clock = guide
         self.watch = self.place = None
         try:
-            if isinstance(task, Mount):
-                self.settings.mount(session, guide, task.fresh_pack)
-            else:
-                self.settings.unmount(session, guide)
+            self.settings.by_hand(session, guide, task)
         except Interrupted as stop:
             self.note_refusal(task, f"{stop}; the servos stay as they are", "stopped")
         except (InputError, HardwareError) as error:

@@ -13,6 +13,7 @@ from planning.motion import Array
 from planning.problem import Obstacle, Stance
 from runtime.formats.header import LogHeader
 from runtime.inspection.survey import findings
+from runtime.lengths import in_mm
 from runtime.resuming import Earlier
 from runtime.session import Session
 
@@ -48,7 +49,7 @@ class Place:
             "pole": {key: getattr(pole, key) for key in ("material", "length_mm", "size_mm")},
             "reach_mm": [math.ceil(lowest * 1e3), math.floor(highest * 1e3)],
             "home_mm": round(header.problem.start.lower * 1e3),
-            "doubt_mm": round(self.doubt * 1e3, 1),
+            "doubt_mm": in_mm(self.doubt),
             "skeleton_mm": self._skeleton_mm(),
             "by_map": header.trusts_map,
             "obstacles": findings(self.obstacles, header.trusts_map),
@@ -60,5 +61,7 @@ class Place:
             return []
         ends = self.frames[list(GRIPPER_BODIES)]
         axes = np.column_stack([np.cos(ends[:, 2]), np.sin(ends[:, 2])])
-        g1, g2 = ends[:, :2] + self.header.problem.robot.gait.reach_mm / 1e3 * axes
-        return list(np.round(np.vstack([g1, self.frames[1:, :2], g2]) * 1e3).tolist())
+        reach = self.header.problem.robot.gait.reach_mm / 1e3
+        g1, g2 = ends[:, :2] + reach * axes
+        points = np.vstack([g1, self.frames[1:, :2], g2])
+        return list(np.round(points * 1e3).tolist())

@@ -27,8 +27,7 @@ class Settings:
     folder: Path  # of the robot's records
     simulated: bool
     open_session: Callable[[], AbstractContextManager[Session]]
-    mount: Callable[[Session, Guide, bool], None]  # the last is whether the pack is fresh
-    unmount: Callable[[Session, Guide], None]
+    by_hand: Callable[[Session, Guide, "Mount | Unmount"], None]
     pace: Pace | None = None  # left out, these are the last flight's
     known_map: bool | None = None
     time_scale: float = 1.0

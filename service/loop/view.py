@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from runtime.account import account_of
+from runtime.lengths import in_mm
 from runtime.status import recorded_status
 from service.loop.pilot import Pilot
 from service.loop.place import Place
@@ -51,7 +52,7 @@ def view_of(pilot: Pilot) -> dict[str, Any]:
         "ending": pilot.ending,
         "events": list(pilot.events),
         "camera": _camera(pilot),
-        "photo_every_mm": (every := pilot.photographer.every) and round(every * 1e3, 1),
+        "photo_every_mm": (every := pilot.photographer.every) and in_mm(every),
         "photos_waiting": pilot.photographer.waiting,
         "battery_s": budget and round(budget.battery_s),
         "jaw_heat": budget and round(max(budget.heat), 2),
@@ -78,4 +79,4 @@ def _camera(pilot: Pilot) -> dict[str, Any]:
 def _goal(pilot: Pilot, task: Fly) -> dict[str, Any]:
     """Its height is None on the way home."""
     is_homeward = task.height is None or (pilot.turned_back and task is pilot.task)
-    return {"height_mm": None if is_homeward else round((task.height or 0) * 1e3, 1)}
+    return {"height_mm": None if is_homeward else in_mm(task.height or 0)}

@@ -83,8 +83,9 @@ class Album:
         """Take in where the robot has been, its map, and how its flight is going."""
         place, status = view["place"], view["status"]
         with self._editing(name) as inspection:
-            height_mm, lowest_mm = status.get("height_mm", 0.0), inspection.lowest_mm
-            inspection.lowest_mm = min(height_mm, lowest_mm or place["home_mm"])
+            height_mm = status.get("height_mm", 0.0)
+            lowest_mm = inspection.lowest_mm or place["home_mm"]
+            inspection.lowest_mm = min(height_mm, lowest_mm)
             inspection.highest_mm = max(height_mm, inspection.highest_mm)
             inspection.obstacles = list(map(Finding.model_validate, place["obstacles"]))
             if not status.get("log"):
@@ -185,4 +186,5 @@ def _merged(stored: str, was: str, typed: str, separator: str) -> str:
     """Another's lines, less those that this typist removed, and then this one's own."""
     theirs, old, ours = (text.split(separator) if text else [] for text in (stored, was, typed))
     kept = [line for line in theirs if line in ours or line not in old]
-    return separator.join(kept + [line for line in ours if line not in old and line not in kept])
+    added = [line for line in ours if line not in old + kept]
+    return separator.join(kept + added)

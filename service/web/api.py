@@ -147,7 +147,8 @@ def _commanding(loop: LoopClient, collector: Collector) -> APIRouter:
     router = APIRouter(responses=NOT_NOW)
 
     async def command(name: str, envelope: Message, body: Body | None = None) -> Message:
-        answer = await loop.command({"do": name, **envelope, **(body.model_dump() if body else {})})
+        fields = body.model_dump() if body else {}
+        answer = await loop.command({"do": name, **envelope, **fields})
         if "error" in answer:
             raise Refusal(answer)
         return answer
@@ -217,5 +218,5 @@ async def _pass_on(_: Request, refusal: Exception) -> JSONResponse:
 
 
 async def _say_why_not(_: Request, error: Exception) -> JSONResponse:
-    status = next(status for kind, status in ERRORS.items() if isinstance(error, kind))
-    return JSONResponse({"detail": str(error)}, status)
+    kind = next(kind for kind in ERRORS if isinstance(error, kind))
+    return JSONResponse({"detail": str(error)}, ERRORS[kind])

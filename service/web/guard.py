@@ -31,7 +31,8 @@ class _Allowance:
 
     def take(self) -> bool:
         now_s = time.monotonic()
-        self._left = min(BURST_S * self._per_s, self._left + (now_s - self._time_s) * self._per_s)
+        earned = (now_s - self._time_s) * self._per_s
+        self._left = min(BURST_S * self._per_s, self._left + earned)
         self._time_s = now_s
         if allowed := self._left >= 1:
             self._left -= 1

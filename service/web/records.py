@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -91,6 +91,7 @@ def records(album: Album, collector: Collector, flights: Flights) -> APIRouter:
     """Those that wait for the disk are not async, so run in threads."""
     router = APIRouter(responses={404: {"description": "There is no such record"}})
     up_to_date = [Depends(collector.collect)]
+    download = partial(router.get, response_class=Response, dependencies=up_to_date)
 
     @router.get("/inspections")
     def inspections() -> list[Message]:
@@ -132,20 +133,20 @@ def records(album: Album, collector: Collector, flights: Flights) -> APIRouter:
     def delete_picture(name: Name, photo: Name) -> None:
         album.delete_photo(name, photo)
 
-    @router.get("/inspections/{name}/strip.png", response_class=Response, dependencies=up_to_date)
+    @download("/inspections/{name}/strip.png")
     def strip(name: Name) -> Response:
         """The pole's face in one picture, at its true heights."""
         if (face := read_face(album.root / name)) is None:
             raise Missing("None of this pole's face has been seen.")
         return Response(encoded(strip_of(album.read(name), face, None)), media_type="image/png")
 
-    @router.get("/inspections/{name}/report.html", response_class=Response, dependencies=up_to_date)
+    @download("/inspections/{name}/report.html")
     def inspection_report(name: Name) -> Response:
         """One page, to hand to the pole's owner."""
         parts = report_parts(album.read(name), album.root / name)
         return StreamingResponse(parts, media_type="text/html")
 
-    @router.get("/inspections/{name}/table.csv", response_class=Response, dependencies=up_to_date)
+    @download("/inspections/{name}/table.csv")
     def table(name: Name) -> Response:
         """With a byte-order mark, by which a spreadsheet knows it for UTF-8."""
         return Response(as_csv(album.read(name)).encode("utf-8-sig"), media_type="text/csv")

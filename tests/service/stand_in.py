@@ -64,7 +64,7 @@ class StandIn(Client):
     def __init__(self, folder):
         self.shown, self.done, self.refusal = view_at(), [], None
         self.album = Album(simulated=True)
-        pilot = Pilot(Settings(folder, True, None, None, None))
+        pilot = Pilot(Settings(folder, True, None, None))
         pilot.activity = Activity.WAITING
         requests = Requests(pilot)
         stop = requests._questions["stop"]
