@@ -98,7 +98,7 @@ class Watch:
         turned = wrapped(headings - self._chain.frames(pose[JOINTS], holder, 0.0)[:, 2])
         steepest = steepest_seen()
         lean = np.clip(np.median(turned[samples.valid]), -steepest, steepest)
-        weightless = np.hypot(samples.accel[:, 0], samples.accel[:, 1]) < LEAST_WEIGHT
+        weightless = np.hypot(*samples.accel[:, :2].T) < LEAST_WEIGHT
         is_odd = weightless | (abs(turned - lean) > ASKEW_RAD)
         if np.count_nonzero(samples.valid & is_odd) > 2:
             return "its IMUs show that it is no longer upright on the pole"
