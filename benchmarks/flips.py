@@ -18,12 +18,12 @@ import toppra
 from ompl import base, geometric, util
 from toppra.constraint import DiscretizationType, LinearConstraint
 
+from config.physics import GRAVITY
 from config.robot import load_robot
 from config.scenario import bundled_names, load_scenario
 from planning import planner, swings
 from planning.kernels.layout import POSE
 from planning.kernels.library import bound
-from planning.mechanism import GRAVITY
 from planning.motion import Move, NoPlan
 from planning.problem import Problem
 from planning.scene import Scene

@@ -12,9 +12,9 @@ from itertools import product
 
 import numpy as np
 
+from config.physics import GRAVITY
 from config.robot import JOINTS, load_robot
 from config.scenario import Start, load_scenario
-from controller.links.imu import GRAVITY
 from controller.links.messages import TICK_S
 from simulation.build import AS_DESIGNED, SiteBuild, draw_build
 from simulation.servo_law import servo_laws

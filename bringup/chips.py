@@ -8,10 +8,10 @@ from bringup.bench import Bench, Rest, imu_troubles
 from bringup.findings import Finding, Refusal
 from bringup.station import Station
 from config.calibration import Calibration, ImuCalibration
+from config.physics import GRAVITY
 from config.robot import BODIES
 from config.wiring import ALL_CALL_ADDRESS
 from controller.links.counts import oscillator_hz
-from controller.links.imu import GRAVITY
 from controller.links.messages import Order
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ
 from planning.motion import Array

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from bringup.bench import Bench
 from config.errors import HardwareError
+from config.physics import GRAVITY
 from config.robot import JOINTS, Robot
-from controller.links.imu import GRAVITY, joint_angles, resting_headings
+from controller.links.imu import joint_angles, resting_headings
 from planning.kinematics import GRIPPER_BODIES, Chain
 from planning.motion import Array
 from planning.outline import Outline

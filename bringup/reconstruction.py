@@ -16,8 +16,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from bringup.hanging import hanging_torques
 from bringup.swings import PAUSE_TICKS, Recording
+from config.physics import GRAVITY
 from config.robot import BODIES, Robot
-from controller.links.imu import FILTER_DELAY_S, GRAVITY, joint_angles, resting_headings
+from controller.links.imu import FILTER_DELAY_S, joint_angles, resting_headings
 from controller.links.messages import TICK_S
 from planning.kinematics import GRIPPER_BODIES, Chain
 from planning.motion import Array

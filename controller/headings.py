@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from config.physics import GRAVITY
 from config.tuning.control import Estimation, Headings
-from controller.links.imu import GRAVITY, Samples, resting_headings
+from controller.links.imu import Samples, resting_headings
 from native.kernel import FLAG, kernel, record
 from native.library import bind
 from planning.motion import Array

@@ -2,8 +2,8 @@
 
 import math
 
+from config.physics import GRAVITY
 from config.tuning.control import Estimation
-from controller.links.imu import GRAVITY
 
 
 class PoleAttitude:

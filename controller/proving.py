@@ -58,7 +58,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             estimator.rocking = False
         if watch.failure:
             # Jaws that are closed do not move under a tug, however slippery their seat is.
-            tugging_s = 3 * estimator.model.pushing_s + Proving.QUICK_LOAD_S
+            tugging_s = 3 * (Proving.LOADED_S + estimator.model.settling_s) + Proving.QUICK_LOAD_S
             was_tugged = pull.tug is not None and watch.row * TICK_S < tugging_s
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
@@ -103,7 +103,8 @@ def _path(
     here: Array, arches: Array, pull: Pull, tested: int, estimator: Estimator
 ) -> tuple[Array, list[int]]:
     """The setpoints, and the row up to which each push is held."""
-    parts, held_until, holding_s = [], [], estimator.model.pushing_s
+    parts, held_until = [], []
+    holding_s = Proving.LOADED_S + estimator.model.settling_s
     loading_s = Proving.QUICK_LOAD_S if pull.tug is None else Tracking.EASING_S
     seated = estimator.chain.reseat(here[JOINTS], estimator.stance)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from config.calibration import Calibration
 from config.errors import HardwareError
 from config.parts import BODIES, GRIPPERS, JOINTS, SERVOS
+from config.physics import GRAVITY
 from config.robot import Robot
 from config.scenario import Scenario
 from controller.links.counts import CountMap
-from controller.links.imu import GRAVITY, ImuScale
+from controller.links.imu import ImuScale
 from controller.links.messages import TICK_S, Command, Order, Row, Status, Stop
 from runtime.api import arguments
 from runtime.api.building import RobotLike, ScenarioLike, as_climb, as_robot

@@ -8,6 +8,7 @@ import numpy as np
 
 from config.calibration import Calibration
 from config.origins import grip_margin
+from config.physics import GRAVITY
 from config.pole import Pole, Section
 from config.presets import Origin
 from config.robot import GRIPPERS, Robot
@@ -15,7 +16,6 @@ from config.tuning.control import Grips
 from planning.grip import GripLoad
 from planning.kinematics import Chain
 from planning.loads import centres_of_mass
-from planning.mechanism import GRAVITY
 from planning.problem import Stance
 
 

@@ -9,12 +9,11 @@ from typing import Self
 import numpy as np
 
 from config.parts import JOINTS
+from config.physics import GRAVITY
 from planning.kernels.layout import ROBOT
 from planning.kinematics import Chain
 from planning.outline import Outline
 from planning.problem import Point, Problem
-
-GRAVITY = 9.81
 
 
 @dataclass(frozen=True)

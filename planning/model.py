@@ -11,7 +11,7 @@ from config.calibration import Calibration, JointDynamics
 from config.pole import Pole
 from config.robot import GRIPPERS, JOINTS, Robot
 from config.servo import Motor
-from config.tuning.control import Estimation, Learning, Proving, Routing, Swinging
+from config.tuning.control import Estimation, Learning, Routing, Swinging
 from planning.grip import UNLIMITED, GripBelief, GripLimits, GripLoad
 from planning.grip_rating import NO_POLE, Grip, rate_grip
 from planning.problem import Angles, Point, Problem
@@ -164,11 +164,6 @@ class RobotModel:
         """How much longer than usual these joints take to answer a command."""
         drag = max(joint.drag for joint in self.joints)
         return self.lag + 2 * max(0.0, drag - USUAL_DRAG_S)
-
-    @property
-    def pushing_s(self) -> float:
-        """For which a test pull keeps up each push."""
-        return Proving.LOADED_S + self.settling_s
 
     @property
     def handover_s(self) -> float:

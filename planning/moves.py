@@ -9,7 +9,7 @@ import numpy as np
 
 from planning.kernels.layout import OBSTACLE
 from planning.motion import Array, Move, Phase, Rest
-from planning.problem import PAPER_PHASE_S, Pace, Problem, Stance
+from planning.problem import PAPER_PHASE_S, Pace, Problem
 from planning.scene import Scene
 from planning.stances import best_arch
 from planning.swings import find_swing, open_flip
@@ -132,9 +132,3 @@ def held_gap(
     poses = scene.survey(angles, holder, holder_at, times, apart=())
     nearest = poses[poses["gap"][:, OBSTACLE].argmin()]
     return float(nearest["gap"][OBSTACLE]), int(nearest["owner"])
-
-
-def standing(scene: Scene, stance: Stance, time: float) -> Rest:
-    """In the most even arch that has room."""
-    arch = best_arch(scene, stance, (time,))
-    return Rest(stance, scene.mechanism.chain.seated(stance) if arch is None else arch, time)

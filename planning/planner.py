@@ -2,9 +2,10 @@
 
 from planning import journey, recipe, surmount
 from planning.motion import NoPlan, Plan, Rest, as_angles
-from planning.moves import Mover, standing
+from planning.moves import Mover
 from planning.problem import Pace, Problem, Strategy
 from planning.scene import Scene
+from planning.stances import best_arch
 
 
 def plan(
@@ -22,4 +23,7 @@ def plan(
 
 
 def start_of(problem: Problem) -> Rest:
-    return standing(Scene.of(problem), problem.start, 0.0)
+    """In the most even arch that has room."""
+    scene, stance = Scene.of(problem), problem.start
+    arch = best_arch(scene, stance, (0.0,))
+    return Rest(stance, scene.mechanism.chain.seated(stance) if arch is None else arch, 0.0)

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from config.calibration import Calibration
+from config.physics import GRAVITY
 from config.robot import Robot
 from config.tuning.control import Arming, Supervision
 from controller.links.counts import CountMap
-from controller.links.imu import GRAVITY, ImuScale, joint_angles, resting_headings
+from controller.links.imu import ImuScale, joint_angles, resting_headings
 from controller.links.messages import Status
 from controller.prearm import steepest_seen
 from controller.setpoints import JAWS, JOINTS

@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 
 from config.parts import GRIPPERS
+from config.physics import GRAVITY
 from config.pole import Pole, Section
 from config.scenario import Obstacle, Point, Scenario
 from simulation.build import SiteBuild
@@ -20,7 +21,6 @@ from simulation.fittings import solids_of
 from simulation.springs import HALF_IMPEDANCE, POLE_SPRING
 from simulation.world_format import Vector
 
-GRAVITY = 9.81
 POLE, GROUND = "the pole", "the ground"
 GROUND_SOFTNESS_S = 0.03  # a hard ground would fling out a robot that is mounted partly within it
 SLICK_PATCH_M = 0.03  # each way from where the gripper landed

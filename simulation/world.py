@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from config.errors import InputError
 from config.parts import BODIES, GRIPPERS, JOINTS
+from config.physics import GRAVITY
 from config.robot import Robot
 from config.scenario import Scenario, check_jaws_fit
 from native.kernel import kernel
@@ -27,7 +28,7 @@ from simulation.servo_law import servo_laws
 from simulation.servos import Servos
 from simulation.springs import STEP_S
 from simulation.stepper import IMU_FIGURES, Stepper
-from simulation.true_pole import GRAVITY, POLE, TruePole, surveyed_wrongly
+from simulation.true_pole import POLE, TruePole, surveyed_wrongly
 from simulation.world_format import HistoryState, JointState, PhysicsState, ServoState
 
 # For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five

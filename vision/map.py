@@ -59,6 +59,14 @@ class Map:
         bare = cls(known_to, Coverage.bare_to(known_to))
         return bare.with_beliefs((Belief.of(each, "map") for each in obstacles), 0.0)
 
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return tuple(each.likeliest for each in self.beliefs if each.shape)
+
+    @property
+    def keep_out(self) -> tuple[Obstacle, ...]:
+        return tuple(each.keep_out for each in self.beliefs)
+
     def subject_of(self, sighting: Sighting) -> int | None:
         """The number of the belief that it is a sighting of."""
         misfits = [each.misfit(sighting) for each in self.beliefs]

@@ -24,6 +24,7 @@ class Looks:
     MOST_TORQUE: Final = 0.63  # of stall; a look may last, and a warm servo is weaker
     SWING_S: Final = 2.0  # to get there, at the fast pace
     STAY_S: Final = 1.0  # until it has been decided what to do next
+    THINKING_S: Final = 3.0  # for a way past what slides, on a Pi 4
     TRIES: Final = 3  # each costs a planned swing
     # Where g2 holds, below what g1 must keep under, and below what it can swing over.
     BY_WALL_M: Final = 0.16, 0.09

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.calibration import Calibration
+from config.physics import GRAVITY
 from config.robot import BODIES, Robot
 from planning.kinematics import wrapped
 from planning.motion import Array
 
-GRAVITY = 9.81
 COUNTS_PER_DEG_S = {250: 131.0, 500: 65.5, 1000: 32.8, 2000: 16.4}
 FILTER_DELAY_S = (0.0, 0.002, 0.003, 0.0049, 0.0085, 0.0138, 0.019)
 _MISSING, _WORD = bytes(14), np.dtype(">i2")

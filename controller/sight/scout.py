@@ -48,14 +48,6 @@ class Scout:
         return Outlook(self._setup, self.map, tried[-1:] if slides else tried, self._reached)
 
     @property
-    def obstacles(self) -> tuple[Obstacle, ...]:
-        return tuple(each.likeliest for each in self.map.beliefs if each.shape)
-
-    @property
-    def keep_out(self) -> tuple[Obstacle, ...]:
-        return tuple(each.keep_out for each in self.map.beliefs)
-
-    @property
     def is_looking(self) -> bool:
         """Whether to wait before deciding: for the view from here, or for the camera to recover."""
         return self._mapper.blind_s > 0 or self._mapper.is_looking
@@ -78,7 +70,7 @@ class Scout:
             known_to = top  # it has come down a free pole, and cannot be waited out
         problem = replace(
             problem,
-            obstacles=self.keep_out,
+            obstacles=seen.keep_out,
             ceiling=known_to if known_to < top else math.inf,
             lowest=max(problem.lowest, lowest_seen(problem)),
         )

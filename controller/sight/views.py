@@ -50,7 +50,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     action = None if barred is None else _size_up(views, barred)
     if action is None:
         # What slides will have moved on by the time that a way past it has been worked out.
-        ready_s = belief.rest.time + 3 * Looks.STAY_S * views.rules.scene.is_moving
+        ready_s = belief.rest.time + Looks.THINKING_S * views.rules.scene.is_moving
         found = decide(replace(views.hopeful, rest=replace(belief.rest, time=ready_s)))
         action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):

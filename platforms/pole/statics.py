@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from config.physics import GRAVITY
 from config.robot import Robot
 from planning.kinematics import Chain
 from planning.loads import centres_of_mass, joint_torques
-from planning.mechanism import GRAVITY
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,10 @@ import numpy as np
 from pydantic import Field
 
 from config.files import Label, Number, SettingError, Settings, rule
+from config.physics import GRAVITY
 from platforms.dimensions import MM, Gap, Length, load_over_example
 from platforms.dynamics import Body, Chain
 from platforms.screws import Array, revolute
-
-GRAVITY = 9.81
 
 Mass = Annotated[Number, Field(ge=0.001, le=10_000)]
 Friction = Annotated[Number, Field(ge=0.001, le=10)]

@@ -9,9 +9,10 @@ import numpy as np
 
 from bringup.bench import imu_troubles
 from config.calibration import Calibration
+from config.physics import GRAVITY
 from config.robot import BODIES, SERVOS, Robot
 from config.wiring import ALL_CALL_ADDRESS
-from controller.links.imu import GRAVITY, ImuScale
+from controller.links.imu import ImuScale
 from controller.links.loop import Task
 from controller.links.messages import TICK_S, Command, Status, Survey
 from drivers.portable.mpu6050 import IDENTITIES

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from config.physics import GRAVITY
 from native.kernel import kernel, record
 from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
@@ -17,7 +18,6 @@ from simulation.chips.mpu6050 import Mpu6050
 
 Array = NDArray[np.float64]
 
-GRAVITY = 9.81
 ACCEL_OFFSET_G = (0.05, 0.05, 0.08)
 GYRO_BIAS_DEG_S = 20.0
 GAIN_ERROR, CROSS_AXIS = 0.03, 0.02

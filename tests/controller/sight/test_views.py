@@ -12,13 +12,12 @@ from controller.sight.mapper import Mapper
 from controller.sight.scout import Scout
 from controller.sight.views import decide_by_sight
 from planning.belief import Belief
-from planning.feasibility import Feasibility
 from planning.kinematics import Chain
 from planning.model import RobotModel
 from planning.motion import NoPlan, Rest
-from planning.moves import standing
 from planning.navigation import decide
 from planning.odometry import Odometry
+from planning.planner import start_of
 from planning.problem import Pace, Problem, Stance
 from vision import belief as seen
 from vision.coverage import Coverage
@@ -43,7 +42,7 @@ def situation(robot):
         problem = Problem.from_scenario(robot, scenario, goal=goal, upward=goal > stance.middle)
         odometry = Odometry.mounted(stance.middle, 0.0, 0.005, own_map=True)
         belief = Belief(problem, Pace.FAST, model, Rest(stance, np.zeros(4), 0.0), odometry)
-        rest = standing(Feasibility(belief, 1.0).scene.bare, stance, 0.0)
+        rest = start_of(replace(model.posed(problem), start=stance, obstacles=()))
         return scout, scout.informed(replace(belief, rest=rest))
 
     return make
