@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config.tuning.control import Caution, Counting, Grips, Routing, Supervision
+from config.tuning.control import Caution, Grips, Routing, Supervision
 from native.work import remembered
 from planning.belief import Action, Belief
 from planning.convex import hull
@@ -49,11 +49,14 @@ class Feasibility(Mover):
         self.belief, self.caution, self.model = belief, caution, belief.model
         if caution < 0:  # a joint that has lagged may still pull, if there is no other way down
             self.model = self.model.having_learnt(strength=1.0)
-        self.sigmas = Caution.SIGMAS + caution
+        # What is surveyed and still is really there, so some room is kept until the last level.
+        is_vague = belief.odometry.own_map or any(each.speed for each in belief.problem.obstacles)
+        room = caution if is_vague or caution < 0 else max(caution, Caution.LEVELS[1])
+        self.sigmas = Caution.SIGMAS + room
         self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
         if caution > 0:
             self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
-        self.straying = self.model.straying * max(caution, 0.0)
+        self.straying = self.model.straying * max(room, 0.0)
         self._late_s = late_s
         self._known_pulls: dict[tuple[int, bytes], Pulls] = {}
 
@@ -330,9 +333,7 @@ class Feasibility(Mover):
     def _inflated(self, obstacle: Obstacle) -> Obstacle:
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
         belief, sigma = self.belief, self.belief.sigma_to(obstacle)
-        # A doubt that a touch would dispel is not gambled on, until the last level.
-        firm = max(0.0, sigma - 2 * Counting.SURVEY_M) * (1 - self.caution) * (self.caution >= 0)
-        along = round(max(0.0, self.sigmas * sigma + firm - belief.problem.clearance), 3)
+        along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
         share = 1.0 if belief.odometry.own_map else max(self.caution, 0.1)
         late = round(obstacle.speed * self._late_s * share, 3)  # a move is never early
         obstacle = belief.placed(self._outside(obstacle))

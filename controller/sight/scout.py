@@ -96,7 +96,7 @@ class Scout:
 
     def correct_count(self, estimator: Estimator) -> None:
         """By the last obstacle that has been seen again. Its grips correct the map in turn."""
-        for grip in sorted(estimator.stance):
+        for grip in (estimator.stance.lower, estimator.stance.upper):
             self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M).tolist())
         fix, odometry = self._mapper.take_fix(), estimator.odometry
         # One that is far out has been seen by another of its edges.

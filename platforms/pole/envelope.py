@@ -7,9 +7,9 @@ import numpy as np
 
 from planning import fit
 from planning.motion import Move
-from planning.moves import Mover, Step, standing
+from planning.moves import Mover, Step
+from planning.planner import start_of
 from planning.problem import Obstacle, Pace, Problem, Stance
-from planning.scene import Scene
 
 PAPER_HEIGHT, PAPER_WIDTH = 0.135, 0.155  # the largest that the paper's robot crossed, singly
 RESOLUTION = 0.001
@@ -50,12 +50,13 @@ def _can_cross(problem: Problem, upright: bool) -> bool:
     across = fit.best_fit(problem, problem.obstacles[0], upright, fit.STEP)
     if across is None:
         return False
-    scene, upper = Scene.of(problem), int(upright)
+    mover = Mover(problem, Pace.PAPER, start_of(replace(problem, start=across)))
+    upper = int(upright)
     strides = np.linspace(*problem.strides[::-1], 4)[:-1].tolist()
 
     def flips(before: Stance, gripper: int, target: float) -> bool:
-        mover = Mover(problem, Pace.PAPER, standing(scene, across, 0.0))
-        return isinstance(mover.make(standing(scene, before, 0.0), Step(gripper, target)), Move)
+        start = start_of(replace(problem, start=before))
+        return isinstance(mover.make(start, Step(gripper, target)), Move)
 
     arrivals = [across.moved(upper, across.lower - stride) for stride in strides]
     if not any(flips(before, upper, across.upper) for before in arrivals):

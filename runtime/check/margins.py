@@ -150,7 +150,7 @@ def of_the_route(belief: Belief, actions: Sequence[Action]) -> Iterator[Margin]:
         )
         have, need = tightest.clearance * 1e3, problem.clearance * 1e3
         yield Margin("clearance", have, need, "mm", fix, 0, 0)
-        have, need = Caution.SIGMAS + tightest.caution, Caution.SIGMAS + 1
+        have, need = Feasibility(belief, tightest.caution).sigmas, Caution.SIGMAS + 1
         if have < need:
             yield Margin("room for error", have, need, "times its likely error", fix, 1.0, 0.0)
 

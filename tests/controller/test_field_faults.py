@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 
 from config.scenario import Goal, Obstacle, load_scenario
@@ -105,3 +106,15 @@ def test_a_test_pull_that_is_cut_short_leaves_no_push_on(climb, short, stalls_at
 
     assert_sound(climb("free-climb", f"host-stall@{stalls_at_s}", scenario=short, each_tick=watch))
     assert max(map(abs, pushes)) < 1e-6
+
+
+def test_with_an_imu_dead_it_knows_its_pose_as_it_draws_back_from_a_touch(climb, far):
+    errors = []
+
+    def compare(session, climber, tick):
+        if tick.report.mode == Mode.FEELING:
+            errors.append(abs(tick.report.state.angles - session.simulation.world.angles()[:4]))
+
+    flown = climb("free-climb", "imu-dead:a1@20", scenario=far, each_tick=compare)
+    assert (flown.result.outcome, flown.result.truth.collisions) == ("reached", 0)
+    assert np.degrees(errors).max() < 6

@@ -161,6 +161,25 @@ def test_an_open_gripper_does_not_land_where_an_obstacle_is_about_to_slide(robot
     assert action.lands and (action.target > 0.995 if above else action.target < 1.15)
 
 
+@pytest.mark.parametrize(("strength", "lands_above"), [(1.0, True), (0.76, False)])
+def test_a_weak_joint_lowers_the_arm_from_mid_flip(robot, strength, lands_above):
+    belief = believed(robot, start=Stance(1.09, 1.32), goal=2.0)
+    proof = belief.model.allowed(0.0)
+    rest = Rest(Stance(1.42, 1.32), np.radians([-34, -63, 2, 97]), 0.0, 1, True, proof)
+    model = belief.model.having_learnt(strength=strength)
+    (action,) = land(replace(belief, rest=rest, model=model))
+    assert action.lands and (action.target > 1.32) == lands_above
+
+
+@pytest.mark.parametrize("caution", [1.0, 0.5, 0.0])
+def test_a_great_doubt_of_its_place_is_kept_clear_of_at_any_usual_caution(robot, caution):
+    block = Obstacle.box(3.7, 0.02, 0.03)
+    belief = believed(robot, block, start=Stance(3.0, 3.2), goal=4.2, climbed=3.0)
+    (kept_out,) = Feasibility(belief, caution).problem.obstacles
+    room = block.bottom() - kept_out.bottom() + belief.problem.clearance
+    assert room > 2.45 * belief.sigma_to(block) > 0.04
+
+
 def test_a_jam_stops_clear_of_the_obstacles_only_as_swings_are_slowed(robot):
     belief = believed(robot, name="cluttered")
     scene = Scene.of(belief.model.posed(belief.problem))

@@ -135,6 +135,20 @@ def test_a_record_that_its_pose_contradicts_moves_nothing(world):
     assert world.state == "unknown" and world.lower_mm == pytest.approx(300, abs=2)
 
 
+def test_one_wrong_imu_is_no_witness_against_the_record(world):
+    world.killed(armed)
+    earlier = Earlier.on_pole(world.folder)
+    stance = earlier.checkpoint.stance
+    stale = replace(earlier.checkpoint, stance=stance.moved(1, stance.g2 - 0.1), target=None)
+    earlier.amended(world.folder, header=replace(earlier.header, checkpoint=stale).stored())
+    with world.session() as session:
+        session.simulation.imus[1].shifted = True
+        watch = session.watch()
+        for _ in zip(range(50), ticks(session.clock), strict=False):
+            watch.see(session.link.exchange(Command()))
+        assert watch.account()["state"] != "unknown"
+
+
 @pytest.mark.parametrize("page", [{"briefing": {}}, {"clock_s": None}, {"serial": None}, None])
 def test_a_record_with_a_sound_checksum_and_no_sense_is_damaged(hanging, page):
     for path in (hanging.folder / name for name in checkpoints.SLOTS):

@@ -171,3 +171,12 @@ def test_the_totals_keep_each_kind_of_ending_apart():
 def test_an_unknown_material_is_refused():
     done = CliRunner().invoke(app, ["campaign", "--material", "glass"])
     assert isinstance(done.exception, InputError) and "wood" in str(done.exception)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("number", [10, 40, 72, 106, 123, 126, 131, 152, 154, 282])
+def test_hobby_builds_survive_these_faults(number):
+    """Dead IMUs at a touch, skipped horns, a weak joint, jaws that stay open, and slick seats."""
+    flags = "--seed 317 --builds --runs-per-build 10 --camera-every 0 --json --only"
+    counts = json.loads(CliRunner().invoke(app, ["campaign", *flags.split(), str(number)]).stdout)
+    assert (counts["runs"], counts["crashes"], counts["stranded"]) == (1, [], [])

@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 from planning.problem import Obstacle
+from vision import perception
 from vision.belief import Belief
 from vision.coverage import Coverage, middles
 from vision.expected import Expected
@@ -183,6 +184,31 @@ def test_a_grip_within_a_keep_out_frees_the_pole_up_to_it():
     (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
     assert far.keep_out.bottom() < 1.05 == far.held_below(1.05).keep_out.bottom()
     assert far.held_below(0.9) == far == far.held_below(1.12)
+
+
+def test_a_grip_clears_a_suspect_place_only_where_it_sits():
+    chart = replace(Map.start(1.5), suspects=((0.796, 0.101, 0.05), (0.926, 0.075, 0.039)))
+    assert chart.held(0.68, 0.75) is chart
+    held = chart.held(0.909, 0.979)
+    assert held.suspects == chart.suspects[:1] and held.held(0.909, 0.979) is held
+    (low, height, _), _ = chart.held(0.75, 0.82).suspects
+    assert (low, low + height) == pytest.approx((0.84, 0.897))
+
+
+def test_views_are_not_compared_where_an_obstacle_stands_in_their_way(studio, monkeypatch):
+    asked, judge = [], perception.judge_window
+
+    def judging(views, place):
+        asked.extend((place, view.view) for view in views)
+        return judge(views, place)
+
+    monkeypatch.setattr(perception, "judge_window", judging)
+    bracket = {"bottom_mm": 1000, "height_mm": 40, "width_mm": 60}
+    seen = survey(studio([bracket]), [(0.7, 0.145, -75), (0.85, 0.145, -75), (0.95, 0.3, -100)])
+    assert len(seen.beliefs) == 1 and asked
+    for place, view in asked:
+        is_behind = place > 1.04 and view.bearing_to(place, 0.0) < view.bearing_to(1.03, 0.05)
+        assert not is_behind
 
 
 def test_the_camera_does_not_refute_what_was_felt():
