@@ -58,7 +58,7 @@ class Gait:
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
-        model, name = estimator.model, GRIPPERS[gripper]
+        model, name, place = estimator.model, GRIPPERS[gripper], estimator.stance[gripper]
         grips, rated = model.experience.grips, model.grip.rated
         if found.failure == Failure.CAME_AWAY or (
             found.failure and model.experience.loose == gripper
@@ -68,18 +68,20 @@ class Gait:
             self._note_loose(gripper)
         model = model.having_learnt(loose=None)
         if found.failure:
-            if found.failure in (Failure.SLID, Failure.LEVERED):  # others say nothing of the pole
+            # A patch that is slippery says little of the rest of the pole, however often it fails.
+            is_new = not any(low < place < high for low, high in model.experience.bad_seats)
+            if found.failure == Failure.LEVERED or (found.failure == Failure.SLID and is_new):
                 grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
             estimator.model = model.having_learnt(grips=grips)
             estimator.distrust(gripper)
-            reason = f"{name} did not hold at {estimator.stance[gripper] * 1e3:.0f} mm"
-            raise Fault(FaultCode.GRIP_FAILED, f"{reason}: {found.failure}")
+            reason = f"{name} did not hold at {place * 1e3:.0f} mm: {found.failure}"
+            raise Fault(FaultCode.GRIP_FAILED, reason)
         grips = grips.after_pull(rated, pull.wanted, found.borne)
         estimator.model = model.having_learnt(grips=grips)
         estimator.holder, estimator.proof = gripper, found.borne
         estimator.seat_tilt = estimator.tilt(gripper)
         if (share := found.borne.margin_over(pull.wanted)) < 1:
-            estimator.model = estimator.model.having_learnt(gave_at=estimator.stance[gripper])
+            estimator.model = estimator.model.having_learnt(gave_at=place)
             reason = f"{name} bore only {int(100 * share)}% of a test pull"
             raise Fault(FaultCode.GRIP_FAILED, reason)
 

@@ -75,7 +75,7 @@ class Feasibility(Mover):
             problem,
             start=self.start.stance,
             obstacles=tuple(map(self._inflated, problem.obstacles + belief.suspects * has_choice)),
-            bad_seats=belief.model.experience.avoided(share**2) + belief.shunned * has_choice,
+            bad_seats=belief.model.experience.avoided(self.caution) + belief.shunned * has_choice,
             floor=problem.floor + min(doubt + 4 * self.straying, problem.start.lower / 6),
             highest=max(problem.highest - doubt * (problem.direction > 0), self.start.stance.upper),
         )

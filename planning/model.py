@@ -93,11 +93,14 @@ class Experience:
     sideways: float = 0.0  # and across the plane of motion
     horns: Angles = 0.0, 0.0, 0.0, 0.0  # by how much each has slipped on its servo
 
-    def avoided(self, share: float) -> tuple[Point, ...]:
-        """The middles of the bad seats: the very seat that failed, at the least."""
-        ends = np.reshape(self.bad_seats, (-1, 2))
-        inset = np.diff(ends) * [1, -1] * (1 - max(share, 0.1)) / 2
-        return tuple(map(tuple, (ends + inset).tolist()))
+    def avoided(self, caution: float) -> tuple[Point, ...]:
+        """The middles of the bad seats, and until the last level the pole between neighbours."""
+        ends = np.reshape(sorted(self.bad_seats), (-1, 2))
+        share = max(caution * abs(caution), 0.1)
+        middles = ends + np.diff(ends) * [1, -1] * (1 - share) / 2
+        is_patch = (ends[1:, 0] < ends[:-1, 1]) & (caution >= 0)
+        middles[:-1][is_patch, 1] = middles[1:][is_patch, 1]
+        return tuple(map(tuple, middles.tolist()))
 
     def is_at_limit(self, place: float) -> bool:
         return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10

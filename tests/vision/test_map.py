@@ -202,9 +202,11 @@ def test_views_are_not_compared_where_an_obstacle_stands_in_their_way(studio, mo
         asked.extend((place, view.view) for view in views)
         return judge(views, place)
 
-    monkeypatch.setattr(perception, "judge_window", judging)
     bracket = {"bottom_mm": 1000, "height_mm": 40, "width_mm": 60}
     seen = survey(studio([bracket]), [(0.7, 0.145, -75), (0.85, 0.145, -75), (0.95, 0.3, -100)])
+    monkeypatch.setattr(perception, "judge_window", judging)
+    doubting = replace(seen, coverage=Coverage.bare_to(1.0), bands=seen.bands[:-1])
+    perception._compared(doubting, seen.bands[-1], 0.0)
     assert len(seen.beliefs) == 1 and asked
     for place, view in asked:
         is_behind = place > 1.04 and view.bearing_to(place, 0.0) < view.bearing_to(1.03, 0.05)
