@@ -58,6 +58,7 @@ def serve(settings: Settings, listen: str, token: str, ready: Callable[[list[str
         if not settings.simulated:
             threading.Thread(target=_warn, args=[pilot], daemon=True).start()
         pilot.run()
+        pilot.photographer.finish()
 
 
 def new_token() -> str:

@@ -24,6 +24,7 @@ STALE_S = 1.0  # an older frame is neither shown nor kept
 MOST_WAITING = 16  # jobs that the web process has not taken, as while it restarts
 CLEAR_VIEW_S = 10.0  # that a photograph on the way waits for the camera to settle
 STEADY_RAD_S = 0.2
+FINISHING_S = 10.0  # no longer, as a keeper takes over only afterwards
 
 Picture = tuple[dict[str, Any], bytes]  # with no bytes if it showed no pole
 Work = Callable[[], list[Picture]]
@@ -57,6 +58,14 @@ class Photographer:
         self._camera = self._video = None
         self.is_live = False
         self._asked.clear()
+
+    def finish(self) -> None:
+        """Let the last pictures be stored, and begin no more."""
+        deadline_s = time.monotonic() + FINISHING_S
+        while self.waiting and time.monotonic() < deadline_s:
+            time.sleep(0.05)
+        # Python aborts at exit if a thread is still inside OpenCV.
+        self._developing.acquire(timeout=FINISHING_S)
 
     @contextmanager
     def dispensable(self) -> Iterator[None]:

@@ -113,6 +113,15 @@ def killed_in_mid_swing_it_holds_and_then_comes_down_by_itself(served, world):
     assert max(truth.g1_mm, truth.g2_mm) < HOME_MM and not truth.fell and not truth.collisions
 
 
+def test_ended_just_after_a_flight_it_first_stores_the_pictures(serve, tmp_path):
+    served = serve()
+    assert served.post("goto", {"height_mm": 700}).status == 202
+    served.at_rest()
+    served.end()
+    assert served.process.returncode == 0
+    assert list(tmp_path.glob("pcrobot/simulated-inspections/*/face.png"))
+
+
 @pytest.mark.thorough
 def test_a_robot_that_has_fallen_is_not_shown_up_the_pole(serve):
     served = serve("--fault", "servo-power@3")
