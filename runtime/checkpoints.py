@@ -9,14 +9,18 @@ import json
 import os
 import zlib
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from config.errors import HardwareError
 from runtime.account import unknown_place
 from runtime.formats import checkpoint as stored
 from runtime.formats.checkpoint import FORMAT_VERSION, StoredCheckpoint
 from runtime.scratch import scratch_of
+
+if TYPE_CHECKING:
+    from runtime.formats.header import LogHeader
 
 SLOTS = ("bookmark-a", "bookmark-b")
 SPARE = "bookmark"
@@ -49,9 +53,24 @@ def load(folder: Path) -> StoredCheckpoint | None:
             f"{FORMAT_VERSION}, so upgrade it"
         )
     try:
-        return stored.read_checkpoint(page or {})
+        record = stored.read_checkpoint(page or {})
     except (ValueError, LookupError, TypeError):
         raise UnknownPlaceError(f"its record in {folder} is damaged") from None
+    if record.on_pole and record.header.get("version") != version("pcrobot"):
+        header_of(record)  # or a descent could be promised, and then refused
+    return record
+
+
+def header_of(record: StoredCheckpoint) -> "LogHeader":
+    from runtime.formats.header import LogHeader  # `stop` must not wait for it
+
+    try:
+        return LogHeader.read(record.header)
+    except (ValueError, LookupError, TypeError):
+        raise UnknownPlaceError(
+            f"its record, made by pcrobot {record.header.get('version')}, "
+            "is damaged or needs that release"
+        ) from None
 
 
 def is_on_pole(folder: Path) -> bool:

@@ -53,13 +53,7 @@ class Earlier:
     def on_record(cls, folder: Path, world: Path | None = None) -> "Earlier | None":
         if (last := checkpoints.load(folder)) is None:
             return None
-        try:
-            header = LogHeader.read(last.header)
-        except (ValueError, LookupError, TypeError):
-            raise checkpoints.UnknownPlaceError(
-                f"its record was made by pcrobot {last.header.get('version')} and this one cannot "
-                "use it, so go back to that"
-            ) from None
+        header = checkpoints.header_of(last)
         assert header.checkpoint
         return cls(last, header, header.checkpoint, world)
 

@@ -149,6 +149,17 @@ def test_one_wrong_imu_is_no_witness_against_the_record(world):
         assert watch.account()["state"] != "unknown"
 
 
+def test_no_descent_is_promised_by_a_record_that_needs_another_release(hanging):
+    earlier = Earlier.on_pole(hanging.folder)
+    later = earlier.stored.header | {"version": "99.0"}
+    earlier.amended(hanging.folder, header=later)
+    assert hanging.state == "holding"
+    earlier.amended(hanging.folder, header=later | {"pace": "brisk"})
+    assert hanging.state == "unknown"
+    with pytest.raises(HardwareError, match=r"pcrobot 99\.0"):
+        hanging.run("down")
+
+
 @pytest.mark.parametrize("page", [{"briefing": {}}, {"clock_s": None}, {"serial": None}, None])
 def test_a_record_with_a_sound_checksum_and_no_sense_is_damaged(hanging, page):
     for path in (hanging.folder / name for name in checkpoints.SLOTS):
