@@ -60,9 +60,8 @@ class Gait:
             estimator.count_free_grip()
         model, name, place = estimator.model, GRIPPERS[gripper], estimator.stance[gripper]
         grips, rated = model.experience.grips, model.grip.rated
-        if found.failure == Failure.CAME_AWAY or (
-            found.failure and model.experience.loose == gripper
-        ):
+        was_loose = model.experience.loose == gripper
+        if found.failure == Failure.CAME_AWAY or (found.failure and was_loose):
             if was_holder and earlier:  # so it is the other, which has only just closed, that moved
                 estimator.holder, estimator.proof, gripper = gripper, earlier, 1 - gripper
             self._note_loose(gripper)

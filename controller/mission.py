@@ -18,6 +18,7 @@ from controller.recovery import Recovery
 from controller.stepping import Consent
 from controller.supervisor import creeping
 from controller.trajectory import Activity
+from planning import reasons
 from planning.belief import Action
 from planning.motion import TICK_S, NoPlan
 from planning.problem import Pace
@@ -207,6 +208,9 @@ class Mission:
         return self._conclude(retreat.outcome, retreat.then_home)
 
     def _conclude(self, outcome: Outcome, then_home: bool) -> Event:
+        cure = reasons.cure(self._orders.problem)
+        if outcome.fault == FaultCode.GRIP_FAILED and cure not in outcome.reason:
+            outcome = replace(outcome, reason=f"{outcome.reason}; {cure}")
         if then_home and not self.homeward:
             self._tell(f"{outcome.reason}; coming down")
             self._once_home = replace(outcome, reason=f"{outcome.reason}, and the robot is down")

@@ -103,20 +103,20 @@ def _path(
     here: Array, arches: Array, pull: Pull, tested: int, estimator: Estimator
 ) -> tuple[Array, list[int]]:
     """The setpoints, and the row up to which each push is held."""
-    parts, held_until = [], []
+    parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
     holding_s = Proving.LOADED_S + estimator.model.settling_s
-    loading_s = Proving.QUICK_LOAD_S if pull.tug is None else Tracking.EASING_S
     seated = estimator.chain.reseat(here[JOINTS], estimator.stance)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
     unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:
         tugged = changed(here, JOINTS, here[JOINTS] + pull.tug)
         parts = [ramp(a, b, holding_s) for a, b in pairwise((here, tugged, tugged, here))]
+        loading_s = Tracking.EASING_S
     for arch, push in zip(arches, pull.pushes, strict=True):
         loaded = changed(changed(unloaded, JOINTS, arch), PUSH, push)
         parts += [ramp(here, loaded, loading_s), ramp(loaded, loaded, holding_s)]
         held_until.append(sum(map(len, parts)))
-        here = loaded
+        here, loading_s = loaded, Proving.QUICK_LOAD_S
     return np.vstack([*parts, ramp(here, unloaded, Proving.QUICK_LOAD_S)]), held_until
 
 

@@ -194,10 +194,10 @@ def _why_not(rules: Feasibility, journey: Journey) -> NoPlan:
     times = journey.router.search["swing"]
     if not (times[..., 1].min(axis=(1, 2)) < math.inf).all():
         move = "flip" if times.min() < math.inf else "move"
-        cure = "rubber pads or stronger servos would help"
+        cure = reasons.cure(belief.problem)
         return NoPlan(f"{stuck}, as no test pull can prove the grip for a {move}; {cure}")
-    if belief.model.experience.bad_seats:
-        return NoPlan(f"{stuck}, as the pole there gives no grip")
+    if seats := belief.model.experience.bad_seats:
+        return NoPlan(f"no way on, as the pole gives no grip at {reasons.mm(sum(seats[-1]) / 2)}")
     doubt = reasons.mm(rules.sigmas * belief.odometry.sigma_at(journey.farthest))
     return NoPlan(f"{stuck}: it is too tight for a robot that may be {doubt} from where it counts")
 

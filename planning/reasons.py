@@ -26,6 +26,12 @@ def name(problem: Problem, index: int) -> str:
     return f"obstacle {index + 1} ({size}, at {mm(obstacle.bottom())})"
 
 
+def cure(problem: Problem) -> str:
+    """For a grip that is too weak."""
+    is_bare = problem.robot.gripper.pads == "none"
+    return f"{'rubber pads' if is_bare else 'a clean, dry pole'} or stronger servos would help"
+
+
 def describe(problem: Problem, miss: Miss, best: str = "the best swing found") -> NoPlan:
     limit = problem.load_limit
     if miss.fault == "obstacle" and miss.obstacle >= 0:

@@ -33,8 +33,7 @@ def climb(mover: Mover, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
     """The moves made among convex obstacles, and why they stop short of the goal if they do."""
     shortest, longest = mover.problem.strides
     for least in (roomy_stride(mover.scene.mechanism), shortest):  # cramped stances come last
-        recipe = _Recipe(mover, mover.problem, mover.scene, (least, longest))
-        moves, failure = recipe.run(start)
+        moves, failure = _Recipe(mover, mover.problem, mover.scene, (least, longest)).run(start)
         if not failure:
             break
     return moves, failure

@@ -63,7 +63,9 @@ def free_share(scene: Scene, holder: int, holder_at: float, poses: Array, strays
     angles = poses[..., None, :] + shares[:, None] * strays[..., None, :]
     # Neighbouring bodies are as near to each other at any angle.
     gaps = scene.survey(angles, holder, holder_at, apart=(2, 3, 4))["gap"]
-    unsupported = _without_supports(scene).survey(angles, holder, holder_at, apart=())["gap"]
+    parts = tuple(part for part in scene.mechanism.outline.parts if part.name != "support")
+    without_supports = Scene(replace(scene.mechanism, outline=Outline(parts)))
+    unsupported = without_supports.survey(angles, holder, holder_at, apart=())["gap"]
     support_lands_first = gaps[..., POLE] < unsupported[..., POLE] - 0.001
     gaps[..., POLE] = np.where(support_lands_first, SIGHT, unsupported[..., POLE])
     gaps = gaps.swapaxes(-1, -2)
@@ -78,11 +80,6 @@ def _final_approach(grips: Array, within: float) -> int:
     """For how many of its last places the open gripper has come near the pole to stay."""
     heights = grips[::-1, 1]
     return int(min(np.logical_and.accumulate(heights < within).sum(), heights.argmax() + 1))
-
-
-def _without_supports(scene: Scene) -> Scene:
-    parts = tuple(part for part in scene.mechanism.outline.parts if part.name != "support")
-    return Scene(replace(scene.mechanism, outline=Outline(parts)))
 
 
 def _safe_rates(scene: Scene, model: RobotModel, swing: Swing, seconds: Array) -> Array:

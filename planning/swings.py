@@ -75,11 +75,8 @@ def _best_of(task: Task, guesses: list[Array], best: Attempt | None) -> Attempt:
         attempts.append(optimiser.finish())
         if any(attempt.fault is None for attempt in attempts):
             break
-    return min(attempts, key=_badness)
-
-
-def _badness(attempt: Attempt) -> tuple[bool, float]:
-    return attempt.fault is not None, attempt.penalty + math.log(attempt.swing.duration)
+    sound = [attempt for attempt in attempts if attempt.fault is None]
+    return min(sound or attempts, key=lambda each: each.penalty + math.log(each.swing.duration))
 
 
 def _guesses(task: Task) -> Iterator[Array]:

@@ -1,8 +1,9 @@
 """Pair camera frames with the poses they were taken from, and keep the map up to date."""
 
 import math
+from bisect import bisect
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -152,7 +153,7 @@ class Mapper:
         # The estimate lags a little, so a swing that has begun since may show in the frame.
         turned = np.maximum(self._turned(taken_s), self._turned(state.time_s))
         moving = bool(turned.max() > Frames.STEADY_RAD)
-        frames = self._frames_at(taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
+        frames, _ = frames_at(self._history, taken_s + FILTER_DELAY_S[self._setup.robot.imu.filter])
         heading = frames[0, 2]
         if turned[0] > Frames.SWINGING_RAD:
             # A frozen camera will repeat this picture on landing.
@@ -186,22 +187,16 @@ class Mapper:
 
     def _turned(self, until_s: float) -> Array:
         """How far each body turned in the moments before `until_s`."""
-        change = self._frames_at(until_s) - self._frames_at(until_s - Frames.STEADY_S)
-        return abs(wrapped(change[:, 2]))
-
-    def _frames_at(self, time_s: float) -> Array:
-        after = self._history[-1]
-        for before in reversed(self._history):
-            if before.time_s <= time_s:
-                return frames_between(before, after, time_s)[0]
-            after = before
-        return after.frames
+        now, then = (frames_at(self._history, until_s - ago)[0] for ago in (0, Frames.STEADY_S))
+        return abs(wrapped((now - then)[:, 2]))
 
 
-def frames_between(before: State, after: State, time_s: float) -> tuple[Array, Array]:
-    """The bodies' frames at a time between two states, and their rates."""
+def frames_at(states: Sequence[State], time_s: float) -> tuple[Array, Array]:
+    """The bodies' frames between the states on each side of a time, and their rates."""
+    later = bisect(states, time_s, key=lambda state: state.time_s)
+    before, after = states[max(later - 1, 0)], states[min(later, len(states) - 1)]
     span_s = max(after.time_s - before.time_s, 1e-9)
-    share = min((time_s - before.time_s) / span_s, 1.0)
     change = after.frames - before.frames
     change[:, 2] = wrapped(change[:, 2])
+    share = min((time_s - before.time_s) / span_s, 1.0)
     return before.frames + share * change, change / span_s

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from controller.navigator import State
-from controller.sight.mapper import frames_between
+from controller.sight.mapper import frames_at
 from drivers.cameras.camera import Frame
 from drivers.cameras.compression import compressed
 from planning.kinematics import wrapped
@@ -125,8 +125,8 @@ class ShotPicker:
         later = bisect.bisect(states, time_s, key=lambda state: state.time_s)
         if not 0 < later < len(states):
             return None
-        before, after = states[later - 1], states[later]
-        frames, rates = frames_between(before, after, time_s)
+        before = states[later - 1]
+        frames, rates = frames_at(states, time_s)
         height, doubt = before.stance.lower, before.odometry.doubt
         spins = abs(rates[:, 2])
         has_let_go = spins.max() > LET_GO_RAD_S + 20 * spins[0]  # and g1 has stopped rocking
