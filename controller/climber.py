@@ -94,7 +94,6 @@ class Climber:
         if checkpoint and checkpoint.homeward:
             self.mission.turn_for_home()
 
-        self._status: Status | None = None
         self._state: State | None = None
         self._commanded = self._counts.pose((0,) * 6)
         self._holding_ticks = 0
@@ -159,7 +158,6 @@ class Climber:
 
     def _sense(self, status: Status) -> None:
         estimator, player = self.estimator, self._player
-        self._status = status
         player.hear(status)
         self._commanded = commanded = self._counts.pose(status.counts)
         if not self.armed:
@@ -184,11 +182,11 @@ class Climber:
 
     def _command(self) -> Command:
         """Run the mode's activity, through any changes of mode, until one gives a command."""
-        if self._status is None:
+        if self._state is None:
             return Command()
         while self.mode != Mode.IDLE:
             try:
-                wanted = self._step(self._status)
+                wanted = self._step(self._player.status)
             except StopIteration as finished:
                 self._enter(finished.value)
             except Fault as fault:

@@ -46,12 +46,13 @@ class ImuHealth:
         doubted, wild, drifting = votes
         for body, (name, record) in enumerate(self._records.items()):
             refuted = (wild | drifting) >> body & 1
-            record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + refuted
+            counted = refuted and not pulling  # a jaw that gives way knocks its gripper alone
+            record.evidence = ImuChecks.KEPT_A_TICK * record.evidence + counted
             record.convicted |= record.evidence > ImuChecks.CONVICTING_TICKS
             suspected = record.evidence > ImuChecks.SUSPECTING_TICKS
             if refuted or suspected or record.convicted or doubted >> body & 1:
                 faults[body] = faults[body] or OUTVOTED
-            if wild >> body & 1 and not record.bad_ticks:
+            if wild >> body & 1 and not (record.bad_ticks or pulling):
                 record.wild_samples += 1
                 if record.wild_samples == ImuChecks.WILD_SAMPLES_TOLD:
                     self._tell(f"the IMU on {name} {WILD}")

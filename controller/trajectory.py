@@ -300,8 +300,7 @@ class TrajectoryPlayer:
 
     def _take_up_skip(self, joint: int, error: float) -> Activity[None]:
         """A joint whose horn has skipped follows again once its command is shifted."""
-        estimator, here = self._estimator, self.setpoint
-        model = estimator.model
+        estimator, here, model = self._estimator, self.setpoint, self._estimator.model
         horns = np.array(model.experience.horns)
         error = JointTest.TOOTH_RAD * round(error / JointTest.TOOTH_RAD)
         horns[joint] += error

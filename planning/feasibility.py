@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from config.tuning.control import Caution, Grips, Routing, Supervision
+from config.tuning.control import Caution, Grips, Landing, Routing, Supervision
 from native.work import remembered
 from planning.belief import Action, Belief
 from planning.convex import hull
@@ -67,10 +67,9 @@ class Feasibility(Mover):
     @cached_property
     def problem(self) -> Problem:
         """The believed robot, among obstacles that take in its doubts."""
-        belief, share = self.belief, max(self.caution, 0.0)
-        problem = self._posed
+        belief, problem = self.belief, self._posed
         has_choice = self.caution >= problem.direction / 2  # until the last level
-        doubt = belief.odometry.doubt_at(problem.goal) * share
+        doubt = belief.odometry.doubt_at(problem.goal) * max(self.caution, 0.0)
         problem = replace(
             problem,
             start=self.start.stance,
@@ -214,9 +213,12 @@ class Feasibility(Mover):
                 return Miss(fault, float(lack), int(poses["owner"][nearest]))
 
         # No test can be made while a gripper is in the air, so that one must serve what follows.
-        flip = _at_rest(scene, holder, _gentlest_flip(scene.mechanism, self.scene.grip, holder))
-        onward = flip.times(1 + Caution.SWINGING_SHARE).at_most(scene.grip.most)
-        wanted = (asked if action.lands else asked.at_least(onward)).times(self.proof_factor)
+        flip = _flip_load(scene.mechanism, self.scene.grip, holder)
+        onward = flip.times(1 + Caution.SWINGING_SHARE)
+        if action.lands:  # to press a gripper onto the pole levers a holder that is below it
+            pressing = Landing.PRESSING if action.target > holder_at else 1.0
+            onward = _at_rest(scene, holder, path[-1]).times([pressing, 1.0])
+        wanted = asked.at_least(onward.at_most(scene.grip.most)).times(self.proof_factor)
         proof = rest.proof if rest.holder == holder else None
         pull = None
         if not rest.aloft and not (proof and proof.margin_over(wanted) >= 1):
@@ -270,8 +272,7 @@ class Feasibility(Mover):
         return 0 if has_moved else self.model.experience.failure_of(gripper)
 
     def _pulls(self, rest: Rest, tested: int) -> Pulls:
-        key = tested, rest.angles.tobytes()
-        if key not in self._known_pulls:
+        if (key := (tested, rest.angles.tobytes())) not in self._known_pulls:
             self._known_pulls[key] = Pulls(self.scene, self.model, tested, rest.angles)
         return self._known_pulls[key]
 

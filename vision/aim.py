@@ -16,7 +16,8 @@ def aim_error(setup: Setup, shown: Sequence[tuple[float, float]]) -> float:
     weights = doubts**-2 / (1 + ((errors - middle) / (Aim.OUTLYING * doubts)) ** 2)
     seen = float(np.average(errors, weights=weights))
     scatter = np.average((errors - seen) ** 2, weights=doubts**-2)
-    if is_knocked(setup, seen) and scatter < (seen / 4) ** 2:
+    least = max(0.0, abs(seen) - doubts.min())  # a pole's shading can mislead every view alike
+    if is_knocked(setup, least) and scatter < (seen / 4) ** 2:
         return seen
     # Every view is of one pole in one light, so many are little surer than the best.
     variance = max(1 / weights.sum(), doubts.min() ** 2 / 2, scatter)

@@ -152,7 +152,8 @@ class Landing:
     # (m) and in tilt. A landing is corrected until it is within half of that.
     REACH: Final = 0.012, 0.008, radians(5)
     PRESS_M: Final = 0.0035  # sent on past a contact, to be sure of it
-    PRESSING_ROWS: Final = 4  # in which that is done, before the jaws touch
+    PRESSING: Final = 1.25  # times the moment on a holder below it, meanwhile
+    PRESSING_ROWS: Final = 4  # in which it is pressed, before the jaws touch
     KNOCK_M_S: Final = 0.08  # within LIFT_M of the pole; a harder knock would throw the estimate
     COSTLY_TURN_RAD: Final = radians(1.5)  # damps corrections, for a stretched arch's sake
     LIFT_M: Final = 0.012  # off the pole: clear of it despite sag

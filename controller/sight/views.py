@@ -119,7 +119,8 @@ def _see_more_of(views: "Views", subject: seen.Belief) -> Action | None:
     # A first look from the side at something small may save the moves to get nearer.
     is_small = subject.hoped != subject.keep_out and not subject.is_seen_aside
     stance, longest = views.rules.start.stance, views.rules.problem.strides[1]
-    has_seat_below = stance.upright and subject.track.place > stance.g2 + longest
+    ahead = subject.track.place - stance.g2
+    has_seat_below = stance.upright and longest < ahead < Sight.LOOKING_OVER_M
     if is_small and has_seat_below and (look := views.over(subject)):
         return look
     route = sensing.approach(views.wary(subject), *views.vantage(subject))
@@ -184,7 +185,8 @@ class Views:
     def over(self, subject: seen.Belief) -> Action | None:
         """The look that shows most of the pole in an obstacle's keep-out."""
         box, time_s, (_, prospects) = subject.least, self.time_s, self._choice(1)
-        too_far = box.bottom(time_s) - self.rules.start.stance.g2 - Sight.LOOKING_OVER_M
+        nearest = (box if box.speed else subject.keep_out).bottom(time_s)
+        too_far = nearest - self.rules.start.stance.g2 - Sight.LOOKING_OVER_M
         if too_far > 0 and box.speed >= 0:
             return None
         time_s += max(too_far, 0.0) / -min(box.speed, -1e-3)

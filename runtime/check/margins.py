@@ -9,6 +9,7 @@ from enum import StrEnum
 from itertools import cycle, islice
 from typing import Any
 
+from config.physics import GRAVITY
 from config.pole import Pole
 from config.robot import JOINTS
 from config.tuning.control import Arming, Caution, Grips, Reserves
@@ -22,8 +23,6 @@ from planning.moves import held_gap
 from planning.problem import Problem
 from planning.rehearsal import Way
 from planning.scene import Scene
-
-KG_CM_PER_NM = 10.2
 
 
 class Verdict(StrEnum):
@@ -101,7 +100,7 @@ def of_the_robot(belief: Belief, pole: Pole) -> Iterator[Margin]:
     guessed = not all(joint.measured for joint in model.joints)
     # Weak joints are planned a gentler flip, but their test pull must still outdo hanging.
     enough = max(torques[worst], needs.hanging.moment) * (1 + model.joints[worst].load_friction)
-    servos = f"Fit joint servos of over {1.25 * KG_CM_PER_NM * enough:.0f} kg.cm"
+    servos = f"Fit joint servos of over {125 * enough / GRAVITY:.0f} kg.cm"
     fix = f"{servos}, starting with {JOINTS[worst]}, or lighten the robot."
     yield Margin("torque", stall[worst], torques[worst], "N m", fix, 1.0, 0.9, guessed)
     if stall[worst] < 0.9 * torques[worst]:
