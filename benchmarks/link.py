@@ -70,7 +70,7 @@ def over_serial():
             yield board
 
     def read(session):
-        works_ms.append(1e3 * (session.climber._status.work_s if session.climber._status else 0))
+        works_ms.append(1e3 * ((session.climber._player.status.work_s or 0)))
         hardware, board = session.simulation, boards[0]
         buses = (bus.clocks / CLOCKS_PER_MS for bus in (hardware.servo_bus, hardware.imu_bus))
         return *buses, board.cable.bytes_to_board, board.cable.bytes_to_host, board.heap_bytes
