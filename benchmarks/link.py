@@ -22,12 +22,12 @@ UART_BYTES_PER_TICK = 115_200 / 10 * 0.02
 
 
 def per_tick(link, read):
-    """What `read(session)` gives at each tick of a fast climb, as one list for each number."""
+    """What `read(session, tick)` gives at each tick of a fast climb, as one list for each number."""
     robot, readings = load_robot(), []
 
     scenario = load_scenario("paper-multistep", robot)
     setup = Flight(robot, scenario, sim=True, link=link, pace=Pace.FAST, known_map=True)
-    fly(setup, [lambda session, _: readings.append(read(session))])
+    fly(setup, [lambda *both: readings.append(read(*both))])
     return list(zip(*readings[10:], strict=True))
 
 
@@ -42,7 +42,7 @@ def show(name, values, unit, target=""):
 def over_i2c():
     spent = [0.0]
 
-    def read(session):
+    def read(session, _):
         if "exchange" not in vars(session.link):
             exchange = session.link.exchange
 
@@ -69,8 +69,8 @@ def over_serial():
             boards.append(board)
             yield board
 
-    def read(session):
-        works_ms.append(1e3 * ((session.climber._player.status.work_s or 0)))
+    def read(session, tick):
+        works_ms.append(1e3 * (tick.status.work_s if tick.status else 0))
         hardware, board = session.simulation, boards[0]
         buses = (bus.clocks / CLOCKS_PER_MS for bus in (hardware.servo_bus, hardware.imu_bus))
         return *buses, board.cable.bytes_to_board, board.cable.bytes_to_host, board.heap_bytes

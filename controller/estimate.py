@@ -211,8 +211,7 @@ class Estimator:
         return velocity
 
     def tilt_rate(self, gripper: int) -> float:
-        body = GRIPPER_BODIES[gripper]
-        return 0.0 if self._missed[body] else float(self.rates[body])
+        return self.rates.item(GRIPPER_BODIES[gripper]) * self.sees(gripper)
 
     def _pivot(self, gripper: int) -> complex:
         return self.stance[gripper] + self._pivots[gripper]

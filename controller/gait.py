@@ -216,7 +216,8 @@ class Gait:
             if lands and not watch.is_held_off():
                 return
             # As slowly as it came, for as long as it may still be pressing.
-            came = np.vstack([start, path[: player.played]])[::-1]
+            reached = abs(path[:, JOINTS] - player.expected_angles).max(axis=1).argmin()
+            came = np.vstack([start, path[: reached + player.played - player.reached]])[::-1]
             slow = came[: tick_count(Touch.DRAWING_BACK_S)]
             rest = cautious(came[len(slow) - 1 :])
             yield from player.switch_to(np.vstack([slow, rest]), blended=True)

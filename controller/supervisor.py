@@ -18,8 +18,7 @@ class Timekeeper:
     def __init__(self) -> None:
         self.tempo = 1.0  # the share of the beat's ticks that the computer has lately made
         self.stall_s = 0.0  # the length of a stall that has only just ended
-        self._ticks = 0
-        self._stalled_at = 0
+        self._ticks = self._stalled_at = 0
         self._offset_s: float | None = None  # of the clock from the count of ticks
         self._lost_s = 0.0
 

@@ -126,8 +126,12 @@ class TrajectoryPlayer:
 
         Unless it is `blended`, the commands jump to what the new path needs.
         """
-        before = path[0] - np.outer([2, 1], path[1] - path[0])
-        yield from self._stream(self._trajectory(path, before), Order.DIVERT, blended)
+        left = path
+        for _ in range(Supervision.ATTEMPTS):  # a stall or a restart may cut it short
+            before = left[0] - np.outer([2, 1], left[1] - left[0])
+            yield from self._stream(self._trajectory(left, before), Order.DIVERT, blended)
+            if len(left := left[self.played :]) < 2:
+                break
         self.setpoint, self._playing, self._number = path[-1], None, -1
 
     def _forgive(self, seconds: float) -> None:

@@ -24,9 +24,8 @@ Range = tuple[float, float]
 
 def _grid(problem: Problem, start: Stance, step: float, moving: bool) -> tuple[float, int]:
     """The first row's place and the number of rows. One row lies on the leading grip."""
-    margin = BACKING * problem.strides[1]
-    if moving:  # the robot may have to give a lot of ground
-        margin *= 3
+    backing = 3 * BACKING if moving else BACKING  # it may have to give a lot of ground
+    margin = backing * problem.strides[1]
     low = max(problem.lowest, min(start.lower, problem.goal) - margin)
     high = min(problem.highest, max(start.upper, problem.goal) + margin)
     high = min(high, max(start.upper, problem.ceiling))
@@ -70,8 +69,7 @@ class Router:
         still = gap_table(scene.only(~moving), origin, step, size, strides, cramped)
         lower = origin + step * np.arange(size)[:, None, None]
         upper = lower + step * np.array(strides)
-        np.copyto(still, 0, where=_is_bad(problem, start, lower, step))
-        np.copyto(still, 0, where=_is_bad(problem, start, upper, step))
+        still *= ~(_is_bad(problem, start, lower, step) | _is_bad(problem, start, upper, step))
         tables = [still]
         for owner in sorted(set(scene.pieces["owner"][moving].tolist())):
             first_row = sum(map(len, tables))

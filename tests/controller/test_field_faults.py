@@ -7,7 +7,7 @@ import pytest
 
 from config.scenario import Goal, Obstacle, load_scenario
 from controller.faults import Fault, FaultCode
-from controller.links.messages import TICK_S
+from controller.links.messages import TICK_S, Order
 from controller.modes import Mode
 from controller.setpoints import PUSH
 from tests.striking import LATER, striking
@@ -118,3 +118,21 @@ def test_with_an_imu_dead_it_knows_its_pose_as_it_draws_back_from_a_touch(climb,
     flown = climb("free-climb", "imu-dead:a1@20", scenario=far, each_tick=compare)
     assert (flown.result.outcome, flown.result.truth.collisions) == ("reached", 0)
     assert np.degrees(errors).max() < 6
+
+
+def test_a_stall_as_it_draws_back_does_not_leave_it_pressing_on_the_obstacle(climb, far):
+    stalled, pressing = [], []
+
+    def stall(session, climber, tick):
+        world = session.simulation.world
+        if tick.report.command.order == Order.DIVERT and tick.report.feeling and not stalled:
+            stalled.append(tick.clock_s)
+        elif len(stalled) == 1 and tick.clock_s > stalled[0] + 3 * TICK_S:
+            stalled.append(world.truth().g2_mm)
+            session.clock.sleep_until(tick.clock_s + 0.3)
+        if "felt an obstacle" in "".join(tick.report.events):
+            pressing.append(stalled[1] - world.truth().g2_mm < 10)
+
+    flown = climb("free-climb", scenario=far, each_tick=stall)
+    assert (flown.result.outcome, flown.result.truth.collisions) == ("reached", 0)
+    assert pressing == [False]

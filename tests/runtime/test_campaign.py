@@ -174,9 +174,11 @@ def test_an_unknown_material_is_refused():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("number", [10, 40, 72, 106, 123, 126, 131, 152, 154, 282])
-def test_hobby_builds_survive_these_faults(number):
-    """Dead IMUs at a touch, skipped horns, a weak joint, jaws that stay open, and slick seats."""
-    flags = "--seed 317 --builds --runs-per-build 10 --camera-every 0 --json --only"
+@pytest.mark.parametrize(
+    ("seed", "number"), [*((317, n) for n in (10, 40, 72, 106, 126, 152, 154, 177, 282)), (320, 10)]
+)
+def test_hobby_builds_survive_these_faults(seed, number):
+    """Dead IMUs at a touch, skipped horns, a weak joint, jaws that stay open, a patch, a stall."""
+    flags = f"--seed {seed} --builds --runs-per-build 10 --camera-every 0 --json --only"
     counts = json.loads(CliRunner().invoke(app, ["campaign", *flags.split(), str(number)]).stdout)
     assert (counts["runs"], counts["crashes"], counts["stranded"]) == (1, [], [])
