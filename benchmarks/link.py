@@ -22,7 +22,7 @@ UART_BYTES_PER_TICK = 115_200 / 10 * 0.02
 
 
 def per_tick(link, read):
-    """What `read(session, tick)` gives at each tick of a fast climb, as one list for each number."""
+    """What `read(session, tick)` gives through a fast climb, as one list for each number."""
     robot, readings = load_robot(), []
 
     scenario = load_scenario("paper-multistep", robot)
