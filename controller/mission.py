@@ -141,7 +141,8 @@ class Mission:
         self._action = action
         # The test pull ends the clamping of the gripper that is to hold.
         self._phase = "clamp" if action.lands else "feel" if action.touch else "look"
-        self._recovery.progress.note(self._direction * self._estimator.stance.middle, action.lands)
+        reached = self._direction * self._estimator.stance.middle
+        self._recovery.progress.note(reached, action.lands, self._estimator.swinging)
         if action.lands:
             origin = self._estimator.stance[action.gripper]
             way = f"from {origin * 1e3:.0f} to {action.target * 1e3:.0f} mm"

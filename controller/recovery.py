@@ -26,10 +26,10 @@ class Progress:
         self._farthest = -math.inf
         self.tries = 0.0
 
-    def note(self, reached: float, lands: bool) -> None:
+    def note(self, reached: float, lands: bool, aloft: bool = False) -> None:
         """Call it before each action, with the robot's place along the way that it is going."""
         self.tries += 1 if lands else 0.5
-        if reached > self._farthest + Supervision.PROGRESS_M:
+        if not aloft and reached > self._farthest + Supervision.PROGRESS_M:
             self._farthest, self.tries, self.fault = reached, 0, None
 
     @property

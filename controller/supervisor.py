@@ -64,10 +64,8 @@ class Supervisor:
         self._imus = imus
         self.tell = tell
         self._observed: Fault | None = None
-        self._silent_ticks = 0
-        self._heard_ticks = 0
-        self._deaf_ticks = 0
-        self._paused_ticks = 0
+        self._silent_ticks = self._heard_ticks = 0
+        self._deaf_ticks = self._paused_ticks = 0
         self._restores: int | None = None
 
     def judge(self, status: Status | None, estimator: Estimator, stop: str | None) -> None:
