@@ -9,7 +9,7 @@ import numpy as np
 
 from planning.convex import hull
 from planning.problem import Obstacle, Point
-from vision.coverage import CELL_M, COMPARED, SLOTS
+from vision.coverage import CELL_M, SLOTS, STEEP
 from vision.fitting import PLACE_M, SIDE_VIEW_M, Verdict
 from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
 from vision.sightings import Sighting, Track, fit_track, thinned
@@ -22,7 +22,6 @@ SAME_OBSTACLE_M = 0.04
 LONGEST_SHADOW_M = 0.35  # a foot that is out of view is at most this far below the picture
 REFUTED = 0.5  # with no more evidence than this, it is only a suspect place
 BORNE_OUT = 5.0  # the evidence of a close view, or of two farther ones
-STEEP = COMPARED - 2  # the first slot of the views that show the pole behind an obstacle
 MEASURED_M = 0.015  # a size that is in more doubt is not reported
 UNSIZED = 0.04, 0.13  # the height and width of the paper's block
 WALL = (0, 0), (-OVERHANG_M, 0.13), (-OVERHANG_M, FENCE_M), (FENCE_M, FENCE_M), (FENCE_M, 0)
@@ -45,6 +44,7 @@ class Belief:
     sightings: tuple[Sighting, ...] = ()
     recalled: Shape | None = None  # from an earlier flight, whose sightings were not kept
     free_to: float = 0.0  # a gripper has held the pole below it, up to here
+    is_slight: bool = False  # the pole just behind it had been seen from below
 
     @classmethod
     def of(cls, obstacle: Obstacle, source: Source) -> Self:
@@ -107,17 +107,26 @@ class Belief:
             height = max(box.height, UNSIZED[0])  # which is hard to measure from below
             return Obstacle.box(box.bottom(), height, box.width, box.speed, PLACE_M)
         foot, fence = self.track.at(0.0), self.shape.fence if self.shape else WALL
-        outline = tuple((max(foot + x, self.free_to or -math.inf), y) for x, y in fence)
-        box = self.likeliest
+        box, lowest = self.likeliest, self.free_to or -math.inf
+        widest = self._widest if self.is_slight else math.inf
+        outline = tuple((max(foot + x, lowest), min(y, widest)) for x, y in fence)
+        outline = hull(outline) if widest < FENCE_M else outline
         return replace(box, outline=outline, core=box.outline, tightest=self._near_box(outline))
+
+    @property
+    def _slack(self) -> float:
+        return self.likeliest.margin + SIGMAS * (self.shape.error if self.shape else FENCE_M)
+
+    @property
+    def _widest(self) -> float:
+        return max(self.likeliest.width + self._slack, UNSEEN_M)
 
     def _near_box(self, outline: tuple[Point, ...]) -> tuple[Point, ...]:
         """Once it has been seen over, the part of its outline that it may well reach."""
         if not (self.shape and any(self.votes[STEEP:])) or self.track.speed:
             return ()
-        box = self.likeliest
-        slack = box.margin + SIGMAS * self.shape.error
-        most = box.top() + slack, max(box.width + slack, UNSEEN_M)
+        box, slack = self.likeliest, self._slack
+        most = box.top() + slack, self._widest
         return hull(list(map(tuple, np.clip(outline, (box.bottom() - slack, 0), most).tolist())))
 
     @property

@@ -21,6 +21,7 @@ FITTINGS_PER_M = 1.5  # assumed, before anything is seen
 # Between the ranges of directions, as the angle at which a ray meets the pole.
 DIRECTIONS = np.radians([22, 34, 50])
 COMPARED = len(DIRECTIONS) + 1  # the slot for what views say when they are compared
+STEEP = COMPARED - 2  # the first slot of the views that show the pole behind an obstacle
 SLOTS = COMPARED + 1
 CERTAIN = -12.0
 SUSPECT = -2.0  # with no better evidence than this, a place has not been cleared
@@ -104,6 +105,10 @@ class Coverage:
 
     def is_vouched_for(self, place: float) -> bool:
         return bool(self._slots_at(np.array([max(place, 0.0)]))[COMPARED] == CERTAIN)
+
+    def is_bare_from_below(self, place: float) -> bool:
+        """Whether a view along the pole, at a low angle, has shown it there."""
+        return bool(self._slots_at(np.array([max(place, 0.0)]))[:STEEP].min() < SUSPECT / 2)
 
     def risk(self, low: float, high: float) -> float:
         """The chance that a fitting which is not on the map stands between these places."""

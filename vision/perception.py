@@ -19,6 +19,7 @@ from vision.lens import Image
 from vision.map import FARTHEST_M, Map
 from vision.rows import Surface, judge_rows
 from vision.scan import BESIDE, PLAIN, Scan, scan_picture
+from vision.shape import UNSEEN_M
 from vision.sightings import Sighting, Track
 from vision.window import Band
 
@@ -98,7 +99,7 @@ def take_in(old: Map, scan: Scan) -> tuple[Map, Fix | None]:
             if scan.moving or sighting.under is None or not is_new_ground:
                 continue
             number = len(beliefs)
-            beliefs.append(Belief(Track(time_s, sighting.place, 0.0), None, time_s))
+            beliefs.append(_new_belief(old, Track(time_s, sighting.place, 0.0)))
         belief = beliefs[number]
         if not belief.is_passed:
             belief = belief.with_sighting(_own_part(sighting, belief, old))
@@ -113,6 +114,11 @@ def take_in(old: Map, scan: Scan) -> tuple[Map, Fix | None]:
         beliefs = [each if each.seen_s == time_s else _seen_past(each, scan) for each in beliefs]
     new = old.with_beliefs(beliefs, time_s)
     return (new if scan.moving else new.with_coverage_of(unexplained)), fix
+
+
+def _new_belief(seen: Map, track: Track) -> Belief:
+    was_seen_over = seen.coverage.is_bare_from_below(track.place + UNSEEN_M)
+    return Belief(track, None, track.time_s, is_slight=was_seen_over)
 
 
 def _is_upside_down(picture: Image, chances: Array, expected: Expected) -> bool:
@@ -222,11 +228,13 @@ def _with_verdict(seen: Map, verdict: Verdict, time_s: float) -> Map:
     foot = verdict.likeliest.bottom if verdict.is_fitting else place
     beliefs = list(seen.beliefs)
     own = [each for each in beliefs if abs(each.track.at(time_s) - foot) < SAME_OBSTACLE_M]
+    end = verdict.likeliest.top + SAME_OBSTACLE_M / 2
+    takes_in_another = any(foot < each.track.at(time_s) < end for each in beliefs)
     if verdict.stands < 0.5:
         flat = seen.coverage.with_flat(place - JUDGED_M, place + JUDGED_M, verdict.stands)
         seen = replace(seen, coverage=flat)
-    elif verdict.is_fitting and not own:
-        own = [Belief(Track(time_s, foot, PLACE_M / 2), None, time_s)]
+    elif verdict.is_fitting and not (own or takes_in_another):
+        own = [_new_belief(seen, Track(time_s, foot, PLACE_M / 2))]
         beliefs += own
     for each in own[:1]:
         if not each.is_passed:

@@ -12,6 +12,7 @@ from vision import perception
 from vision.belief import Belief
 from vision.coverage import Coverage, middles
 from vision.expected import Expected
+from vision.fitting import Extent, Verdict
 from vision.lens import ROWS, Viewpoint
 from vision.map import Map
 from vision.perception import Shot, _seen_past, perceive, take_in
@@ -211,6 +212,20 @@ def test_views_are_not_compared_where_an_obstacle_stands_in_their_way(studio, mo
     for place, view in asked:
         is_behind = place > 1.04 and view.bearing_to(place, 0.0) < view.bearing_to(1.03, 0.05)
         assert not is_behind
+
+
+def test_what_has_been_seen_over_from_below_does_not_stand_far_out():
+    bare, from_above = made_up(0, 0.8, 0.135), made_up(1, 1.05, 0.3, (1.15, 1.17))
+    (slight,), (unknown,) = mapped(bare, from_above).beliefs, mapped(from_above).beliefs
+    assert 0.05 <= slight.keep_out.width < unknown.keep_out.width / 2
+
+
+def test_a_verdict_that_takes_in_a_known_fitting_makes_no_second_one():
+    known = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13)))
+    for top, count in ((1.104, 1), (1.02, 2)):
+        extent = Extent(0.994, top, 0.026)
+        verdict = Verdict(1.0, 0.99, extent, 0.5, extent)
+        assert len(perception._with_verdict(known, verdict, 1.0).beliefs) == count
 
 
 def test_the_camera_does_not_refute_what_was_felt():
