@@ -57,15 +57,15 @@ class TouchWatch:
     def is_held_off(self) -> bool:
         """At the end of a gentle landing: a low fitting leaves too little stroke to be felt."""
         _, out, tilt = self._estimator.free_grip()
-        heel_out = out - self._estimator.model.robot.heel_m * tilt
-        self.touched |= bool(max(out, heel_out) > Landing.REACH[1])
+        out = max(out, out - self._estimator.model.robot.heel_m * tilt)  # its jaws, or its heel
+        if not self.touched and out > Landing.REACH[1]:
+            self.touched, self.place = True, complex(self.place.real, out)
         return self.touched
 
     def footprint(self) -> Obstacle:
         """Which part of the gripper met it is not known, so it is mapped under all of them."""
         heel = self._estimator.model.robot.heel_m
-        width = max(self.place.imag, Landing.REACH[1])
-        return Obstacle.box(self.place.real - heel, 1.5 * heel, width)
+        return Obstacle.box(self.place.real - heel, 1.5 * heel, self.place.imag)
 
     def correct_count(self, touch: belief.Touch) -> str:
         """Returns what the gripper found, in words. A touch and a miss pass through one gate."""

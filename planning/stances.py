@@ -133,8 +133,7 @@ def gap_table(
         places = origin + step * (first + np.arange(len(rows) + reach[-1]))
         near = scene.near(places[0], places[-1], 0.0, 0.0)
         g1, g2 = (gripper_gaps(near, gripper, places) for gripper in (0, 1))
-        gaps = np.minimum(g1[rows + g1_rows], g2[rows + g2_rows])
-        gaps = np.minimum(gaps, open_gap)
+        gaps = np.minimum(g1[rows + g1_rows], g2[rows + g2_rows]).clip(max=open_gap)
         doubtful = _links_may_touch(near, places[rows], places[rows + g1_rows + g2_rows], headroom)
         row, column = np.nonzero(doubtful & (gaps >= scene.clearance))
         at = places[row + g1_rows[column]]

@@ -48,9 +48,8 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.7)
     latest = _meeting(rules, replace(obstacle.solid, margin=0.0), way, 0.0, lifted=1.1)
     sigma = math.hypot(tuning.Touch.SIGMA_M, (latest - soonest) / math.sqrt(12), mapped.margin / 2)
-    if obstacle.speed or mapped.bottom() == rules.belief.odometry.lost:
-        return None
-    if not sigma < tuning.Touch.WORTHWHILE * doubt:
+    is_lost = mapped.bottom() == rules.belief.odometry.lost
+    if obstacle.speed or is_lost or not sigma < tuning.Touch.WORTHWHILE * doubt:
         return None
     start = _meeting(rules, rules.problem.obstacles[index], way, 3 * rules.problem.clearance, 0.7)
     end = latest + way * (rules.sigmas * doubt + tuning.Touch.OVERRUN_M)
