@@ -6,6 +6,7 @@ import pytest
 
 from config.scenario import Goal, Obstacle, load_scenario
 from controller.sight.views import Views
+from controller.touch import TouchWatch
 from planning.belief import Belief
 from simulation.camera import scenery
 
@@ -45,3 +46,20 @@ def test_what_a_gripper_meets_is_felt_mapped_and_passed(past_an_unseen_clamp):
 
 def test_at_full_speed_the_same_landing_is_a_collision(past_an_unseen_clamp):
     assert past_an_unseen_clamp(in_doubt=False)[0].result.outcome == "collided"
+
+
+def test_a_gripper_that_stops_at_the_pole_itself_maps_nothing(climb, robot, monkeypatch):
+    def stops_once(watch):
+        monkeypatch.setattr(TouchWatch, "is_held_off", is_held_off)
+        watch.touched = True
+        return True
+
+    is_held_off = TouchWatch.is_held_off
+    monkeypatch.setattr(TouchWatch, "is_held_off", stops_once)
+    monkeypatch.setattr(Belief, "doubts", lambda self, place: True)
+    bare = load_scenario("paper-multistep", robot).model_copy(
+        update={"obstacles": (), "goal": Goal(height_mm=800)}
+    )
+    flown = climb(scenario=bare, known_map=False)
+    assert "felt something" in flown.events
+    assert (flown.result.outcome, list(flown.result.obstacles)) == ("reached", [])
