@@ -67,8 +67,10 @@ class Gait:
             self._note_loose(gripper)
         model = model.having_learnt(loose=None)
         if found.failure:
-            # A patch that is slippery says little of the rest of the pole, however often it fails.
-            is_new = not any(low < place < high for low, high in model.experience.bad_seats)
+            # One slippery patch says little of the pole, however often it fails. Two say more.
+            seats = model.experience.bad_seats
+            is_bad = [any(low < at < high for low, high in seats) for at in estimator.stance]
+            is_new = all(is_bad) or not is_bad[gripper]
             if found.failure == Failure.LEVERED or (found.failure == Failure.SLID and is_new):
                 grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
             estimator.model = model.having_learnt(grips=grips)

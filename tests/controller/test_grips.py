@@ -4,6 +4,7 @@ import itertools
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from config.robot import load_robot
 from config.scenario import Patch, load_scenario
 from controller.links.serial import SerialLink
 from pcrobot.bench.rehearsal import mount
+from planning.problem import Pace
 from runtime.flight import Flight
 from runtime.session import fly
 from simulation.build import with_hidden_flaws
@@ -97,6 +99,17 @@ def test_a_patch_that_only_just_holds_is_not_swung_from(climb, bare, friction):
 def test_half_the_expected_friction_everywhere_drops_nothing(climb, bare):
     build = with_hidden_flaws(gripper={"friction_scale": 0.5})
     assert_safe(climb(scenario=bare, build=build).result)
+
+
+def test_a_pole_on_which_both_grips_slide_is_given_up_and_remembered(robot, bare, tmp_path):
+    """Only just good enough to be mounted on. Every pull that fails takes the robot down it."""
+    build = with_hidden_flaws(gripper={"friction_scale": 0.3})
+    flight = Flight(robot, bare, True, known_map=True, pace=Pace.FAST, seed=5151)
+    flight = replace(flight, world=tmp_path / "world.json")
+    mount(replace(flight, build=build))
+    for _ in range(2):
+        assert_safe(result := fly(flight))
+    assert result.outcome != "reached" and result.truth.slip_mm < 100
 
 
 def test_a_round_pole_that_leans_too_far_sideways_is_not_climbed(climb, bare):
