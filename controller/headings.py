@@ -75,15 +75,15 @@ class HeadingFilter:
     def restart(self, samples: Samples, valid: np.ndarray) -> None:
         """After a long gap, by when the robot has stopped, take the headings from gravity."""
         self.guess(valid, resting_headings(samples.accel), math.inf)
-        self._state[SPEED:POLE_SPEED] = 0
         self._kalman["last_gyro"] = samples.gyro[:, 2] * valid
-        self._kalman["last_force"] = GRAVITY
 
     def guess(self, bodies: np.ndarray, headings: Array, seconds: float) -> None:
         """Take these bodies' headings from elsewhere, until their own IMUs speak again."""
         step = np.angle(np.exp(1j * (headings - self.headings)))[bodies]
         self.headings[bodies] += step
         self._kalman["last_gyro"][bodies] += step / seconds / 2
+        self._kalman["last_force"][bodies] = GRAVITY  # a knock must not go on adding to its speed
+        self._state[SPEED:POLE_SPEED][bodies] = 0
         for block, doubt in zip((HEADING, SPEED), Headings.UNKNOWN, strict=True):
             entries = block + np.flatnonzero(bodies)
             self.covariance[entries, :] = self.covariance[:, entries] = 0
