@@ -47,6 +47,8 @@ class View:
         shown = (heights > self.low) & (heights < self.high)
         bearings = self._eye.bearing_to(heights, 0.0)
         for obstacle in obstacles:
+            if obstacle.width < obstacle.margin and not obstacle.speed:
+                continue  # it may well be a flat mark, and hides little if it is not
             corners, pad = self._bearings_of(obstacle), 2 * self.aim_sigma
             clear = (bearings < corners.min()) | (bearings > corners.max() + pad)
             # A fitting that stays put is part of the face, at its own heights.

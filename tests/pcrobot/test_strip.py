@@ -21,8 +21,9 @@ def test_a_mark_that_the_robot_starts_over_is_at_its_height(tmp_path, mark_mm):
     assert abs(error_mm) < 10 and robot_rows == 0
 
 
-@pytest.mark.parametrize("known_map", sampled([True, False], True))
-def test_three_metres_are_covered_at_their_true_heights(tmp_path, known_map):
-    result, seen, errors_mm, robot_rows = strip.inspect(strip.course(1), 1, known_map, tmp_path)
+@pytest.mark.parametrize(("by_map", "seed"), sampled([(True, 1), (False, 1), (False, 33)], True))
+def test_three_metres_are_covered_at_their_true_heights(tmp_path, by_map, seed):
+    """In the last, a mark is taken for a slight fitting, which must not hide it."""
+    result, seen, errors_mm, robot_rows = strip.inspect(strip.course(seed), seed, by_map, tmp_path)
     assert result.outcome == "reached" and seen > 0.95 and robot_rows == 0
     assert max(map(abs, errors_mm)) < 10
