@@ -68,8 +68,8 @@ class Gait:
         model = model.having_learnt(loose=None)
         if found.failure:
             # One slippery patch says little of the pole, however often it fails. Two say more.
-            seats = model.experience.bad_seats
-            is_bad = [any(low < at < high for low, high in seats) for at in estimator.stance]
+            seats, stance = model.experience.bad_seats, estimator.stance
+            is_bad = [any(low < stance[side] < high for low, high in seats) for side in (0, 1)]
             is_new = all(is_bad) or not is_bad[gripper]
             if found.failure == Failure.LEVERED or (found.failure == Failure.SLID and is_new):
                 grips = grips.after_failure(rated, pull.borne(0 * pull.pushes))
