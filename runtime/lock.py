@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,8 @@ from runtime.scratch import make_scratch, real_folder, scratch_of
 
 RECORD_BYTES = 256  # always overwritten in place, which works on a full disk
 PATIENCE_S = 0.3  # `status` holds a lock for an instant, to see whether it is free
+
+Asker = Callable[[Path], None]
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,10 @@ class Lock:
         return cls(folder, "service.lock", "pcrobot serve is running already; see pcrobot status.")
 
     @contextmanager
-    def held(self, stoppable: bool = True, listens: bool = False) -> Iterator[None]:
+    def held(
+        self, stoppable: bool = True, listens: bool = False, ask: Asker | None = None
+    ) -> Iterator[None]:
+        """`ask` is given the folder whenever another has it, and may get that one to let go."""
         make_private(self.folder)
         make_scratch(self.folder)
         command = " ".join(["pcrobot", *sys.argv[1:2]])[:20]
@@ -95,7 +100,7 @@ class Lock:
         with ExitStack() as stack:
             descriptors = self._open(stack)
             for descriptor in descriptors:
-                self._wait_for(descriptor)
+                self._wait_for(descriptor, ask)
                 with suppress(OSError):
                     os.pwrite(descriptor, record, 0)
             if not descriptors:
@@ -106,13 +111,13 @@ class Lock:
         if holder := self.holder():
             raise BusyError(self.refusal.format(holder.command))
 
-    def holder(self) -> Holder | None:
+    def holder(self, or_last: bool = False) -> Holder | None:
         holder = None
         for path in self._places():
             with ExitStack() as stack, suppress(OSError, ValueError, TypeError):
                 descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
                 stack.callback(os.close, descriptor)
-                if not try_lock(descriptor, fcntl.LOCK_SH):
+                if or_last or not try_lock(descriptor, fcntl.LOCK_SH):
                     holder = Holder()
                     return Holder(**json.loads(os.read(descriptor, RECORD_BYTES)))
         return holder
@@ -133,12 +138,14 @@ class Lock:
                 descriptors.append(descriptor)
         return descriptors
 
-    def _wait_for(self, descriptor: int) -> None:
+    def _wait_for(self, descriptor: int, ask: Asker | None) -> None:
         deadline_s = time.monotonic() + PATIENCE_S
         while not try_lock(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline_s:
                 raise BusyError(self.refusal.format((self.holder() or Holder()).command))
             time.sleep(0.02)
+            if ask:
+                ask(self.folder)
 
 
 def try_lock(descriptor: int, kind: int) -> bool:

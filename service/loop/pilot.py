@@ -92,9 +92,9 @@ class Pilot:
     def tell(self, news: str) -> None:
         self.events.append((next(self._event_numbers), news))
 
-    def borrower(self) -> Holder | None:
+    def borrower(self, or_last: bool = False) -> Holder | None:
         """The other command that has the robot, if one has."""
-        holder = Lock.on_robot(self.settings.folder).holder()
+        holder = Lock.on_robot(self.settings.folder).holder(or_last)
         return holder if holder and holder.pid != os.getpid() else None
 
     def note_refusal(self, task: Task, reason: str, code: str = "refused") -> None:
@@ -245,10 +245,10 @@ class Pilot:
         self.photographer.close()
 
     def _wait(self, seconds: float, borrower: Lend | None = None) -> None:
-        """At most until a `borrower` has taken the robot, or has died."""
+        """At most until a `borrower` has taken the robot, however briefly, or has died."""
         deadline_s = time.monotonic() + seconds
         while time.monotonic() < deadline_s and not self._quitting:
-            if borrower and (self.borrower() or not _is_alive(borrower.pid)):
+            if borrower and (self.borrower(or_last=True) or not _is_alive(borrower.pid)):
                 return
             time.sleep(LOOK_S)
 

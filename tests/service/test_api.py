@@ -9,6 +9,7 @@ import ifaddr
 import pytest
 
 from config.errors import InputError
+from runtime.claim import claim
 from runtime.lock import kept_folder
 from runtime.resuming import Earlier
 from service.running import _addresses, _bind, read_token
@@ -88,6 +89,8 @@ def the_commands_work_beside_it(served, world):
     done = world.run("goto", "900mm")
     assert done.exit_code == 0 and served.view["ending"]["result"] == done.json
     assert world.run("servo", "list").json["mode"] == "on-pole"  # it borrows the robot
+    with claim(True, world.place / "w.json"):
+        pass  # too briefly for the service to see it
     assert served.post("goto", {"height_mm": 2500}).status == 202
     until(lambda: served.status["phase"] == "stride")
     with ThreadPoolExecutor(8) as flood:
