@@ -269,7 +269,7 @@ class Climber:
         try:
             yield from self.gait.rest(Arming.BIAS_S)
             for gripper in (0, 1):
-                yield from self.mission.test_grip(gripper)
+                yield from self.mission.test_grip(gripper, to_step=True)
         except Fault as fault:
             self.mission.outcome = Outcome.held(fault)
         return Event.FINISHED

@@ -83,9 +83,9 @@ class Mission:
         self._recovery.note_fault(fault, response)
         return Event.RETREAT
 
-    def test_grip(self, gripper: int) -> Activity[None]:
-        """That the robot can hang from it, where no swing is to follow."""
-        job = self.navigator.first_pull(self._estimator.state(), gripper)
+    def test_grip(self, gripper: int, to_step: bool = False) -> Activity[None]:
+        """Where no swing is to follow at once."""
+        job = self.navigator.first_pull(self._estimator.state(), gripper, to_step)
         pull = yield from self._wait_for(job)
         yield from self._gait.prove(gripper, pull)
 

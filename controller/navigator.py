@@ -112,8 +112,8 @@ class Navigator:
         self.start_afresh()
         return self._jobs.submit(land, self.belief(state))
 
-    def first_pull(self, state: State, gripper: int) -> Job[Pull]:
-        return self._jobs.submit(navigation.first_pull, self.belief(state), gripper)
+    def first_pull(self, state: State, gripper: int, to_step: bool) -> Job[Pull]:
+        return self._jobs.submit(navigation.first_pull, self.belief(state), gripper, to_step)
 
     def belief(self, state: State) -> Belief:
         stance, angles = state.stance, state.angles

@@ -34,10 +34,8 @@ class Progress:
 
     @property
     def stalled(self) -> str:
-        if self.tries < Supervision.IDLE_MOVES:
-            return ""
-        moves, where = f"{self.tries:.0f} tries", f"{abs(self._farthest) * 1e3:.0f} mm"
-        return f"the planner fails the progress check: {moves} got no farther than {where}"
+        reason = f"{self.tries:.0f} tries got it no farther than {abs(self._farthest) * 1e3:.0f} mm"
+        return reason if self.tries >= Supervision.IDLE_MOVES else ""
 
 
 class Recovery:

@@ -8,7 +8,7 @@ help, caution is lowered a step. It commits to no stance from which there is no 
 import math
 from dataclasses import replace
 
-from config.tuning.control import Caution, Proving, Routing
+from config.tuning.control import Caution, Landing, Proving, Routing
 from planning import reasons, recipe
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility, cautions, with_enough_torque
@@ -79,10 +79,11 @@ def recheck(belief: Belief, action: Action) -> Action | None:
     return bent if isinstance(bent, Action) else None
 
 
-def first_pull(belief: Belief, gripper: int) -> Pull:
-    """For a gripper that has just been put on the pole: that the robot can hang from it."""
+def first_pull(belief: Belief, gripper: int, to_step: bool) -> Pull:
+    """For a gripper that has just been put on the pole: to hang from, or for the least step."""
     rules, angles = Feasibility(belief, 1.0), belief.rest.angles
     wanted = demand(rules.scene, gripper, angles[None]).times(rules.proof_factor)
+    wanted = wanted.times([Landing.PRESSING, Caution.PROOF_FACTORS[1]] if to_step else 1.0)
     pulls = Pulls(rules.scene, rules.model, gripper, angles)
     easy = pulls.utmost.times(1 / Proving.AIMS[1]).at_least(wanted.times(0.5))
     return pulls.to_prove(wanted.at_most(easy), gently=True)

@@ -101,14 +101,20 @@ def test_half_the_expected_friction_everywhere_drops_nothing(climb, bare):
     assert_safe(climb(scenario=bare, build=build).result)
 
 
+@pytest.mark.parametrize("seed", [5151, 6262])
+def test_grips_that_can_hang_but_not_step_fail_the_mounting(robot, bare, tmp_path, seed):
+    build = with_hidden_flaws(gripper={"friction_scale": 0.3})
+    with pytest.raises(HardwareError, match="Keep hold"):
+        mount(Flight(robot, bare, True, seed=seed, world=tmp_path / "world.json", build=build))
+
+
 def test_a_pole_on_which_both_grips_slide_is_given_up_and_remembered(robot, bare, tmp_path):
-    """Only just good enough to be mounted on. Every pull that fails takes the robot down it."""
+    """Every pull that fails takes the robot down it."""
     build = with_hidden_flaws(gripper={"friction_scale": 0.3})
     flight = Flight(robot, bare, True, known_map=True, pace=Pace.FAST, seed=5151)
     flight = replace(flight, world=tmp_path / "world.json")
-    mount(replace(flight, build=build))
-    for _ in range(2):
-        assert_safe(result := fly(flight))
+    assert_safe(fly(replace(flight, build=build)))
+    assert_safe(result := fly(flight))
     assert result.outcome != "reached" and result.truth.slip_mm < 100
 
 
