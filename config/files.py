@@ -69,7 +69,9 @@ class SettingError(ValueError):
 class Settings(BaseModel):
     """A table of a settings file: immutable, finite, and with no unknown keys."""
 
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod

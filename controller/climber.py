@@ -1,7 +1,8 @@
 """One tick of a climb: sense, estimate, supervise, command. With no I/O, it can be replayed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,8 +32,7 @@ from planning.model import RobotModel
 from planning.motion import Array
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
+class Report(NamedTuple):
     """What one tick decided, for the log and the display."""
 
     command: Command

@@ -2,9 +2,8 @@
 
 import cmath
 import math
-from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +34,7 @@ POSE = record(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class State:
+class State(NamedTuple):
     """What the robot believes on one tick, in the pole's plane."""
 
     time_s: float  # when the IMUs were read, on the obstacles' clock

@@ -9,10 +9,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from runtime.checkpoints import SLOTS, CheckpointWriter
 from runtime.formats.topics import DraftEntry, Message, finished
@@ -21,11 +20,10 @@ from runtime.log.writer import LogWriter
 BACKLOG = 6000  # ticks that may wait for a stalled disk; later ones are dropped
 FRAME_WEIGHT = 100  # a camera frame counts as this many
 STARTING_S, CLOSING_S = 60.0, 10.0
-SAVE_EVERY_S = 0.3
+SAVE_EVERY_S = 0.8
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """One tick's worth."""
 
     entries: list[DraftEntry]

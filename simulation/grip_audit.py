@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import mujoco
-import numpy as np
 
 from config.gripper import Gripper, vee_slope
 from config.parts import GRIPPERS
@@ -28,6 +27,8 @@ PROOF_LOST_M = 0.003  # a grip that has slid this far is on another seat
 JUST_SLIDING = 0.99
 SAME_LOAD = 0.97  # a robot that hangs still asks the same of its grip only on average
 MOST_MARGIN = 10.0
+
+Wrenches = Sequence[Sequence[float]]  # on each gripper's pads
 
 
 class PadForces(NamedTuple):
@@ -108,10 +109,6 @@ class GripAudit:
     ) -> None:
         self._jaws, self._pole = jaws, pole
         self._gripper, self._heel = robot.gripper, robot.heel_m
-        self._parts = np.zeros((len(GRIPPERS), model.nbody))  # 1 for each body with a pad on it
-        for side, name in enumerate(GRIPPERS):
-            for part in "pads", "jaw1", "jaw-1":
-                self._parts[side, model.body(f"{name}.{part}").id] = 1
         root = model.body(GRIPPERS[0])
         self._centre = data.subtree_com[root.id]
         self._weight = model.opt.gravity * root.subtreemass
@@ -123,11 +120,10 @@ class GripAudit:
         self,
         points: Sequence[Vector],
         grips: Sequence[GripState],
-        wrenches: np.ndarray,
+        wrenches: Wrenches,
         guarded: bool,
     ) -> None:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""
-        on_pads = self._parts.dot(wrenches).tolist()
         for side, (point, grip, looks) in enumerate(zip(points, grips, self._looks, strict=True)):
             alone = not grips[1 - side].gripping and not guarded
             slid = grip.proved_at_m is not None and abs(point[0] - grip.proved_at_m) > PROOF_LOST_M
@@ -136,7 +132,7 @@ class GripAudit:
                 self._looks[side] = Looks()
                 continue
             looks.places.append(point)
-            looks.loads.append(self._forces(on_pads[side], point))
+            looks.loads.append(self._forces(wrenches[side], point))
             if not alone:
                 self._note_borne(side, grip, looks)
             elif len(looks.places) == SMOOTHING_LOOKS:

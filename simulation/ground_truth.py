@@ -10,7 +10,7 @@ import numpy as np
 
 from config.parts import GRIPPERS
 from config.robot import Robot
-from simulation.grip_audit import GripAudit
+from simulation.grip_audit import GripAudit, Wrenches
 from simulation.grippers import touching_angle
 from simulation.servos import Servo
 from simulation.true_pole import TruePole
@@ -101,20 +101,20 @@ class GroundTruth:
         history: HistoryState | None = None,
     ) -> None:
         self._model, self._data, self._jaws, self._pole = model, data, jaws, pole
-        self._sites = [model.site(f"{name}.grip").id for name in GRIPPERS]
+        self._sites = [data.site(f"{name}.grip").xpos for name in GRIPPERS]
         self._robot = robot
         self._touching_rad = cache(self._touching_angle)
         self._pads = {i for i in range(model.ngeom) if ".pad." in model.geom(i).name}
         self._audit = GripAudit(model, data, jaws, pole, robot) if pole else None
         self._touches = Touches(model, data, pole.still_obstacles if pole else ())
-        self._g1 = model.body(GRIPPERS[0]).id
+        self._normal, self._qpos = data.body(GRIPPERS[0]).xmat[2::3], data.qpos
         g1, g2 = self.grip_points()
         self._highest_m = min(g1[0], g2[0])
         self.history = history or HistoryState((GripState(g1), GripState(g2)))
 
     def grip_points(self) -> list[Vector]:
         """In the pole's frame."""
-        points = self._data.site_xpos.take(self._sites, 0).tolist()
+        points = [site.tolist() for site in self._sites]
         return list(map(self._pole.placed if self._pole else tuple, points))
 
     def is_seated(self, point: Vector) -> bool:
@@ -148,15 +148,15 @@ class GroundTruth:
         if bare and not self._touches.excuses(bare, seconds, expects_touch):
             self._note_collision(*pairs[bare[0]])
 
-    def note_grips(self, points: Sequence[Vector], wrenches: np.ndarray, guarded: bool) -> None:
-        """Call it every 24 ms on the pole, with each body's mean wrench: the servos ripple."""
+    def note_grips(self, points: Sequence[Vector], wrenches: Wrenches, guarded: bool) -> None:
+        """Call it every 24 ms on the pole, with each gripper's mean wrench: the servos ripple."""
         assert self._audit and self._pole
         history = self.history
         grippers = zip(history.grips, self._jaws, GRIPPERS, points, strict=True)
         for grip, jaw, name, point in grippers:
             touching_rad = self._touching_rad(name, round(point[0], 1))
-            closure = min(self._data.qpos[jaw.joint_qpos] + PRIED_RAD, jaw.goal)
-            gripping = bool(closure > touching_rad) and self.is_seated(point)
+            closure = min(self._qpos.item(jaw.joint_qpos) + PRIED_RAD, jaw.goal)
+            gripping = closure > touching_rad and self.is_seated(point)
             if gripping and not grip.gripping:
                 history.earlier_slip_m += grip.slip_m
                 grip.anchor_m = point
@@ -182,7 +182,7 @@ class GroundTruth:
     def _note_creep(self) -> None:
         """Follow the normal to the plane of motion through whole turns."""
         assert self._pole
-        _, out, sideways = self._pole.turned(self._data.xmat[self._g1, 2::3].tolist())
+        _, out, sideways = self._pole.turned(self._normal.tolist())
         turned = math.atan2(-out, sideways) - self.history.crept_rad
         self.history.crept_rad += math.remainder(turned, math.tau)
 

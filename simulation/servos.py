@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import mujoco
@@ -91,6 +92,7 @@ class Servo(ServoState):
 
     def __init__(self, model: mujoco.MjModel, name: str, law: ServoLaw, motor: np.ndarray) -> None:
         self.law, self._model, self._motor = law, model, motor
+        self.goal_for = cache(law.goal)
         self._live: Any = motor.view(float).data  # plain floats, far quicker than an array's
         self.actuator = model.actuator(name).id
         joint, rotor = model.joint(name), model.joint(model.actuator_trnid[self.actuator, 0])
@@ -210,7 +212,7 @@ class Servos:
             if pulse is not None and pulse != before:
                 if servo.limp:  # it has no earlier goal to head for meanwhile
                     servo.ask(float(self._qpos[servo.motor_qpos]), at_once=True)
-                servo.ask(servo.law.goal(pulse) + servo.skipped_rad)
+                servo.ask(servo.goal_for(pulse) + servo.skipped_rad)
             servo.silent_s = servo.silent_s + STEP_S if pulse is None else 0.0
             if servo.limp != (servo.silent_s > servo.law.limp_after_s):
                 servo.limp = not servo.limp

@@ -7,28 +7,32 @@ import mujoco
 import numpy as np
 
 from config.errors import InputError
-from config.parts import BODIES
+from config.parts import BODIES, GRIPPERS
 from native.kernel import call_c, kernel
 from native.library import bind
 from simulation.servos import drive_motors
 from simulation.springs import TIMESTEP_S
 
 MOST_STEPS = 8
+PADDED = "pads", "jaw1", "jaw-1"  # the bodies of a gripper
 IMU_FIGURES = 6 * len(BODIES)  # the model's sensors begin with these, and end with contact counts
 
-_MJ_STEP = ctypes.cast(ctypes.CDLL(mujoco._functions.__file__).mj_step, ctypes.c_void_p).value
+_LIBRARY = ctypes.CDLL(mujoco._functions.__file__)
+_MJ_STEP = ctypes.cast(_LIBRARY.mj_step, ctypes.c_void_p).value
 
 
 class Stepper:
     """One of its steps is two of MuJoCo's."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, motors: np.ndarray) -> None:
+        ctypes.c_void_p.in_dll(_LIBRARY, "mjcb_time").value = None  # or it times each of its stages
         self._addresses = _MJ_STEP, model._address, data._address
         self._blow_ups = data.warning.number[int(mujoco.mjtWarning.mjWARN_BADQACC) :]
         self._felt = np.zeros((MOST_STEPS, IMU_FIGURES))
-        self.impulses = np.zeros_like(data.cfrc_ext)  # on each body, until they are taken
+        self._impulses = np.zeros((len(GRIPPERS), 6))
+        pads = np.array([[model.body(f"{name}.{part}").id for part in PADDED] for name in GRIPPERS])
         state = data.qpos, data.qvel, data.ctrl, model.dof_frictionloss, data.sensordata
-        self._run = bind(_run, motors, *state, self._felt, data.cfrc_ext, self.impulses)
+        self._run = bind(_run, motors, *state, self._felt, data.cfrc_ext, pads, self._impulses)
         self.has_bare_contact = False  # one with no pad in it
 
     def run(self, steps: int) -> np.ndarray:
@@ -43,6 +47,12 @@ class Stepper:
         self.has_bare_contact = taken < 0
         return self._felt[: abs(taken)]
 
+    def take_wrenches(self, seconds: float) -> list[list[float]]:
+        """The mean on each gripper's pads, since they were taken that long ago."""
+        impulses = self._impulses.tolist()
+        self._impulses.fill(0.0)
+        return [[figure / seconds for figure in each] for each in impulses]
+
 
 @kernel
 def _run(
@@ -54,6 +64,7 @@ def _run(
     sensors: Any,
     felt: Any,
     wrenches: Any,
+    pads: Any,
     impulses: Any,
     mj_step: int,
     model: int,
@@ -70,9 +81,9 @@ def _run(
             call_c(mj_step, model, data)
             for figure in range(IMU_FIGURES):
                 felt[step, figure] += sensors[figure] / 2
-            for body in range(len(impulses)):
+            for side, part in np.ndindex(pads.shape):
                 for figure in range(6):
-                    impulses[body, figure] += wrenches[body, figure] * TIMESTEP_S
+                    impulses[side, figure] += wrenches[pads[side, part], figure] * TIMESTEP_S
         contacts, on_pads = sensors[-3], sensors[-2] + sensors[-1]
         if contacts > on_pads:
             return -(step + 1)

@@ -77,6 +77,7 @@ class World:
             self._tie(False)
         self._joint_qpos = np.array([servo.joint_qpos for servo in self._servos.all])
         self._bodies = [model.body(name).id for name in BODIES]
+        self._centre, self._qpos = data.subtree_com[self._bodies[0]], data.qpos
         self._poses = np.tile(np.eye(4), (len(BODIES), 1, 1))
         frames = np.array([model.body(POLE).id if scenario else 0, *self._bodies])
         self._find_poses = bind(_find_poses, self._poses, frames, data.xpos, data.xmat)
@@ -151,7 +152,7 @@ class World:
 
     def angles(self) -> np.ndarray:
         """The four joints and two jaws, in radians. A jaw's is zero when it is half open."""
-        return self.data.qpos.take(self._joint_qpos)
+        return self._qpos[self._joint_qpos]
 
     def touching_rad(self, jaw: str) -> float:
         """The angle at which a jaw meets the offcut that it is set up on."""
@@ -254,7 +255,7 @@ class World:
         if self._pole and self.hand:
             self._pole.slick_patches = list(state.slick_patches)
             self._pole.move_obstacles()
-            self._pole.remove_ground_above(data.subtree_com[self._bodies[0]])
+            self._pole.remove_ground_above(self._centre)
             self._follow_the_pole(self._pole, self._ground_truth.grip_points())
             self.hand.restore(state.hand)
         else:
@@ -267,8 +268,7 @@ class World:
         self._servos.draw_on_pack()
         if self._pole and self.hand:
             points = self._ground_truth.grip_points()
-            wrenches = self._stepper.impulses / WATCH_EVERY_S
-            self._stepper.impulses[:] = 0
+            wrenches = self._stepper.take_wrenches(WATCH_EVERY_S)
             self._ground_truth.note_grips(points, wrenches, self.hand.state is not None)
             self.hand.watch()
             if self.fell:
@@ -278,7 +278,7 @@ class World:
             self._follow_the_pole(self._pole, points)
 
     def _follow_the_pole(self, pole: TruePole, points: Sequence[Sequence[float]]) -> None:
-        pole.follow([point[0] for point in points], self.data.subtree_com[self._bodies[0], 0])
+        pole.follow([point[0] for point in points], self._centre.item(0))
 
     def _lay_slick_patches(self, pole: TruePole, points: Sequence[Sequence[float]]) -> None:
         grips, angles = self._ground_truth.history.grips, self.angles()[len(JOINTS) :]

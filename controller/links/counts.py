@@ -1,10 +1,13 @@
 """Between angles and the PCA9685 counts that the spine deals in."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import pairwise
+from statistics import linear_regression
 
-from config.calibration import Calibration
+from config.calibration import CURVE_STEP_DEG, Calibration
 from config.robot import GRIPPERS, JOINTS, SERVOS, Robot
 from controller.links.messages import TICK_S, Row
 from drivers.portable.pca9685 import NOMINAL_CLOCK_HZ, PRESCALE, STEPS
@@ -43,14 +46,16 @@ class CountMap:
             for name, joint in calibration.joints.items()
             if joint.curve_deg
         }
+        self._pieces = list(map(self._straight_pieces, range(len(SERVOS))))
         self._values = [cache(partial(self._value, servo)) for servo in range(len(SERVOS))]
 
     def row(self, pose: Sequence[float | None]) -> Row:
         """The nearest counts. None switches a servo off."""
-        return tuple(
-            0 if value is None else _count(self._exact_count(servo, value))
-            for servo, value in zip(range(len(self._lines)), pose, strict=True)
-        )
+        counts = []
+        for (knots, lines), value in zip(self._pieces, pose, strict=True):
+            zero, slope = lines[bisect(knots, value or 0.0)]
+            counts.append(0 if value is None else _count(zero + slope * value))
+        return tuple(counts)
 
     def pose(self, row: Row) -> tuple[float, ...]:
         """What `row` asks for, with NaN for a servo that is off."""
@@ -94,6 +99,15 @@ class CountMap:
         zero, slope = self._lines[servo]
         return (count - zero) / slope
 
+    def _straight_pieces(self, servo: int) -> tuple[list[float], list[tuple[float, float]]]:
+        """The values at which its curve bends, and the lines before, between and after them."""
+        bends = len(self._curved[servo].curve_deg) if servo in self._curved else 0
+        step = math.radians(CURVE_STEP_DEG)
+        places = [step * (k - (bends - 1) / 2) for k in range(-1, bends + 1)]
+        counts = [self._exact_count(servo, place) for place in places]
+        lines = map(linear_regression, pairwise(places), pairwise(counts))
+        return places[1:-1], [(zero, slope) for slope, zero in lines]
+
     def _exact_count(self, servo: int, value: float) -> float:
         if joint := self._curved.get(servo):
             return joint.pulse_us(math.degrees(value)) / self.count_us
@@ -103,4 +117,5 @@ class CountMap:
 
 def _count(exact: float) -> int:
     """Never 0, which would switch the servo off; the spine refuses what is out of its range."""
-    return min(max(round(exact), 1), STEPS - 1)
+    count = round(exact)
+    return count if 0 < count < STEPS else min(max(count, 1), STEPS - 1)

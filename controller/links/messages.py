@@ -7,7 +7,7 @@ the effect of sending it once.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 TICK_S = 0.02
 LOOKAHEAD_ROWS = 20  # kept queued, so that the spine can brake along the path by itself
@@ -42,8 +42,7 @@ class Stop(IntEnum):
     WRONG_MODE = 6
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """A new `path` number (1-255) is taken only at rest and with `first_row` 0."""
 
     order: Order = Order.RUN
@@ -53,8 +52,7 @@ class Command:
     complete: bool = False  # the path ends, at rest, with the last of `rows`
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     time_s: float  # when the IMUs were read, on the host's clock
     mode: SpineMode
     path: int  # 0 after the spine starts or restarts

@@ -37,11 +37,9 @@ class Schema(Generic[T]):
         self._inner = {name: each for name, each in own.items() if isinstance(each, Schema)}
 
     def store(self, value: T) -> dict[str, Any]:
-        stored = {}
-        for key, name in self.keys.items():
-            store = self._inner[name].store if name in self._inner else plain
-            stored[key] = store(getattr(value, name))
-        return stored
+        values = {name: getattr(value, name) for name in self.keys.values()}
+        values |= {name: inner.store(values[name]) for name, inner in self._inner.items()}
+        return dict(zip(self.keys, plain(list(values.values())), strict=True))
 
     def read(self, stored: Any) -> T:
         """Raises ValueError, LookupError or TypeError if it is not such a record."""

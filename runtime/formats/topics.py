@@ -8,8 +8,7 @@ import base64
 import math
 import struct
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -30,8 +29,7 @@ Draft = Message | Callable[[], Message]  # one that takes work is put off until 
 DraftEntry = tuple[str, float, Draft]
 
 
-@dataclass(frozen=True, eq=False)
-class Tick:
+class Tick(NamedTuple):
     clock_s: float
     late_s: float
     status: Status | None
@@ -198,7 +196,7 @@ def command_message(command: Command) -> Message:
 
 
 def _status_message(status: Status) -> Message:
-    message = {key: value for key, value in vars(status).items() if value is not None}
+    message = {key: value for key, value in status._asdict().items() if value is not None}
     message["imus"] = [{"raw": _IMU.unpack(sample) if sample else ()} for sample in status.imus]
     message["mode"], message["stop"] = int(status.mode), int(status.stop)
     return message
@@ -249,4 +247,5 @@ def obstacle_message(obstacle: Obstacle) -> Message:
 
 def _short(values: Iterable[float], scale: float = 1.0) -> list[float]:
     """For the eye, not for replay. NaN, as from a servo that is off, has no place in JSON."""
-    return [(x * scale * 100 + 0.5) // 1 / 100 if math.isfinite(x) else 0.0 for x in values]
+    scale *= 100
+    return [math.floor(x * scale + 0.5) / 100 if math.isfinite(x) else 0.0 for x in values]

@@ -87,28 +87,26 @@ class Bus:
     def i2c_rdwr(self, *messages: Any) -> None:
         """As `smbus2.SMBus.i2c_rdwr`: the messages are joined by repeated starts."""
         writes, length = [], 0
-        for last in messages:
+        for message in messages:
             if length:
                 raise _failure(errno.EOPNOTSUPP)  # the BCM controller can only end with a read
-            if last.flags & READ_FLAG:
-                length = last.len
-            else:
-                writes.append((last.addr, last.buf[: last.len]))
+            address, length, buffer = getattr(message, "opened", None) or _opened(message)
+            if not length:
+                writes.append((address, buffer.tobytes()))
         try:
-            reply = self._transact(writes, last.addr, length)
+            reply = self._transact(writes, address, length)
         except Jam:
             if self.controller == Controller.PI5:
                 raise _failure(errno.EAGAIN) from None
             reply = bytes(length)
         if length:
-            ctypes.memmove(last.buf, reply, length)
+            buffer[:] = reply
 
     def close(self) -> None:
         """As `smbus2.SMBus.close`: the chips carry on."""
 
     def _transact(self, writes: list[tuple[int, bytes]], source: int, length: int) -> bytes:
         number, self.transfers = self.transfers, self.transfers + 1
-        self._wait_for_sda(connected := self._connected())
         noisy = self.nack_share > 0 and self._random.random() < self.nack_share
         noisy = noisy or number in self.nacked
         flips = self.garbled.get(number)
@@ -118,7 +116,7 @@ class Bus:
             for address, data in writes:
                 data = _flipped(data, flips) if flips and not length else data
                 lost_from = self._random.randint(-1, len(data) - 1) if noisy else len(data)
-                chips = self._address(connected, address, lost_from < 0)
+                chips = self._address(address, lost_from < 0)
                 addressed += chips
                 self.clocks += CLOCKS_PER_BYTE * lost_from
                 acknowledged = False
@@ -131,40 +129,48 @@ class Bus:
             if source == address:
                 self.clocks += 1 + CLOCKS_PER_BYTE
             else:
-                chips = self._address(connected, source, noisy)
+                chips = self._address(source, noisy)
                 addressed += chips
             self.clocks += CLOCKS_PER_BYTE * length
             reply = chips[0].read(length)
             for chip in chips[1:]:  # SDA is open-drain, so any chip's zero wins
                 reply = bytes(map(operator.and_, reply, chip.read(length)))
-            self._wait_for_sda(chips)
+            for chip in chips:
+                if chip.holds_sda:
+                    raise self._jam()
             return _flipped(reply, flips) if flips else reply
         finally:
             self.clocks += 1
             for chip in addressed:
                 chip.stop()
 
-    def _address(self, connected: list[Chip], address: int, lost: bool) -> list[Chip]:
-        self.clocks += 1 + CLOCKS_PER_BYTE
+    def _address(self, address: int, lost: bool) -> list[Chip]:
         chips = []
-        for chip in connected:
-            if chip.answers(address):
-                chips.append(chip)
+        for wired in self.chips:
+            for chip in (wired, *wired.downstream):
+                if chip.holds_sda:
+                    raise self._jam()
+                if chip.answers(address):
+                    chips.append(chip)
+        self.clocks += 1 + CLOCKS_PER_BYTE
         if lost or not chips:
             raise Nack
         return chips
 
     def _connected(self) -> list[Chip]:
-        connected = self.chips[:]
-        for chip in self.chips:
-            connected += chip.downstream
-        return connected
+        return [chip for wired in self.chips for chip in (wired, *wired.downstream)]
 
-    def _wait_for_sda(self, chips: list[Chip]) -> None:
-        for chip in chips:
-            if chip.holds_sda:
-                self.jammed_transfers += 1
-                raise Jam(errno.ETIMEDOUT, "SDA is held low")
+    def _jam(self) -> Jam:
+        self.jammed_transfers += 1
+        return Jam(errno.ETIMEDOUT, "SDA is held low")
+
+
+def _opened(message: Any) -> tuple[int, int, memoryview]:
+    """Its address, how much it reads, and its buffer. It keeps them, as ctypes is slow to ask."""
+    start = ctypes.c_void_p.from_buffer(message.buf).value or 0
+    buffer = memoryview((ctypes.c_uint8 * message.len).from_address(start)).cast("B")
+    message.opened = opened = message.addr, message.len * (message.flags & READ_FLAG), buffer
+    return opened
 
 
 def _flipped(data: bytes, flips: bytes) -> bytes:

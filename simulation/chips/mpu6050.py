@@ -1,8 +1,7 @@
 """An MPU6050's registers. What it senses comes from `simulation.chips.sensing`."""
 
 import random
-import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from simulation.chips.bus import Chip
@@ -16,9 +15,6 @@ COUNTS_PER_G = (16384, 8192, 4096, 2048)
 COUNTS_PER_DEG_S = (131, 65.5, 32.8, 16.4)
 GYRO_START_S, ICM20689_GYRO_START_S = 0.03, 0.07
 SPIKING_SHARE = 0.02
-
-Reading = Sequence[float]  # acceleration in g, temperature in degrees Celsius and rates in deg/s
-_SAMPLE = struct.Struct(">7h")
 
 
 class Mpu6050(Chip):
@@ -34,12 +30,10 @@ class Mpu6050(Chip):
         self.spiking = False  # now and then some words of a sample have their bytes changed over
         self._random = random.Random(body)
         self.registers = bytearray(128)
-        self._unread: tuple[Reading, int, int, bool] | None = None
         self.reset()
 
     def reset(self) -> None:
         """Power-on or a brown-out: asleep, at the narrowest ranges, and reading zeros."""
-        self._load_sample()
         last_sample = self.registers[DATA:DATA_END]
         self.registers = bytearray(128)
         self.registers[POWER], self.registers[IDENTITY] = SLEEP, self.identity
@@ -54,7 +48,13 @@ class Mpu6050(Chip):
         accel = ACCEL_FILTER_6500 if self.identity in MPU6500_FAMILY else FILTER
         return self.registers[accel] & 7, self.registers[FILTER] & 7
 
-    def advance(self, seconds: float, reading: Reading) -> None:
+    @property
+    def counts_per_unit(self) -> tuple[float, float]:
+        """For each g, and for each deg/s."""
+        accel, gyro = (self.registers[at] >> 3 & 3 for at in (ACCEL_RANGE, GYRO_RANGE))
+        return COUNTS_PER_G[accel], COUNTS_PER_DEG_S[gyro]
+
+    def advance(self, seconds: float, sample: memoryview) -> None:
         registers = self.registers
         if registers[POWER] & SLEEP or self.frozen:
             return
@@ -63,8 +63,9 @@ class Mpu6050(Chip):
         period_s = (1 + registers[RATE_DIVIDER]) / (1000 if 0 < registers[FILTER] & 7 < 7 else 8000)
         if self._since_sample_s + 1e-9 >= period_s:
             self._since_sample_s = (self._since_sample_s + 1e-9) % period_s
-            started = self._awake_s >= self._gyro_start_s
-            self._unread = reading, registers[ACCEL_RANGE], registers[GYRO_RANGE], started
+            registers[DATA:DATA_END] = sample
+            if silent := 6 if self._awake_s < self._gyro_start_s else 2 * self.gyro_z_dead:
+                registers[DATA_END - silent : DATA_END] = bytes(silent)
             registers[STATUS] |= DATA_READY
 
     def answers(self, address: int) -> bool:
@@ -84,7 +85,6 @@ class Mpu6050(Chip):
         return True
 
     def read(self, length: int) -> bytes:
-        self._load_sample()
         start, self._pointer = self._pointer, (self._pointer + length) & 0x7F
         reply = bytes(self.registers[start : start + length]).ljust(length, b"\0")
         if start <= STATUS < start + length:
@@ -103,31 +103,14 @@ class Mpu6050(Chip):
         return sample
 
     def snapshot(self) -> dict[str, Any]:
-        self._load_sample()
         flags = {name: getattr(self, name) for name in _FLAGS}
         return {"registers": self.registers.hex(), **flags}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.registers = bytearray.fromhex(state["registers"])
-        self._unread = None
         self._awake_s = 0.0 if self.registers[POWER] & SLEEP else self._gyro_start_s
         for name in _FLAGS:
             setattr(self, name, bool(state.get(name)))
-
-    def _load_sample(self) -> None:
-        if self._unread is None:
-            return
-        (reading, accel_range, gyro_range, gyro_started), self._unread = self._unread, None
-        ax, ay, az, celsius, gx, gy, gz = reading
-        gz = 0.0 if self.gyro_z_dead else gz
-        a = COUNTS_PER_G[accel_range >> 3 & 3]
-        g = COUNTS_PER_DEG_S[gyro_range >> 3 & 3] if gyro_started else 0
-        counts = (ax * a, ay * a, az * a, (celsius - 36.53) * 340, gx * g, gy * g, gz * g)
-        try:
-            _SAMPLE.pack_into(self.registers, DATA, *map(round, counts))
-        except struct.error:
-            clipped = [min(max(round(count), -32768), 32767) for count in counts]
-            _SAMPLE.pack_into(self.registers, DATA, *clipped)
 
 
 _FLAGS = ("dead", "frozen", "will_stick", "holds_sda", "shifted", "gyro_z_dead", "spiking")

@@ -3,6 +3,7 @@
 import operator
 import struct
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 from simulation.chips.bus import Chip
@@ -21,7 +22,7 @@ Pulses = tuple[float | None, ...]
 SILENT: Pulses = (None,) * CHANNELS
 _POWER_ON = bytes([SLEEP | ALLCALL, 0x04, 0xE2, 0xE4, 0xE8, 0xE0, *[0, 0, 0, 0x10] * CHANNELS])
 _KEPT_BITS = b"\xff\x1f" * 2 * CHANNELS  # of each byte of the channels
-_WORDS = struct.Struct("<HH")
+_CHANNELS = struct.Struct(f"<{CHANNELS}I")
 
 
 class Pca9685(Chip):
@@ -42,7 +43,7 @@ class Pca9685(Chip):
         self.registers[PRESCALE] = 0x1E
         self.pulses_us = SILENT  # the high time on each pin; None if it does not pulse
         self._latched = self.registers[LED0 : LAST_LED + 1]
-        self._driven: bytes | None = None  # the latched channels that `pulses_us` shows
+        self._driven: tuple[int, ...] | None = None  # the latched channels that `pulses_us` shows
         self._pointer = 0
         self._loaded = [0] * CHANNELS  # which of a channel's bytes are new, when it changes on ACK
         self._channel_written = False
@@ -195,12 +196,12 @@ class Pca9685(Chip):
         # Breakout boards ground the EXTCLK pin, so choosing it stops the counter.
         if self._halted or self.registers[MODE1] & (SLEEP | EXTCLK):
             self.pulses_us, self._driven = SILENT, None
-        elif self._latched != self._driven:
-            before, self._driven = self._driven, bytes(self._latched)
-            pulses = list(self.pulses_us)
-            for channel, (on, off) in enumerate(_WORDS.iter_unpack(self._latched)):
-                if before is None or (on, off) != _WORDS.unpack_from(before, 4 * channel):
-                    pulses[channel] = self._width_us(on, off, changed=before is not None)
+        elif (words := _CHANNELS.unpack(self._latched)) != self._driven:
+            before, self._driven, pulses = self._driven, words, list(self.pulses_us)
+            changes = map(operator.ne, words, before or SILENT)
+            for channel in compress(range(CHANNELS), changes):
+                off, on = divmod(words[channel], 1 << 16)
+                pulses[channel] = self._width_us(on, off, changed=before is not None)
             self.pulses_us = tuple(pulses)
 
     def _width_us(self, on: int, off: int, changed: bool) -> float | None:

@@ -14,7 +14,7 @@ from config.physics import GRAVITY
 from native.kernel import kernel, record
 from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
-from simulation.chips.mpu6050 import Mpu6050
+from simulation.chips.mpu6050 import ACCEL_FILTER_6500, FILTER, Mpu6050
 
 Array = NDArray[np.float64]
 
@@ -37,6 +37,7 @@ CHIP = record(
     noise=(float, 6),
     shaking_rms=(float, 6),
     shaking=(float, 6),  # in standard deviations
+    per_unit=(float, 2),
 )
 
 
@@ -65,11 +66,13 @@ class Sensing:
         state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
         self._truths = np.zeros((WAITING_STEPS, 6 * count))
         self._draws = np.zeros((count, 13))
-        self._readings = np.zeros((count, 7))
+        words = np.zeros((count, 14), np.uint8)
+        self._samples = [each.data for each in words]
         self._filter = bind(_filter, state, self._truths)
-        self._measure = bind(_measure, state, self._draws, self._readings)
+        self._measure = bind(_measure, state, self._draws, words)
         self._steps = self._waiting = 0
-        self._follow_filter_settings()
+        self._settings: list[bytearray] = []
+        self._follow_settings()
 
     def feel(self, truths: Array) -> None:
         """A row for each step, of every body's specific force and rate in SI units."""
@@ -88,17 +91,20 @@ class Sensing:
             return
         self._filter(self._waiting)
         self._waiting = 0
+        self._follow_settings()
         self.random.standard_normal(out=self._draws)
         self._measure(steps, self.on_pole, servos_working)
-        for chip, reading in zip(self._chips, self._readings.tolist(), strict=True):
-            chip.advance(steps * self._step_s, reading)
-        if self._settings != [chip.filters for chip in self._chips]:
-            self._follow_filter_settings()
+        for chip, sample in zip(self._chips, self._samples, strict=True):
+            chip.advance(steps * self._step_s, sample)
 
-    def _follow_filter_settings(self) -> None:
+    def _follow_settings(self) -> None:
         """Each low-pass filter is one pole, placed to give the data sheet's delay."""
-        self._settings = [chip.filters for chip in self._chips]
-        settings, state = np.repeat(self._settings, 3, axis=1), self._state
+        written = [chip.registers[FILTER : ACCEL_FILTER_6500 + 1] for chip in self._chips]
+        if written == self._settings:
+            return
+        self._settings, state = written, self._state
+        settings = np.repeat([chip.filters for chip in self._chips], 3, axis=1)
+        state["per_unit"] = [chip.counts_per_unit for chip in self._chips]
         state["share"] = self._step_s / (self._step_s + DELAY_S[settings])
         state["noise"] = noise = NOISE_PER_ROOT_HZ * np.sqrt(BANDWIDTH_HZ[settings])
         state["shaking_rms"] = np.sqrt(np.maximum(self._working_noise**2 - noise**2, 0))
@@ -126,5 +132,11 @@ def _measure(chips: Any, draws: Any, rows: Any, steps: int, on_pole: bool, worki
             for other in range(6):
                 sensed += chip.from_si[axis, other] * chip.filtered[other]
             shaking = working * chip.shaking_rms[axis] * chip.shaking[axis]
-            rows[body, axis + axis // 3] = sensed + shaking
-        rows[body, 3] = ROOM_CELSIUS + CELSIUS_NOISE * draws[body, 12]
+            _store(rows[body], axis + axis // 3, (sensed + shaking) * chip.per_unit[axis // 3])
+        _store(rows[body], 3, (ROOM_CELSIUS + CELSIUS_NOISE * draws[body, 12] - 36.53) * 340)
+
+
+@kernel
+def _store(sample: Any, word: int, counts: float) -> None:
+    clipped = round(min(max(counts, -32768), 32767))
+    sample[2 * word], sample[2 * word + 1] = clipped >> 8 & 0xFF, clipped & 0xFF

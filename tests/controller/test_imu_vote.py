@@ -1,7 +1,6 @@
 """One recorded climb, played to the vote again with an IMU spoiled in one way after another."""
 
 import struct
-from dataclasses import replace
 
 import pytest
 
@@ -66,7 +65,7 @@ def vote(robot, recording, spoilers, last=None):
         imus = list(tick.status.imus)
         for body, spoil in spoilers.items() if number >= FIRST_SPOILED else ():
             imus[body] = spoil(imus[body])
-        status = replace(tick.status, imus=tuple(imus))
+        status = tick.status._replace(imus=tuple(imus))
         sent, holder = counts.pose(status.counts)[:4], 4 * tick.report.state.holder
         valid = health.believable(status, scale.samples(imus), sent, holder, pulling)
         believed.append(valid.tolist())

@@ -1,7 +1,5 @@
 """The firmware's running time, at the prices that the simulated board charges for it."""
 
-from dataclasses import replace
-
 import pytest
 
 from controller.links import frames
@@ -82,7 +80,7 @@ def test_the_doctor_sees_a_board_overrun(wire_up):
     wired = wire_up("micropython", on_pole=False)
     statuses = run(under_load(wired.run(8)[-1]), wired.link, wired.hardware)
     assert tick_check(statuses).verdict == "ok"
-    slow = [replace(status, work_s=0.017) for status in statuses]
+    slow = [status._replace(work_s=0.017) for status in statuses]
     for overrun in (slow, statuses[::2]):
         check = tick_check(overrun)
         assert check.verdict == "fail" and "pcrobot flash" in check.fix
