@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from config.tuning.control import Headings, Landing, Tracking
+from config.tuning.control import Headings, Landing, Learning, Tracking
 from controller.estimate import Estimator
 from controller.feedforward import Feedforward
 from controller.links.messages import TICK_S
@@ -48,10 +48,10 @@ class Tracker:
         self._feedforward = feedforward
         doubts = feedforward.doubt(trajectory.torques, trajectory.speeds)
         doubts = _recent_peak(doubts, Tracking.RINGING_ROWS)
-        # Near the end of its travel, a servo cannot be sent as far ahead as its load needs.
+        # Near the end of its travel, a servo cannot be sent as far ahead as its load and trim need.
         leads = feedforward.lead(trajectory.torques, trajectory.speeds)
         sent = trajectory.path[:, JOINTS] + leads - estimator.model.experience.horns
-        clipped = abs(sent) - estimator.model.command_limit
+        clipped = abs(sent) + Learning.LARGEST_TRIM_RAD - estimator.model.command_limit
         clipped = _recent_peak(clipped.clip(0), Tracking.RINGING_ROWS // 2)
         asked = trajectory.path[:, JOINTS], trajectory.torques, trajectory.speeds, clipped == 0
         self._asked = np.stack(asked, axis=-1).tolist()

@@ -277,16 +277,19 @@ class Feasibility(Mover):
         return self._known_pulls[key]
 
     def _sparing(self, scene: Scene, rest: Rest, step: Step, hanging: GripLoad) -> Scene | None:
-        """Lower limits that are tried first, as only the heavier flip needs the usual ones."""
+        """Lower limits that are tried first: few moves need all the torque or grip hoped for."""
+        limit, most, holder = scene.mechanism.load_limit, scene.grip.most, 1 - step.gripper
         if step.pose is not None or rest.aloft:  # at full stretch, a stall would drop the arm
-            limit = Caution.STRETCHED_LOAD * scene.mechanism.load_limit
+            limit *= Caution.STRETCHED_LOAD
         elif rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
-            limit = _enough_torque(self._posed, 1 - step.gripper)  # g2 is the lighter to swing
+            limit = min(limit, _enough_torque(self._posed, holder))  # g2 is the lighter to swing
+            likely = self.model.allowed(0.0).at_least(self._for_flip(holder))
+            most = most.at_most(likely.times(1 / self.proof_factor))
         else:
-            most = scene.grip.most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
-            return replace(scene, grip=scene.grip._replace(most=most))
-        sparing = replace(scene, mechanism=replace(scene.mechanism, load_limit=limit))
-        return sparing if limit < scene.mechanism.load_limit else None
+            most = most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
+        lower = replace(scene.mechanism, load_limit=limit), scene.grip._replace(most=most)
+        is_lower = lower != (scene.mechanism, scene.grip)
+        return replace(scene, mechanism=lower[0], grip=lower[1]) if is_lower else None
 
     def _worth_asking(self, holder: int) -> GripLoad:
         """A test pull has the last word, so it pays to be hopeful of a flip."""

@@ -44,7 +44,7 @@ class GripLimits(NamedTuple):
     most: GripLoad  # that a swing may ask of its holder
     own_moment: float  # whose support gives as much friction as the jaws' squeeze does
     seating_moment: float  # up to which the support takes only what the throat gives up
-    twist: float  # N round the pole for each N·m, from a sideways lean
+    twist: float  # N round the pole, for each N·m of the weight times its distance from the pole
 
     def worst(self, forces: np.ndarray, moments: np.ndarray) -> GripLoad:
         return GripLoad(float(np.max(moments)), float(np.max(self.slides(forces, moments))))

@@ -122,7 +122,7 @@ def _past_limits(task: Task, angles: Array) -> Array:
     """How far each pose is past a joint's limit, or past where its bodies would soon meet."""
     mechanism = task.scene.mechanism
     ends = np.array([task.start, task.end])
-    limit = max(mechanism.chain.joint_limit, *abs(task.start)) + 1e-9
+    limit = max(mechanism.chain.joint_limit, *abs(task.start) + END_TOLERANCE / 4) + 1e-9
     lowest, highest = self_clearance.joint_ranges(mechanism)
     lowest = np.minimum(lowest, ends.min(axis=0) - END_TOLERANCE)
     highest = np.maximum(highest, ends.max(axis=0) + END_TOLERANCE)

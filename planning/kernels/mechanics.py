@@ -42,6 +42,7 @@ def carry(robot: Any) -> None:
     x, y = _centre(robot, held)
     resting_moment = robot.mass[held] * ((x - heel) * robot.gravity[1] - y * robot.gravity[0])
     weight, force, moment = -robot.mass[held] * robot.gravity[0], 0.0, 0.0
+    standing_off = weight * y  # the moment that its weight would have on an upright pole
     spin = spin_rate = ax = ay = 0.0  # of the body, and of its joint nearer the holder
     for out in range(4):
         joint = 3 - out if robot.holder else out
@@ -56,6 +57,7 @@ def carry(robot: Any) -> None:
         moment += y * fx - (x - heel) * fy - robot.inertia[body] * spin_rate
         weight -= robot.mass[body] * robot.gravity[0]
         resting_moment += robot.mass[body] * ((x - heel) * robot.gravity[1] - y * robot.gravity[0])
+        standing_off -= robot.mass[body] * y * robot.gravity[0]
         for back in range(out + 1):
             bearer = 3 - back if robot.holder else back
             rx, ry = x - frames[bearer + 1, 0], y - frames[bearer + 1, 1]
@@ -73,8 +75,10 @@ def carry(robot: Any) -> None:
         loads[joint] /= robot.stall_torque
         loads[4 + joint] /= robot.stall_torque
     robot.moment = resting_moment + moment
-    robot.force = _with_twist(robot, weight + force, robot.moment)
-    resting_force = _with_twist(robot, weight, resting_moment)
+    # A pole that leans sideways twists the grip, which on a round one uses up friction too.
+    around = robot.grip[4] * standing_off
+    robot.force = math.sqrt((weight + force) ** 2 + around**2)
+    resting_force = math.sqrt(weight**2 + around**2)
     loads[PULL] = force / robot.grip_margin
     loads[MOMENT], loads[SLIDE] = _grip_shares(robot, robot.force, robot.moment)
     loads[RESTING_MOMENT], loads[RESTING_SLIDE] = _grip_shares(robot, resting_force, resting_moment)
@@ -85,13 +89,6 @@ def _centre(robot: Any, body: int) -> tuple[float, float]:
     frames, u, v = robot.frames, robot.centre[body, 0], robot.centre[body, 1]
     cos, sin = frames[body, 2], frames[body, 3]
     return frames[body, 0] + cos * u - sin * v, frames[body, 1] + sin * u + cos * v
-
-
-@kernel
-def _with_twist(robot: Any, force: float, moment: float) -> float:
-    """A pole that leans sideways twists the grip, which on a round one uses up friction too."""
-    around = robot.grip[4] * moment
-    return math.sqrt(force * force + around * around)
 
 
 @kernel
