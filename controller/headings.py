@@ -144,9 +144,9 @@ def _predict(kalman: Any, body: int, seconds: float, ripple: float) -> None:
     gap = max(0.0, seconds - 0.03) + (0.0 if valid else seconds)
     jerk = 0.1 * (gyro - last_gyro) * seconds
     jolt = 0.35 * abs(force - last_force) * seconds + 3 * gap
-    rippled = Headings.RIPPLE_SHARE * min(ripple, abs(gyro))
+    rippled = Headings.RIPPLE[1] * min(ripple, abs(gyro))
     covariance[heading, heading] += jerk**2 + (10 * gap**2) ** 2 + rippled**2
-    covariance[speed, speed] += jolt**2 + (Headings.RIPPLE_M_PER_RAD * ripple) ** 2
+    covariance[speed, speed] += jolt**2 + (Headings.RIPPLE[0] * ripple) ** 2
 
 
 @kernel

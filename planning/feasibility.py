@@ -336,7 +336,8 @@ class Feasibility(Mover):
 
     def _inflated(self, obstacle: Obstacle) -> Obstacle:
         """By the doubt about its place when the robot gets there, and by how the robot strays."""
-        belief, sigma = self.belief, self.belief.sigma_to(obstacle)
+        belief = self.belief
+        sigma = math.hypot(belief.sigma_to(obstacle), self.model.straying)  # as landings scatter
         along = round(max(0.0, self.sigmas * sigma - belief.problem.clearance), 3)
         share = 1.0 if belief.odometry.own_map else max(self.caution, 0.1)
         late = round(obstacle.speed * self._late_s * share, 3)  # a move is never early

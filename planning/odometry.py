@@ -67,6 +67,8 @@ class Odometry:
         if self.own_map:
             step[MAP, SCALE:], jitter[MAP] = (rise, wear if rise > 0 else rise), rise > 0
         noise = np.outer(jitter, jitter) * Counting.JITTER_M**2 * travel
+        learnt = Counting.SLIP**2 - self.covariance[SLIP][SLIP]
+        noise[SLIP, SLIP] = learnt * min(1.0, travel / Counting.SLIP_LASTS_M)
         covariance = step @ self.covariance @ step.T + noise
         shift = -float((step[PLACE] - step[MAP])[SCALE:] @ self.rates)
         shift -= step.item(MAP, SLIP) * Counting.SLIP  # which the map was made with, too

@@ -13,12 +13,7 @@ from runtime.formats.checkpoint import MOUNTING, StoredCheckpoint
 Account = dict[str, Any]  # the keys of `status --json`
 
 # A flight that holds for any other reason has tried to go on, or to back out, and could not.
-NO_HINDRANCE = (
-    FaultCode.STOPPED,
-    FaultCode.BUTTON,
-    FaultCode.HOST_CRASHED,
-    FaultCode.CAMERA_DEAD,
-)
+NO_HINDRANCE = FaultCode.STOPPED, FaultCode.BUTTON, FaultCode.HOST_CRASHED, FaultCode.CAMERA_DEAD
 
 
 class Step(StrEnum):

@@ -35,7 +35,7 @@ def claim(
         folder = robot_folder(sim, world)
         if folder is None:  # this robot ends with the command
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pcrobot-")))
-        stack.enter_context(Lock.on_robot(folder).held(stoppable, handler is not None, ask=borrow))
+        stack.enter_context(Lock.on_robot(folder, borrow).held(stoppable, handler is not None))
         if handler:
             with suppress(OSError):  # `stop` will say that it gets no answer
                 stack.enter_context(control.listening(folder, control.FLIGHT, handler))

@@ -17,8 +17,6 @@ from runtime.scratch import make_scratch, real_folder, scratch_of
 RECORD_BYTES = 256  # always overwritten in place, which works on a full disk
 PATIENCE_S = 0.3  # `status` holds a lock for an instant, to see whether it is free
 
-Asker = Callable[[Path], None]
-
 
 @dataclass(frozen=True)
 class Holder:
@@ -70,14 +68,15 @@ class Lock:
     name: str
     refusal: str
     whole_folder: bool = False  # which can be locked without writing, and cannot be damaged
+    ask: Callable[[Path], None] | None = None  # whoever holds it, to let go
 
     @classmethod
-    def on_robot(cls, folder: Path) -> "Lock":
+    def on_robot(cls, folder: Path, ask: Callable[[Path], None] | None = None) -> "Lock":
         refusal = (
             "The robot is in use by {}. pcrobot status shows what it is doing, and pcrobot stop "
             "makes it hold."
         )
-        return cls(folder, "robot.lock", refusal, whole_folder=True)
+        return cls(folder, "robot.lock", refusal, whole_folder=True, ask=ask)
 
     @classmethod
     def on_keeper(cls, folder: Path) -> "Lock":
@@ -88,10 +87,7 @@ class Lock:
         return cls(folder, "service.lock", "pcrobot serve is running already; see pcrobot status.")
 
     @contextmanager
-    def held(
-        self, stoppable: bool = True, listens: bool = False, ask: Asker | None = None
-    ) -> Iterator[None]:
-        """`ask` is given the folder whenever another has it, and may get that one to let go."""
+    def held(self, stoppable: bool = True, listens: bool = False) -> Iterator[None]:
         make_private(self.folder)
         make_scratch(self.folder)
         command = " ".join(["pcrobot", *sys.argv[1:2]])[:20]
@@ -100,7 +96,7 @@ class Lock:
         with ExitStack() as stack:
             descriptors = self._open(stack)
             for descriptor in descriptors:
-                self._wait_for(descriptor, ask)
+                self._wait_for(descriptor)
                 with suppress(OSError):
                     os.pwrite(descriptor, record, 0)
             if not descriptors:
@@ -138,14 +134,14 @@ class Lock:
                 descriptors.append(descriptor)
         return descriptors
 
-    def _wait_for(self, descriptor: int, ask: Asker | None) -> None:
+    def _wait_for(self, descriptor: int) -> None:
         deadline_s = time.monotonic() + PATIENCE_S
         while not try_lock(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline_s:
                 raise BusyError(self.refusal.format((self.holder() or Holder()).command))
             time.sleep(0.02)
-            if ask:
-                ask(self.folder)
+            if self.ask:
+                self.ask(self.folder)
 
 
 def try_lock(descriptor: int, kind: int) -> bool:

@@ -27,8 +27,7 @@ class Recorder:
 
     def __post_init__(self) -> None:
         self._number = 0
-        self._worst_work_s = 0.0
-        self._start_s = self._clock_s = 0.0
+        self._start_s = self._clock_s = self._worst_work_s = 0.0
         self._map: tuple[Obstacle, ...] | None = None
         self._unwritten: list[str] | None = None
 

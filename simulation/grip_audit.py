@@ -28,8 +28,6 @@ JUST_SLIDING = 0.99
 SAME_LOAD = 0.97  # a robot that hangs still asks the same of its grip only on average
 MOST_MARGIN = 10.0
 
-Wrenches = Sequence[Sequence[float]]  # on each gripper's pads
-
 
 class PadForces(NamedTuple):
     """The pole's forces on one gripper, in newtons."""
@@ -120,7 +118,7 @@ class GripAudit:
         self,
         points: Sequence[Vector],
         grips: Sequence[GripState],
-        wrenches: Wrenches,
+        wrenches: list[list[float]],
         guarded: bool,
     ) -> None:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""

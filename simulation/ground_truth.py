@@ -10,7 +10,7 @@ import numpy as np
 
 from config.parts import GRIPPERS
 from config.robot import Robot
-from simulation.grip_audit import GripAudit, Wrenches
+from simulation.grip_audit import GripAudit
 from simulation.grippers import touching_angle
 from simulation.servos import Servo
 from simulation.true_pole import TruePole
@@ -148,7 +148,7 @@ class GroundTruth:
         if bare and not self._touches.excuses(bare, seconds, expects_touch):
             self._note_collision(*pairs[bare[0]])
 
-    def note_grips(self, points: Sequence[Vector], wrenches: Wrenches, guarded: bool) -> None:
+    def note_grips(self, points: list[Vector], on_pads: list[list[float]], guarded: bool) -> None:
         """Call it every 24 ms on the pole, with each gripper's mean wrench: the servos ripple."""
         assert self._audit and self._pole
         history = self.history
@@ -167,7 +167,7 @@ class GroundTruth:
         history.fell |= min(map(math.dist, points, anchors)) > FALLEN_M
         holding = [grip.gripping for grip in history.grips]
         self._touches.note_grippers(points, holding)
-        self._audit.look(points, history.grips, wrenches, guarded)
+        self._audit.look(points, history.grips, on_pads, guarded)
         if all(holding):
             self._highest_m = max(self._highest_m, min(point[0] for point in points))
         if any(holding):

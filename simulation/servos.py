@@ -115,10 +115,6 @@ class Servo(ServoState):
         return self._live[1]
 
     @property
-    def stalls(self) -> float:
-        return self._live[3]
-
-    @property
     def duty_limit(self) -> float:
         if self.limp or self.overheated:
             return 0.0
@@ -191,7 +187,7 @@ class Servos:
         self.joints = [self.by_name[name] for name in JOINTS]
         self.jaws = [self.by_name[name] for name in GRIPPERS]
         self._qpos = data.qpos
-        self.motors = motors.ravel()
+        self.motors, self._stalls = motors.ravel(), motors.ravel()["stalls"]
         self._cooling_s = robot.endurance.jaw_cooling_s
         rated_heat = 1 / -math.expm1(-robot.endurance.jaw_squeeze_s / self._cooling_s)
         self._heats_at_stall = [
@@ -243,7 +239,7 @@ class Servos:
 
     def draw_on_pack(self) -> None:
         """A motor's current goes with its torque, and a sag weakens and slows all six."""
-        if self.pack.supply(sum([servo.stalls for servo in self.all])):
+        if self.pack.supply(sum(self._stalls.tolist())):
             for servo in self.all:
                 servo.supply = self.pack.share
                 servo.refit()

@@ -21,14 +21,10 @@ def aim_error(setup: Setup, shown: Sequence[tuple[float, float]]) -> float:
         return seen
     # Every view is of one pole in one light, so many are little surer than the best.
     variance = max(1 / weights.sum(), doubts.min() ** 2 / 2, scatter)
-    prior = _prior_doubt(setup) ** 2
-    return float(seen * prior / (prior + variance))
-
-
-def _prior_doubt(setup: Setup) -> float:
+    prior = Aim.UNMEASURED_RAD**2
     if mount := setup.lens.calibration.mount:
-        return math.hypot(math.radians(mount.aim_doubt_deg), Aim.DRIFT_RAD)
-    return Aim.UNMEASURED_RAD
+        prior = math.radians(mount.aim_doubt_deg) ** 2 + Aim.DRIFT_RAD**2
+    return float(seen * prior / (prior + variance))
 
 
 def is_knocked(setup: Setup, error: float) -> bool:

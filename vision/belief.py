@@ -170,6 +170,12 @@ class Belief:
         is_lesser = own.width < box.width and sum(self.votes) <= sum(other.votes)
         return other.is_sure and is_still and is_within and is_lesser
 
+    def beside(self, others: list["Belief"]) -> Self:
+        """Once it is denied, what was seen from afar may have been another in its keep-out."""
+        low, high = self.likeliest.top(), self.keep_out.top()
+        is_explained = self.is_denied and any(low < it.likeliest.bottom() < high for it in others)
+        return self.with_vote(0, min(self.votes[0], 0.0)) if is_explained else self
+
     def misfit(self, sighting: Sighting) -> float:
         """Below 1 if this could be what was sighted."""
         time_s, nearest = sighting.time_s, min(sighting.view.x, sighting.place)

@@ -94,6 +94,7 @@ class Map:
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""
         ordered = sorted(beliefs, key=lambda each: each.track.at(time_s))
+        ordered = [each.beside(ordered) for each in ordered]
         suspects = sum((each.suspects for each in ordered if each.is_refuted), self.suspects)
         standing = [each for each in ordered if not each.is_refuted]
         standing = [each for each in standing if not any(map(each.is_part_of, standing))]

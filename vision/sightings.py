@@ -123,9 +123,12 @@ def fit_track(sightings: Sequence[Sighting], was_moving: bool) -> Track:
     # In a pose's first frame the gripper may still be settling.
     settled = [each for group in by_pose(plain) for each in group[1:] or group]
     watched = _fit(settled, USUAL_SPEED, bias_scale=30.0)
-    watched_s = max(group[-1].time_s - group[0].time_s for group in by_pose(plain))
+    longest = max(by_pose(plain), key=lambda group: group[-1].time_s - group[0].time_s)
+    watched_s = longest[-1].time_s - longest[0].time_s
+    # A foot that is taken for another edge jumps once, but a slide goes on.
+    halves = abs(np.diff([longest[k].place for k in (0, len(longest) // 2, -1)]))
     least = max(CLEAR * watched.speed_error, SLOWEST_SPEED, LEAST_SLIDE_M / max(watched_s, 1e-3))
-    if was_moving or abs(watched.speed) > least:
+    if was_moving or (abs(watched.speed) > least and halves.min() > halves.sum() / 5):
         track = _fit(_agreeing(plain, USUAL_SPEED), USUAL_SPEED)
         if abs(track.speed) > max(SLOWEST_SPEED, CLEAR * track.speed_error):
             return track

@@ -93,8 +93,7 @@ class Headings:
     SPEED_NOISE: Final = 5e-4  # m/s: how still the holder's heel really is
     # Servos step once a tick, in time with the sampling, so their ripple does not average away:
     # it biases the readings, in proportion to how fast the joints turn.
-    RIPPLE_M_PER_RAD: Final = 0.012
-    RIPPLE_SHARE: Final = 0.001
+    RIPPLE: Final = 0.012, 0.001  # in metres for each radian, and as a share
 
 
 class Tracking:
@@ -226,6 +225,7 @@ class Counting:
 
     SURVEY_M: Final = 0.0025  # by a tape: of the mounting, and of each obstacle on a map
     SLIP: Final = 0.0013  # for each metre moved: both its mean and its spread, in simulated climbs
+    SLIP_LASTS_M: Final = 3.0  # it differs from stretch to stretch, and from up to down
     CREEP_M_S: Final = 0.01  # hanging still slips as much as moving at this speed does
     JITTER_M: Final = 0.0022  # after a metre, from how each gripper happens to sit
     MOVE_M: Final = 0.2  # the rise of a usual move; an obstacle within it is reached already

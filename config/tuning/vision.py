@@ -84,9 +84,7 @@ class Frames:
     # A robot whose bodies turn less than this, in this time, is at rest: servos hunt by less.
     STEADY_RAD: Final = radians(0.7)
     STEADY_S: Final = 0.12
-    SWINGING_RAD: Final = radians(
-        1.8
-    )  # in that time; frames are blurred and badly placed beyond it
+    SWINGING_RAD: Final = radians(1.8)  # in that time; beyond it, frames are blurred
     PATIENCE_S: Final = 1.5  # after a swing, for a view and for timing an obstacle
     TIMED_RANGE_M: Final = 0.6  # from farther off, a second's sliding is lost in a pixel or two
     # Between scans: while an obstacle is being timed, while one slides, and otherwise.

@@ -116,7 +116,8 @@ def _obstacles(inspection: Inspection) -> str:
 def _strip(inspection: Inspection, face: Image.Image) -> Iterator[str]:
     yield (
         "<section><h2>The pole's face</h2><p>Each column carries on from the top of the last. "
-        "Hatched stretches were not seen, and the obstacles are numbered.</p><div class=strip>"
+        "Hatched stretches were not seen, and the obstacles are numbered. Heights are counted in "
+        "the robot's strides, and may be out by 1 cm for each metre climbed.</p><div class=strip>"
     )
     _, top = strip.extent(face, inspection.pole.length_mm)
     for low in range(0, round(top), COLUMN_MM):

@@ -104,20 +104,17 @@ class Pca9685(Chip):
         return True
 
     def read(self, length: int) -> bytes:
-        flips = self.misreads.pop(self._pointer, 0)
-        reply = self._read(length)
+        start, flips = self._pointer, self.misreads.pop(self._pointer, 0)
+        if self.registers[MODE1] & AUTO_INCREMENT and start + length <= LAST_LED:
+            self._pointer += length
+            reply = bytes(self.registers[start : start + length])
+        else:
+            reply = bytes([self.registers[self._next_register()] for _ in range(length)])
         return bytes([reply[0] ^ flips]) + reply[1:] if flips else reply
 
     def latch_external_clock(self) -> None:
         self.registers[MODE1] |= EXTCLK
         self._drive()
-
-    def _read(self, length: int) -> bytes:
-        start = self._pointer
-        if self.registers[MODE1] & AUTO_INCREMENT and start + length <= LAST_LED:
-            self._pointer += length
-            return bytes(self.registers[start : start + length])
-        return bytes([self.registers[self._next_register()] for _ in range(length)])
 
     def stop(self) -> None:
         if not self._channel_written:

@@ -57,3 +57,12 @@ def test_a_joints_curve_moves_its_counts_and_its_range_and_is_undone(robot):
         assert row[1] == round((1500 - 7.4 * (angle + bend)) / counts.count_us)
         assert math.degrees(counts.pose(row)[1]) == pytest.approx(angle, abs=0.4)
         assert counts.ranges()[1][0] <= row[1] <= counts.ranges()[1][1]
+
+
+@pytest.mark.parametrize("curve_deg", [(1.5,), (2, -1), (0.5, -1, 0, 2, 1)])
+def test_counts_follow_a_servos_curve_between_its_points_and_beyond_them(robot, curve_deg):
+    joint = JointCalibration(centre_us=1450, us_per_deg=-7.0, curve_deg=curve_deg)
+    counts = CountMap(robot, Calibration(joints={"j0": joint}))
+    for angle_deg in range(-120, 121):
+        count = counts.row((math.radians(angle_deg), 0, 0, 0, 1, 1))[0]
+        assert count == counts.count(joint.pulse_us(angle_deg))

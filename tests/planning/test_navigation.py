@@ -16,6 +16,7 @@ from planning.kernels.layout import OBSTACLE
 from planning.loads import joint_torques
 from planning.model import RobotModel
 from planning.motion import TICK_S, NoPlan, Rest
+from planning.moves import Step
 from planning.navigation import decide, land, recheck, set_off
 from planning.odometry import Odometry
 from planning.planner import start_of
@@ -261,3 +262,43 @@ def test_a_robot_within_a_keep_out_still_shuns_all_that_it_is_outside_of(robot):
     unseen = replace(Obstacle.box(0.48, 0.3, 0.06), core=core.outline, tightest=tightest.outline)
     (kept_out,) = Feasibility(believed(robot, unseen), 1.0).problem.obstacles
     assert 0.55 < kept_out.bottom() <= 0.58 and kept_out.top() >= 0.68
+
+
+def test_a_gripper_can_land_from_a_pose_that_has_sagged_past_a_joints_limit(robot):
+    narrow = robot.replaced(gait=robot.gait.replaced(joint_limit_deg=114))
+    belief = believed(narrow, Obstacle.box(1.39, 0.2, 0.05), start=Stance(1.0, 1.235), goal=2.0)
+    angles, proof = np.radians([100, -9, 117, 10]), GripLoad(2.5, 4.8)
+    found = land(replace(belief, rest=Rest(Stance(1.3, 1.235), angles, 0.0, 1, True, proof)))
+    assert not isinstance(found, NoPlan), found.reason
+
+
+def test_a_lower_caution_asks_no_more_of_a_doubtful_grip_than_its_flip_needs(robot):
+    belief = believed(robot, start=Stance(1.23, 1.0), goal=0.3)
+    grips, rated = GripBelief(), belief.model.grip.rated
+    for _ in range(2):
+        grips = grips.after_pull(rated, GripLoad(2.4, 4.5), GripLoad(1.9, 4.5))
+    belief = replace(belief, model=belief.model.having_learnt(grips=grips))
+    rules = Feasibility(belief, min(Caution.LEVELS))
+    flip = rules.make(belief.rest, Step(0, 0.78))
+    assert flip.asked.moment < 1.08 * rules.needs().flip.moment
+
+
+def test_a_lean_toward_the_pole_does_not_hide_the_twist_of_a_sideways_one(robot):
+    belief = believed(robot, name="iron-descent")
+
+    def twist_n(lean):
+        model = belief.model.having_learnt(lean=lean, sideways=0.05)
+        scene = Feasibility(replace(belief, model=model), 1.0).scene
+        arch = scene.mechanism.chain.seated(Stance(0.2, 0.0))
+        force = scene.survey(arch, 1, 0.0)["force"]
+        return np.sqrt(force**2 - (9.81 * robot.mass_kg * np.cos(lean)) ** 2)
+
+    assert min(twist_n(-0.3), twist_n(0.3)) > 0.9 * twist_n(0.0) > 2
+
+
+def test_room_is_left_for_where_a_gripper_comes_down_even_with_no_doubt_of_its_place(robot):
+    block = Obstacle.box(0.7, 0.02, 0.03)
+    belief = replace(believed(robot, block), odometry=Odometry.mounted(0.4, 0.0, 0.0, True))
+    (kept_out,) = Feasibility(belief, 1.0).problem.obstacles
+    room = kept_out.top() - block.top() + belief.problem.clearance
+    assert room > 2.8 * belief.model.straying > belief.problem.clearance

@@ -45,3 +45,11 @@ def test_feeling_nothing_puts_the_obstacle_farther_off(way):
     before, _ = mounted().moved(6.4, 60)
     after, shift = before.missed(6.4, way, 0.0)
     assert way * shift < -0.02 and after.doubt < 0.7 * before.doubt
+
+
+def test_what_was_learnt_of_the_slip_fades():
+    odometry, _ = mounted(own_map=True).moved(10.4, 0)
+    odometry, _ = odometry.moved(7.4, 0)[0].touched(7.4, 0.0, 0.002)
+    for place in np.arange(7.2, 2.3, -0.2):
+        odometry, _ = odometry.moved(place, 0)
+    assert 0.01 < odometry.sigma_at(2.4) < 0.015

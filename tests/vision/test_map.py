@@ -322,3 +322,20 @@ def test_nothing_stands_where_something_has_been_seen_to_slide_through():
     passed, ahead = (Belief.of(Obstacle.box(foot, 0.04, 0.1), "camera") for foot in (0.95, 0.8))
     assert slider.track.speed < 0
     assert Map.start(0.7).with_beliefs([passed, ahead, slider], 5.0).beliefs == (ahead, slider)
+
+
+def test_a_foot_that_jumps_to_another_edge_is_not_a_slide():
+    feet = 1.02, 1.02, 1.021, 0.998
+    views = (made_up(0.13 * n, 0.8, 0.135, (foot, 1.1)) for n, foot in enumerate(feet))
+    assert [each.track.speed for each in mapped(*views).beliefs] == [0]
+
+
+def test_a_far_glimpse_that_is_denied_is_put_down_to_a_fitting_found_in_its_keep_out():
+    (glimpse,) = mapped(made_up(0, 0.6, 0.135, (1.1, 1.3))).beliefs
+    denied = replace(glimpse, votes=(3.0, 0.0, 0.0, -2.0, 0.0))
+    bolt = Belief.of(Obstacle.box(denied.likeliest.top() + 0.01, 0.015, 0.03), "camera")
+    assert bolt.likeliest.bottom() < denied.keep_out.top()
+    assert Map.start(0.7).with_beliefs([denied], 0.0).beliefs == (denied,)
+    assert Map.start(0.7).with_beliefs([glimpse, bolt], 0.0).beliefs == (glimpse, bolt)
+    explained = Map.start(0.7).with_beliefs([denied, bolt], 0.0)
+    assert explained.beliefs == (bolt,) and explained.suspects
