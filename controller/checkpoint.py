@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from config.tuning.control import Arming, Routing
 from controller.budget import travel_s
+from controller.outcome import Outcome
 from planning.model import Experience
 from planning.odometry import Odometry
 from planning.problem import Obstacle, Pace, Problem, Stance, Strategy
@@ -58,6 +59,7 @@ class Checkpoint:
     experience: Experience = field(default_factory=Experience)
     trims: tuple[tuple[float, ...], ...] = ()  # what each joint has learnt of its own errors
     odometry: Odometry | None = None
+    once_home: Outcome | None = None  # how it is to end, if it has turned for home by itself
 
     def whereabouts(self, jaws: tuple[float, ...]) -> tuple[Stance, int, bool]:
         """The stance, the holder, and whether the other gripper needs landing, given the jaws."""

@@ -92,7 +92,7 @@ class Climber:
         grips = checkpoint.grips if checkpoint else 0
         self.mission = Mission(orders, navigator, self.gait, self.budget, self.consent, grips)
         if checkpoint and checkpoint.homeward:
-            self.mission.turn_for_home()
+            self.mission.turn_for_home(checkpoint.once_home)
 
         self._state: State | None = None
         self._commanded = self._counts.pose((0,) * 6)
@@ -136,6 +136,7 @@ class Climber:
             experience=estimator.model.experience,
             trims=self._player.feedforward.trims,
             odometry=estimator.odometry,
+            once_home=mission.once_home,
         )
 
     @property
@@ -153,8 +154,7 @@ class Climber:
 
     @property
     def _is_coming_down(self) -> bool:
-        orders = self.orders
-        return orders.resuming and (self.mission.homeward or orders.problem.direction < 0)
+        return self.orders.resuming and self.mission.direction < 0
 
     def _sense(self, status: Status) -> None:
         estimator, player = self.estimator, self._player

@@ -55,7 +55,7 @@ class Mission:
         self._is_untested = False  # the last landing: each earlier one was before it was relied on
         self._curl_ends_s = 0.0
         self._recovery = Recovery()
-        self._once_home = Outcome(Ending.REACHED, "the robot is back down")
+        self.once_home: Outcome | None = None
 
     @property
     def phase(self) -> str:
@@ -95,7 +95,7 @@ class Mission:
         return job.result()
 
     @property
-    def _direction(self) -> int:
+    def direction(self) -> int:
         return -1 if self.homeward else self._orders.problem.direction
 
     def _plan(self) -> Activity[Event]:
@@ -129,7 +129,7 @@ class Mission:
 
     def _check_before_step(self) -> None:
         supervisor, estimator = self._supervisor, self._estimator
-        climbing = self._direction > 0
+        climbing = self.direction > 0
         spent = self._budget.exhausted(self.way_down_s) if climbing else None
         crept = creeping(estimator) if climbing and estimator.model.grip.section.is_round else None
         for fault in filter(None, (spent, crept, supervisor.alarm)):
@@ -141,7 +141,7 @@ class Mission:
         self._action = action
         # The test pull ends the clamping of the gripper that is to hold.
         self._phase = "clamp" if action.lands else "feel" if action.touch else "look"
-        reached = self._direction * self._estimator.stance.middle
+        reached = self.direction * self._estimator.stance.middle
         self._recovery.progress.note(reached, action.lands, self._estimator.swinging)
         if action.lands:
             origin = self._estimator.stance[action.gripper]
@@ -214,15 +214,15 @@ class Mission:
             outcome = replace(outcome, reason=f"{outcome.reason}; {cure}")
         if then_home and not self.homeward:
             self._tell(f"{outcome.reason}; coming down")
-            self._once_home = replace(outcome, reason=f"{outcome.reason}, and the robot is down")
-            self.turn_for_home()
+            self.turn_for_home(replace(outcome, reason=f"{outcome.reason}, and the robot is down"))
             return Event.TURNED
-        back = self.homeward and outcome.ending == Ending.REACHED
-        self.outcome = self._once_home if back else outcome
+        if self.homeward and outcome.ending == Ending.REACHED:
+            outcome = self.once_home or replace(outcome, reason="the robot is back down")
+        self.outcome = outcome
         return Event.FINISHED
 
-    def turn_for_home(self) -> None:
+    def turn_for_home(self, once_home: Outcome | None) -> None:
         self.navigator.head_for(self._orders.way_home)
-        self.homeward = True
+        self.homeward, self.once_home = True, once_home
         self._recovery = Recovery()
         self._supervisor.alarm = None

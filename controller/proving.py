@@ -40,8 +40,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     tested = 1 - estimator.holder
     start = changed(player.setpoint, JOINTS, estimator.angles)
     player.setpoint, player.nudge = start, np.zeros(4)
-    farther, failure = np.zeros_like(pull.pushes), None
-    borne = NO_LOAD
+    farther, failure, borne = np.zeros_like(pull.pushes), None, NO_LOAD
     rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
     seated = max(0.0, estimator.tilt(tested))  # if it was left rocked, it will first return
     watch = _Watch(estimator, player)

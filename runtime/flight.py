@@ -14,6 +14,7 @@ from config.scenario import Scenario
 from controller.links.counts import CountMap
 from controller.links.loop import Task, run
 from controller.links.messages import Command, Status
+from controller.outcome import Outcome
 from controller.stepping import Ask
 from planning.kinematics import Chain
 from planning.moves import held_gap
@@ -53,6 +54,7 @@ class Flight:
     # These take the place of the scenario's goal, so they need the robot's last record.
     resume: bool = False  # carry on the last flight
     homeward: bool = False
+    once_home: Outcome | None = None  # a climb that gave up must not end as if it had not
     stop_at: float | None = None  # where to put the lower gripper
     descending: bool = False  # that is below the robot
     calibration: Calibration | None = None  # in place of the saved one

@@ -92,6 +92,7 @@ class Earlier:
             world=self.world,
             resume=True,
             homeward=self.checkpoint.homeward,
+            once_home=self.checkpoint.once_home,
             stop_at=problem.goal if exact else None,
             descending=exact and problem.direction < 0,
         )
@@ -99,7 +100,8 @@ class Earlier:
     @property
     def descent(self) -> Flight:
         """It goes by the calibration that it climbed with, whatever has become of the file."""
-        return replace(self.flight, homeward=True, calibration=self.header.calibration)
+        calibration = self.header.calibration
+        return replace(self.flight, homeward=True, once_home=None, calibration=calibration)
 
     def placed(self, robot: Robot) -> Robot:
         """As if its file gave the pole that it was mounted on, and the place."""

@@ -52,7 +52,6 @@ class SimulatedHardware:
         mistakes = [fault for fault in parsed if fault.at_s is None]
         self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
         self.slowdown = SLOWDOWNS[self.build.host.computer]
-        self._host_free_s = 0.0
         self.servos_powered = True
         self._pins: Pulses = ()
 
@@ -67,7 +66,7 @@ class SimulatedHardware:
         self._sensing = Sensing(self.imus, STEP_S, parts, noise, self.build.imu)
         self._enter(World(robot, scenario, assembly.build, seed))
 
-        self._now = self._started_s = self._stepped_s = 0.0
+        self._now = self._started_s = self._stepped_s = self._host_free_s = 0.0
         self._steps = 0
         self._attached: dict[Callable[[float], float], float] = {}
         self.faults = Schedule(timed, lambda: self._now - self._started_s)

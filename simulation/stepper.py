@@ -49,8 +49,7 @@ class Stepper:
 
     def take_wrenches(self, seconds: float) -> list[list[float]]:
         """The mean on each gripper's pads, since they were taken that long ago."""
-        impulses = self._impulses.tolist()
-        self._impulses.fill(0.0)
+        impulses, self._impulses[:] = self._impulses.tolist(), 0.0
         return [[figure / seconds for figure in each] for each in impulses]
 
 

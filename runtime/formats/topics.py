@@ -247,5 +247,4 @@ def obstacle_message(obstacle: Obstacle) -> Message:
 
 def _short(values: Iterable[float], scale: float = 1.0) -> list[float]:
     """For the eye, not for replay. NaN, as from a servo that is off, has no place in JSON."""
-    scale *= 100
-    return [math.floor(x * scale + 0.5) / 100 if math.isfinite(x) else 0.0 for x in values]
+    return [math.floor(x * scale * 100 + 0.5) / 100 if math.isfinite(x) else 0.0 for x in values]

@@ -12,13 +12,14 @@ from config.robot import load_robot
 from controller.links.loop import ticks
 from controller.links.messages import Command
 from pcrobot.bench import pole
-from planning.problem import Stance
+from planning.problem import Pace, Stance
 from runtime import checkpoints
+from runtime.flight import Flight
 from runtime.resuming import Earlier
 from runtime.session import fly
 from runtime.status import describe
 from tests.runtime.one_world import OneWorld, scenario_text
-from tests.striking import armed, in_the_air
+from tests.striking import LATER, armed, in_the_air, striking
 
 BLOCK = "[[obstacle]]\nbottom_mm = 900\nheight_mm = 60\nwidth_mm = 100\n"
 
@@ -169,3 +170,20 @@ def test_a_record_with_a_sound_checksum_and_no_sense_is_damaged(hanging, page):
     assert hanging.state == "unknown"
     with pytest.raises(HardwareError, match="damaged"):
         hanging.run("down")
+
+
+@pytest.mark.parametrize(("command", "outcome"), [("climb --resume", "held"), ("down", "reached")])
+def test_a_climb_that_gave_up_is_not_resumed_as_one_that_got_there(world, command, outcome):
+    world.scenario.write_text(scenario_text(2500))
+
+    def runs_low(session, tick):
+        if session.climber.mission.grips == 3:
+            session.climber.budget.used_s = session.robot.endurance.battery_s - 20
+
+    flight = Flight(load_robot(), world.course, True, pace=Pace.FAST, known_map=True)
+    flight = replace(flight, world=world.file, faults=(f"host-crash@{LATER}",))
+    homeward = striking(lambda climber, report: climber.mission.homeward and report.state.swinging)
+    assert fly(flight, [runs_low, homeward]).code == "host-crashed"
+    result = world.run(*command.split()).json
+    assert (result["outcome"], world.state) == (outcome, "down")
+    assert ("battery" in result["reason"]) == (outcome == "held")
