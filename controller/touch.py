@@ -68,14 +68,14 @@ class TouchWatch:
         return Obstacle.box(self.place.real - heel, 1.5 * heel, self.place.imag)
 
     def correct_count(self, touch: belief.Touch) -> str:
-        """Returns what the gripper found, in words. A touch and a miss pass through one gate."""
+        """Returns what it found, in words. What the camera put where nothing is may be a mark."""
         estimator, odometry = self._estimator, self._estimator.odometry
         error, at_mm = self.place.real - touch.place, self.place.real * 1e3
         if self.touched and abs(error) < Counting.GATE * self._sigma:
             estimator.correct(*odometry.touched(touch.landmark, error, touch.sigma))
             return f"felt an obstacle {abs(error) * 1e3:.0f} mm from where it was expected"
         past = touch.way * error - self._stroke
-        if not self.touched and past < Counting.GATE / 2 * self._sigma:
+        if not self.touched and past < Counting.GATE / 2 * self._sigma * (not odometry.own_map):
             estimator.correct(*odometry.missed(touch.landmark, touch.way, past))
         else:
             estimator.correct(replace(odometry, lost=touch.landmark), 0.0)

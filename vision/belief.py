@@ -126,8 +126,8 @@ class Belief:
         if not (self.shape and any(self.votes[STEEP:])) or self.track.speed:
             return ()
         box, slack = self.likeliest, self._slack
-        most = box.top() + slack, self._widest
-        return hull(list(map(tuple, np.clip(outline, (box.bottom() - slack, 0), most).tolist())))
+        ends = (min(box.bottom(), self.track.place) - slack, 0), (box.top() + slack, self._widest)
+        return hull(list(map(tuple, np.clip(outline, *ends).tolist())))
 
     @property
     def least(self) -> Obstacle:

@@ -8,7 +8,7 @@ import numpy as np
 
 class Arming:
     SETTLING_TICKS: Final = 12  # for the IMUs to wake and the estimate to settle
-    BIAS_S: Final = 1.5  # at rest before the first grips are tested, to measure the gyros' bias
+    BIAS_S: Final = 4.0  # at rest before the first grips are tested, to measure the gyros' bias
     PATIENCE_TICKS: Final = 125  # for every check to pass at once
     JAW_CLOSED: Final = 0.96  # a jaw commanded this far shut is squeezing, despite whole counts
     DISAGREEMENT_RAD: Final = radians(3.5)  # besides the servo's sag at stall

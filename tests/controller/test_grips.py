@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import pcrobot
 from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
@@ -17,6 +18,7 @@ from controller.links.serial import SerialLink
 from pcrobot.bench.rehearsal import mount
 from planning.problem import Pace
 from runtime.flight import Flight
+from runtime.resuming import Earlier
 from runtime.session import fly
 from simulation.build import with_hidden_flaws
 from tests.thorough import sampled
@@ -166,3 +168,18 @@ def test_jaws_that_yield_near_their_expected_limit_are_not_swung_from(run, tmp_p
     command = [sys.executable, "-m", "pcrobot", "campaign", *flags, "--folder", tmp_path]
     counts = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     assert counts["runs"] == 1 and not counts["crashes"] and not counts["stranded"]
+
+
+@pytest.mark.parametrize("seed", sampled([890171]))
+def test_gyros_that_have_drifted_since_the_set_up_do_not_fail_a_sound_mounting(tmp_path, seed):
+    (robot := tmp_path / "robot.toml").write_text(
+        "friction.steel = 0.8\ngrip_margin_n.steel = 15\n"
+    )
+    (pole := tmp_path / "pole.toml").write_text(
+        'pole = { material = "steel", diameter_mm = 48.3, length_mm = 6000 }\n'
+        "start = { g1_mm = 500, g2_mm = 300 }\ngoal = { height_mm = 900 }\n"
+    )
+    usual = {"robot": robot, "sim": True, "world": tmp_path / "world.json"}
+    assert pcrobot.setup(build=CASES / "drifting-gyros.toml", seed=seed, **usual).ok
+    pcrobot.mount(pole, **usual)
+    assert Earlier.find(True, usual["world"]).stored.outcome == "reached"

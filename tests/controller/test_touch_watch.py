@@ -62,6 +62,18 @@ def test_a_touch_or_a_miss_far_from_where_the_obstacle_can_be_corrects_nothing(
     assert shifts == [pytest.approx(shift, rel=0.2)]
 
 
+@pytest.mark.parametrize("own_map", [False, True])
+def test_only_a_surveyed_obstacle_corrects_the_count_by_not_being_there(watch, own_map):
+    shifts, estimator = [], watch._estimator
+    top, _ = Odometry.mounted(0.0, 0.0, 0.005, own_map).moved(7.0, 0.0)
+    estimator.odometry = top.moved(2.0, 0.0)[0]
+    estimator.correct = lambda _, shift: shifts.append(shift)
+    watch._sigma = estimator.odometry.sigma_at(2.0)
+    watch.place = complex(2.0 + watch._stroke + watch._sigma)
+    watch.correct_count(Touch(landmark=2.0, way=1, place=2.0, sigma=0.003, resting_row=0))
+    assert (shifts == [0]) == own_map
+
+
 @pytest.mark.parametrize("height_mm", sampled([70, 110], 110))
 def test_a_touch_corrects_the_count_of_a_robot_with_long_links(robot, climb, height_mm):
     scenario = Scenario.model_validate(

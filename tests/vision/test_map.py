@@ -339,3 +339,13 @@ def test_a_far_glimpse_that_is_denied_is_put_down_to_a_fitting_found_in_its_keep
     assert Map.start(0.7).with_beliefs([glimpse, bolt], 0.0).beliefs == (glimpse, bolt)
     explained = Map.start(0.7).with_beliefs([denied, bolt], 0.0)
     assert explained.beliefs == (bolt,) and explained.suspects
+
+
+def test_a_verdict_on_a_mark_above_a_fitting_does_not_free_the_foot_that_was_seen():
+    (belief,) = mapped(
+        made_up(0, 0.7, 0.135, (1.0, 1.1)), made_up(1, 0.93, 0.27, (1.0, 1.02))
+    ).beliefs
+    mark = Extent(1.03, 1.04, 0.01)
+    misled = replace(belief, verdict=Verdict(1.0, 0.99, mark, 0.9, mark)).refitted()
+    assert misled.likeliest.bottom() > 1.025
+    assert min(along for along, _ in misled.keep_out.tightest) < 1.0
