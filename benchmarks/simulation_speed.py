@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.simulation_speed OTHER/.venv/bin/pcrobot [--camera] [--rounds N]
 
 Each is set up, mounted and sent up 5 m and back by separate commands, as a user would. The two take
-turns, and each figure is the CPU time of the whole command, from the quickest round.
+turns, and each figure is the CPU time of the whole command. A computer's speed wanders, so they are
+compared round by round.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 BUILD = Path(__file__).parents[1] / "tests/pcrobot/bench/hobby.toml"
 SCENARIO = """
@@ -71,7 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("other", type=Path)
     parser.add_argument("--camera", action="store_true")
-    parser.add_argument("--rounds", type=int, default=2, help="the first may have to compile")
+    parser.add_argument("--rounds", type=int, default=3, help="the first may have to compile")
     flags = parser.parse_args()
     programs = {"other": flags.other.absolute(), "this": Path(sys.executable).with_name("pcrobot")}
     rounds = {name: [] for name in programs}
@@ -79,8 +81,9 @@ def main():
         for name, program in programs.items():
             rounds[name].append(rehearse(program, flags.camera))
             print(name, json.dumps(rounds[name][-1]), flush=True)
-    other, this = (max(each["times_real_time"] for each in rounds[name]) for name in programs)
-    print(f"This one simulates {this / other:.2f} times as fast.")
+    speeds = ([each["times_real_time"] for each in rounds[name]] for name in programs)
+    ratios = [round(this / other, 2) for other, this in zip(*speeds, strict=True)]
+    print(f"This one simulates {median(ratios):.2f} times as fast: the median of {ratios}.")
 
 
 if __name__ == "__main__":

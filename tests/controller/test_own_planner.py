@@ -48,7 +48,7 @@ def by_its_own_path(now):
         (lambda now: 730, "answer check: it is 730"),
         (lambda now: None, "with g1 at 300 mm and g2 at 500 mm, your planner gave up"),
         (lambda now: 1 / 0, "raised ZeroDivisionError('division by zero') at test_own_planner.py"),
-        (lambda now: ("g1", 300 + 20 * (now.moves_made % 2)), "got it no farther"),
+        (lambda now: ("g1", 300 + 20 * (now.moves_made % 2)), "fails the progress check"),
     ],
 )
 def test_a_refusal_says_which_check_and_where(planner, words):
