@@ -34,8 +34,8 @@ class Progress:
 
     @property
     def stalled(self) -> str:
-        tried = f"{self.tries:.0f} tries got no farther than {abs(self._farthest) * 1e3:.0f} mm"
-        return f"it fails the progress check: {tried}" * (self.tries >= Supervision.IDLE_MOVES)
+        why = f"{self.tries:.0f} tries got no farther than {abs(self._farthest) * 1e3:.0f} mm"
+        return "" if self.tries < Supervision.IDLE_MOVES else f"it fails the progress check: {why}"
 
 
 class Recovery:

@@ -105,7 +105,7 @@ def _taking_up(
         header,
         problem=problem,
         epoch_s=epoch_s,
-        checkpoint=replace(now, once_home=flight.once_home if flight.homeward else None),
+        checkpoint=replace(now, once_home=flight.once_home),
         memory=memory,
         home=home,
         setting_off=at_start and not (flight.resume or flight.comes_down),
