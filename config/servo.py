@@ -1,5 +1,6 @@
 """The servos: what they share, and what one of them has to itself."""
 
+from operator import truediv
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, StrictInt
@@ -133,8 +134,8 @@ class Servo(Motor):
     @property
     def jaw_s(self) -> float:
         """From open to closed, for the slower jaw."""
-        jaws = map(self.of, GRIPPERS)
-        return max(jaw.jaw_travel_deg / jaw.no_load_speed_deg_s for jaw in jaws) / JAW_SPEED
+        figures = self.each("jaw_travel_deg", GRIPPERS), self.each("no_load_speed_deg_s", GRIPPERS)
+        return float(max(map(truediv, *figures))) / JAW_SPEED
 
     def key_of(self, name: str, key: str) -> str:
         """The key under `[servo]` that decides this setting for this servo."""

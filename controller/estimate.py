@@ -137,7 +137,8 @@ class Estimator:
         self.note_lean()
         self.count_free_grip()
         unseen = not (self.sees(0) and self.sees(1))
-        self.correct(*self.odometry.moved(self.stance.middle, self.time_s, unseen))
+        strain = self.proof.moment / self.model.allowed(0.0).moment if self.proof else 1.0
+        self.correct(*self.odometry.moved(self.stance.middle, self.time_s, unseen, strain))
 
     def distrust(self, gripper: int) -> None:
         self.note_bad_seat(self.stance[gripper])

@@ -208,6 +208,8 @@ class Gait:
     ) -> Activity[None]:
         """A stop would press ever harder as the servos catch up, so it turns straight back."""
         player, start = self._player, self._player.setpoint
+        # The joints trail a quick swing, and would catch up at several times the speed.
+        yield from self.rest(lands * Tracking.EASING_S)
         self.is_feeling = True
         try:
             yield from player.follow(

@@ -58,7 +58,7 @@ class ImuHealth:
                     self._tell(f"the IMU on {name} {WILD}")
             if faults[body] or record.fault:
                 self._note(name, record, faults[body])
-        return np.array([not fault for fault in faults])
+        return np.frombuffer(bytes([not fault for fault in faults]), bool)
 
     def lost(self, ticks: int = ImuChecks.LOST_TICKS) -> list[str]:
         """What is wrong with each IMU that has been bad for `ticks`."""

@@ -42,23 +42,20 @@ class Consultant(Protocol):
         """Start asking the user's planner, off the loop's path."""
 
 
+@dataclass(eq=False)
 class Navigator:
-    """`scout` makes the map if the problem has none. `consultant` asks a user's own planner."""
+    """`scout` makes the map if the problem has none. `_consultant` asks a user's own planner."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        pace: Pace,
-        jobs: Jobs,
-        scout: Scout | None = None,
-        consultant: Consultant | None = None,
-        inspector: Setup | None = None,
-    ) -> None:
-        self._inspector = inspector  # a camera that only takes pictures
-        self.scout = scout
+    _problem: Problem
+    _pace: Pace
+    _jobs: Jobs
+    scout: Scout | None = None
+    _consultant: Consultant | None = None
+    _inspector: Setup | None = None  # a camera that only takes pictures
+
+    def __post_init__(self) -> None:
         self.tries = 0.0  # since the robot last got farther
-        self._problem = replace(problem, upward=problem.direction > 0)
-        self._pace, self._jobs, self._consultant = pace, jobs, consultant
+        self._problem = replace(self._problem, upward=self._problem.direction > 0)
         self._planned: Leg = ()
         self._ahead: Job[Leg | NoPlan] | None = None  # for when those have been made
         self._job: Job[Any] | None = None

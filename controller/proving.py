@@ -56,12 +56,13 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
         finally:
             estimator.rocking = False
         if watch.failure:
-            # Jaws that are closed do not move under a tug, however slippery their seat is.
+            # Closed jaws may slide under a tug, on a slippery seat, but they do not lift off it.
             tugging_s = 3 * (Proving.LOADED_S + estimator.model.settling_s) + Proving.QUICK_LOAD_S
             was_tugged = pull.tug is not None and watch.row * TICK_S < tugging_s
+            has_lifted = was_tugged and watch.moved.imag > 0
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
-            if was_tugged and not failure and seated < Landing.REACH[2] - Proving.ROCK_RAD / 2:
+            if has_lifted and not failure and seated < Landing.REACH[2] - Proving.ROCK_RAD / 2:
                 return Finding(pull.wanted, Failure.CAME_AWAY)
             was_closed = (failure or pull.tug is not None) and watch.failure == Failure.CAME_AWAY
             return Finding(pull.wanted, Failure.LEVERED if was_closed else watch.failure)
@@ -127,7 +128,7 @@ class _Watch:
         self.row = 0  # of the path, at the latest look
         self.tilts = 0.0, 0.0  # of the tested gripper and the other, under the first push
         self._estimator, self._player = estimator, player
-        self._moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
+        self.moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
         self._turned = np.zeros(2)
 
     def begin(self, held_until: list[int], rock: float) -> None:
@@ -152,7 +153,7 @@ class _Watch:
         seconds = min(passed_s, Estimation.BRIDGED_TICKS * TICK_S)
         self._unseen_s += passed_s - seconds * estimator.sees_enough
         grippers = 1 - estimator.holder, estimator.holder
-        self._moved += estimator.free_heel_velocity() * seconds
+        self.moved += estimator.free_heel_velocity() * seconds
         self._turned += [estimator.tilt_rate(each) * seconds for each in grippers]
         for strays, last in zip(self._strays, self._held_until, strict=True):
             if 0 < last - player.reached <= 3:
@@ -167,10 +168,10 @@ class _Watch:
         estimator, model = self._estimator, self._estimator.model
         unseen = self._rock * sum(not estimator.sees(each) for each in grippers)
         turned = float(abs(self._turned).sum()) + unseen
-        if self._moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
+        if self.moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
             return Failure.CAME_AWAY
         if estimator.tilt(grippers[0]) > Landing.REACH[2]:
             return Failure.LEVERED
         rolled = model.grip.jaw_depth * turned + unseen * estimator.chain.reach
         is_dragged = self._turned[0] < -Landing.REACH[2]  # which shows even with a link unseen
-        return Failure.SLID if is_dragged or self._moved.real < -Proving.SLIDE_M - rolled else None
+        return Failure.SLID if is_dragged or self.moved.real < -Proving.SLIDE_M - rolled else None

@@ -46,7 +46,7 @@ class Timekeeper:
         offset_s = time_s - self._ticks * TICK_S
         if self._offset_s is None:
             self._offset_s = offset_s
-        lost_s = round(max(0.0, offset_s - self._offset_s), 6)
+        lost_s = round(offset_s - self._offset_s, 6) if offset_s > self._offset_s + 1e-7 else 0.0
         self._offset_s += lost_s
         return lost_s
 

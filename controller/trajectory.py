@@ -185,7 +185,7 @@ class TrajectoryPlayer:
         torques = path[:, PUSH].copy()
         for holder, weight in enumerate((1 - share, share)):
             if weight.any():
-                torques += weight * joint_torques(model.seated, holder, *motion, lean)
+                torques += weight * joint_torques(model.seated, holder, *motion, lean=lean)
         lag_rows = Tracking.LAG_ROWS + round(model.lag / TICK_S)
         loads = self.feedforward.load(torques, speeds)
         return Trajectory(path, speeds, torques, loads, np.zeros_like(speeds), lag_rows)

@@ -51,13 +51,15 @@ class Feasibility(Mover):
             self.model = self.model.having_learnt(strength=1.0)
         # What is surveyed and still is really there, so some room is kept until the last level.
         is_vague = belief.odometry.own_map or any(each.speed for each in belief.problem.obstacles)
-        room = caution if is_vague or caution < 0 else max(caution, Caution.LEVELS[1])
+        least = 0.0 if is_vague or caution < 0 else Caution.LEVELS[1]
+        room = caution if caution == Caution.LEVELS[-1] else max(caution, least)
         self.sigmas = Caution.SIGMAS + room
         self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
         if caution > 0:
             self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
         self.straying = self.model.straying * max(room, 0.0)
         self._late_s = late_s
+        self.is_desperate = belief.problem.direction < 0 or belief.rest.aloft
         self._known_pulls: dict[tuple[int, bytes], Pulls] = {}
 
     @cached_property
@@ -68,7 +70,7 @@ class Feasibility(Mover):
     def problem(self) -> Problem:
         """The believed robot, among obstacles that take in its doubts."""
         belief, problem = self.belief, self._posed
-        has_choice = self.caution >= problem.direction / 2  # until the last level
+        has_choice = self.caution > (0 if problem.direction > 0 else Caution.LEVELS[-1])
         doubt = belief.odometry.doubt_at(problem.goal) * max(self.caution, 0.0)
         problem = replace(
             problem,
@@ -83,7 +85,9 @@ class Feasibility(Mover):
     def again(self, problem: Problem, start: Rest) -> Iterator["Feasibility"]:
         moved = (k for k in (0, 1) if start.stance[k] != self.start.stance[k])
         model = self.belief.model.reseated(*moved)
-        return cautions(replace(self.belief, problem=problem, rest=start, model=model))
+        for rules in cautions(replace(self.belief, problem=problem, rest=start, model=model)):
+            rules.is_desperate &= self.is_desperate  # it counts on no luck for its way back
+            yield rules
 
     @cached_property
     def scene(self) -> Scene:
@@ -295,7 +299,7 @@ class Feasibility(Mover):
         """A test pull has the last word, so it pays to be hopeful of a flip."""
         flip, hoped = self._for_flip(holder), self.model.allowed(Caution.HOPE)
         # Near its limit a grip may pass by luck, which is worth it only to get down.
-        caution = self.caution if self.belief.problem.direction < 0 or self.start.aloft else 1.0
+        caution = self.caution if self.is_desperate else 1.0
         likely = self.model.allowed(Caution.HOPE * (0.5 - caution))
         if caution <= 0:
             return likely.at_least(flip)
@@ -352,7 +356,8 @@ class Feasibility(Mover):
 
     def _outside(self, obstacle: Obstacle) -> Obstacle:
         """Its widest outline that the robot is not in, less the very widest as a last resort."""
-        widest = obstacle.outline if self.caution > 0 or not obstacle.tightest else ()
+        is_resort = self.caution in (0, Caution.LEVELS[-1]) and obstacle.tightest
+        widest = () if is_resort else obstacle.outline
         for outline in filter(None, (widest, obstacle.tightest, obstacle.core)):
             obstacle = replace(obstacle, outline=outline)
             if not obstacle.core or self._gaps(obstacle, np.zeros(1)) > -obstacle.margin:
@@ -379,8 +384,8 @@ class Feasibility(Mover):
 
 def cautions(belief: Belief) -> Iterator[Feasibility]:
     """The most cautious first, less those that have got nowhere. The way down has a lower floor."""
-    levels = Caution.LEVELS if belief.problem.direction < 0 else Caution.LEVELS[:-1]
-    spent = int(belief.tries / Supervision.IDLE_MOVES * len(Caution.LEVELS))
+    levels = Caution.LEVELS if belief.problem.direction < 0 else Caution.LEVELS[:-2]
+    spent = int(belief.tries / Supervision.IDLE_MOVES * (len(Caution.LEVELS) - 1))
     return (Feasibility(belief, level) for level in levels[min(spent, len(levels) - 1) :])
 
 

@@ -14,15 +14,9 @@ from planning.problem import Problem, Stance
 from planning.scene import Scene
 
 
-def joint_torques(
-    robot: Robot,
-    holder: int,
-    angles: ArrayLike,
-    speeds: ArrayLike,
-    accelerations: ArrayLike,
-    lean: float = 0.0,
-) -> Array:
-    """What the servos of j0 to j3 must give, (..., 4) in N·m, while only `holder` grips."""
+def joint_torques(robot: Robot, holder: int, *motion: ArrayLike, lean: float = 0.0) -> Array:
+    """In N·m, (..., 4), for these angles, speeds and accelerations, while only `holder` grips."""
+    angles, speeds, accelerations = motion
     work.count_call("joint_torques", np.size(angles) // len(JOINTS))
     mechanism = Mechanism.of(Problem(robot, Stance(0.0, 0.0), 0.0, math.inf, lean=lean))
     poses = Scene(mechanism).survey(angles, holder, 0.0, 0.0, (speeds, accelerations), apart=())

@@ -204,7 +204,11 @@ def _why_not(rules: Feasibility, journey: Journey) -> NoPlan:
 
 
 def _journey(mover: Mover, goal: Problem) -> Journey:
-    return Journey(mover, Router(mover, goal, grids(mover)[0]))
+    """A coarse grid will do where no obstacle is within reach of the way."""
+    ends, reach = (mover.start.stance.middle, goal.goal), 2 * goal.strides[1]
+    low, high = min(ends) - reach, max(ends) + reach
+    is_bare = not any(each.top() > low and each.bottom() < high for each in goal.obstacles)
+    return Journey(mover, Router(mover, goal, Routing.GRIDS_M[0] if is_bare else grids(mover)[0]))
 
 
 def _as_far_as(problem: Problem, rest: Rest, distance: float) -> Problem:

@@ -57,11 +57,14 @@ class Odometry:
     def offset_at(self, landmark: float) -> float:
         return self.felt[1] if self.felt and self.felt[0] == landmark else 0.0
 
-    def moved(self, place: float, time_s: float, unseen: bool = False) -> tuple[Self, float]:
-        """Grips slip as they are pulled on, so a short move costs as much as a long one."""
+    def moved(
+        self, place: float, time_s: float, unseen: bool = False, strain: float = 0.0
+    ) -> tuple[Self, float]:
+        """A short move slips as much as a long one. `strain` is the holder's, 1 at its limit."""
         rise = place - self.place
         travel = max(abs(rise), Counting.MOVE_M) * (Counting.UNSEEN if unseen else 1)
-        wear = travel + Counting.CREEP_M_S * max(0.0, time_s - self.time_s)
+        creep = np.interp(strain, *Counting.CREEP_M_S).item()
+        wear = travel + creep * max(0.0, time_s - self.time_s)
         step, jitter = np.eye(4), np.array([1.0, 0.0, 0.0, 0.0])
         step[PLACE, SCALE:] = rise, wear
         if self.own_map:

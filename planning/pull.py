@@ -65,7 +65,8 @@ class Pulls:
         self._resisting = Proving.HINGE_SHARE * friction * depth
         torques = self._hanging[:, None] + pushes
         efforts = abs(torques) / model.each("stall_torque")[:, None]
-        efforts[list(model.experience.weak_joints)] /= model.experience.strength
+        # One that has lagged may be weaker still, and a pull would then fold it against its stop.
+        efforts[list(model.experience.weak_joints)] /= model.experience.strength**2
         # One joint need only stand firm while the others push, and its gears then take nothing.
         firm = efforts.max(0)
         usable = (efforts >= Proving.SERVO_SHARE).sum(0) <= 1

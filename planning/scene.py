@@ -74,7 +74,7 @@ class Scene:
         sight: tuple[float, float, float] = (SIGHT, SIGHT, SIGHT),
     ) -> np.ndarray:
         """`layout.POSE` records for angles (..., 4); the other arguments broadcast with them."""
-        shape = np.broadcast_shapes(np.shape(angles)[:-1], np.shape(holder_at), np.shape(time))
+        shape = np.broadcast(np.asarray(angles)[..., 0], holder_at, time).shape
         poses = np.empty(shape, POSE)
         for order, values in enumerate((angles, *rates)):
             poses["state"][..., order, :] = values

@@ -1,17 +1,22 @@
 """Put the controller together. A flight and its replay both do it here, from the log's header."""
 
+import math
 from dataclasses import replace
+
+import numpy as np
 
 from config.errors import InputError
 from controller.climber import Climber
 from controller.navigator import Navigator
 from controller.sight.mapper import Mapper
-from controller.sight.scout import Scout, mounted_to
+from controller.sight.scout import Scout
+from planning.kinematics import Chain
 from planning.model import RobotModel
+from planning.problem import Problem
 from runtime.formats.header import LogHeader
 from runtime.log.inputs import InputPlayer, InputRecorder
 from vision.expected import Setup
-from vision.lens import Lens
+from vision.lens import Lens, Viewpoint
 from vision.map import Map
 
 Inputs = InputRecorder | InputPlayer
@@ -37,7 +42,7 @@ def camera_setup(header: LogHeader) -> Setup:
 def _scout(header: LogHeader, inputs: Inputs) -> Scout:
     setup, last = camera_setup(header), header.checkpoint
     problem = replace(header.problem, start=last.stance) if last else header.problem
-    start = Map.of(last.obstacles if last else (), mounted_to(problem, setup))
+    start = Map.of(last.obstacles if last else (), _mounted_to(problem, setup))
     try:
         start = header.remembered if header.memory else start
     except (ValueError, LookupError, TypeError):
@@ -57,3 +62,15 @@ def _remembering(header: LogHeader, inputs: Inputs) -> Scout | None:
         return Scout(setup, Mapper(setup, None, inputs.now, inputs, header.remembered))
     except (ValueError, LookupError, TypeError):
         return None  # the checkpoint has its obstacles too
+
+
+def _mounted_to(problem: Problem, setup: Setup) -> float:
+    """The top of the space round the starting pose, which the user has seen to be free.
+
+    It takes in the robot itself and the few centimetres above g1 that are below the camera's view.
+    """
+    chain = Chain.of(problem.robot)
+    frames = chain.frames(chain.seated(problem.start), 0, problem.start.g1)
+    view = Viewpoint.of(setup.camera, frames[0])
+    nearest_seen = view.pole_at(view.axis - setup.lens.half_field + math.radians(4))
+    return float(np.nanmax([*setup.outline.corners(frames)[..., 0].ravel() + 0.004, nearest_seen]))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class Watch:
         headings = resting_headings(samples.accel)
         turned = wrapped(headings - self._chain.frames(pose[JOINTS], holder, 0.0)[:, 2])
         steepest = steepest_seen()
-        lean = np.clip(np.median(turned[samples.valid]), -steepest, steepest)
+        lean = np.clip(median(turned[samples.valid]), -steepest, steepest)
         weightless = np.hypot(*samples.accel[:, :2].T) < LEAST_WEIGHT
         is_odd = weightless | (abs(turned - lean) > ASKEW_RAD)
         if np.count_nonzero(samples.valid & is_odd) > 2:

@@ -18,11 +18,11 @@ from simulation.servos import Servo
 from simulation.true_pole import TruePole
 from simulation.world_format import GripState, Vector
 
-# These count looks at the grips, which are 24 ms apart.
-SMOOTHING_LOOKS = 5  # longer than the knock of a joint that crosses its play
-PROOF_LOOKS = 3
-SLIDING_M = 0.001  # over the smoothing
-STILL_M = 0.0005  # over a proof
+# These count looks at the grips, which are 40 ms apart.
+SMOOTHING_LOOKS = 3  # longer than the knock of a joint that crosses its play
+PROOF_LOOKS = 2
+SLIDING_M = 0.0008  # over the smoothing
+STILL_M = 0.0004  # over a proof
 PROOF_LOST_M = 0.003  # a grip that has slid this far is on another seat
 JUST_SLIDING = 0.99
 SAME_LOAD = 0.97  # a robot that hangs still asks the same of its grip only on average

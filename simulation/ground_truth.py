@@ -149,7 +149,7 @@ class GroundTruth:
             self._note_collision(*pairs[bare[0]])
 
     def note_grips(self, points: list[Vector], on_pads: list[list[float]], guarded: bool) -> None:
-        """Call it every 24 ms on the pole, with each gripper's mean wrench: the servos ripple."""
+        """Call it every 40 ms on the pole, with each gripper's mean wrench: the servos ripple."""
         assert self._audit and self._pole
         history = self.history
         grippers = zip(history.grips, self._jaws, GRIPPERS, points, strict=True)

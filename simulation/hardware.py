@@ -19,7 +19,7 @@ from simulation.chips.tca9548a import Tca9548a
 from simulation.fault_injection import FaultInjector
 from simulation.faults import InjectedFault, Schedule, parse_faults
 from simulation.springs import STEP_S
-from simulation.world import World
+from simulation.world import PACK_STEPS, World
 from simulation.world_format import HardwareState
 
 # Times the test machine's CPU time. Assumed, from published one-core benchmarks.
@@ -85,7 +85,7 @@ class SimulatedHardware:
         for run in attached:
             attached[run] = run(self._now)
         while (steps := int((deadline_s + 1e-9 - self._stepped_s) / STEP_S)) > 0:
-            self._run(1 if attached or self._injector.kinds else steps)
+            self._run(1 if attached or self._injector.kinds else min(steps, PACK_STEPS))
             for run, wake_s in attached.items():
                 if wake_s <= self._now + 1e-9:
                     self._sensing.update_chips(self.world.servos_working)
@@ -164,17 +164,14 @@ class SimulatedHardware:
         if world.scenario is None:
             world.turn_bench(world.body_poses()[0, :3, 0])  # g1's jaws straight up
 
-    def _run(self, most_steps: int) -> None:
-        """Take one step, and any more in which the pulses cannot change."""
+    def _run(self, steps: int) -> None:
+        """Nothing is written meanwhile, so the pulses change only as the next PWM cycle begins."""
         if self._injector.kinds:
             self._injector.step()
-        pca = self.pca
-        pca.advance(STEP_S)
-        steady_steps = max(math.ceil(pca.to_next_cycle_s / STEP_S - 1e-6), 1)
-        felt = self.world.run(min(most_steps, steady_steps), self.servo_pulses_us())
-        pca.advance((len(felt) - 1) * STEP_S)
-        self._sensing.feel(felt)
-        self._steps += len(felt)
+        before_cycle = min(int(self.pca.to_next_cycle_s / STEP_S - 1e-6), steps - 1)
+        self.pca.advance(steps * STEP_S)
+        self.world.advance(steps * STEP_S, self.servo_pulses_us(), before_cycle, self._sensing.feel)
+        self._steps += steps
         self._now = self._stepped_s = self._started_s + self._steps * STEP_S
 
     def _random(self, stream: int) -> np.random.Generator:

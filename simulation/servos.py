@@ -31,6 +31,7 @@ MOTOR = record(
     goal=float,
     error=float,
     asked=float,  # by the last pulse; it becomes the goal after the latency
+    unheard=int,  # steps until that pulse begins
     stalls=float,  # its current, as a share of that at stall
     line=(float, LINE_STEPS),  # what was asked in each recent step
     step=int,
@@ -188,6 +189,7 @@ class Servos:
         self.jaws = [self.by_name[name] for name in GRIPPERS]
         self._qpos = data.qpos
         self.motors, self._stalls = motors.ravel(), motors.ravel()["stalls"]
+        self._unheard = self.motors["unheard"]
         self._cooling_s = robot.endurance.jaw_cooling_s
         rated_heat = 1 / -math.expm1(-robot.endurance.jaw_squeeze_s / self._cooling_s)
         self._heats_at_stall = [
@@ -199,11 +201,13 @@ class Servos:
         self.pack = Pack(robot.endurance)
         self.any_working = False
 
-    def listen(self, pulses_us: Sequence[float | None]) -> bool:
+    def listen(self, pulses_us: Sequence[float | None], after_steps: int = 0) -> bool:
         """Take the next steps' pulses. True if a servo is going limp, so that one step is all."""
         pulses_us, is_fading = tuple(pulses_us), False
         if pulses_us == self._pulses and not self._is_fading:
             return False
+        if pulses_us != self._pulses:
+            self._unheard.fill(after_steps)
         for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
             if pulse is not None and pulse != before:
                 if servo.limp:  # it has no earlier goal to head for meanwhile
@@ -259,7 +263,9 @@ def drive_motors(motors: Any, qpos: Any, qvel: Any, ctrl: Any, frictionloss: Any
     """Set each motor's error and its gears' friction, for one step."""
     for motor in motors:
         motor.step += 1
-        motor.line[motor.step % LINE_STEPS] = motor.asked
+        motor.unheard -= 1
+        heard = motor.line[(motor.step - 1) % LINE_STEPS] if motor.unheard >= 0 else motor.asked
+        motor.line[motor.step % LINE_STEPS] = heard
         motor.goal = motor.line[(motor.step - motor.latency_steps) % LINE_STEPS]
         angle, speed = qpos[motor.qpos], qvel[motor.dof]
         error = motor.goal - angle - _within(qpos[motor.joint_qpos] - angle, motor.seen_play)

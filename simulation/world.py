@@ -4,7 +4,7 @@ x runs up the pole from its foot, y out from its surface, and z completes the fr
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -31,16 +31,16 @@ from simulation.stepper import IMU_FIGURES, Stepper
 from simulation.true_pole import POLE, TruePole, surveyed_wrongly
 from simulation.world_format import HistoryState, JointState, PhysicsState, ServoState
 
-# For all that changes slowly: heat, grips, and the pole under them. Five looks fall on five
-# phases of the servos' 20 ms steps, whose jolts one phase would take for a steady load.
-WATCH_STEPS = 6
+PACK_STEPS = 5  # between looks at the battery's current
+WATCH_STEPS = 2 * PACK_STEPS  # for all that changes slowly: heat, grips, and the pole under them
 WATCH_EVERY_S = WATCH_STEPS * STEP_S
 SETTLE_S = 0.4
-STEADYING_S, STEADYING_SHARE = 1.0, 0.3  # a swaying pole is steadied, by this share at each look
+STEADYING_S, STEADYING_SHARE = 1.0, 0.45  # a swaying pole is steadied, by this share at each look
 LANDING_RAD = 0.2  # a closing jaw that has not yet reached this angle is landing
 TETHERED_BODY = "a2"
 
 Pulses = Sequence[float | None]
+Feel = Callable[[np.ndarray], None]  # is given a row of `imu_truth` for each step
 
 
 class World:
@@ -115,27 +115,29 @@ class World:
     def servos_working(self) -> bool:
         return self._servos.any_working
 
-    def advance(self, seconds: float, pulses_us: Pulses) -> None:
-        """Run for `seconds`, to the nearest step, with each servo given this pulse or none."""
-        steps = round(seconds / STEP_S)
-        while steps > 0:
-            steps -= len(self.run(steps, pulses_us))
-
-    def run(self, most_steps: int, pulses_us: Pulses) -> np.ndarray:
-        """Take at least one step. Gives a row for each, of what `imu_truth` was during it."""
-        steps = min(most_steps, WATCH_STEPS - self._unwatched_steps)
-        if self._servos.listen(pulses_us):
-            steps = 1
-        if self._pole and self._pole.has_moving_obstacles:
-            self._pole.move_obstacles()
-            steps = 1
-        felt = self._stepper.run(steps)
-        if self._stepper.has_bare_contact:
-            self._ground_truth.note_contacts(STEP_S, self.expects_touch)
-        self._unwatched_steps += len(felt)
-        if self._unwatched_steps == WATCH_STEPS:
-            self._watch()
-        return felt
+    def advance(
+        self, seconds: float, pulses_us: Pulses, after_steps: int = 0, feel: Feel | None = None
+    ) -> None:
+        """Run to the nearest step, each servo being given this pulse or none, `after_steps`."""
+        left, pole = round(seconds / STEP_S), self._pole
+        while left > 0:
+            steps = min(left, PACK_STEPS - self._unwatched_steps % PACK_STEPS)
+            if self._servos.listen(pulses_us, after_steps):
+                steps = 1
+            if pole and pole.has_moving_obstacles:
+                pole.move_obstacles()
+                steps = 1
+            felt = self._stepper.run(steps)
+            if feel:
+                feel(felt)
+            if self._stepper.has_bare_contact:
+                self._ground_truth.note_contacts(STEP_S, self.expects_touch)
+            left -= len(felt)
+            self._unwatched_steps += len(felt)
+            if self._unwatched_steps % PACK_STEPS == 0:
+                self._servos.draw_on_pack()
+            if self._unwatched_steps == WATCH_STEPS:
+                self._watch()
 
     def holding_pulses_us(self) -> list[float]:
         pairs = zip(self._servos.all, self._start_angles.tolist(), strict=True)
@@ -265,7 +267,6 @@ class World:
     def _watch(self) -> None:
         self._unwatched_steps = 0
         self._servos.watch_jaws(WATCH_EVERY_S)
-        self._servos.draw_on_pack()
         if self._pole and self.hand:
             points = self._ground_truth.grip_points()
             wrenches = self._stepper.take_wrenches(WATCH_EVERY_S)

@@ -5,6 +5,7 @@ import math
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from planning.problem import Obstacle
 from vision.belief import Belief, Suspect
 from vision.coverage import CELL_M, SLOTS, Coverage, middles
 from vision.scan import Scan
+from vision.shape import UNSEEN_M
 from vision.sightings import Sighting
 from vision.window import Band
 
@@ -67,12 +69,20 @@ class Map:
     def keep_out(self) -> tuple[Obstacle, ...]:
         return tuple(each.keep_out for each in self.beliefs)
 
+    @property
+    def glimpsed(self) -> tuple[Obstacle, ...]:
+        """The keep-outs of what only one direction of view has shown."""
+        is_lone = (sum(vote > 0 for vote in each.votes) == 1 for each in self.beliefs)
+        return tuple(compress(self.keep_out, is_lone))
+
     def subject_of(self, sighting: Sighting) -> int | None:
         """The number of the belief that it is a sighting of."""
         misfits = [each.misfit(sighting) for each in self.beliefs]
         return int(np.argmin(misfits)) if min(misfits, default=1) < 1 else None
 
     def with_felt(self, box: Obstacle) -> Self:
+        """It may stand out past where it was met."""
+        box = Obstacle.box(box.bottom(), box.height, max(box.width, UNSEEN_M))
         return self.with_beliefs((*self.beliefs, Belief.of(box, "touch")), 0.0)
 
     def held(self, low: float, high: float) -> Self:

@@ -182,9 +182,9 @@ class Grips:
 
 
 class Caution:
-    """The only relaxation. Each level is tried in turn, and the last only on the way down."""
+    """The only relaxation. Levels are tried in turn, and those below 0 only on the way down."""
 
-    LEVELS: Final = 1.0, 0.5, 0.0, -1.0
+    LEVELS: Final = 1.0, 0.5, 0.0, -0.9, -1.0  # the last alone cuts the room for its doubt
     SIGMAS: Final = 2.0  # of its place that are kept from an obstacle, plus the caution
     # Of what a grip has borne over what a swing asks, as a moment and as a slide. A grip that is
     # levered open is lost, but one that is asked a little too much along the pole only slips.
@@ -226,7 +226,7 @@ class Counting:
     SURVEY_M: Final = 0.0025  # by a tape: of the mounting, and of each obstacle on a map
     SLIP: Final = 0.0013  # for each metre moved: both its mean and its spread, in simulated climbs
     SLIP_LASTS_M: Final = 3.0  # it differs from stretch to stretch, and from up to down
-    CREEP_M_S: Final = 0.01  # hanging still slips as much as moving at this speed does
+    CREEP_M_S: Final = (0.75, 1.0), (0.01, 0.05)  # by strain: hanging slips as moving so fast does
     JITTER_M: Final = 0.0022  # after a metre, from how each gripper happens to sit
     MOVE_M: Final = 0.2  # the rise of a usual move; an obstacle within it is reached already
     UNSEEN: Final = 4.0  # times those errors, for a move made without a gripper's IMU
@@ -242,8 +242,8 @@ class Touch:
     OVERRUN_M: Final = 0.015  # past a place, to be sure that nothing was there
     DRAWING_BACK_S: Final = 0.6  # by when a gripper that was pressing has come free
     # A landing on pole that is in doubt is slow from this far out. Open jaws reach 25 mm past the
-    # pole's face, and what the camera misses seldom stands more than 15 mm from it.
-    LANDING_M: Final = 0.046
+    # pole's face, and what the camera misses seldom stands more than 25 mm from it.
+    LANDING_M: Final = 0.055
 
 
 class Reserves:

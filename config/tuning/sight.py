@@ -5,8 +5,9 @@ from typing import Final
 
 
 class Sight:
-    MOST_RISK: Final = 0.004  # of a fitting that is not on the map, under a landing at full speed
-    FOOTPRINT_M: Final = -0.05, 0.02  # the pole that a gripper covers, from its grip point
+    MOST_RISK: Final = 0.008  # of a fitting that is not on the map, under a landing at full speed
+    # From its grip point: the pole that a gripper covers, and that it sweeps low over as it lands.
+    FOOTPRINT_M: Final = (-0.05, 0.02), (-0.05, 0.085)
     RETREAT_M: Final = 0.25  # below its start, about a stride, to make room for a look
     POLE_END_M: Final = 0.03  # the pole's last rows run into the background, and are never judged
     WORTH_SEEING_M: Final = 0.012  # of pole that may be bare, for one more look

@@ -1,5 +1,6 @@
 """The link for chips wired straight to the Raspberry Pi: the spine runs in this process."""
 
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from firmware.spine import Pins
 
 OPENING_TICKS = 10  # for a bus clear, which takes a Pi several
+_mode, _stop = cache(SpineMode), cache(Stop)
 
 
 class I2cLink:
@@ -63,12 +65,12 @@ class I2cLink:
         motion, path = spine.motion, spine.motion.path
         return Status(
             time_s=self._clock.now(),
-            mode=SpineMode(motion.mode),
+            mode=_mode(motion.mode),
             path=path.number,
             queued=path.queued,
             played=path.played,
             moving=motion.moving(),
-            stop=Stop(path.stop),
+            stop=_stop(path.stop),
             counts=tuple(motion.counts),
             imus=tuple([bytes(imu.sample) if imu.fresh else None for imu in spine.imus.all]),
             pwm_ok=spine.pwm_ok,

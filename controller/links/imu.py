@@ -49,7 +49,7 @@ class ImuScale:
         self._bytes[:] = b"".join([r or _MISSING for r in readings])
         self._scale()
         values = self._values.copy()
-        return Samples(values[0], values[1], np.array([r is not None for r in readings]))
+        return Samples(values[0], values[1], np.frombuffer(bytes(map(bool, readings)), bool))
 
 
 @kernel

@@ -68,18 +68,19 @@ class Scout:
         ahead = (each for each in seen.beliefs if not each.is_passed)
         if any(each.track.speed < 0 and each.is_measured for each in ahead):
             known_to = top  # it has come down a free pole, and cannot be waited out
+        glimpsed = seen.glimpsed if problem.direction < 0 else ()  # it has got past them once
         problem = replace(
             problem,
-            obstacles=seen.keep_out,
+            obstacles=tuple(each for each in seen.keep_out if each not in glimpsed),
             ceiling=known_to if known_to < top else math.inf,
             lowest=max(problem.lowest, lowest_seen(problem)),
         )
-        below, above = Sight.FOOTPRINT_M
+        below, above = Sight.FOOTPRINT_M[1]
         boxes = [Obstacle.box(*each) for each in seen.suspects]
-        risky = *boxes, *(each for each in problem.obstacles if each.tightest)
+        risky = *boxes, *glimpsed, *(each for each in problem.obstacles if each.tightest)
         doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
         doubted += tuple((each.bottom() - above, each.top() - below) for each in risky)
-        suspects = tuple(each for each in boxes if each.height < problem.strides[1] / 2)
+        suspects = *glimpsed, *(each for each in boxes if each.height < problem.strides[1] / 2)
         shunned = seen.coverage.suspected(below, above)
         return replace(belief, problem=problem, doubted=doubted, shunned=shunned, suspects=suspects)
 
@@ -97,7 +98,7 @@ class Scout:
     def correct_count(self, estimator: Estimator) -> None:
         """By the last obstacle that has been seen again. Its grips correct the map in turn."""
         for grip in (estimator.stance.lower, estimator.stance.upper):
-            self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M).tolist())
+            self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M[0]).tolist())
         fix, odometry = self._mapper.take_fix(), estimator.odometry
         # One that is far out has been seen by another of its edges.
         if fix and abs(fix.error) < Counting.GATE * math.hypot(
@@ -126,15 +127,3 @@ class Scout:
 def lowest_seen(problem: Problem) -> float:
     """The user vouches for a little of the pole below where the robot was mounted."""
     return problem.start.lower - Sight.RETREAT_M
-
-
-def mounted_to(problem: Problem, setup: Setup) -> float:
-    """The top of the space round the starting pose, which the user has seen to be free.
-
-    It takes in the robot itself and the few centimetres above g1 that are below the camera's view.
-    """
-    chain = Chain.of(problem.robot)
-    frames = chain.frames(chain.seated(problem.start), 0, problem.start.g1)
-    view = Viewpoint.of(setup.camera, frames[0])
-    nearest_seen = view.pole_at(view.axis - setup.lens.half_field + math.radians(4))
-    return float(np.nanmax([*setup.outline.corners(frames)[..., 0].ravel() + 0.004, nearest_seen]))

@@ -162,15 +162,16 @@ class Views:
         return replace(belief, problem=problem)
 
     def of_seat(self, action: Action) -> Action | None:
-        """The cheapest look after which this landing could be made at full speed."""
-        places = middles(*np.add(action.target, Sight.FOOTPRINT_M))
-        if self.outlook.map.coverage.risk(places[0], places[-1]) < Sight.MOST_RISK:
+        """The cheapest look that could clear this landing, or else one that would tell much."""
+        places = middles(*np.add(action.target, Sight.FOOTPRINT_M[1]))
+        if (now := self.outlook.map.coverage.risk(places[0], places[-1])) < Sight.MOST_RISK:
             return None  # the doubt is of another kind
         poses, prospects = self._choice(action.holder)
         shown = self._shown(prospects, places)
         risk = self.outlook.map.coverage.risk_after(prospects.views, places, shown)
         travel = sensing.travel_rad(poses, self.rules.start.angles, action.path[-1])
-        cost = np.where(risk < Sight.MOST_RISK, travel + risk / Sight.MOST_RISK, math.inf)
+        enough = max(Sight.MOST_RISK, min(2 * risk.min(initial=now), now / 4))
+        cost = np.where(risk < enough, travel + risk / enough, math.inf)
         return sensing.look(self.rules, action.holder, poses, cost)
 
     def past(self, ceiling: float, holders: tuple[int, ...] = (1, 0)) -> Action | None:

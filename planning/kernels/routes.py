@@ -96,7 +96,7 @@ def _try_targets(
 @kernel
 def _swing_time(search: Any, holder: int, at: float, other: float, above: int) -> float:
     side = 1 if other > at else 0
-    stride = min(math.floor(abs(other - at) / search.step + 0.5), search.longest)
+    stride = min(int(abs(other - at) / search.step + 0.5), search.longest)
     return search.swing[holder, side, stride, 0 if side == above else 1]
 
 
@@ -112,7 +112,7 @@ def _finishing_cost(search: Any, node: Any, to: float) -> float:
     else:
         if search.within > 0:
             beyond = search.within - abs(min(to, node.at) - search.goal)
-        for above in range(2):
+        for above in range(2 if beyond >= -1e-9 else 0):
             leaving = min(leaving, _swing_time(search, node.holder, node.at, to, above))
             leaving = min(leaving, _swing_time(search, 1 - node.holder, to, node.at, above))
     if beyond < -1e-9:
@@ -132,7 +132,7 @@ def _price(search: Any, gap: float) -> float:
 def _cell(search: Any, node: Any, other: float, row: int) -> int:
     """Where a stance is in the gap table, given its lower grip's row."""
     strides = search.longest - search.shortest + 1
-    stride = math.floor(abs(other - node.at) / search.step + 0.5) - search.shortest
+    stride = int(abs(other - node.at) / search.step + 0.5) - search.shortest
     inverted = (other > node.at) == (node.holder == 1)
     return (2 * row + inverted) * strides + min(max(stride, 0), strides - 1)
 

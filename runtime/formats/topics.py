@@ -141,10 +141,10 @@ def tick_message(number: int, tick: Tick, busy_s: float, inputs: Message) -> Mes
     report = tick.report
     message = {
         "number": number,
-        "late_ms": round(tick.late_s * 1e3, 2),
-        "busy_ms": round(busy_s * 1e3, 2),
+        "late_ms": round(tick.late_s * 1e5) / 100,
+        "busy_ms": round(busy_s * 1e5) / 100,
         "command": command_message(report.command),
-        "mode": report.mode.value,
+        "mode": report.mode,
         "phase": report.phase,
         "commanded_deg": _short(report.expected_angles.tolist(), _DEG),
         "jaws": _short(report.jaws),
@@ -156,9 +156,9 @@ def tick_message(number: int, tick: Tick, busy_s: float, inputs: Message) -> Mes
         message["stop"] = tick.stop
     if state := report.state:
         message["estimate"] = {
-            "time_s": round(state.time_s, 3),
+            "time_s": round(state.time_s * 1e3) / 1e3,
             **pose_message(state.angles, *state.frames.T.tolist()),
-            "grips_mm": [round(state.stance.g1 * 1e3, 1), round(state.stance.g2 * 1e3, 1)],
+            "grips_mm": [round(state.stance.g1 * 1e4) / 10, round(state.stance.g2 * 1e4) / 10],
             "holder": state.holder,
             "swinging": state.swinging,
         }
@@ -247,4 +247,5 @@ def obstacle_message(obstacle: Obstacle) -> Message:
 
 def _short(values: Iterable[float], scale: float = 1.0) -> list[float]:
     """For the eye, not for replay. NaN, as from a servo that is off, has no place in JSON."""
-    return [math.floor(x * scale * 100 + 0.5) / 100 if math.isfinite(x) else 0.0 for x in values]
+    scale *= 100
+    return [math.floor(x * scale + 0.5) / 100 if math.isfinite(x) else 0.0 for x in values]

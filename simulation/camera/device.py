@@ -2,21 +2,21 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from config.calibration import CameraCalibration, CameraMount
 from config.robot import Robot
-from config.scenario import Scenario
-from simulation.build import CameraBuild, TrueBuild
+from drivers.cameras.camera import LazyFrame
+from simulation.build import CameraBuild
 from simulation.camera.mesh import Array
 from simulation.camera.optics import Image, Optics, mount_pose
 
 if TYPE_CHECKING:
     from simulation.camera.renderer import Renderer
+    from simulation.world import World
 
 READOUT_S = 0.03  # from capture until a frame can be read
 STALE_S = 3.0  # how far behind the `camera-stale` fault makes the frames fall
@@ -27,70 +27,45 @@ MOUNT_ERROR = np.radians(0.1)  # about each of the camera's axes
 Posed = tuple[float, Array]  # the world's time, and its bodies' poses then
 
 
-class Stage(Protocol):
-    """What the camera needs of the physics."""
-
-    @property
-    def time_s(self) -> float: ...
-
-    @property
-    def true_scenario(self) -> Scenario | None: ...
-
-    @property
-    def build(self) -> TrueBuild: ...
-
-    def body_poses(self) -> Array: ...
-
-
-@dataclass(frozen=True)
-class Frame:
-    time_s: float
-    develop: Callable[[], Image]
-
-    @cached_property
-    def image(self) -> Image:
-        return self.develop()
-
-
 class SimulatedCamera:
     """Ask for `latest` every tick: the shutter can open only at those times.
 
-    The `current` stage is replaced when the other gripper goes in the vice.
+    The `current` world is replaced when the other gripper goes in the vice.
     `now` is the controller's clock. `faulty` says whether a fault of the given kind is active.
     """
 
     def __init__(
         self,
         robot: Robot,
-        current: Callable[[], Stage],
+        current: Callable[[], "World"],
         seed: int,
         now: Callable[[], float],
         faulty: Callable[[str], bool] = lambda kind: False,
     ) -> None:
         rng = np.random.default_rng([seed, *b"camera"])
-        stage = current()
-        self._stage, self._seed, self._now, self._faulty = current, seed, now, faulty
+        world = current()
+        self._world, self._seed, self._now, self._faulty = current, seed, now, faulty
         self._period_s = 1 / robot.camera.frames_per_s
-        self._optics = Optics(robot.camera, rng, stage.build.camera.zoom)
-        self._robot, self._scenario = robot, stage.true_scenario
-        built = stage.build.camera
+        self._optics = Optics(robot.camera, rng, world.build.camera.zoom)
+        self._robot, self._scenario = robot, world.true_scenario
+        built = world.build.camera
         aim_deg = robot.camera.aim_deg + built.aim_error_deg
         self._mount = mount_pose(robot.camera.replaced(aim_deg=aim_deg))
         self._mount[:2, 3] += np.divide(built.place_error_mm, 1e3)
         twist = np.cross(np.eye(3), rng.normal(0, MOUNT_ERROR, 3))
         self._mount[:3, :3] = self._mount[:3, :3] @ (np.eye(3) + twist + twist @ twist / 2)
-        self._before = stage.time_s, stage.body_poses()
+        self._before = world.time_s, world.body_poses()
         self._due_s = now()
-        self._queue: deque[Frame] = deque()
-        self._delivered: Frame | None = None
-        self._newest: Frame | None = None
-        self.calibration = self._known(robot) if stage.build.precalibrated else None
+        self._queue: deque[LazyFrame] = deque()
+        self._delivered: LazyFrame | None = None
+        self._newest: LazyFrame | None = None
+        self.calibration = self._known(robot) if world.build.precalibrated else None
 
-    def latest(self) -> Frame | None:
+    def latest(self) -> LazyFrame | None:
         if self._faulty("camera-dead"):
             return self._delivered
-        now, stage = self._now(), self._stage()
-        present = stage.time_s, stage.body_poses()
+        now, world = self._now(), self._world()
+        present = world.time_s, world.body_poses()
         if now >= self._due_s:
             self._due_s = max(self._due_s + self._period_s, now)
             self._queue.append(self._expose(now, present))
@@ -102,7 +77,7 @@ class SimulatedCamera:
 
     def _known(self, robot: Robot) -> CameraCalibration:
         """What was measured before the first command, which a build's mistakes are no part of."""
-        if self._stage().build.camera != CameraBuild():
+        if self._world().build.camera != CameraBuild():
             return self._optics.calibration
         camera = robot.camera
         mount = CameraMount(
@@ -113,11 +88,11 @@ class SimulatedCamera:
         )
         return self._optics.calibration.replaced(mount=mount)
 
-    def _expose(self, now: float, present: Posed) -> Frame:
+    def _expose(self, now: float, present: Posed) -> LazyFrame:
         if self._faulty("camera-frozen") and (last := self._newest):
-            return Frame(now, lambda: last.image)
+            return LazyFrame(now, lambda: last.image)
         covered = self._faulty("camera-covered")
-        self._newest = Frame(now, partial(self._develop, self._before, present, covered))
+        self._newest = LazyFrame(now, partial(self._develop, self._before, present, covered))
         return self._newest
 
     @cached_property
@@ -127,7 +102,7 @@ class SimulatedCamera:
         from simulation.camera.scenery import build_scenery
 
         rng = np.random.default_rng([self._seed, *b"scenery"])
-        kind = self._stage().build.site.scenery
+        kind = self._world().build.site.scenery
         scenery = build_scenery(self._robot, self._scenario, kind, rng)
         # On the bench, the room's corners are what the camera is measured by.
         return Renderer(scenery, sharpness=0.5 if self._scenario else 1.0)

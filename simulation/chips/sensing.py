@@ -15,6 +15,7 @@ from native.kernel import kernel, record
 from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
 from simulation.chips.mpu6050 import ACCEL_FILTER_6500, FILTER, Mpu6050
+from simulation.stepper import MOST_STEPS
 
 Array = NDArray[np.float64]
 
@@ -22,7 +23,6 @@ ACCEL_OFFSET_G = (0.05, 0.05, 0.08)
 GYRO_BIAS_DEG_S = 20.0
 GAIN_ERROR, CROSS_AXIS = 0.03, 0.02
 NOISE_PER_ROOT_HZ = np.repeat([400e-6, 0.005], 3)
-WAITING_STEPS = 32  # that are filtered together
 ROOM_CELSIUS, CELSIUS_NOISE = 25.0, 0.03
 BANDWIDTH_HZ = np.array([260, 184, 94, 44, 21, 10, 5, 260])
 DELAY_S = np.array([0, 2.0, 3.0, 4.9, 8.5, 13.8, 19.0, 0]) / 1000
@@ -64,33 +64,27 @@ class Sensing:
         self._state = state = np.zeros(count, CHIP)
         state["offsets"] = np.stack([self.offset, on_pole], axis=1)
         state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
-        self._truths = np.zeros((WAITING_STEPS, 6 * count))
+        self._truths = np.zeros((MOST_STEPS, 6 * count))
         self._draws = np.zeros((count, 13))
         words = np.zeros((count, 14), np.uint8)
         self._samples = [each.data for each in words]
         self._filter = bind(_filter, state, self._truths)
         self._measure = bind(_measure, state, self._draws, words)
-        self._steps = self._waiting = 0
+        self._steps = 0
         self._settings: list[bytearray] = []
         self._follow_settings()
 
     def feel(self, truths: Array) -> None:
         """A row for each step, of every body's specific force and rate in SI units."""
-        first, count = self._waiting, len(truths)
-        if first + count > WAITING_STEPS:
-            self._filter(first)
-            first = 0
-        self._truths[first : first + count] = truths
-        self._waiting = first + count
-        self._steps += count
+        self._truths[: len(truths)] = truths
+        self._filter(len(truths))
+        self._steps += len(truths)
 
     def update_chips(self, servos_working: bool = False) -> None:
         """Bring the chips up to the last step. Do it before anything talks to them."""
         steps, self._steps = self._steps, 0
         if not steps:
             return
-        self._filter(self._waiting)
-        self._waiting = 0
         self._follow_settings()
         self.random.standard_normal(out=self._draws)
         self._measure(steps, self.on_pole, servos_working)

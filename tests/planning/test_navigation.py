@@ -1,5 +1,6 @@
 """The feasibility model and the navigator, with no physics."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,8 @@ from config.parts import JOINTS
 from config.scenario import load_scenario
 from config.tuning.control import Caution
 from planning.belief import Belief
-from planning.feasibility import Feasibility
-from planning.grip import GripBelief, GripLoad
+from planning.feasibility import Feasibility, cautions
+from planning.grip import Capacity, GripBelief, GripLoad
 from planning.kernels.layout import OBSTACLE
 from planning.loads import joint_torques
 from planning.model import RobotModel
@@ -302,3 +303,42 @@ def test_room_is_left_for_where_a_gripper_comes_down_even_with_no_doubt_of_its_p
     (kept_out,) = Feasibility(belief, 1.0).problem.obstacles
     room = kept_out.top() - block.top() + belief.problem.clearance
     assert room > 2.8 * belief.model.straying > belief.problem.clearance
+
+
+def test_a_way_back_is_not_foreseen_by_the_luck_that_a_descent_may_need(robot):
+    belief = believed(robot)
+    poor = GripBelief(moment=Capacity(math.log(0.42), 0.03**2))
+    belief = replace(belief, model=belief.model.having_learnt(grips=poor))
+    down = replace(belief.problem, goal=0.1, upward=False)
+    *_, foreseen = Feasibility(belief, 1.0).again(down, belief.rest)
+    *_, descending = cautions(replace(belief, problem=down))
+    span = np.array([0.22])
+    assert np.isfinite(descending.swing_times(0, span)[0, 1])
+    assert np.isinf(foreseen.swing_times(0, span)[0, 1])
+
+
+def test_a_weak_grip_does_not_cost_a_descent_the_room_for_its_doubt(robot):
+    belief = believed(robot, start=Stance(2.7, 2.9), goal=0.9)
+    *_, hopeful, last = cautions(belief)
+    assert hopeful.caution < 0 and hopeful.sigmas == Caution.SIGMAS > last.sigmas
+
+
+def test_a_grip_near_its_limit_is_counted_as_creeping_faster():
+    start = Odometry.mounted(0.4, 0.0, 0.0, own_map=False)
+    (easy, little), (hard, much) = (start.moved(0.6, 10.0, strain=each) for each in (0.5, 1.0))
+    assert much < 2 * little < 0 and hard.doubt > easy.doubt
+
+
+def test_a_pull_spares_a_joint_that_may_be_weaker_than_it_has_shown(robot):
+    belief = believed(robot)
+    model = belief.model.having_learnt(strength=0.76, weak_joints=(0,))
+    pulls = Pulls(Feasibility(belief, 1.0).scene, model, 0, belief.rest.angles)
+    torques = abs(pulls._hanging + pulls._pushes)[:, 0]
+    assert torques.max() < 0.6 * model.joints[0].stall_torque
+
+
+def test_a_weak_grip_does_not_send_a_descent_into_space_that_was_not_seen(robot):
+    small, core = Obstacle.box(1.0, 0.03, 0.02), Obstacle.box(1.0, 0.02, 0.01)
+    vague = replace(Obstacle.box(1.0, 0.1, 0.05), tightest=small.outline, core=core.outline)
+    *_, hopeful, last = cautions(believed(robot, vague, start=Stance(2.7, 2.9), goal=0.5))
+    assert hopeful.problem.obstacles[0].top() > 1.1 > last.problem.obstacles[0].top()

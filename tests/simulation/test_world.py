@@ -177,3 +177,14 @@ def test_physics_that_blows_up_is_reported_and_not_restarted(robot, tmp_path, mo
     world.pull("a2", 1e15)
     with pytest.raises(InputError, match="became unstable"):
         world.advance(0.1, world.holding_pulses_us())
+
+
+def test_a_pulse_that_begins_part_way_through_a_run_is_obeyed_from_then(robot):
+    whole, split = World(robot, None), World(robot, None)
+    before, after = [1500] * 6, [1700] * 6
+    for world in (whole, split):
+        world.advance(0.2, before)
+    whole.advance(0.04, after, after_steps=3)
+    split.advance(0.012, before)
+    split.advance(0.028, after)
+    assert whole.angles().tolist() == split.angles().tolist()

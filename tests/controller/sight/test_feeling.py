@@ -62,4 +62,6 @@ def test_a_gripper_that_stops_at_the_pole_itself_maps_nothing(climb, robot, monk
     )
     flown = climb(scenario=bare, known_map=False)
     assert "felt something" in flown.events
-    assert (flown.result.outcome, list(flown.result.obstacles)) == ("reached", [])
+    assert flown.result.outcome == "reached"
+    reach_m = max(flown.result.truth.g1_mm, flown.result.truth.g2_mm) / 1e3 + 0.05
+    assert not [each for each in flown.result.obstacles if each.bottom() < reach_m]

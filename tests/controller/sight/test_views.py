@@ -18,7 +18,7 @@ from planning.motion import NoPlan, Rest
 from planning.navigation import decide
 from planning.odometry import Odometry
 from planning.planner import start_of
-from planning.problem import Pace, Problem, Stance
+from planning.problem import Obstacle, Pace, Problem, Stance
 from vision import belief as seen
 from vision.coverage import Coverage
 from vision.expected import Setup
@@ -104,3 +104,39 @@ def test_nothing_above_bars_the_way_down(situation, foot):
     _, belief = situation(UPRIGHT, foot, foot, wall(foot), goal=0.52)
     found = decide(belief)
     assert not isinstance(found, NoPlan) and found[-1].after.upper < UPRIGHT.g2
+
+
+def test_a_landing_does_not_sweep_low_over_a_suspect_place(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 2.0)
+    (usual,) = decide_by_sight(belief, scout.outlook)
+    suspect = usual.target + 0.06
+    scout.map.coverage.cells[:, math.floor(suspect / 0.01)] = 0.3
+    (action,) = decide_by_sight(scout.informed(belief), scout.outlook)
+    assert action.lands and suspect - action.target > 0.08
+
+
+def test_a_seat_too_suspect_for_one_look_to_clear_is_still_looked_at(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 2.0)
+    scout.map.coverage.cells[:, 87:130] = 0.0
+    scout.map.coverage.cells[0, 87:130] = 3.0
+    informed = replace(scout.informed(belief), shunned=())
+    (action,) = decide_by_sight(informed, scout.outlook)
+    assert not action.lands
+
+
+@pytest.mark.parametrize(("votes", "is_open"), [((0, 4, 0, 0, 0), True), ((4, 4, 0, 0, 0), False)])
+def test_what_one_view_alone_has_shown_does_not_bar_the_way_down(situation, votes, is_open):
+    tall = seen.Belief.of(Obstacle.box(0.55, 0.25, 0.05), "camera")
+    _, belief = situation(Stance(0.9, 1.1), 2.0, 2.0, replace(tall, votes=votes), goal=0.4)
+    leg = decide(belief)
+    while leg and not isinstance(leg, NoPlan):
+        for action in leg:
+            assert action.feeling_rows or not 0.55 < action.target < 0.8
+            belief = belief.after(action)
+        leg = decide(belief)
+    assert (leg == ()) == is_open
+
+
+def test_what_was_felt_may_stand_out_past_where_it_was_met():
+    (felt,) = Map.start(0.5).with_felt(Obstacle.box(0.7, 0.06, 0.011)).keep_out
+    assert felt.width == pytest.approx(0.05)
