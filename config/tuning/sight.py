@@ -21,7 +21,7 @@ class Sight:
 class Looks:
     GRID: Final = 9, 23  # angles of each joint, with g1 and with g2 holding
     SPARE_RAD: Final = radians(6)  # from a joint's limit, so that its sag can still be made up
-    OFF_POLE_M: Final = 0.06  # clear of most fittings, while the pole under it is still unseen
+    OFF_POLE_M: Final = 0.09  # so that open jaws clear a bolt that has not been made out
     MOST_TORQUE: Final = 0.63  # of stall; a look may last, and a warm servo is weaker
     SWING_S: Final = 2.0  # to get there, at the fast pace
     STAY_S: Final = 1.0  # until it has been decided what to do next

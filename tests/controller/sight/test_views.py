@@ -17,13 +17,16 @@ from planning.model import RobotModel
 from planning.motion import NoPlan, Rest
 from planning.navigation import decide
 from planning.odometry import Odometry
+from planning.outline import Outline
 from planning.planner import start_of
 from planning.problem import Obstacle, Pace, Problem, Stance
+from planning.sensing import raised_poses
 from vision import belief as seen
 from vision.coverage import Coverage
 from vision.expected import Setup
 from vision.lens import Lens
 from vision.map import Map
+from vision.shape import UNSEEN_M
 from vision.sightings import Track
 
 UPRIGHT = Stance(0.6, 0.83)
@@ -140,3 +143,11 @@ def test_what_one_view_alone_has_shown_does_not_bar_the_way_down(situation, vote
 def test_what_was_felt_may_stand_out_past_where_it_was_met():
     (felt,) = Map.start(0.5).with_felt(Obstacle.box(0.7, 0.06, 0.011)).keep_out
     assert felt.width == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("holder", [0, 1])
+def test_a_look_keeps_its_jaws_clear_of_a_bolt_that_is_not_on_the_map(robot, holder):
+    chain, outline = Chain.of(robot), Outline.of(robot)
+    corners = outline.corners(chain.frames(raised_poses(chain, holder), holder, 0.0))
+    jaws = [k for k, it in enumerate(outline.parts) if it.label == f"g{2 - holder}.jaws"]
+    assert corners[:, jaws, :, 1].min() > UNSEEN_M
