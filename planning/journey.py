@@ -65,6 +65,7 @@ class Journey:
         while not self.has_arrived and (len(self.moves) < most_moves or not self._has_gained):
             if self._failures > self.mover.patience:
                 return False
+            self._failures += steps == []  # a route that ends short may be found again for ever
             steps = steps or self.router.route(self.rest)
             if steps is None and moving and self.moves:  # the last move took too long, say
                 last = self.moves.pop()

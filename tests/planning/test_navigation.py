@@ -1,5 +1,6 @@
 """The feasibility model and the navigator, with no physics."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from config.tuning.control import Caution
 from planning.belief import Belief
 from planning.feasibility import Feasibility, cautions
 from planning.grip import Capacity, GripBelief, GripLoad
+from planning.journey import Journey
 from planning.kernels.layout import OBSTACLE
 from planning.loads import joint_torques
 from planning.model import RobotModel
@@ -25,6 +27,7 @@ from planning.problem import Obstacle, Pace, Problem, Stance
 from planning.pull import Pulls
 from planning.retime import _within_pack, demand
 from planning.scene import Scene
+from planning.search import Router
 from planning.self_clearance import joint_ranges
 from tests.thorough import sampled
 
@@ -342,3 +345,16 @@ def test_a_weak_grip_does_not_send_a_descent_into_space_that_was_not_seen(robot)
     vague = replace(Obstacle.box(1.0, 0.1, 0.05), tightest=small.outline, core=core.outline)
     *_, hopeful, last = cautions(believed(robot, vague, start=Stance(2.7, 2.9), goal=0.5))
     assert hopeful.problem.obstacles[0].top() > 1.1 > last.problem.obstacles[0].top()
+
+
+def test_a_journey_whose_routes_never_arrive_is_given_up(robot, monkeypatch):
+    rules = Feasibility(believed(robot), 1.0)
+    router, routes = Router(rules, rules.problem, 0.005), itertools.count()
+
+    def on_the_spot(rest):
+        assert next(routes) < 50, "it would go on for ever"
+        return [Step(0, rest.stance.g1 + 0.01 * (-1) ** round(rest.stance.g1 * 100))]
+
+    monkeypatch.setattr(router, "route", on_the_spot)
+    journey = Journey(rules, router)
+    assert not journey.run(3) and journey.miss is None
