@@ -16,6 +16,14 @@ NACK_SHARE, WEAK_SHARE = 0.5, 0.6
 JAW_MOVED_RAD = 0.02
 TOOTH_RAD = math.tau / 25  # of a standard servo's spline
 _ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-", "clock-")
+_IMU_FLAGS = {
+    "i2c-stuck": "will_stick",
+    "imu-shifted": "shifted",
+    "imu-axis-dead": "gyro_z_dead",
+    "imu-spikes": "spiking",
+    "imu-frozen": "frozen",
+    "imu-dead": "dead",
+}
 MISREAD_PRESCALE_BIT = 0x40
 ADC_FULL_SCALE_MV = 3300
 
@@ -61,26 +69,16 @@ class FaultInjector:
         hardware, target = self._hardware, fault.target or ""
         imus = dict(zip(BODIES, hardware.imus, strict=True))
         match fault.kind:
-            case "i2c-stuck":
-                imus[target].will_stick = True
+            case kind if kind in _IMU_FLAGS:
+                setattr(imus[target], _IMU_FLAGS[kind], True)
             case "pca-reset":
                 hardware.pca.reset()
             case "pca-misread":
                 hardware.pca.misreads = {MODE1: SLEEP, PRESCALE: MISREAD_PRESCALE_BIT}
             case "pca-extclk":
                 hardware.pca.latch_external_clock()
-            case "imu-shifted":
-                imus[target].shifted = True
-            case "imu-axis-dead":
-                imus[target].gyro_z_dead = True
-            case "imu-spikes":
-                imus[target].spiking = True
             case "imu-reset":
                 imus[target].reset()
-            case "imu-frozen":
-                imus[target].frozen = True
-            case "imu-dead":
-                imus[target].dead = True
             case "servo-weak":
                 hardware.world.weaken(target, WEAK_SHARE)
             case "horn-skip":

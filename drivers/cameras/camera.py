@@ -1,8 +1,5 @@
 """What the controller needs of a camera, real or simulated."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -19,16 +16,6 @@ class Frame(Protocol):
     @property
     def image(self) -> Image:
         """A simulated frame is drawn only when this is read."""
-
-
-@dataclass(frozen=True)
-class LazyFrame:
-    time_s: float
-    develop: Callable[[], Image]
-
-    @cached_property
-    def image(self) -> Image:
-        return self.develop()
 
 
 class Camera(Protocol):

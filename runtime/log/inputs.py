@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 from controller.jobs import Job, Jobs
 from controller.stepping import Answer, Ask
-from drivers.cameras.camera import Camera, Frame, Image, LazyFrame
+from drivers.cameras.camera import Camera, Frame, Image
 from drivers.cameras.compression import Compressed, compressed
 from planning.belief import Action
 from planning.motion import Move, NoPlan
@@ -42,6 +42,16 @@ class _Numbered(Generic[T]):
 
     def result(self) -> T:
         return self.job.result()
+
+
+@dataclass(frozen=True)
+class _LazyFrame:
+    time_s: float
+    develop: Callable[[], Image]
+
+    @property
+    def image(self) -> Image:
+        return self.develop()
 
 
 class InputRecorder:
@@ -91,7 +101,7 @@ class InputRecorder:
         if (frame := self._camera.latest()) is None:
             return None
         self._inputs["frame_s"] = frame.time_s
-        return LazyFrame(frame.time_s, lambda: self._develop(frame))
+        return _LazyFrame(frame.time_s, lambda: self._develop(frame))
 
     def scanned(self, image: Image, scan: Scan) -> None:
         assert self._shown is not None  # frames are scanned one at a time
@@ -144,10 +154,10 @@ class InputPlayer:
         self._tick: Message = {}
         self._done: set[int] = set()
         self._readings, self._now_s = iter(()), 0.0
-        self._shown: LazyFrame | None = None
+        self._shown: _LazyFrame | None = None
 
     def show(self, frame_s: float, image: Image) -> None:
-        self._shown = LazyFrame(frame_s, lambda: image)
+        self._shown = _LazyFrame(frame_s, lambda: image)
 
     def cue(self, tick: Message) -> None:
         self._tick, self._readings = tick, iter(tick.get("clock_s", ()))
@@ -175,7 +185,7 @@ class InputPlayer:
         """Only the frames that were scanned are kept. For another, the last of those stands in."""
         if "frame_s" not in self._tick:
             return None
-        return LazyFrame(self._tick["frame_s"], self._develop)
+        return _LazyFrame(self._tick["frame_s"], self._develop)
 
     def scanned(self, image: Image, scan: Scan) -> None:
         """The log has its detections already."""

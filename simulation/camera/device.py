@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from config.calibration import CameraCalibration, CameraMount
 from config.robot import Robot
-from drivers.cameras.camera import LazyFrame
 from simulation.build import CameraBuild
 from simulation.camera.mesh import Array
 from simulation.camera.optics import Image, Optics, mount_pose
@@ -25,6 +25,16 @@ WATCHED_M = 0.35  # about how far off the pole is, in the middle of a picture
 MOUNT_ERROR = np.radians(0.1)  # about each of the camera's axes
 
 Posed = tuple[float, Array]  # the world's time, and its bodies' poses then
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    develop: Callable[[], Image]
+
+    @cached_property
+    def image(self) -> Image:
+        return self.develop()
 
 
 class SimulatedCamera:
@@ -56,12 +66,12 @@ class SimulatedCamera:
         self._mount[:3, :3] = self._mount[:3, :3] @ (np.eye(3) + twist + twist @ twist / 2)
         self._before = world.time_s, world.body_poses()
         self._due_s = now()
-        self._queue: deque[LazyFrame] = deque()
-        self._delivered: LazyFrame | None = None
-        self._newest: LazyFrame | None = None
+        self._queue: deque[Frame] = deque()
+        self._delivered: Frame | None = None
+        self._newest: Frame | None = None
         self.calibration = self._known(robot) if world.build.precalibrated else None
 
-    def latest(self) -> LazyFrame | None:
+    def latest(self) -> Frame | None:
         if self._faulty("camera-dead"):
             return self._delivered
         now, world = self._now(), self._world()
@@ -88,11 +98,11 @@ class SimulatedCamera:
         )
         return self._optics.calibration.replaced(mount=mount)
 
-    def _expose(self, now: float, present: Posed) -> LazyFrame:
+    def _expose(self, now: float, present: Posed) -> Frame:
         if self._faulty("camera-frozen") and (last := self._newest):
-            return LazyFrame(now, lambda: last.image)
+            return Frame(now, lambda: last.image)
         covered = self._faulty("camera-covered")
-        self._newest = LazyFrame(now, partial(self._develop, self._before, present, covered))
+        self._newest = Frame(now, partial(self._develop, self._before, present, covered))
         return self._newest
 
     @cached_property
