@@ -54,7 +54,8 @@ def slide(name, build, holders):
             biting, speed = biting - 1, 0.0
         else:
             eased += 1 / EASING_TICKS
-            speed += (GRAVITY - np.linalg.norm(world.imu_truth()[2, :3])) * TICK_S
+            on_a2 = world.data.sensordata[12:15]  # its accelerometer
+            speed += (GRAVITY - np.linalg.norm(on_a2)) * TICK_S
         if speed > SLIDING_M_S:
             biting, eased, sent = BITING_TICKS, max(0.0, eased - BACK_OFF), 0
         here_mm = world.truth().g1_mm

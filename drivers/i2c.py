@@ -1,6 +1,5 @@
 """The Raspberry Pi's I2C bus, through smbus2."""
 
-import ctypes
 import errno
 import fcntl
 import shutil
@@ -77,14 +76,10 @@ class HostI2c:
         # Making a message costs more than the rest of a transfer, and each tick repeats the last.
         self._reply = cache(i2c_msg.read)
         self._byte = cache(lambda address, value: i2c_msg.write(address, [value]))
-        self._block = cache(lambda address, size: i2c_msg.write(address, bytes(size)))
 
     def writeto(self, address: int, data: bytes | bytearray) -> None:
-        if len(data) == 1:
-            message = self._byte(address, data[0])
-        else:
-            message = self._block(address, len(data))
-            ctypes.memmove(message.buf, bytes(data), len(data))
+        is_byte = len(data) == 1
+        message = self._byte(address, data[0]) if is_byte else i2c_msg.write(address, data)
         self._smbus.i2c_rdwr(message)
 
     def readfrom_into(self, address: int, into: bytearray) -> None:

@@ -2,34 +2,42 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from config.robot import BODIES, GRIPPERS, SERVOS
+from config.robot import BODIES, GRIPPERS, SERVOS, Robot
+from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
-from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP
-from simulation.faults import InjectedFault
-
-if TYPE_CHECKING:
-    from simulation.hardware import SimulatedHardware
+from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP, Pca9685
+from simulation.chips.pins import Pins
+from simulation.chips.tca9548a import Tca9548a
+from simulation.faults import InjectedFault, Schedule
+from simulation.world import World
 
 NACK_SHARE, WEAK_SHARE = 0.5, 0.6
 JAW_MOVED_RAD = 0.02
 TOOTH_RAD = math.tau / 25  # of a standard servo's spline
 _ELSEWHERE = ("serial-", "board-", "camera-", "host-", "disk-", "clock-")
-_IMU_FLAGS = {
-    "i2c-stuck": "will_stick",
-    "imu-shifted": "shifted",
-    "imu-axis-dead": "gyro_z_dead",
-    "imu-spikes": "spiking",
-    "imu-frozen": "frozen",
-    "imu-dead": "dead",
-}
 MISREAD_PRESCALE_BIT = 0x40
 ADC_FULL_SCALE_MV = 3300
 
 
+class Parts(Protocol):
+    """The parts of the simulated hardware that a fault can act on."""
+
+    faults: Schedule
+    robot: Robot
+    world: World
+    pca: Pca9685
+    mux: Tca9548a
+    imus: list[Mpu6050]
+    servo_bus: Bus
+    imu_bus: Bus
+    servos_powered: bool
+    pins: Pins
+
+
 class FaultInjector:
-    def __init__(self, hardware: "SimulatedHardware", faults: Iterable[InjectedFault]) -> None:
+    def __init__(self, hardware: Parts, faults: Iterable[InjectedFault]) -> None:
         self._hardware = hardware
         self.kinds = sorted({f.kind for f in faults if not f.kind.startswith(_ELSEWHERE)})
         self._awaiting_a_jaw: list[InjectedFault] = []
@@ -69,16 +77,26 @@ class FaultInjector:
         hardware, target = self._hardware, fault.target or ""
         imus = dict(zip(BODIES, hardware.imus, strict=True))
         match fault.kind:
-            case kind if kind in _IMU_FLAGS:
-                setattr(imus[target], _IMU_FLAGS[kind], True)
+            case "i2c-stuck":
+                imus[target].will_stick = True
             case "pca-reset":
                 hardware.pca.reset()
             case "pca-misread":
                 hardware.pca.misreads = {MODE1: SLEEP, PRESCALE: MISREAD_PRESCALE_BIT}
             case "pca-extclk":
                 hardware.pca.latch_external_clock()
+            case "imu-shifted":
+                imus[target].shifted = True
+            case "imu-axis-dead":
+                imus[target].gyro_z_dead = True
+            case "imu-spikes":
+                imus[target].spiking = True
             case "imu-reset":
                 imus[target].reset()
+            case "imu-frozen":
+                imus[target].frozen = True
+            case "imu-dead":
+                imus[target].dead = True
             case "servo-weak":
                 hardware.world.weaken(target, WEAK_SHARE)
             case "horn-skip":

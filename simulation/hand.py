@@ -27,10 +27,6 @@ class Hand:
         self._grasp = model.equality("hand").id
         self.state: HandState | None = None  # None while it is not there
 
-    @property
-    def has_caught_it(self) -> bool:
-        return self.state is not None and self.state.caught
-
     def take_away(self) -> None:
         self.restore(None)
 

@@ -12,7 +12,7 @@ from simulation.assembly import Assembly, aimed, sound_calibration
 from simulation.build import AS_DESIGNED, TrueBuild
 from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
-from simulation.chips.pca9685 import SILENT, Pca9685, Pulses
+from simulation.chips.pca9685 import SILENT, Pca9685
 from simulation.chips.pins import Pins
 from simulation.chips.sensing import Sensing
 from simulation.chips.tca9548a import Tca9548a
@@ -53,7 +53,6 @@ class SimulatedHardware:
         self.assembly = assembly = Assembly(robot, seed, mistakes, self.build)
         self.slowdown = SLOWDOWNS[self.build.host.computer]
         self.servos_powered = True
-        self._pins: Pulses = ()
 
         self.pca = Pca9685(robot.wiring.pca9685_address, assembly.oscillator_hz)
         self.imus = [Mpu6050(b, robot.imu.address, i) for b, i in enumerate(assembly.identities)]
@@ -116,10 +115,7 @@ class SimulatedHardware:
     def servo_pulses_us(self) -> list[float | None]:
         """What reaches each servo, by way of the channel that it is really plugged into."""
         pins = self.pca.pulses_us if self.servos_powered else SILENT
-        if pins is not self._pins:
-            self._pins, channels = pins, self.assembly.channels
-            self._pulses = [None if channel is None else pins[channel] for channel in channels]
-        return self._pulses
+        return [None if channel is None else pins[channel] for channel in self.assembly.channels]
 
     def carry_to(self, scenario: Scenario | None) -> None:
         """Put the robot at the start of `scenario`, or hang it in a vice.

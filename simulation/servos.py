@@ -189,7 +189,6 @@ class Servos:
         self.jaws = [self.by_name[name] for name in GRIPPERS]
         self._qpos = data.qpos
         self.motors, self._stalls = motors.ravel(), motors.ravel()["stalls"]
-        self._unheard = self.motors["unheard"]
         self._cooling_s = robot.endurance.jaw_cooling_s
         rated_heat = 1 / -math.expm1(-robot.endurance.jaw_squeeze_s / self._cooling_s)
         self._heats_at_stall = [
@@ -204,10 +203,10 @@ class Servos:
     def listen(self, pulses_us: Sequence[float | None], after_steps: int = 0) -> bool:
         """Take the next steps' pulses. True if a servo is going limp, so that one step is all."""
         pulses_us, is_fading = tuple(pulses_us), False
-        if pulses_us == self._pulses and not self._is_fading:
-            return False
         if pulses_us != self._pulses:
-            self._unheard.fill(after_steps)
+            self.motors["unheard"] = after_steps
+        elif not self._is_fading:
+            return False
         for servo, pulse, before in zip(self.all, pulses_us, self._pulses, strict=True):
             if pulse is not None and pulse != before:
                 if servo.limp:  # it has no earlier goal to head for meanwhile

@@ -27,7 +27,7 @@ from simulation.model import arch_rad, build_model
 from simulation.servo_law import servo_laws
 from simulation.servos import Servos
 from simulation.springs import STEP_S
-from simulation.stepper import IMU_FIGURES, Stepper
+from simulation.stepper import Stepper
 from simulation.true_pole import POLE, TruePole, surveyed_wrongly
 from simulation.world_format import HistoryState, JointState, PhysicsState, ServoState
 
@@ -40,7 +40,7 @@ LANDING_RAD = 0.2  # a closing jaw that has not yet reached this angle is landin
 TETHERED_BODY = "a2"
 
 Pulses = Sequence[float | None]
-Feel = Callable[[np.ndarray], None]  # is given a row of `imu_truth` for each step
+Feel = Callable[[np.ndarray], None]  # is given what the IMUs felt, with a row for each step
 
 
 class World:
@@ -142,10 +142,6 @@ class World:
     def holding_pulses_us(self) -> list[float]:
         pairs = zip(self._servos.all, self._start_angles.tolist(), strict=True)
         return [servo.law.pulse_us(angle) for servo, angle in pairs]
-
-    def imu_truth(self) -> np.ndarray:
-        """Specific force (m/s²) and turning rate (rad/s) at each IMU, in its axes: (5, 6)."""
-        return self.data.sensordata[:IMU_FIGURES].reshape(len(BODIES), -1).copy()
 
     def body_poses(self) -> np.ndarray:
         """Each body's frame in the pole's: (5, 4, 4)."""

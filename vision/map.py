@@ -5,7 +5,6 @@ import math
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -72,8 +71,7 @@ class Map:
     @property
     def glimpsed(self) -> tuple[Obstacle, ...]:
         """The keep-outs of what only one direction of view has shown."""
-        is_lone = (sum(vote > 0 for vote in each.votes) == 1 for each in self.beliefs)
-        return tuple(compress(self.keep_out, is_lone))
+        return tuple(it.keep_out for it in self.beliefs if sum(vote > 0 for vote in it.votes) == 1)
 
     def subject_of(self, sighting: Sighting) -> int | None:
         """The number of the belief that it is a sighting of."""

@@ -163,7 +163,7 @@ def _prove_grips(context: BenchContext, scenario: Scenario) -> None:
         "tugs at each grip. If it sinks onto your hand, hold it and run pcrobot unmount."
     )
     trouble = prove_first_grips(context.session, scenario)
-    if hand and hand.has_caught_it:
+    if hand and hand.state and hand.state.caught:
         trouble = "the robot has slid down into your hand"
     if trouble:
         raise HardwareError(

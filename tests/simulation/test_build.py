@@ -16,6 +16,7 @@ from simulation.hardware import SimulatedHardware
 from simulation.operator import SimulatedOperator
 from simulation.world import World
 from simulation.world_file import load_world, save_world
+from tests.simulation.sensed import imu_truth
 
 RELEASED = Path(__file__).with_name("world-format-1.json")
 FORMATS = Path(__file__).parents[2] / "docs" / "file-formats.md"
@@ -96,7 +97,7 @@ def test_no_build_that_a_file_may_describe_breaks_the_physics(robot, seed):
     world = World(robot, scenario, extreme_build(rng))
     for _ in range(4):
         world.advance(0.25, [*rng.uniform(900, 2100, 4), 1750, rng.uniform(1200, 1800)])
-        assert np.isfinite(world.imu_truth()).all()
+        assert np.isfinite(imu_truth(world)).all()
     assert not world.data.warning.number.any()
 
 

@@ -11,6 +11,7 @@ from simulation.camera.device import SimulatedCamera
 from simulation.hardware import SimulatedHardware
 from simulation.operator import SimulatedOperator
 from simulation.world import World
+from tests.simulation.sensed import imu_truth
 from tests.true_joints import true_joint_figures
 
 US_PER_DEG = 2000 / 270
@@ -201,7 +202,7 @@ def test_skew_turns_each_imu_its_own_way(robot):
     sensed = [World(robot, None, TrueBuild(imu={"skew_deg": d})) for d in (0, 3)]
     for world in sensed:
         world.strap([0] * 4)
-    true, skewed = (world.imu_truth()[:, :3] for world in sensed)
+    true, skewed = (imu_truth(world)[:, :3] for world in sensed)
     errors = np.degrees(np.linalg.norm(skewed - true, axis=1) / 9.81)
     assert 1 < errors.max() <= 3 and len(set(errors.round(3))) == 5
 
@@ -210,7 +211,7 @@ def test_a_misplaced_imu_feels_a_turn_differently(robot):
     def sensed(error_mm):
         rig = Bench(robot, imu={"place_error_mm": error_mm})
         rig.send(120, 0.2)
-        return rig.world.imu_truth()[4]
+        return imu_truth(rig.world)[4]
 
     true, misplaced = sensed(0), sensed(4)
     assert misplaced[3:] == pytest.approx(true[3:])
@@ -274,8 +275,8 @@ def test_the_sites_lean_adds_to_the_poles(mounted):
     rig = mounted(pole={"lean_deg": [10, 0]}, site={"lean_deg": [2, -2]})
     along, out, sideways = rig.world.model.opt.gravity
     assert np.degrees(np.arctan2([out, sideways], -along)) == pytest.approx([12, -2])
-    upright = mounted().world.imu_truth()[0, :3]
-    turned = np.linalg.norm(rig.world.imu_truth()[0, :3] - upright) / 9.81
+    upright = imu_truth(mounted().world)[0, :3]
+    turned = np.linalg.norm(imu_truth(rig.world)[0, :3] - upright) / 9.81
     assert math.degrees(turned) == pytest.approx(12.2, abs=0.5)
 
 

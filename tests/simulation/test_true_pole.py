@@ -74,9 +74,9 @@ def test_a_hand_catches_a_robot_that_slips_and_that_is_no_fall(mounted):
     rig = mounted(patch=[{"bottom_mm": 0, "height_mm": 700, "friction": 0.1}])
     rig.world.hand.hold_under()
     rig.wait(0.5)
-    assert not rig.world.hand.has_caught_it
+    assert not rig.world.hand.state.caught
     truth = rig.open("g2", 2)
-    assert rig.world.hand.has_caught_it and truth.g1_mm > 550
+    assert rig.world.hand.state.caught and truth.g1_mm > 550
     assert (truth.fell, truth.grip_margin, truth.unproved_releases) == (False, None, 0)
     rig.world.hand.take_away()
     assert rig.wait(2).fell

@@ -13,6 +13,7 @@ from simulation.hardware import SimulatedHardware
 from simulation.operator import SimulatedOperator
 from simulation.world import World
 from simulation.world_format import PhysicsState
+from tests.simulation.sensed import imu_truth
 
 OPEN_US = 1500 - 30 * 2000 / 270
 
@@ -164,7 +165,7 @@ def test_a_robot_clamped_by_g2_hangs_from_it_with_the_same_joints(robot):
     assert hardware.world.mass_kg == pytest.approx(robot.mass_kg, abs=1e-3)
     SimulatedOperator(hardware).hang("g2")
     hardware.sleep_until(0.1)
-    turning = abs(hardware.world.imu_truth()[:, 5])
+    turning = abs(imu_truth(hardware.world)[:, 5])
     assert turning[4] == 0 < turning[0]
     reopened = SimulatedHardware(robot, None)
     reopened.restore(hardware.snapshot())
