@@ -119,9 +119,9 @@ class Scout:
 
     def why_unseen(self) -> str | None:
         """What is wrong with its pictures, if that is why there is no way on."""
-        if flaw := self._mapper.flaw:
-            return flaw.value
-        return UNFOUND if self.map.bands and self.map.aim is None else None
+        flaw, is_unfound = self._mapper.flaw, self.map.bands and self.map.aim is None
+        causes = flaw and flaw.value, UNFOUND if is_unfound else None
+        return "; or ".join(filter(None, causes)) or None
 
 
 def lowest_seen(problem: Problem) -> float:
