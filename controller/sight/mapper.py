@@ -139,7 +139,7 @@ class Mapper:
     def _note(self, flaw: Flaw | None, time_s: float) -> None:
         """A picture that is merely poor may be better from elsewhere, so it counts as the view."""
         self.flaw = flaw
-        if flaw in (Flaw.FROZEN, Flaw.COVERED):
+        if flaw in (Flaw.FROZEN, Flaw.COVERED) or (flaw == Flaw.UPSIDE_DOWN and not self.map.bands):
             self._flawed_s = min(self._flawed_s, time_s)
         else:
             self._flawed_s, self._viewed_s = math.inf, time_s

@@ -12,6 +12,7 @@ from planning.problem import Pace
 from runtime.flight import Flight
 from runtime.session import fly
 from simulation.build import AS_DESIGNED, CameraBuild, with_hidden_flaws
+from simulation.camera.optics import Optics
 
 
 def climb(robot, scenario, watchers=(), **options):
@@ -140,6 +141,13 @@ def test_a_camera_that_fails_before_the_first_look(robot, fault, outcome):
 def test_a_picture_that_is_no_evidence_ends_in_a_hold(robot, fault, word):
     result = climb(robot, "paper-multistep", faults=(fault,))
     assert result.outcome == "held" and word in result.reason and result.truth.collisions == 0
+
+
+def test_a_camera_that_is_upside_down_is_named_before_anything_moves(robot, monkeypatch):
+    develop = Optics.develop
+    monkeypatch.setattr(Optics, "develop", lambda *given: develop(*given)[::-1, ::-1].copy())
+    result = climb(robot, "paper-multistep")
+    assert (result.outcome, result.grips) == ("held", 0) and "upside down" in result.reason
 
 
 def test_a_cropped_sensor_is_named_and_nothing_is_hit(robot):
