@@ -4,26 +4,24 @@ import bisect
 import math
 import time
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from controller.navigator import State
 from controller.sight.mapper import frames_at
 from drivers.cameras.camera import Frame
 from drivers.cameras.compression import compressed
-from planning.kinematics import wrapped
 from planning.motion import Array
 from runtime.formats.header import LogHeader
 from vision.expected import Setup
-from vision.lens import Lens, Viewpoint
+from vision.lens import Image, Lens, Viewpoint
 
 HISTORY_TICKS = 200  # a frame that is older has no pose, and is passed over
 IMU_LAG_S = 0.012  # the IMUs' filters make each pose this much older than its time
 NEW_PLACE_M, NEW_AIM_RAD = 0.04, math.radians(12)
 LET_GO_RAD_S = 0.5  # an arm that turns so fast no longer leans on g2's opening jaws
-WANDER_RAD = math.radians(0.5)  # of the IMUs' estimate; a gripper that differs by more has tipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +56,10 @@ class Shot:
     def of(cls, frame: Frame, pose: Pose) -> "Shot":
         return cls(compressed(frame).jpeg, pose, time.time())
 
-
-def steadied(shots: Sequence[Shot]) -> list[Shot]:
-    """While g1 carries the robot it sits alike on every seat, which is surer than its IMU."""
-    alike = [shot for shot in shots if shot.pose.carrier == 0]
-    headings = wrapped(np.array([shot.pose.frames[0, 2] for shot in alike]))
-    wanders = headings - np.median(headings) if alike else headings
-    others = [shot for shot in shots if shot.pose.carrier != 0]
-    for shot, wander in zip(alike, wanders.clip(-WANDER_RAD, WANDER_RAD), strict=True):
-        pose = replace(shot.pose, frames=shot.pose.frames - (0, 0, wander))
-        others.append(replace(shot, pose=pose))
-    return sorted(others, key=lambda shot: shot.pose.time_s)
+    @property
+    def image(self) -> Image:
+        jpeg = np.frombuffer(self.jpeg, np.uint8)
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
 
 
 class ShotPicker:

@@ -12,9 +12,9 @@ import numpy as np
 from config.scenario import Pole
 from planning.motion import Array
 from planning.problem import Obstacle
-from runtime.inspection.shots import Shot, steadied
+from runtime.inspection.shots import Shot
 from runtime.inspection.strip import PX_PER_MM, QUALITY_PER_HALVING
-from runtime.inspection.views import View
+from runtime.inspection.views import View, steadied
 from runtime.lengths import in_mm
 from vision.expected import Setup
 from vision.lens import Image
@@ -25,6 +25,7 @@ AIMS = np.radians(np.linspace(-1.2, 1.2, 25))  # the errors of the camera that a
 AIM_PRIOR = 2 / math.radians(0.5) ** 2  # the gain in correlation that an aim must bring
 SURER = 0.7  # a view is compared with those that an error of aim moves by this share as much
 NEIGHBOURS = 30  # and that begin within so many of it, up the pole
+DETAIL_MM = 4, 14  # the blurs whose difference is a face's detail
 LEVELLING_M = 0.1  # over which a step in exposure is spread
 
 
@@ -49,9 +50,7 @@ class Survey:
     """Its work is slow, so it is not done while the robot moves."""
 
     def __init__(self, setup: Setup, shots: Sequence[Shot], obstacles: Sequence[Obstacle]) -> None:
-        shots = shots if setup.pole.top_diameter_mm else steadied(shots)
-        views = (View(setup, shot) for shot in shots)
-        self._views = [view for view in views if view.shows_pole]
+        self._views = [view for view in steadied(setup, shots) if view.shows_pole]
         self._pole = setup.pole
         self._obstacles = [each.likeliest for each in obstacles]
 
@@ -127,8 +126,10 @@ def _likeliest_aim(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstac
     across = np.linspace(-1, 1, 5) * pole.size_mm[0] / 3e3
     fits, earlier = -AIM_PRIOR * AIMS**2, deque[tuple[Array, ...]](maxlen=NEIGHBOURS)
     for view in sorted(views, key=lambda view: view.low):
-        places_mm = np.arange(math.floor(view.low * 1e3), view.high * 1e3)
+        # A detail is taken with its surroundings, which at the near end the robot hides.
+        places_mm = np.arange(math.floor(view.low * 1e3), view.high * 1e3 + 3 * DETAIL_MM[1])
         spreads = view.error_at(places_mm / 1e3, obstacles) / view.aim_sigma
+        spreads[: DETAIL_MM[1]] = math.inf
         details = _details(view.unrolled(places_mm / 1e3, across, AIMS))
         for other_mm, other_spreads, other_details in earlier:
             _, own, other = np.intersect1d(places_mm, other_mm, return_indices=True)
@@ -143,7 +144,7 @@ def _likeliest_aim(views: Sequence[View], pole: Pole, obstacles: Sequence[Obstac
 def _details(faces: Sequence[Image]) -> Array:
     """Along each face, without the noise or the light's slow changes."""
     shades = np.log(np.reshape(faces, (len(faces), len(faces[0]), -1)) + np.float32(10))
-    fine, slow = (cv2.GaussianBlur(shades, (0, 1), mm) for mm in (4, 14))
+    fine, slow = (cv2.GaussianBlur(shades, (0, 1), mm) for mm in DETAIL_MM)
     return np.subtract(fine, slow)
 
 
