@@ -12,7 +12,6 @@ from controller.faults import Fault, FaultCode
 from planning.problem import PAPER_PHASE_S, Pace, Problem
 
 MOVE_S = {Pace.PAPER: 4 * PAPER_PHASE_S + 0.5, Pace.FAST: Reserves.FAST_MOVE_S}
-LONGEST_SPAN = 50.0  # in time constants; no more is needed, and many more would overflow
 OVERCHARGED = 1.05  # of a full pack's voltage: no pack reads more
 # A lithium cell's charge, by how far its voltage is from empty (3.4 V) to full (4.2 V). It has
 # about a tenth left at 3.57 V, and a fifth at 3.67 V.
@@ -65,9 +64,14 @@ class Budget:
 
     def jaws_s(self, way_down_s: float) -> float:
         """How long the jaws may squeeze before the robot must start down."""
-        limit = self._turn_back_heat(way_down_s)
-        warming = (self._hottest - max(self.heat)) / (self._hottest - limit)
-        return self._endurance.jaw_cooling_s * math.log(max(1.0, warming))
+        cooling_s, hottest = self._endurance.jaw_cooling_s, self._hottest
+        spare, steady = hottest - max(self.heat), Reserves.SQUEEZING_SHARE * hottest
+        warming = spare / (hottest - Reserves.TURN_BACK_HEAT)
+        # Jaws that cool poorly go on warming on the way down, and must start it cooler.
+        if (excess := steady - Reserves.HOTTEST_LANDING) > 0:
+            kept = math.exp(-way_down_s / cooling_s)
+            warming = min(warming, spare * kept / ((hottest - steady) * kept + excess))
+        return cooling_s * math.log(max(1.0, warming))
 
     @property
     def cooling_s(self) -> float:
@@ -95,12 +99,3 @@ class Budget:
         smoothing = -math.expm1(-seconds / Reserves.VOLTAGE_SMOOTHING_S)
         used_s = pack.battery_s * (1 - float(charge))
         self.used_s += max(1 / self._readings, smoothing) * (used_s - self.used_s)
-
-    def _turn_back_heat(self, way_down_s: float) -> float:
-        """Jaws that cool poorly go on warming on the way down, and must start it cooler."""
-        steady = Reserves.SQUEEZING_SHARE * self._hottest
-        if steady <= Reserves.HOTTEST_LANDING:
-            return Reserves.TURN_BACK_HEAT
-        spans = min(way_down_s / self._endurance.jaw_cooling_s, LONGEST_SPAN)
-        latest = steady - (steady - Reserves.HOTTEST_LANDING) * math.exp(spans)
-        return min(Reserves.TURN_BACK_HEAT, latest)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,14 +24,12 @@ from planning.pull import Pull
 LANDED = np.array(Landing.REACH) / 2
 
 
+@dataclass(eq=False)
 class Gait:
-    def __init__(
-        self, player: TrajectoryPlayer, estimator: Estimator, supervisor: Supervisor
-    ) -> None:
-        self.is_feeling = False  # a gripper may meet something now, and means to
-        self._player = player
-        self.estimator = estimator
-        self.supervisor = supervisor
+    _player: TrajectoryPlayer
+    estimator: Estimator
+    supervisor: Supervisor
+    is_feeling: bool = False  # a gripper may meet something now, and means to
 
     def take_up_pose(self) -> None:
         estimator, player = self.estimator, self._player
@@ -51,8 +50,7 @@ class Gait:
     def prove(self, gripper: int, pull: Pull) -> Activity[None]:
         """Make a closed gripper the holder, or raise a fault. Either way the robot learns."""
         estimator = self.estimator
-        earlier, was_holder = estimator.proof, estimator.holder == gripper
-        if was_holder:
+        if estimator.holder == gripper:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
@@ -62,8 +60,6 @@ class Gait:
         grips, rated = model.experience.grips, model.grip.rated
         was_loose = model.experience.loose == gripper
         if found.failure == Failure.CAME_AWAY or (found.failure and was_loose):
-            if was_holder and earlier:  # so it is the other, which has only just closed, that moved
-                estimator.holder, estimator.proof, gripper = gripper, earlier, 1 - gripper
             self._note_loose(gripper)
         model = model.having_learnt(loose=None)
         if found.failure:
@@ -108,8 +104,10 @@ class Gait:
         start = changed(player.setpoint, SHARE, action.holder)
         start[JOINTS] += player.nudge
         player.setpoint, player.nudge = start, np.zeros(4)
-        if start[JAWS.start + action.gripper] > 0.01:  # as it may be in the air too, after a kill
-            opened = changed(_with_jaw(start, action.gripper, 0), JOINTS, action.path[0])
+        if (
+            start[jaw := JAWS.start + action.gripper] > 0.01
+        ):  # as it may be in the air, after a kill
+            opened = changed(changed(start, jaw, 0), JOINTS, action.path[0])
             opening_s = max(estimator.model.robot.servo.jaw_s, action.phase("loosen").duration)
             yield from player.follow(ramp(start, opened, opening_s), tracked=False)
 
@@ -127,7 +125,7 @@ class Gait:
         def steer(row: int) -> bool:
             """The holder tips under the swing's load, which would move the far gripper."""
             self.supervisor.committed = action.lands and row > Swinging.COMMITTED_SHARE * quick_rows
-            tilt = min(max(estimator.tilt(action.holder), 0.0), 2 * Supervision.SLIPPING_RAD)
+            tilt = max(estimator.tilt(action.holder), 0.0)
             player.nudge = 0.7 * player.nudge + 0.3 * late[row] * tilt * per_tilt
             return False
 
@@ -152,7 +150,7 @@ class Gait:
         # Jaws that only just reach round a pole cannot draw in a gripper that stands off it.
         press = Landing.PRESS_M + estimator.model.straying + max(0.0, estimator.free_grip()[1])
         pressed = changed(here, JOINTS, here[JOINTS] + self._turns(action, 0, -press, 0))
-        closed = _with_jaw(pressed, action.gripper, 1)
+        closed = changed(pressed, JAWS.start + action.gripper, 1)
         closing_s = max(estimator.model.robot.servo.jaw_s, clamped_s - estimator.time_s)
         closing = ramp(here, closed, closing_s)
         closing[Landing.PRESSING_ROWS :, JOINTS] = pressed[JOINTS]
@@ -164,7 +162,7 @@ class Gait:
         """Nudge the joints until the IMUs put the gripper on the pole, where it was sent."""
         player, estimator = self._player, self.estimator
         chain, holder, here = estimator.chain, estimator.holder, player.setpoint
-        angles = here[JOINTS]
+        angles, steered = here[JOINTS], player.nudge
         place = np.array([chain.free_grip(angles, holder, estimator.stance[holder])[0], 0, 0])
         error = yield from self._settle(place, tolerance)
         for attempt in range(Supervision.ATTEMPTS):
@@ -176,7 +174,7 @@ class Gait:
                 lifted = changed(here, JOINTS, angles + lift(chain, angles, holder))
                 path = [lifted] * (1 + 2 * attempt) + [here, here]  # a soft arm is slow to follow
                 step *= 0.5 if attempt else 0.0
-            player.nudge = np.clip(player.nudge + step, -0.1, 0.1)
+            player.nudge = np.clip(player.nudge + step, steered - 0.1, steered + 0.1)
             ramps = map(ramp, [here, *path], path, [Landing.CORRECTION_S] * len(path))
             yield from player.follow(np.vstack(list(ramps)), tracked=False)
             before, error = error, (yield from self._settle(place, tolerance))
@@ -232,7 +230,3 @@ class Gait:
         """That move the open gripper from where it ends: along the pole, out, and in tilt."""
         end, chain = action.path[-1], self.estimator.chain
         return joint_step(chain, end, action.holder, np.array(shift), LANDED / 2)
-
-
-def _with_jaw(setpoint: Array, gripper: int, closure: float) -> Array:
-    return changed(setpoint, JAWS.start + gripper, closure)

@@ -52,7 +52,7 @@ class Mission:
         self._supervisor = self._gait.supervisor
         self._tell = self._supervisor.tell
         self._phase = "check"
-        self._is_untested = False  # the last landing: each earlier one was before it was relied on
+        self._is_untested = False  # the latest landing
         self._curl_ends_s = 0.0
         self._recovery = Recovery()
         self.once_home: Outcome | None = None
@@ -106,7 +106,6 @@ class Mission:
             yield from self.test_grip(loose)
         while True:
             self._check_before_step()
-            self.navigator.tries = self._recovery.progress.tries
             step = self._consent.next_step(self.navigator, self._estimator.state())
             if isinstance(step, Action) and (circling := self._recovery.progress.stalled):
                 step = Blocked(circling)
@@ -135,7 +134,10 @@ class Mission:
         for fault in filter(None, (spent, crept, supervisor.alarm)):
             if supervisor.response(fault) != Response.CONTINUE:
                 raise fault
-        supervisor.alarm = None
+        supervisor.alarm, progress = None, self._recovery.progress
+        has_failed = bool(progress.fault and progress.fault.code == FaultCode.GRIP_FAILED)
+        is_impaired = supervisor.computer_is_late or not estimator.measured_joints.all()
+        self.navigator.tries, self.navigator.is_troubled = progress.tries, has_failed or is_impaired
 
     def _begin(self, action: Action) -> None:
         self._action = action
@@ -149,8 +151,13 @@ class Mission:
             self._tell(f"{GRIPPERS[action.gripper]} is moving {way}")
 
     def _prove(self) -> Activity[Event]:
-        if self._action.pull:
-            yield from self._gait.prove(self._action.holder, self._action.pull)
+        holder, pull = self._action.holder, self._action.pull
+        if pull:
+            is_hinge_untested = self._is_untested and holder == self._estimator.holder
+            self._is_untested = False
+            if is_hinge_untested:  # were its jaws open, the pull would throw it
+                yield from self.test_grip(1 - holder)
+            yield from self._gait.prove(holder, pull)
         return Event.DONE
 
     def _release(self) -> Activity[Event]:

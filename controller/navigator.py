@@ -54,7 +54,7 @@ class Navigator:
     _inspector: Setup | None = None  # a camera that only takes pictures
 
     def __post_init__(self) -> None:
-        self.tries = 0.0  # since the robot last got farther
+        self.tries, self.is_troubled = 0.0, False  # as a belief has them
         self._problem = replace(self._problem, upward=self._problem.direction > 0)
         self._planned: Leg = ()
         self._ahead: Job[Leg | NoPlan] | None = None  # for when those have been made
@@ -123,7 +123,7 @@ class Navigator:
         ready_s = state.time_s + state.model.handover_s * (not state.swinging)
         rest = Rest(stance, angles, ready_s, state.holder, state.swinging, state.proof)
         belief = Belief(self._problem, self._pace, state.model, rest, state.odometry)
-        belief = replace(belief, tries=self.tries)
+        belief = replace(belief, tries=self.tries, is_troubled=self.is_troubled)
         return self.scout.informed(belief) if self.scout else belief
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.calibration import Calibration
+from config.pole import Section
 from config.robot import BODIES, GRIPPERS, JOINTS
 from config.tuning.control import Arming, Estimation, Landing, Reserves
 from controller.budget import Budget
@@ -65,9 +66,10 @@ def farthest_off(model: RobotModel) -> float:
     return Arming.DISAGREEMENT_RAD + max(joint.stall_sag for joint in model.joints)
 
 
-def steepest_seen() -> float:
-    """The most lean that a pole may seem to have, with the error of measuring it."""
-    return math.radians(Arming.STEEPEST_DEG[0]) + Estimation.LEAN_STEP_RAD / 2
+def steepest_deg(section: Section, lean: float) -> float:
+    """Each grip lets the robot turn a little. On top of a round pole, that makes it turn more."""
+    rolling_deg = Arming.ROLLING_DEG_PER_MM * section.depth_mm
+    return min(Arming.STEEPEST_DEG[0], rolling_deg if section.is_round and lean < 0 else math.inf)
 
 
 def check_pose(
@@ -80,8 +82,11 @@ def check_pose(
                 f"{name} is sent to {math.degrees(wanted):.0f} degrees but the IMUs put it at "
                 f"{math.degrees(measured):.0f}; take the robot off and run pcrobot servo test",
             )
-    if abs(lean := math.remainder(estimator.pole.lean, math.tau)) > steepest_seen():
-        yield Failure("upright", f"the pole leans {abs(math.degrees(lean)):.0f} degrees")
+    lean = math.remainder(estimator.pole.lean, math.tau)
+    steepest = steepest_deg(estimator.model.grip.section, lean)
+    if abs(lean) > math.radians(steepest) + Estimation.LEAN_STEP_RAD / 2:  # the error in measuring
+        leans = f"the pole leans {abs(math.degrees(lean)):.0f} degrees"
+        yield Failure("upright", f"{leans}, and on this side of it {steepest:.0f} is the most")
     if estimator.swinging:
         return
     other = 1 - estimator.holder

@@ -43,7 +43,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     farther, failure, borne = np.zeros_like(pull.pushes), None, NO_LOAD
     rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
     seated = max(0.0, estimator.tilt(tested))  # if it was left rocked, it will first return
-    watch = _Watch(estimator, player)
+    watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
         arches = start[JOINTS] + farther + rock * pull.rock
@@ -56,16 +56,12 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
         finally:
             estimator.rocking = False
         if watch.failure:
-            # Closed jaws may slide under a tug, on a slippery seat, but they do not lift off it.
-            tugging_s = 3 * (Proving.LOADED_S + estimator.model.settling_s) + Proving.QUICK_LOAD_S
-            was_tugged = pull.tug is not None and watch.row * TICK_S < tugging_s
-            has_lifted = was_tugged and watch.moved.imag > 0
+            has_passed = failure or (pull.tug is not None and not watch.is_tugging)
+            was_closed = has_passed or seated > Landing.REACH[2] - Proving.ROCK_RAD / 2
             slack = changed(start, JOINTS, player.expected_angles)
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
-            if has_lifted and not failure and seated < Landing.REACH[2] - Proving.ROCK_RAD / 2:
-                return Finding(pull.wanted, Failure.CAME_AWAY)
-            was_closed = (failure or pull.tug is not None) and watch.failure == Failure.CAME_AWAY
-            return Finding(pull.wanted, Failure.LEVERED if was_closed else watch.failure)
+            is_levered = was_closed and watch.failure == Failure.CAME_AWAY
+            return Finding(pull.wanted, Failure.LEVERED if is_levered else watch.failure)
         if not (unbroken and watch.has_seen_all):
             continue
         failure = Failure.UNROCKED
@@ -77,9 +73,10 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             is_tipping = any(borne) and tilt - seated > Proving.ROCK_RAD / 8
             is_giving = is_tipping and reading.moment < (borne.moment + pull.wanted.moment) / 2
             borne = borne.at_least(reading)
-            if borne.margin_over(pull.wanted) >= 1:
+            has_given = tilt - seated > Proving.ROCK_RAD
+            if borne.margin_over(pull.wanted) >= 1 and not has_given:
                 return Finding(borne)
-            if is_giving or tilt - seated > Proving.ROCK_RAD:
+            if is_giving or has_given:
                 return Finding(borne.times([Proving.LASTING_SHARE, 1]))
         elif attempt and tilt - seated > Proving.ROCK_RAD:  # soft pads would have stopped giving
             failure = Failure.LEVERED
@@ -123,12 +120,12 @@ def _path(
 class _Watch:
     """Sums how the tested gripper moves, and notes where the joints are under each push."""
 
-    def __init__(self, estimator: Estimator, player: TrajectoryPlayer) -> None:
+    def __init__(self, estimator: Estimator, player: TrajectoryPlayer, tugs: bool) -> None:
         self.failure: Failure | None = None
-        self.row = 0  # of the path, at the latest look
+        self.is_tugging = tugs
         self.tilts = 0.0, 0.0  # of the tested gripper and the other, under the first push
         self._estimator, self._player = estimator, player
-        self.moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
+        self._moved = 0j  # its heel, over every pull: up the pole, plus i times out from it
         self._turned = np.zeros(2)
 
     def begin(self, held_until: list[int], rock: float) -> None:
@@ -149,11 +146,13 @@ class _Watch:
         passed_s, self._last_s = estimator.time_s - self._last_s, estimator.time_s
         if passed_s <= 0:
             return False
-        estimator.rocking, self.row = True, player.reached
+        estimator.rocking = True
+        tugging_s = 3 * (Proving.LOADED_S + estimator.model.settling_s) + Proving.QUICK_LOAD_S
+        self.is_tugging &= player.reached * TICK_S < tugging_s
         seconds = min(passed_s, Estimation.BRIDGED_TICKS * TICK_S)
         self._unseen_s += passed_s - seconds * estimator.sees_enough
         grippers = 1 - estimator.holder, estimator.holder
-        self.moved += estimator.free_heel_velocity() * seconds
+        self._moved += estimator.free_heel_velocity() * seconds
         self._turned += [estimator.tilt_rate(each) * seconds for each in grippers]
         for strays, last in zip(self._strays, self._held_until, strict=True):
             if 0 < last - player.reached <= 3:
@@ -168,10 +167,12 @@ class _Watch:
         estimator, model = self._estimator, self._estimator.model
         unseen = self._rock * sum(not estimator.sees(each) for each in grippers)
         turned = float(abs(self._turned).sum()) + unseen
-        if self.moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
+        if self.is_tugging:  # closed jaws may slide on a slippery seat, but they do not lift off it
+            return Failure.CAME_AWAY if self._moved.imag > Proving.SLIDE_M / 2 else None
+        if self._moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
             return Failure.CAME_AWAY
         if estimator.tilt(grippers[0]) > Landing.REACH[2]:
             return Failure.LEVERED
         rolled = model.grip.jaw_depth * turned + unseen * estimator.chain.reach
         is_dragged = self._turned[0] < -Landing.REACH[2]  # which shows even with a link unseen
-        return Failure.SLID if is_dragged or self.moved.real < -Proving.SLIDE_M - rolled else None
+        return Failure.SLID if is_dragged or self._moved.real < -Proving.SLIDE_M - rolled else None

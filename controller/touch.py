@@ -20,7 +20,7 @@ class TouchWatch:
     def __init__(self, estimator: Estimator, action: belief.Action) -> None:
         self.touched = False
         self.place = complex(action.target)  # where it stopped, or else the farthest that it got
-        self._estimator = estimator
+        self._estimator, self._lands = estimator, action.lands
         # Play and stiction also stop a gripper for a while.
         lost = estimator.model.lost_motion(0.0).max()
         self._stroke = Landing.PRESS_M + float(lost) * estimator.chain.reach
@@ -28,8 +28,6 @@ class TouchWatch:
         if touch := action.touch:
             self._due = touch.place
             self._sigma = math.hypot(estimator.odometry.sigma_at(touch.landmark), touch.sigma)
-        # A landing also pauses as its sag is made good, but is then not behind where it was sent.
-        self._least_lag = Landing.REACH[1] if action.lands else -math.inf
         # Where it was sent and where it was seen: up the pole, plus i times out from it.
         self._history: deque[tuple[complex, complex]] = deque()
 
@@ -49,8 +47,9 @@ class TouchWatch:
         gains = [(each / way).real for _, each in history]
         farthest, lag = max(gains), ((sent - self.place) / way).real
         stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
-        recoiled = gains[-1] < gains[0] and lag > needed
-        if (stayed or recoiled) and lag > self._least_lag:
+        recoiled = gains[-1] < gains[0] and lag > needed and not self._lands  # whose arm may ring
+        # A landing also pauses as its sag is made good, but is then not behind where it was sent.
+        if (stayed and (lag > Landing.REACH[1] or not self._lands)) or recoiled:
             self.touched, self.place = True, history[gains.index(farthest)][1]
         return self.touched
 

@@ -22,6 +22,7 @@ class Belief:
     shunned: tuple[Point, ...] = ()  # and where it has seen signs of one
     suspects: tuple[Obstacle, ...] = ()  # that it has seen, and then refuted
     tries: float = 0.0  # that have got it no farther
+    is_troubled: bool = False  # by a fault, so that it goes no higher with less than full room
 
     def doubts(self, place: float) -> bool:
         return any(low < place < high for low, high in self.doubted)

@@ -52,6 +52,8 @@ class Feasibility(Mover):
         # What is surveyed and still is really there, so some room is kept until the last level.
         is_vague = belief.odometry.own_map or any(each.speed for each in belief.problem.obstacles)
         least = 0.0 if is_vague or caution < 0 else Caution.LEVELS[1]
+        least = 1.0 if belief.is_troubled and belief.problem.direction > 0 else least
+        self._is_resort = caution <= Caution.LEVELS[-2]
         room = caution if caution == Caution.LEVELS[-1] else max(caution, least)
         self.sigmas = Caution.SIGMAS + room
         self.proof_factor = 1 + (np.array(Caution.PROOF_FACTORS) - 1) * min(1, 1 + caution / 4)
@@ -70,13 +72,14 @@ class Feasibility(Mover):
     def problem(self) -> Problem:
         """The believed robot, among obstacles that take in its doubts."""
         belief, problem = self.belief, self._posed
-        has_choice = self.caution > (0 if problem.direction > 0 else Caution.LEVELS[-1])
+        has_choice = self.caution > 0 if problem.direction > 0 else not self._is_resort
+        avoided = belief.model.experience.avoided(self.caution) + belief.shunned * has_choice
         doubt = belief.odometry.doubt_at(problem.goal) * max(self.caution, 0.0)
         problem = replace(
             problem,
             start=self.start.stance,
             obstacles=tuple(map(self._inflated, problem.obstacles + belief.suspects * has_choice)),
-            bad_seats=belief.model.experience.avoided(self.caution) + belief.shunned * has_choice,
+            bad_seats=problem.bad_seats + avoided,
             floor=problem.floor + min(doubt + 4 * self.straying, problem.start.lower / 6),
             highest=max(problem.highest - doubt * (problem.direction > 0), self.start.stance.upper),
         )
@@ -91,7 +94,11 @@ class Feasibility(Mover):
 
     @cached_property
     def scene(self) -> Scene:
-        return replace(super().scene, grip=self.model.grip_limits())
+        """No pull can prove a great twist. A last resort leaves it to a grip that should hold."""
+        scene, grip = super().scene, self.model.grip_limits()
+        has_spare = self.model.allowed(-1.0).slide > _flip_load(scene.mechanism, grip, 1).slide
+        is_trusted = has_spare and self._is_resort and self.is_desperate
+        return replace(scene, grip=grip._replace(twist=0.0) if is_trusted else grip)
 
     @cached_property
     def _known(self) -> Scene:
@@ -266,7 +273,7 @@ class Feasibility(Mover):
         # A pull needs the other gripper to push against.
         can_push = not self._failure(rest, 1 - holder)
         is_known = not can_push or self.model.experience.is_at_limit(rest.stance[holder])
-        if rest.aloft or (is_known and any(proof)):
+        if rest.aloft or (is_known and any(proof) and not self._is_resort):
             return proof
         provable = self._pulls(rest, holder).utmost.at_most(self._worth_asking(holder))
         return proof if proof.margin_over(provable) >= 1 else provable
@@ -356,8 +363,8 @@ class Feasibility(Mover):
 
     def _outside(self, obstacle: Obstacle) -> Obstacle:
         """Its widest outline that the robot is not in, less the very widest as a last resort."""
-        is_resort = self.caution in (0, Caution.LEVELS[-1]) and obstacle.tightest
-        widest = () if is_resort else obstacle.outline
+        is_tight = self.caution == 0 or self._is_resort
+        widest = () if is_tight and obstacle.tightest else obstacle.outline
         for outline in filter(None, (widest, obstacle.tightest, obstacle.core)):
             obstacle = replace(obstacle, outline=outline)
             if not obstacle.core or self._gaps(obstacle, np.zeros(1)) > -obstacle.margin:
@@ -384,8 +391,8 @@ class Feasibility(Mover):
 
 def cautions(belief: Belief) -> Iterator[Feasibility]:
     """The most cautious first, less those that have got nowhere. The way down has a lower floor."""
-    levels = Caution.LEVELS if belief.problem.direction < 0 else Caution.LEVELS[:-2]
-    spent = int(belief.tries / Supervision.IDLE_MOVES * (len(Caution.LEVELS) - 1))
+    levels = [level for level in Caution.LEVELS if level >= 0 or belief.problem.direction < 0]
+    spent = int(belief.tries / Supervision.IDLE_MOVES * (len(Caution.LEVELS) - 2))
     return (Feasibility(belief, level) for level in levels[min(spent, len(levels) - 1) :])
 
 

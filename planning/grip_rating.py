@@ -28,11 +28,6 @@ class Grip:
     jaw_depth: float  # behind the pole's face, of where the jaws touch
     is_measured: bool
 
-    @property
-    def radius(self) -> float:
-        """At which friction resists a twist. A pole with corners needs none."""
-        return self.section.depth_mm / 2e3 if self.section.is_round else math.inf
-
 
 NO_POLE = Grip(Section.round(25.0), GripLoad(1.0, 1.0), 1.0, 0.0, 0.0, False)
 

@@ -77,17 +77,10 @@ class Chain:
         headings = np.dot(angles, _TURNS[holder]) + (_STRAIGHT[holder] + self.seated_heading)
         return headings, np.exp(1j * headings).dot(origins(self, holder, self.reach).T)
 
-    def seated(self, stance: Stance, lean: ArrayLike = 0.0) -> Array:
-        """Joint angles, (..., 4), that seat both grippers; NaN where the links cannot reach.
-
-        Four joints meet three conditions, which leaves `lean` free: the angle of the middle
-        link to the pole, positive with its upper end farther out. The arch bows outward.
-        Joint limits are not applied.
-        """
-        side = 1.0 if stance.upright else -1.0
+    def seated(self, stance: Stance) -> Array:
+        """The outward arch whose middle link is along the pole, limits aside. NaN if too long."""
         a1, a2, a3 = self.links
-        middle = np.asarray(lean, float) + (0.0 if stance.upright else math.pi)
-        span = side * stance.stride
+        span, middle = stance.g2 - stance.g1, np.array(0.0 if stance.upright else math.pi)
         # Under a stride shorter than a2, the arm of a1 and a3 points back along the pole.
         bow = np.where(span >= a2 * np.cos(middle), 1.0, -1.0)
         first, last = _close_loop(span, a2, middle, a1, a3, bow)

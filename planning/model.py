@@ -228,7 +228,8 @@ class RobotModel:
         return self.grip.rated.times([grips.moment.share(sigmas), grips.slide.share(sigmas)])
 
     def grip_limits(self) -> GripLimits:
-        twist = abs(math.tan(self.experience.sideways)) / self.grip.radius
+        section = self.grip.section  # one with corners needs no friction to resist a twist
+        twist = section.is_round * abs(math.tan(self.experience.sideways)) * 2e3 / section.depth_mm
         return GripLimits(UNLIMITED.most, self.grip.own_moment, self.grip.seating_moment, twist)
 
     def posed(self, problem: Problem) -> Problem:

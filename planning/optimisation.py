@@ -99,7 +99,7 @@ class SwingOptimiser:
         damping = 0.1
         merit, row_count = self._linearise(self.rows[0])
         for _ in range(steps):
-            state["damping"], state["row_count"] = damping, row_count
+            state["damping"], state["row_count"], step[:] = damping, row_count, 0.0
             call("descend", state, self.rows[0])
             promised = float(state["promised"])
             size = abs(step).max()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from config.tuning.control import Supervision
 from config.tuning.sight import Looks
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
@@ -58,7 +59,7 @@ def look(rules: Feasibility, holder: int, poses: Array, costs: Array) -> Action 
     costs = costs + _unease(rules, holder, poses)
     poses = poses[np.argsort(costs)[: np.isfinite(costs).sum()]]
     rest, chain = rules.start, rules.scene.mechanism.chain
-    for _ in range(Looks.TRIES):
+    for _ in range(Supervision.ATTEMPTS):
         if not len(poses):
             break
         place = float(chain.free_grip(poses[0], holder, rest.stance[holder])[0])

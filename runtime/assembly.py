@@ -42,7 +42,7 @@ def camera_setup(header: LogHeader) -> Setup:
 def _scout(header: LogHeader, inputs: Inputs) -> Scout:
     setup, last = camera_setup(header), header.checkpoint
     problem = replace(header.problem, start=last.stance) if last else header.problem
-    start = Map.of(last.obstacles if last else (), _mounted_to(problem, setup))
+    start = Map.start(_mounted_to(problem, setup), last.obstacles if last else ())
     try:
         start = header.remembered if header.memory else start
     except (ValueError, LookupError, TypeError):

@@ -14,7 +14,7 @@ from controller.prearm import check_heat, check_reserve
 from planning.problem import Pace, Stance
 from runtime import checkpoints, keeper
 from runtime.assembly import assemble
-from runtime.check import before_moving
+from runtime.check.assessment import refusal_of
 from runtime.departure import first_header
 from runtime.flight import Flight, problem_for
 from runtime.formats.checkpoint import MOUNTED, MOUNTING, StoredCheckpoint, boot_id
@@ -39,7 +39,7 @@ def check_climb_ahead(
     for failure in check_reserve(budget, way_s, way_s * (problem.direction > 0)):
         raise HardwareError(f"Nothing has moved.\n{failure}")
     can_tell = described and math.isfinite(problem.grip_margin)
-    if can_tell and (refusal := before_moving.refusal_of(flight, header, session.jobs)):
+    if can_tell and (refusal := refusal_of(flight, header, session.jobs)):
         raise HardwareError(
             f"Nothing has moved. {refusal}\nTo measure its grip, mount it with no scenario."
         )

@@ -67,9 +67,8 @@ class Recorder:
         self.sink.write(Batch([(topic, time_s, message) for topic, message in messages]))
 
     def _beliefs(self) -> list[tuple[str, Draft]]:
-        budget = self.climber.budget
-        obstacles = self.climber.mission.navigator.obstacles
-        hold_s = budget.hold_s(self.climber.mission.way_down_s)
+        budget, mission = self.climber.budget, self.climber.mission
+        obstacles, hold_s = mission.navigator.obstacles, budget.hold_s(mission.way_down_s)
         left = {"battery_s": budget.battery_s, "jaw_heat": budget.heat[:], "hold_s": hold_s}
         messages: list[tuple[str, Draft]] = [("/budget", left)]
         if obstacles != self._map:

@@ -31,7 +31,7 @@ from runtime.backends.backend import Backend
 from runtime.backends.real import RealBackend
 from runtime.backends.simulated import SimBackend, Simulation
 from runtime.bookkeeper import Bookkeeper
-from runtime.check import before_moving
+from runtime.check import assessment
 from runtime.claim import claim, listed, refuse_idle_flags
 from runtime.departure import header_for
 from runtime.flight import Flight
@@ -120,7 +120,7 @@ class Session:
         self.header = header_for(flight, self.robot, self.backend, lens, last)
         folder = flight.inspect
         self._inspection = Inspection(folder, *self.camera, self.header) if folder else None
-        self._refusal = before_moving.refusal_of(flight, self.header, self.jobs)
+        self._refusal = assessment.refusal_of(flight, self.header, self.jobs)
         self.climber: Climber = assemble(self.header, inputs)
 
         self._unwritten: list[str] = []
@@ -201,7 +201,7 @@ class Session:
         backend, self.pausing = self.backend, False
         result = summarise(self.climber, self.outcome, self._highest)
         if self._refusal:
-            result = replace(result, outcome="blocked", code=before_moving.CODE)
+            result = replace(result, outcome="blocked", code=assessment.REFUSED)
         ended_s, truth = self.clock.now(), backend.truth()
         crashed = isinstance(backend, SimBackend) and backend.host_has_crashed
         if truth and isinstance(backend, SimBackend):

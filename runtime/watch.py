@@ -14,7 +14,6 @@ from config.tuning.control import Arming, Supervision
 from controller.links.counts import CountMap
 from controller.links.imu import ImuScale, joint_angles, resting_headings
 from controller.links.messages import Status
-from controller.prearm import steepest_seen
 from controller.setpoints import JAWS, JOINTS
 from drivers.clock import Clock
 from planning.kinematics import Chain, wrapped
@@ -98,7 +97,7 @@ class Watch:
             return None
         headings = resting_headings(samples.accel)
         turned = wrapped(headings - self._chain.frames(pose[JOINTS], holder, 0.0)[:, 2])
-        steepest = steepest_seen()
+        steepest = np.radians(Arming.STEEPEST_DEG[0])
         lean = np.clip(median(turned[samples.valid]), -steepest, steepest)
         weightless = np.hypot(*samples.accel[:, :2].T) < LEAST_WEIGHT
         is_odd = weightless | (abs(turned - lean) > ASKEW_RAD)

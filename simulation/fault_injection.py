@@ -10,7 +10,7 @@ from simulation.chips.mpu6050 import Mpu6050
 from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP, Pca9685
 from simulation.chips.pins import Pins
 from simulation.chips.tca9548a import Tca9548a
-from simulation.faults import InjectedFault, Schedule
+from simulation.faults import TIMED, InjectedFault, Schedule
 from simulation.world import World
 
 NACK_SHARE, WEAK_SHARE = 0.5, 0.6
@@ -77,26 +77,16 @@ class FaultInjector:
         hardware, target = self._hardware, fault.target or ""
         imus = dict(zip(BODIES, hardware.imus, strict=True))
         match fault.kind:
-            case "i2c-stuck":
-                imus[target].will_stick = True
+            case kind if flag := TIMED[kind].imu_flag:
+                setattr(imus[target], flag, True)
             case "pca-reset":
                 hardware.pca.reset()
             case "pca-misread":
                 hardware.pca.misreads = {MODE1: SLEEP, PRESCALE: MISREAD_PRESCALE_BIT}
             case "pca-extclk":
                 hardware.pca.latch_external_clock()
-            case "imu-shifted":
-                imus[target].shifted = True
-            case "imu-axis-dead":
-                imus[target].gyro_z_dead = True
-            case "imu-spikes":
-                imus[target].spiking = True
             case "imu-reset":
                 imus[target].reset()
-            case "imu-frozen":
-                imus[target].frozen = True
-            case "imu-dead":
-                imus[target].dead = True
             case "servo-weak":
                 hardware.world.weaken(target, WEAK_SHARE)
             case "horn-skip":

@@ -28,20 +28,21 @@ class Kind:
     targets: tuple[str, ...] = ()
     lasts_s: float = math.inf
     need: Need | None = None
+    imu_flag: str = ""  # the attribute of the fake chip that it sets
 
 
 TIMED = {
     "i2c-nack": Kind("half of all transfers fail for 0.5 s", lasts_s=0.5),
-    "i2c-stuck": Kind("an IMU holds SDA low until the bus is cleared", BODIES),
+    "i2c-stuck": Kind("an IMU holds SDA low until it is cleared", BODIES, imu_flag="will_stick"),
     "pca-reset": Kind("the PCA9685's registers return to their power-on values"),
     "pca-misread": Kind("the PCA9685's mode and prescaler each read back wrong, once"),
     "pca-extclk": Kind("the PCA9685's external-clock bit sticks, which stops its pulses"),
     "imu-reset": Kind("an IMU's registers return to their power-on values", BODIES),
-    "imu-frozen": Kind("an IMU repeats one sample", BODIES),
-    "imu-dead": Kind("an IMU stops answering", BODIES),
-    "imu-shifted": Kind("an IMU's samples arrive shifted by one bit", BODIES),
-    "imu-axis-dead": Kind("an IMU's gyro reads zero about z", BODIES),
-    "imu-spikes": Kind("2% of an IMU's samples have high and low bytes changed over", BODIES),
+    "imu-frozen": Kind("an IMU repeats one sample", BODIES, imu_flag="frozen"),
+    "imu-dead": Kind("an IMU stops answering", BODIES, imu_flag="dead"),
+    "imu-shifted": Kind("an IMU's samples arrive shifted by one bit", BODIES, imu_flag="shifted"),
+    "imu-axis-dead": Kind("an IMU's gyro reads zero about z", BODIES, imu_flag="gyro_z_dead"),
+    "imu-spikes": Kind("2% of an IMU's samples have bytes swapped", BODIES, imu_flag="spiking"),
     "servo-weak": Kind("a joint has 60% of its torque", JOINTS),
     "servo-stall": Kind("a joint jams", JOINTS),
     "horn-skip": Kind("a joint's horn skips one tooth, 14.4 degrees", JOINTS),

@@ -23,7 +23,7 @@ SMOOTHING_LOOKS = 3  # longer than the knock of a joint that crosses its play
 PROOF_LOOKS = 2
 SLIDING_M = 0.0008  # over the smoothing
 STILL_M = 0.0004  # over a proof
-PROOF_LOST_M = 0.003  # a grip that has slid this far is on another seat
+PROOF_LOST_M = 0.003  # what a grip bore this far from where it now is, it bore on another seat
 JUST_SLIDING = 0.99
 SAME_LOAD = 0.97  # a robot that hangs still asks the same of its grip only on average
 MOST_MARGIN = 10.0
@@ -89,6 +89,7 @@ class Looks:
     def __init__(self) -> None:
         self.places: deque[Vector] = deque(maxlen=SMOOTHING_LOOKS)
         self.loads: deque[Sequence[float]] = deque(maxlen=SMOOTHING_LOOKS)
+        self.borne: deque[Vector] = deque(maxlen=25)  # places, pull-offs and slides, while still
         self.is_unproved = False  # since the other gripper let go
 
     def mean_load(self, looks: int) -> PadForces:
@@ -124,8 +125,7 @@ class GripAudit:
         """While it is `guarded` by the user's hand, grips can be proved but nothing is at stake."""
         for side, (point, grip, looks) in enumerate(zip(points, grips, self._looks, strict=True)):
             alone = not grips[1 - side].gripping and not guarded
-            slid = grip.proved_at_m is not None and abs(point[0] - grip.proved_at_m) > PROOF_LOST_M
-            if not grip.gripping or (slid and not alone):
+            if not grip.gripping:
                 grip.proved_at_m, grip.proved = None, (0.0, 0.0)
                 self._looks[side] = Looks()
                 continue
@@ -140,9 +140,11 @@ class GripAudit:
         looks.is_unproved = False
         places, place = looks.places, looks.places[-1][0]
         if len(places) >= PROOF_LOOKS and abs(place - places[-PROOF_LOOKS][0]) < STILL_M:
-            load, (pull_off, slide) = looks.mean_load(PROOF_LOOKS), grip.proved
-            grip.proved_at_m = grip.proved_at_m or place
-            grip.proved = max(pull_off, load.pull_off), max(slide, self._slide(side, load))
+            load = looks.mean_load(PROOF_LOOKS)
+            looks.borne.append((place, load.pull_off, self._slide(side, load)))
+        proofs = (grip.proved_at_m or math.inf, *grip.proved), *looks.borne, (place, 0.0, 0.0)
+        at, *loads = zip(*(it for it in proofs if abs(place - it[0]) < PROOF_LOST_M), strict=True)
+        grip.proved_at_m, grip.proved = at[0], (max(loads[0]), max(loads[1]))
 
     def _note_carried(self, side: int, grip: GripState, looks: Looks) -> None:
         load, (pull_off, slide) = looks.mean_load(SMOOTHING_LOOKS), grip.proved

@@ -19,7 +19,8 @@ from simulation.chips.tca9548a import Tca9548a
 from simulation.fault_injection import FaultInjector
 from simulation.faults import InjectedFault, Schedule, parse_faults
 from simulation.springs import STEP_S
-from simulation.world import PACK_STEPS, World
+from simulation.stepper import PACK_STEPS
+from simulation.world import World
 from simulation.world_format import HardwareState
 
 # Times the test machine's CPU time. Assumed, from published one-core benchmarks.

@@ -13,7 +13,7 @@ from native.library import bind
 from simulation.servos import drive_motors
 from simulation.springs import TIMESTEP_S
 
-MOST_STEPS = 8
+PACK_STEPS = 5  # between looks at the battery's current, and so the most that are run at once
 PADDED = "pads", "jaw1", "jaw-1"  # the bodies of a gripper
 IMU_FIGURES = 6 * len(BODIES)  # the model's sensors begin with these, and end with contact counts
 
@@ -28,7 +28,7 @@ class Stepper:
         ctypes.c_void_p.in_dll(_LIBRARY, "mjcb_time").value = None  # or it times each of its stages
         self._addresses = _MJ_STEP, model._address, data._address
         self._blow_ups = data.warning.number[int(mujoco.mjtWarning.mjWARN_BADQACC) :]
-        self._felt = np.zeros((MOST_STEPS, IMU_FIGURES))
+        self._felt = np.zeros((PACK_STEPS, IMU_FIGURES))
         self._impulses = np.zeros((len(GRIPPERS), 6))
         pads = np.array([[model.body(f"{name}.{part}").id for part in PADDED] for name in GRIPPERS])
         state = data.qpos, data.qvel, data.ctrl, model.dof_frictionloss, data.sensordata
@@ -37,7 +37,7 @@ class Stepper:
 
     def run(self, steps: int) -> np.ndarray:
         """What the IMUs felt in each step that was taken. A bare contact ends them early."""
-        taken = self._run(*self._addresses, min(steps, MOST_STEPS))
+        taken = self._run(*self._addresses, min(steps, PACK_STEPS))
         # MuJoCo would carry on from its starting pose, and report a climb that never happened.
         if self._blow_ups[0]:
             raise InputError(

@@ -27,11 +27,10 @@ from simulation.model import arch_rad, build_model
 from simulation.servo_law import servo_laws
 from simulation.servos import Servos
 from simulation.springs import STEP_S
-from simulation.stepper import Stepper
+from simulation.stepper import PACK_STEPS, Stepper
 from simulation.true_pole import POLE, TruePole, surveyed_wrongly
 from simulation.world_format import HistoryState, JointState, PhysicsState, ServoState
 
-PACK_STEPS = 5  # between looks at the battery's current
 WATCH_STEPS = 2 * PACK_STEPS  # for all that changes slowly: heat, grips, and the pole under them
 WATCH_EVERY_S = WATCH_STEPS * STEP_S
 SETTLE_S = 0.4

@@ -9,7 +9,7 @@ import numpy as np
 
 from planning.convex import hull
 from planning.problem import Obstacle, Point
-from vision.coverage import CELL_M, SLOTS, STEEP
+from vision.coverage import CELL_M, SLOTS, STEEP, SUSPECT
 from vision.fitting import PLACE_M, SIDE_VIEW_M, Verdict
 from vision.shape import FENCE_M, OVERHANG_M, SURE_M, UNSEEN_M, Shape, measure, with_verdict
 from vision.sightings import Sighting, Track, fit_track, thinned
@@ -44,7 +44,9 @@ class Belief:
     sightings: tuple[Sighting, ...] = ()
     recalled: Shape | None = None  # from an earlier flight, whose sightings were not kept
     free_to: float = 0.0  # a gripper has held the pole below it, up to here
+    free_from: float = 0.0  # and above it, down to here
     is_slight: bool = False  # the pole just behind it had been seen from below
+    was_confirmed: bool = False  # from two directions, so that it takes more to refute
 
     @classmethod
     def of(cls, obstacle: Obstacle, source: Source) -> Self:
@@ -81,7 +83,7 @@ class Belief:
 
     @property
     def is_refuted(self) -> bool:
-        return self.is_denied and sum(self.votes) < REFUTED
+        return self.is_denied and sum(self.votes) < (SUSPECT if self.was_confirmed else REFUTED)
 
     @property
     def margin(self) -> float:
@@ -107,9 +109,9 @@ class Belief:
             height = max(box.height, UNSIZED[0])  # which is hard to measure from below
             return Obstacle.box(box.bottom(), height, box.width, box.speed, PLACE_M)
         foot, fence = self.track.at(0.0), self.shape.fence if self.shape else WALL
-        box, lowest = self.likeliest, self.free_to or -math.inf
+        box, lowest, highest = self.likeliest, self.free_to or -math.inf, self.free_from or math.inf
         widest = self._widest if self.is_slight else math.inf
-        outline = tuple((max(foot + x, lowest), min(y, widest)) for x, y in fence)
+        outline = tuple((min(max(foot + x, lowest), highest), min(y, widest)) for x, y in fence)
         outline = hull(outline) if widest < FENCE_M else outline
         return replace(box, outline=outline, core=box.outline, tightest=self._near_box(outline))
 
@@ -187,13 +189,18 @@ class Belief:
         is_cut_off = sighting.under is None and above > 0
         return abs(above) / (LONGEST_SHADOW_M if is_cut_off else gate)
 
-    def held_below(self, place: float) -> Self:
-        """A gripper's jaws reach up to this place, so the obstacle is not fixed there."""
-        is_within = self.keep_out.bottom() < place < self.likeliest.bottom()
-        return replace(self, free_to=place) if is_within and not self.track.speed else self
+    def held(self, low: float, high: float) -> Self:
+        """A gripper sits on this stretch, so the obstacle is not fixed there."""
+        space, box = self.keep_out, self.likeliest
+        if not box.speed and space.bottom() < high < box.bottom():
+            return replace(self, free_to=high)
+        is_above = not box.speed and box.top() < low < space.top()
+        return replace(self, free_from=low) if is_above else self
 
     def with_vote(self, slot: int, vote: float) -> Self:
-        return replace(self, votes=(*self.votes[:slot], vote, *self.votes[slot + 1 :]))
+        votes = *self.votes[:slot], vote, *self.votes[slot + 1 :]
+        was_confirmed = self.was_confirmed or sum(each > REFUTED for each in votes) > 1
+        return replace(self, votes=votes, was_confirmed=was_confirmed)
 
     def with_sighting(self, new: Sighting) -> Self:
         sightings = thinned((*self.sightings, new))
@@ -201,7 +208,7 @@ class Belief:
 
     def turned(self, angle: float) -> Self:
         """Had the camera pointed `angle` farther round."""
-        sightings = tuple(each.turned(angle) for each in self.sightings)
+        sightings = tuple(replace(it, view=it.view.turned(angle)) for it in self.sightings)
         return replace(self, sightings=sightings).refitted() if sightings else self
 
     def refitted(self) -> Self:

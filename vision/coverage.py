@@ -95,9 +95,7 @@ class Coverage:
 
     @classmethod
     def bare_to(cls, place: float) -> Self:
-        cells = np.zeros((SLOTS, max(round(place / CELL_M), 0)))
-        cells[COMPARED] = CERTAIN
-        return cls(cells)
+        return cls(np.zeros((SLOTS, 0))).with_compared(0.0, place - CELL_M / 2, CERTAIN)
 
     def at(self, places: Array) -> Array:
         """The evidence, all told."""
@@ -136,14 +134,12 @@ class Coverage:
 
     def with_view(self, view: Viewpoint, places: Array, suspicion: ArrayLike) -> Self:
         """A view takes the place of the last from its direction, unless it is much worse."""
-        weights = weight(view, places)
-        new = weights * vote(suspicion)
-        return self._with(slots_of(view, places), places, new, weights * SUREST_VOTE)
+        slots, weights = slots_of(view, places), weight(view, places)
+        return self._with(slots, places, weights * vote(suspicion), weights * SUREST_VOTE)
 
-    def with_flat(self, low: float, high: float, chance: float) -> Self:
-        """Compared views give a fitting this chance."""
-        new = math.log(max(chance, LEAST_MISS))
-        return self._with(COMPARED, middles(low, high), new, -CERTAIN / 2)
+    def with_compared(self, low: float, high: float, evidence: float) -> Self:
+        """From views that were compared, or else `CERTAIN`, which nothing replaces."""
+        return self._with(COMPARED, middles(low, high), evidence, -CERTAIN / 2)
 
     def _with(self, slots: ArrayLike, places: Array, new: ArrayLike, outweighs: ArrayLike) -> Self:
         numbers = (places / CELL_M).astype(int)

@@ -60,7 +60,6 @@ class Prospects:
         for box in boxes:
             along, out = np.transpose(box.outline)
             hidden = self.views.bearing_to(along + box.speed * time_s, out)
-            low = hidden.min(axis=1, keepdims=True)
-            high = hidden.max(axis=1, keepdims=True)
+            low, high = hidden.min(axis=1)[:, None], hidden.max(axis=1)[:, None]
             shown &= (bearings < low) | (bearings > high)
         return np.asarray(shown)

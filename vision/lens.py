@@ -8,7 +8,7 @@ plane, and a straight edge across the plane lies along one row.
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import Self, TypeVar
 
 import cv2
 import numpy as np
@@ -25,6 +25,7 @@ FEWEST_PX = 576  # along the pole; with fewer, a cable tie is lost
 BORDER_PX = 2  # a frame's outermost pixels are not used
 
 Image = NDArray[np.uint8]
+Place = TypeVar("Place", float, Array)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Viewpoint:
         """Where a ray meets the pole's surface."""
         return self.x - self.y / np.tan(bearing)
 
-    def leverage(self, place: float) -> float:
+    def leverage(self, place: Place) -> Place:
         """How far along the pole a ray to `place` moves for each radian of error."""
         return ((place - self.x) ** 2 + self.y**2) / self.y
 

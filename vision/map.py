@@ -13,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter
 from config.pole import MAX_POLE_MM
 from planning.problem import Obstacle
 from vision.belief import Belief, Suspect
-from vision.coverage import CELL_M, SLOTS, Coverage, middles
+from vision.coverage import CELL_M, CERTAIN, SLOTS, Coverage, middles
 from vision.scan import Scan
 from vision.shape import UNSEEN_M
 from vision.sightings import Sighting
@@ -49,13 +49,8 @@ class Map:
     suspects: tuple[Suspect, ...] = ()  # what one view has shown and others have not
 
     @classmethod
-    def start(cls, known_to: float) -> Self:
-        """The pole is bare up to here, on the user's word."""
-        return cls.of((), known_to)
-
-    @classmethod
-    def of(cls, obstacles: Iterable[Obstacle], known_to: float) -> Self:
-        """From a map that is trusted up to `known_to`."""
+    def start(cls, known_to: float, obstacles: Iterable[Obstacle] = ()) -> Self:
+        """On the user's word, the pole has only these up to `known_to`."""
         known_to = min(known_to, TOP_M)
         bare = cls(known_to, Coverage.bare_to(known_to))
         return bare.with_beliefs((Belief.of(each, "map") for each in obstacles), 0.0)
@@ -85,7 +80,8 @@ class Map:
 
     def held(self, low: float, high: float) -> Self:
         """A gripper sits on this stretch, so it is bare. With nothing new, it is the same map."""
-        beliefs = tuple(each.held_below(high) for each in self.beliefs)
+        coverage = self.coverage.with_compared(low + SEATING_M, high - SEATING_M, CERTAIN)
+        beliefs = tuple(each.held(low, high) for each in self.beliefs)
         suspects = []
         for suspect in self.suspects:
             foot, height, width = suspect
@@ -95,9 +91,10 @@ class Map:
                 continue
             ends = (foot, below - foot, width), (above, top - above, width)
             suspects += [end for end in ends if end[1] > CELL_M]
-        if (beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
+        is_known = np.array_equal(coverage.cells, self.coverage.cells)
+        if is_known and (beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
             return self
-        return replace(self, beliefs=beliefs, suspects=tuple(suspects))
+        return replace(self, coverage=coverage, beliefs=beliefs, suspects=tuple(suspects))
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""

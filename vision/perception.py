@@ -21,7 +21,7 @@ from vision.rows import Surface, judge_rows
 from vision.scan import BESIDE, PLAIN, Scan, scan_picture
 from vision.shape import UNSEEN_M
 from vision.sightings import Sighting, Track
-from vision.window import Band
+from vision.window import ALONG, Band
 
 SCAN_S, COMPARING_S = 0.012, 0.008  # the work of any frame, and the more of a new view
 MOST_AIMS, MOST_BANDS = 12, 5
@@ -209,7 +209,11 @@ def _compared(old: Map, band: Band, time_s: float) -> Map:
         suspects = [place for place in suspects if not low < place < high]
         is_large = each.is_measured and each.likeliest.width > WIDEST_M
         if not (each.is_passed or each.track.speed or is_large):
-            places_of_beliefs.append(each.track.place)
+            # The window is lowered, if that leaves the next obstacle out of it.
+            place = each.track.place
+            ends = (it.track.at(time_s) - ALONG[-1] - PLACE_M for it in seen.beliefs)
+            lowered = (end for end in ends if place - JUDGED_M < end < place)
+            places_of_beliefs.append(min(lowered, default=place))
     judged: list[float] = []
     for place in (*places_of_beliefs, *suspects):
         is_due = len(judged) < MOST_VERDICTS and all(abs(place - x) > JUDGED_M for x in judged)
@@ -229,11 +233,14 @@ def _with_verdict(seen: Map, verdict: Verdict, time_s: float) -> Map:
     beliefs = list(seen.beliefs)
     own = [each for each in beliefs if abs(each.track.at(time_s) - foot) < SAME_OBSTACLE_M]
     end = verdict.likeliest.top + SAME_OBSTACLE_M / 2
-    takes_in_another = any(foot < each.track.at(time_s) < end for each in beliefs)
+    others = (each.track.at(time_s) for each in beliefs if each not in own)
+    takes_in_another = any(foot < other < end for other in others)
     if verdict.stands < 0.5:
-        flat = seen.coverage.with_flat(place - JUDGED_M, place + JUDGED_M, verdict.stands)
+        flat = seen.coverage.with_compared(place - JUDGED_M, place + JUDGED_M, said)
         seen = replace(seen, coverage=flat)
-    elif verdict.is_fitting and not (own or takes_in_another):
+    elif takes_in_another:  # which may be all that it saw standing
+        verdict, said = replace(verdict, stands=0.5), 0.0
+    elif verdict.is_fitting and not own:
         own = [_new_belief(seen, Track(time_s, foot, PLACE_M / 2))]
         beliefs += own
     for each in own[:1]:

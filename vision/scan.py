@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planning.motion import Array
+from vision.coverage import logit
 from vision.expected import Expected
 from vision.lens import MIDDLE_COLUMN, ROWS, Image, Viewpoint
 from vision.rows import Surface
@@ -113,7 +114,7 @@ def read_rows(chances: Array, expected: Expected, time_s: float, moving: bool) -
 
     spans = []
     for first, end in _runs(on_pole, shortest=ROWS // 80):
-        bare = _likeliest(_log_odds(pole[first:end]) - WARINESS)
+        bare = _likeliest(pole[first:end], WARINESS)
         changes = (np.flatnonzero(np.diff(bare)) + 1).tolist()
         limits = [first, *(_change(pole, first + change)[0] for change in changes), end - 1]
         for start, (low, high) in zip([0, *changes], pairwise(sorted(limits)), strict=True):
@@ -122,7 +123,7 @@ def read_rows(chances: Array, expected: Expected, time_s: float, moving: bool) -
     # The runs of solid rows between two stretches of bare pole are one obstacle.
     seen = [span for span in spans if span.bare]
     gaps = [s.low for s in seen if np.ptp(view.pole_at([s.low, s.high])) > SHORTEST_GAP_M]
-    runs = _runs(_likeliest(_log_odds(solid * unmasked)))
+    runs = _runs(_likeliest(solid * unmasked))
     runs = [run for run in runs if solid[slice(*run)].mean() > PLAIN and on_pole[run[0]]]
     # What only just shows from behind the robot's outline is the robot.
     runs = [run for run in runs if unmasked[run[0] : run[0] + 2 * BLUR_ROWS].all()]
@@ -147,10 +148,6 @@ def read_rows(chances: Array, expected: Expected, time_s: float, moving: bool) -
     return Scan(time_s, view, moving, tuple(spans), tuple(sightings), bearings, suspicion)
 
 
-def _log_odds(chance: Array) -> Array:
-    return np.clip(np.log((chance + 1e-6) / (1 - chance + 1e-6)), -SUREST, SUREST)
-
-
 def _change(chance: Array, row: int) -> tuple[float, float]:
     """Where `chance` crosses a half, between `row` and the row before, and the doubt of that."""
     before, after = chance[max(row - BLUR_ROWS, 0) : row], chance[row : row + BLUR_ROWS]
@@ -169,10 +166,10 @@ def _leading(gains: Array) -> int:
     return int(totals[: fallen[0] if len(fallen) else None].argmax())
 
 
-def _likeliest(evidence: Array) -> Rows:
-    """The two-state Viterbi path: in which rows a thing is so, given the log odds in each."""
+def _likeliest(chances: Array, wariness: float = 0.0) -> Rows:
+    """The two-state Viterbi path: in which rows a thing is so, given its chance in each."""
     lead, leads = 0.0, []
-    for gain in evidence.tolist():
+    for gain in (logit(chances).clip(-SUREST, SUREST) - wariness).tolist():
         leads.append(lead)
         lead = max(-SWITCH_COST, min(SWITCH_COST, lead)) + gain
     state, path = lead > 0, []

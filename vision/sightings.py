@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -63,9 +62,6 @@ class Sighting:
         """Where a ray meets the pole."""
         bearing = self.view.axis + angle
         return float(self.view.pole_at(bearing)) if bearing < 0 else math.inf
-
-    def turned(self, angle: float) -> Self:
-        return replace(self, view=self.view.turned(angle))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ class Arming:
     JAW_CLOSED: Final = 0.96  # a jaw commanded this far shut is squeezing, despite whole counts
     DISAGREEMENT_RAD: Final = radians(3.5)  # besides the servo's sag at stall
     STEEPEST_DEG: Final = 30.0, 15.0  # of the pole's lean: in the plane of motion, and across it
+    ROLLING_DEG_PER_MM: Final = 0.6  # of a round pole's diameter, past which a robot on top rolls
 
 
 class Supervision:
@@ -26,7 +27,7 @@ class Supervision:
     SLOW_TEMPO: Final = 0.85  # of the beat; a sound computer drops only the odd tick
     BRAKING_TICKS: Final = 50  # by then the spine has stopped by itself, heard or not
     CREPT_RAD: Final = radians(30)  # round the pole; the way down may add as much again
-    ATTEMPTS: Final = 4  # at a path, a seat, a pull or a retreat, before it is given up
+    ATTEMPTS: Final = 4  # at a path, a seat, a pull, a look or a retreat, before it is given up
     IDLE_MOVES: Final = 20  # without getting any farther
     PROGRESS_M: Final = 0.01  # less may be only a gripper seated again
 
@@ -184,7 +185,8 @@ class Grips:
 class Caution:
     """The only relaxation. Levels are tried in turn, and those below 0 only on the way down."""
 
-    LEVELS: Final = 1.0, 0.5, 0.0, -0.9, -1.0  # the last alone cuts the room for its doubt
+    # Below 0 it hopes for a better grip, then ignores suspect places, and last cuts its room.
+    LEVELS: Final = 1.0, 0.5, 0.0, -0.9, -0.95, -1.0
     SIGMAS: Final = 2.0  # of its place that are kept from an obstacle, plus the caution
     # Of what a grip has borne over what a swing asks, as a moment and as a slide. A grip that is
     # levered open is lost, but one that is asked a little too much along the pole only slips.

@@ -6,8 +6,9 @@ from typing import Final
 
 class Sight:
     MOST_RISK: Final = 0.008  # of a fitting that is not on the map, under a landing at full speed
-    # From its grip point: the pole that a gripper covers, and that it sweeps low over as it lands.
-    FOOTPRINT_M: Final = (-0.05, 0.02), (-0.05, 0.085)
+    MOST_FELT_RISK: Final = 0.5  # and under a slow one; on pole that is unseen, it is 0.2
+    FOOTPRINT_M: Final = -0.05, 0.02  # the pole that a gripper covers, from its grip point
+    SWEPT_M: Final = -0.05, 0.085  # and that it sweeps low over as it lands
     RETREAT_M: Final = 0.25  # below its start, about a stride, to make room for a look
     POLE_END_M: Final = 0.03  # the pole's last rows run into the background, and are never judged
     WORTH_SEEING_M: Final = 0.012  # of pole that may be bare, for one more look
@@ -26,7 +27,6 @@ class Looks:
     SWING_S: Final = 2.0  # to get there, at the fast pace
     STAY_S: Final = 1.0  # until it has been decided what to do next
     THINKING_S: Final = 3.0  # for a way past what slides, on a Pi 4
-    TRIES: Final = 3  # each costs a planned swing
     # Where g2 holds, below what g1 must keep under, and below what it can swing over.
     BY_WALL_M: Final = 0.16, 0.09
     BY_FITTING_M: Final = 0.07, 0.025

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from controller.jobs import Job, Jobs
 from controller.links.imu import FILTER_DELAY_S
 from drivers.cameras.camera import Camera, Frame, Image
 from planning.kinematics import wrapped
-from planning.motion import Array
+from planning.motion import TICK_S, Array
 from vision.expected import Setup, expect
 from vision.flaws import Flaw
 from vision.liveness import Liveness
@@ -22,27 +23,21 @@ from vision.perception import Fix, Percept, Shot, perceive
 from vision.scan import FEWEST_ROWS, Scan
 from vision.shape import UNSEEN_M
 
-UNSEEN_S = 1e-3  # until its first frame, it counts as having just gone blind
 
-OnScan = Callable[[Image, Scan], None]
-
-
+@dataclass(eq=False)
 class Mapper:
-    """`now` is the clock that stamps the frames. `on_scan` is shown every frame that is scanned."""
+    """`_now` is the clock that stamps the frames. `_on_scan` is shown each one that is scanned."""
 
-    def __init__(
-        self,
-        setup: Setup,
-        camera: Camera | None,
-        now: Callable[[], float],
-        jobs: Jobs,
-        start: Map,
-        on_scan: OnScan | None = None,
-    ) -> None:
-        self.map = start
+    _setup: Setup
+    _camera: Camera | None
+    _now: Callable[[], float]
+    _jobs: Jobs
+    map: Map
+    _on_scan: Callable[[Image, Scan], None] | None = None
+
+    def __post_init__(self) -> None:
         self.flaw: Flaw | None = None  # of the pictures that are coming
-        self._setup, self._camera, self._now, self._jobs = setup, camera, now, jobs
-        self._on_scan, self._liveness = on_scan, Liveness()
+        self._liveness = Liveness()
         self._history: deque[State] = deque(maxlen=64)
         self._pending: tuple[Job[Percept], Shot, Map] | None = None
         self._fix: Fix | None = None
@@ -60,8 +55,8 @@ class Mapper:
         if self._camera is None:
             return
         if not self._history:
-            self._fresh_s = state.time_s - Frames.STALE_S - UNSEEN_S
-            self._moved_s = self._swung_s = state.time_s - UNSEEN_S
+            self._moved_s = self._swung_s = state.time_s - TICK_S
+            self._fresh_s = self._moved_s - Frames.STALE_S  # as if it had just gone blind
         self._history.append(state)
         self._offset_s = min(self._offset_s, self._now() - state.time_s)
         if (turned := self._turned(state.time_s).max()) > Frames.STEADY_RAD:
@@ -79,7 +74,7 @@ class Mapper:
     def blind_s(self) -> float:
         """For how long there has been no frame that is fresh and sound."""
         if not self._history:
-            return UNSEEN_S
+            return TICK_S
         blind_from_s = min(self._fresh_s + Frames.STALE_S, self._flawed_s)
         return max(0.0, self._history[-1].time_s - blind_from_s)
 

@@ -75,7 +75,7 @@ class Scout:
             ceiling=known_to if known_to < top else math.inf,
             lowest=max(problem.lowest, lowest_seen(problem)),
         )
-        below, above = Sight.FOOTPRINT_M[1]
+        below, above = Sight.SWEPT_M
         boxes = [Obstacle.box(*each) for each in seen.suspects]
         risky = *boxes, *glimpsed, *(each for each in problem.obstacles if each.tightest)
         doubted = seen.coverage.doubted(below, above, Sight.MOST_RISK)
@@ -98,7 +98,7 @@ class Scout:
     def correct_count(self, estimator: Estimator) -> None:
         """By the last obstacle that has been seen again. Its grips correct the map in turn."""
         for grip in (estimator.stance.lower, estimator.stance.upper):
-            self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M[0]).tolist())
+            self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M).tolist())
         fix, odometry = self._mapper.take_fix(), estimator.odometry
         # One that is far out has been seen by another of its edges.
         if fix and abs(fix.error) < Counting.GATE * math.hypot(

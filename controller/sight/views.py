@@ -2,7 +2,8 @@
 
 The route is hopeful about pole that has not been seen. Its first move is made only if it stays in
 space that has been, and lands where a fitting is unlikely to have been missed. Otherwise the robot
-buys the cheapest view that would be enough. Failing that, it lands slowly enough to feel.
+buys the cheapest view that would be enough. Failing that, it lands slowly enough to feel, unless
+the signs of a fitting there make one likelier than not.
 """
 
 import math
@@ -62,9 +63,18 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action is None:
         unseen = f"the pole cannot be made out beyond {reasons.mm(belief.problem.ceiling)}"
         return found if isinstance(found, NoPlan) else NoPlan(unseen)
-    if action.lands and belief.doubts(action.target):
-        return (views.of_seat(action) or action,)
-    return (action,)
+    if not (action.lands and belief.doubts(action.target)):
+        return (action,)
+    if look := views.of_seat(action):
+        return (look,)
+    signs = outlook.map.coverage.doubted(*Sight.SWEPT_M, Sight.MOST_FELT_RISK)
+    if belief.problem.bad_seats or not any(low < action.target < high for low, high in signs):
+        return (action,)
+    found = decide_by_sight(
+        replace(belief, problem=replace(belief.problem, bad_seats=signs)), outlook
+    )
+    unclear = NoPlan(f"something may stand on the pole at {reasons.mm(action.target)}")
+    return unclear if isinstance(found, NoPlan) else found
 
 
 def set_off_looking(belief: Belief, setup: Setup) -> Leg | NoPlan:
@@ -163,7 +173,7 @@ class Views:
 
     def of_seat(self, action: Action) -> Action | None:
         """The cheapest look that could clear this landing, or else one that would tell much."""
-        places = middles(*np.add(action.target, Sight.FOOTPRINT_M[1]))
+        places = middles(*np.add(action.target, Sight.SWEPT_M))
         if (now := self.outlook.map.coverage.risk(places[0], places[-1])) < Sight.MOST_RISK:
             return None  # the doubt is of another kind
         poses, prospects = self._choice(action.holder)

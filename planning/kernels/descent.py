@@ -16,10 +16,8 @@ ROUNDS = 8
 
 @kernel
 def descend(swing: Any, rows: Any) -> None:
-    """Fill `step`, and `promised` with the fall in merit that the model expects of it."""
+    """Fill a zeroed `step`, and `promised` with the fall in merit that the model expects of it."""
     last = 4 * (swing.count - 2 * FIXED)
-    for i in range(last + 1):
-        swing.step[i] = 0.0
     for index in range(swing.row_count):
         rows[index].now = rows[index].value
     swing.promised = 0.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from runtime.check import before_moving
+from runtime.check.assessment import REFUSED
 from simulation.faults import parse_faults
 
 CRASHES = ("fell", "collided")
@@ -63,7 +63,7 @@ class Run:
 
     @property
     def refused_by_check(self) -> bool:
-        return self.code == before_moving.CODE
+        return self.code == REFUSED
 
     @property
     def stranded(self) -> bool:

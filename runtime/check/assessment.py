@@ -1,5 +1,6 @@
 """Gather the margins of one climb into a verdict."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from config.robot import GRIPPERS, JOINTS, Robot
 from config.scenario import Scenario
 from controller.budget import Budget
 from controller.checkpoint import Orders, home_of
+from controller.jobs import Jobs
 from planning.belief import Belief
 from planning.model import RobotModel
 from planning.motion import NoPlan
@@ -21,8 +23,10 @@ from planning.problem import Pace, Problem
 from planning.rehearsal import Way, rehearse
 from runtime.check import margins
 from runtime.check.margins import Margin, Verdict
-from runtime.flight import problem_of
+from runtime.flight import Flight, problem_of
+from runtime.formats.header import LogHeader
 
+REFUSED = "check-refused"  # the `code` of a result
 IDENTIFIED = "stall_torque_nm", "no_load_speed_deg_s", "stall_error_deg"  # for a joint, by `setup`
 STARTING_S = 0.4  # for the pre-arm checks and the first plan
 
@@ -85,6 +89,17 @@ def flight_s(robot: Robot, scenario: Scenario, pace: Pace) -> float | None:
     problem = problem_of(robot, scenario, Calibration())
     ways = rehearse(_as_mounted(problem, scenario.pole, Calibration(), pace)[0], None)
     return None if isinstance(ways, NoPlan) else round(STARTING_S + ways[0].seconds, 1)
+
+
+def refusal_of(flight: Flight, header: LogHeader, jobs: Jobs) -> str | None:
+    """No check may keep a robot up, nor stop one that is on its way from taking hold again."""
+    if not flight.checked or flight.resume or flight.comes_down or header.problem.direction < 0:
+        return None
+    misfit = jaw_misfit(flight.robot, header.scenario.start_section, header.calibration)
+    if misfit and not header.calibration.has_sized_jaws:
+        logging.getLogger("pcrobot").warning(misfit)
+    climb = header.problem, header.scenario.pole, header.calibration, header.pace
+    return jobs.submit(refusal, *climb).result()
 
 
 def refusal(problem: Problem, pole: Pole, calibration: Calibration, pace: Pace) -> str | None:

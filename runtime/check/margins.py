@@ -15,6 +15,7 @@ from config.robot import JOINTS
 from config.tuning.control import Arming, Caution, Grips, Reserves
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
+from controller.prearm import steepest_deg
 from planning import fit
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
@@ -76,7 +77,9 @@ def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
     have, need = min(bounds, key=lambda pair: pair[0] / pair[1])
     yield Margin("jaw range", have, need, "mm", fix, comfortable=1.0)
     toward, sideways = map(abs, pole.lean_deg)
-    yield Margin("lean", Arming.STEEPEST_DEG[0], toward, "deg", "Stand the pole more upright.")
+    steepest = min(steepest_deg(section, pole.lean_deg[0]) for section in sections)
+    fix = "Stand the pole more upright. If it is round, mount the robot on its underside."
+    yield Margin("lean", steepest, toward, "deg", fix)
     if sideways:
         fix = "Mount the robot on the side that the pole leans toward or away from."
         yield Margin("sideways lean", Arming.STEEPEST_DEG[1], sideways, "deg", fix)

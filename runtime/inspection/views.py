@@ -40,7 +40,7 @@ class View:
         self._eye, self._clear = expected.viewpoint, hidden == 0
         rows = np.flatnonzero(expected.on_pole & self._clear)
         heights = self._eye.pole_at(expected.bearings)
-        self.rows = max(_runs(rows[self._spread(heights[rows]) < MOST_SPREAD_M]), key=len)
+        self.rows = max(_runs(rows[self._eye.leverage(heights[rows]) < MOST_SPREAD_M]), key=len)
         self.shows_pole = len(self.rows) > 1 and not Liveness().judge(shot.image, 0.0)
         self.low = float(heights[self.rows[-1]]) if self.shows_pole else 0.0
         self.high = float(heights[self.rows[0]]) if self.shows_pole else 0.0
@@ -57,7 +57,7 @@ class View:
             # A fitting that stays put is part of the face, at its own heights.
             own = (heights > obstacle.bottom()) & (heights < obstacle.top())
             shown &= clear if obstacle.speed else clear | own
-        return np.where(shown, self.aim_sigma * self._spread(heights), math.inf)
+        return np.where(shown, self.aim_sigma * self._eye.leverage(heights), math.inf)
 
     def merit(self, obstacle: Obstacle) -> float:
         """As a picture of an obstacle: large, near, steady and wholly in view."""
@@ -80,10 +80,10 @@ class View:
         picture, faces = lens.straighten(self.shot.image), []
         for aim in np.add(eye.axis, aim_errors):
             rays = ((heights - eye.x)[:, None] - 1j * depth) * np.exp(-1j * aim)
-            rows = lens.row(np.angle(rays)).astype(np.float32)
+            rows = lens.row(np.angle(rays))
             middles = self._edges.columns(rows)[0] if self._edges else MIDDLE_COLUMN
-            columns = (middles + lens.focal * across / rays.real).astype(np.float32)
-            face = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            at = np.dstack([middles + lens.focal * across / rays.real, rows]).astype(np.float32)
+            face = cv2.remap(picture, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
             faces.append(np.asarray(face, np.uint8))
         return faces
 
@@ -97,11 +97,6 @@ class View:
     def _clear_rows(self) -> NDArray[np.int_]:
         runs = _runs(np.flatnonzero(self._clear))
         return next(run for run in runs if self.rows[0] in run)
-
-    def _spread(self, heights: Array) -> Array:
-        """The length of pole in a radian of view."""
-        eye = self._eye
-        return ((heights - eye.x) ** 2 + eye.y**2) / eye.y
 
     def _bearings_of(self, obstacle: Obstacle) -> Array:
         along, out = np.transpose(obstacle.outline)
@@ -127,7 +122,7 @@ def steadied(setup: Setup, shots: Sequence[Shot]) -> Iterator[View]:
         by_edges = np.where(np.isnan(by_edges), np.where(carries, usual, by_imu), by_edges)
         turns = np.median([by_imu, by_edges, usual], axis=0) - by_imu
     for shot, own_edges, turn in zip(shots, edges, turns, strict=True):
-        frames = shot.pose.frames + (0, 0, turn * (shot.pose.carrier != 1))
+        frames = np.add(shot.pose.frames, (0, 0, turn * (shot.pose.carrier != 1)))
         yield View(setup, replace(shot, pose=replace(shot.pose, frames=frames)), own_edges)
 
 

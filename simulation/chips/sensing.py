@@ -15,7 +15,7 @@ from native.kernel import kernel, record
 from native.library import bind
 from simulation.build import AS_DESIGNED, ImuBuild
 from simulation.chips.mpu6050 import ACCEL_FILTER_6500, FILTER, Mpu6050
-from simulation.stepper import MOST_STEPS
+from simulation.stepper import PACK_STEPS
 
 Array = NDArray[np.float64]
 
@@ -64,7 +64,7 @@ class Sensing:
         self._state = state = np.zeros(count, CHIP)
         state["offsets"] = np.stack([self.offset, on_pole], axis=1)
         state["from_si"], state["filtered"] = self.response * _TO_CHIP_UNITS, math.nan
-        self._truths = np.zeros((MOST_STEPS, 6 * count))
+        self._truths = np.zeros((PACK_STEPS, 6 * count))
         self._draws = np.zeros((count, 13))
         words = np.zeros((count, 14), np.uint8)
         self._samples = [each.data for each in words]

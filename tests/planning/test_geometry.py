@@ -72,7 +72,7 @@ def test_inverse_kinematics_seats_both_grippers_in_either_posture(build, span):
     even, arches = chain.seated(stance), chain.arches(span, 25)
     arches = arches[np.isfinite(arches[:, 0])]
     assert len(arches) > 5
-    angles = np.array([even, chain.seated(stance, 0.1), chain.reseat(even + 0.02, stance), *arches])
+    angles = np.array([even, chain.reseat(even + 0.02, stance), *arches])
     seats = HeldRobot(build, 0).grips(angles, 1.0)[:, 1]
     assert_allclose(seats, np.tile([stance.g2, 0, 0], (len(angles), 1)), atol=1e-9)
     assert_allclose(angles.sum(axis=1), -np.pi if stance.upright else np.pi)

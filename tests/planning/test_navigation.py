@@ -343,7 +343,7 @@ def test_a_pull_spares_a_joint_that_may_be_weaker_than_it_has_shown(robot):
 def test_a_weak_grip_does_not_send_a_descent_into_space_that_was_not_seen(robot):
     small, core = Obstacle.box(1.0, 0.03, 0.02), Obstacle.box(1.0, 0.02, 0.01)
     vague = replace(Obstacle.box(1.0, 0.1, 0.05), tightest=small.outline, core=core.outline)
-    *_, hopeful, last = cautions(believed(robot, vague, start=Stance(2.7, 2.9), goal=0.5))
+    *_, hopeful, _, last = cautions(believed(robot, vague, start=Stance(2.7, 2.9), goal=0.5))
     assert hopeful.problem.obstacles[0].top() > 1.1 > last.problem.obstacles[0].top()
 
 
@@ -358,3 +358,12 @@ def test_a_journey_whose_routes_never_arrive_is_given_up(robot, monkeypatch):
     monkeypatch.setattr(router, "route", on_the_spot)
     journey = Journey(rules, router)
     assert not journey.run(3) and journey.miss is None
+
+
+def test_no_descent_is_given_up_on_the_word_of_one_poor_pull(robot):
+    """A new `down` would pull again, so the flight under way must not say that it cannot."""
+    belief = believed(robot, start=Stance(0.9, 1.1), goal=0.5)
+    rest = replace(belief.rest, holder=0, proof=GripLoad(0.5, 1.0))
+    model = belief.model.having_learnt(gave_at=0.9, failed=(1,))
+    first, *_ = decide(replace(belief, rest=rest, model=model))
+    assert first.holder == 0 and first.pull and first.caution < 0

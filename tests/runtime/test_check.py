@@ -84,6 +84,7 @@ def test_the_time_is_that_of_the_flight(robot, pace):
         ("jaw range", {}, course(diameter_mm=18, top_diameter_mm=5)),
         ("jaw range", {}, course(section_mm=[45, 45])),
         ("lean", {}, course(lean_deg=[35, 0])),
+        ("lean", {}, course(diameter_mm=25, lean_deg=[-20, 0])),  # on top of it, it would roll
         ("test pull", {}, course(lean_deg=[0, 12])),
         ("ground", {}, course(foot=20)),
         (
@@ -125,6 +126,11 @@ ADVICE = {
         ({}, course(lean_deg=[0, 12])),
         "in line with the lean",
         lambda _: ({}, course(lean_deg=[12, 0])),
+    ),
+    "lean": (
+        ({}, course(diameter_mm=25, lean_deg=[-17, 0])),
+        "on its underside",
+        lambda _: ({}, course(diameter_mm=25, lean_deg=[17, 0])),
     ),
     "ground": (
         ({}, course(foot=20)),

@@ -183,8 +183,10 @@ def test_a_view_that_begins_above_where_a_bolt_could_be_leaves_that_stretch_susp
 
 def test_a_grip_within_a_keep_out_frees_the_pole_up_to_it():
     (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
-    assert far.keep_out.bottom() < 1.05 == far.held_below(1.05).keep_out.bottom()
-    assert far.held_below(0.9) == far == far.held_below(1.12)
+    assert far.keep_out.bottom() < 1.05 == far.held(0.98, 1.05).keep_out.bottom()
+    assert far.held(0.83, 0.9) == far == far.held(1.05, 1.12)
+    above = (far.likeliest.top() + far.keep_out.top()) / 2
+    assert far.keep_out.top() > above == far.held(above, above + 0.07).keep_out.top()
 
 
 def test_a_grip_clears_a_suspect_place_only_where_it_sits():
@@ -263,7 +265,9 @@ def test_a_still_obstacle_is_not_set_sliding_by_the_robots_own_errors():
 
     def drifting(n):  # its estimate, under a still camera
         scan = made_up(0.09 * n, 0.95, 0.135, (1.35, 1.6))
-        turned = tuple(each.turned(math.radians(0.02 * n)) for each in scan.sightings)
+        turned = tuple(
+            replace(it, view=it.view.turned(math.radians(0.02 * n))) for it in scan.sightings
+        )
         return replace(scan, sightings=turned)
 
     def slipping(n):  # on each grip, so that its count runs ahead
