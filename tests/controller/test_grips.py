@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,9 +15,11 @@ from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
 from config.scenario import Patch, load_scenario
+from controller.gait import Gait
 from controller.links.serial import SerialLink
 from pcrobot.bench.rehearsal import mount
 from planning.problem import Pace
+from planning.pull import Pulls
 from runtime.flight import Flight
 from runtime.resuming import Earlier
 from runtime.session import fly
@@ -183,3 +186,36 @@ def test_gyros_that_have_drifted_since_the_set_up_do_not_fail_a_sound_mounting(t
     assert pcrobot.setup(build=CASES / "drifting-gyros.toml", seed=seed, **usual).ok
     pcrobot.mount(pole, **usual)
     assert Earlier.find(True, usual["world"]).stored.outcome == "reached"
+
+
+@pytest.mark.parametrize(("fault", "verdict"), [("slick@1", "slid"), ("grip-miss@1", "came away")])
+def test_a_tug_tells_a_slippery_seat_from_open_jaws(climb, bare, monkeypatch, fault, verdict):
+    to_prove = Pulls.to_prove
+    monkeypatch.setattr(
+        Pulls, "to_prove", lambda self, wanted, gently: to_prove(self, wanted, True)
+    )
+    flown = climb("tall", fault, scenario=bare)
+    assert_safe(flown.result)
+    assert set(re.findall(r"it (slid|came away) under", flown.events)) == {verdict}
+
+
+def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, bare, monkeypatch):
+    """At the top the robot turns for home, so the same gripper moves twice running."""
+    pulled, prove, land = [], Gait.prove, Gait.land
+
+    def proving(gait, gripper, pull):
+        pulled.append(("pulled", gripper))
+        return prove(gait, gripper, pull)
+
+    def landing(gait, action):
+        pulled.append(("landed", action.gripper))
+        yield from land(gait, action)
+        gait.estimator.proof = None  # as when its jaws have crept
+
+    monkeypatch.setattr(Gait, "prove", proving)
+    monkeypatch.setattr(Gait, "land", landing)
+    assert climb("tall", scenario=bare, and_back=True).result.outcome == "reached"
+    landings = [gripper for what, gripper in pulled if what == "landed"]
+    assert any(a == b for a, b in itertools.pairwise(landings))
+    for (what, gripper), following in itertools.pairwise(pulled):
+        assert what == "pulled" or following == ("pulled", gripper)

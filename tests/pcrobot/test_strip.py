@@ -3,6 +3,8 @@
 import pytest
 
 from benchmarks import strip
+from config.pole import Pole
+from config.robot import load_robot
 from simulation.camera import scenery
 from tests.thorough import sampled
 
@@ -21,9 +23,19 @@ def test_a_mark_that_the_robot_starts_over_is_at_its_height(tmp_path, mark_mm):
     assert abs(error_mm) < 10 and robot_rows == 0
 
 
-@pytest.mark.parametrize(("by_map", "seed"), sampled([(True, 1), (False, 1), (False, 33)], True))
+@pytest.mark.parametrize(("by_map", "seed"), sampled([(True, 62), (False, 1), (False, 33)], True))
 def test_three_metres_are_covered_at_their_true_heights(tmp_path, by_map, seed):
-    """In the last, a mark is taken for a slight fitting, which must not hide it."""
+    """In the first, g1's IMU is once a degree out. In the last, a mark is taken for a fitting."""
     result, seen, errors_mm, robot_rows = strip.inspect(strip.course(seed), seed, by_map, tmp_path)
     assert result.outcome == "reached" and seen > 0.95 and robot_rows == 0
+    assert max(map(abs, errors_mm)) < 10
+
+
+@pytest.mark.thorough
+def test_the_ends_of_views_of_a_shiny_pole_do_not_pass_for_an_error_of_aim(tmp_path, monkeypatch):
+    (tmp_path / "robot.toml").write_text('[gripper]\npads = "rubber"\n')
+    monkeypatch.setattr(strip, "load_robot", lambda: load_robot(tmp_path / "robot.toml"))
+    pole = Pole(material="aluminium", length_mm=4000, diameter_mm=45, top_diameter_mm=34)
+    course = strip.course(75).model_copy(update={"pole": pole})
+    _, _, errors_mm, _ = strip.inspect(course, 75, True, tmp_path)
     assert max(map(abs, errors_mm)) < 10

@@ -9,6 +9,7 @@ import pytest
 
 from config.calibration import Calibration, JointDynamics
 from config.parts import JOINTS
+from config.pole import Section
 from config.scenario import load_scenario
 from config.tuning.control import Caution
 from planning.belief import Belief
@@ -367,3 +368,29 @@ def test_no_descent_is_given_up_on_the_word_of_one_poor_pull(robot):
     model = belief.model.having_learnt(gave_at=0.9, failed=(1,))
     first, *_ = decide(replace(belief, rest=rest, model=model))
     assert first.holder == 0 and first.pull and first.caution < 0
+
+
+def test_a_troubled_robot_goes_up_only_with_its_full_room_but_comes_down_with_less(robot):
+    up = replace(believed(robot), is_troubled=True)
+    assert {each.sigmas for each in cautions(up)} == {Caution.SIGMAS + 1}
+    assert min(each.sigmas for each in cautions(believed(robot))) < Caution.SIGMAS + 1
+    down = replace(believed(robot, start=Stance(2.7, 2.9), goal=0.5), is_troubled=True)
+    assert min(each.sigmas for each in cautions(down)) < Caution.SIGMAS
+
+
+def test_a_descent_ignores_suspect_places_before_it_cuts_its_room(robot):
+    belief = believed(robot, start=Stance(2.7, 2.9), goal=0.5)
+    belief = replace(belief, suspects=(Obstacle.box(2.0, 0.05, 0.03),))
+    unsuspecting = next(each for each in cautions(belief) if not each.problem.obstacles)
+    assert unsuspecting.sigmas > min(each.sigmas for each in cautions(belief))
+
+
+@pytest.mark.parametrize(("friction", "comes_down"), [(1.0, True), (0.4, False)])
+def test_a_twist_that_no_pull_can_prove_is_left_only_to_a_good_grip(robot, friction, comes_down):
+    belief = believed(robot, start=Stance(1.7, 1.9), goal=0.5)
+    grip = replace(belief.model.grip, section=Section.round(25.0))
+    grips = GripBelief(slide=Capacity(math.log(friction), 0.03**2))
+    model = replace(belief.model, grip=grip).having_learnt(sideways=math.radians(9), grips=grips)
+    found = decide(replace(belief, model=model))
+    assert isinstance(found, NoPlan) != comes_down
+    assert not comes_down or found[0].caution < 0

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from simulation.build import draw_build
+from simulation.grip_audit import Looks
 from simulation.world import World
+from simulation.world_format import GripState
 
 ORDINARY = draw_build(np.random.default_rng(3)).as_table() | {"site": {}}
 
@@ -73,3 +75,16 @@ def test_the_highest_point_is_the_lower_grippers_and_outlasts_a_fall(mounted):
     rig = mounted()
     rig.pulses = [None] * 6
     assert rig.wait(1).highest_mm == pytest.approx(600, abs=1)
+
+
+@pytest.mark.parametrize(("slid_mm", "is_kept"), [(2, True), (4, False)])
+def test_each_proof_lasts_until_the_grip_has_slid_from_where_it_was_given(
+    mounted, slid_mm, is_kept
+):
+    """An earlier and lighter one, from farther back, does not take the later with it."""
+    audit, grip, looks = mounted().world._ground_truth._audit, GripState((0.5, 0, 0)), Looks()
+    for place_mm, pull_off in ((502, 5.0), (500, 20.0), (500 - slid_mm, 1.0)):
+        looks.places.extend([(place_mm / 1e3, 0, 0)] * 3)
+        looks.loads.extend([(10.0, 0.0, pull_off, pull_off)] * 3)
+        audit._note_borne(0, grip, looks)
+    assert grip.proved[0] == (20.0 if is_kept else 1.0)

@@ -353,3 +353,26 @@ def test_a_verdict_on_a_mark_above_a_fitting_does_not_free_the_foot_that_was_see
     misled = replace(belief, verdict=Verdict(1.0, 0.99, mark, 0.9, mark)).refitted()
     assert misled.likeliest.bottom() > 1.025
     assert min(along for along, _ in misled.keep_out.tightest) < 1.0
+
+
+def test_a_verdict_that_takes_in_the_next_obstacle_does_not_confirm_a_shadow_below_it():
+    shadow, block = made_up(0, 0.8, 0.135, (1.0, 1.02)), made_up(1, 1.03, 0.135, (1.1, 1.2))
+    extent = Extent(1.0, 1.113, 0.07)
+    verdict = Verdict(1.0, 0.99, extent, 0.5, extent)
+    for scans, is_confirmed in (([shadow], True), ([shadow, block], False)):
+        first, *_ = perception._with_verdict(mapped(*scans), verdict, 2.0).beliefs
+        assert first.was_confirmed == is_confirmed
+
+
+def test_what_two_directions_have_borne_out_takes_more_to_refute():
+    (seen,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
+    once = replace(seen, votes=(4.0, 0.0, 0.0, -2.0, 0.0))
+    assert once.with_vote(4, -3.0).is_refuted
+    assert not once.with_vote(4, 3.0).with_vote(4, -3.0).is_refuted
+    assert once.with_vote(4, 3.0).with_vote(4, -4.5).with_vote(3, -4.0).is_refuted
+
+
+def test_nothing_is_imagined_where_a_gripper_has_held():
+    phantom = made_up(0, 0.8, 0.135, (1.1, 1.13))
+    assert mapped(phantom).beliefs
+    assert not mapped(phantom, start=Map.start(0.86).held(1.065, 1.135)).beliefs

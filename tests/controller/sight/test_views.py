@@ -8,6 +8,7 @@ import pytest
 
 from config.calibration import Calibration
 from config.scenario import load_scenario
+from config.tuning.sight import Sight
 from controller.sight.mapper import Mapper
 from controller.sight.scout import Scout
 from controller.sight.views import decide_by_sight
@@ -151,3 +152,15 @@ def test_a_look_keeps_its_jaws_clear_of_a_bolt_that_is_not_on_the_map(robot, hol
     corners = outline.corners(chain.frames(raised_poses(chain, holder), holder, 0.0))
     jaws = [k for k, it in enumerate(outline.parts) if it.label == f"g{2 - holder}.jaws"]
     assert corners[:, jaws, :, 1].min() > UNSEEN_M
+
+
+def test_it_does_not_even_feel_its_way_onto_pole_that_likely_has_a_fitting(situation):
+    scout, belief = situation(UPRIGHT, 2.0, 0.85)
+    everywhere = [(x, y) for x in np.arange(0.3, 1.2, 0.04) for y in np.arange(0.1, 0.5, 0.04)]
+    chart = scout.map
+    chart = replace(chart, coverage=chart.coverage.with_compared(1.02, 1.04, 4.0))
+    outlook = replace(scout.outlook, tried=tuple(everywhere))
+    (blind,) = decide_by_sight(belief, outlook)
+    (warned,) = decide_by_sight(belief, replace(outlook, map=chart))
+    assert chart.coverage.risk(*np.add(blind.target, Sight.SWEPT_M)) > 1
+    assert chart.coverage.risk(*np.add(warned.target, Sight.SWEPT_M)) < Sight.MOST_FELT_RISK
