@@ -155,7 +155,7 @@ class Mission:
         if pull:
             is_hinge_untested = self._is_untested and holder == self._estimator.holder
             self._is_untested = False
-            if is_hinge_untested:  # were its jaws open, the pull would throw it
+            if is_hinge_untested and not self._action.is_timed:  # open jaws would be thrown
                 yield from self.test_grip(1 - holder)
             yield from self._gait.prove(holder, pull)
         return Event.DONE

@@ -259,8 +259,8 @@ class TrajectoryPlayer:
             turned += (estimator.rates[joint + 1] - estimator.rates[joint]) * TICK_S
             return abs(turned) > JointTest.TURNED_RAD
 
-        servo = estimator.model.joints[joint]
-        wiggle = servo.stall_sag + servo.slack  # for all of its torque
+        servo, sent = estimator.model.joints[joint], self._counts.pose(self.status.counts)[joint]
+        wiggle = max(servo.stall_sag + servo.slack, abs(sent - here[joint]))  # all torque, or none
         if estimator.free_grip()[1] < Landing.LIFT_M:  # a skipped horn may press it to the pole
             wiggle += JointTest.TOOTH_RAD
         onward = math.copysign(wiggle, here[joint] - found)

@@ -33,7 +33,8 @@ class Belief:
 
     def placed(self, obstacle: Obstacle) -> Obstacle:
         """Where it was felt to be."""
-        return obstacle.shifted(self.odometry.offset_at(obstacle.bottom(self.rest.time)))
+        landmark, offset = self.odometry.felt or (None, 0.0)
+        return obstacle.shifted(offset if landmark == obstacle.bottom(self.rest.time) else 0.0)
 
     def after(self, move: Move) -> Self:
         """If it goes just as planned."""

@@ -279,8 +279,10 @@ class Feasibility(Mover):
         return proof if proof.margin_over(provable) >= 1 else provable
 
     def _failure(self, rest: Rest, gripper: int) -> int:
+        """The number of the latest failure on its present seat, counting from 1, or else 0."""
         has_moved = rest.stance[gripper] != self.start.stance[gripper]
-        return 0 if has_moved else self.model.experience.failure_of(gripper)
+        failed = () if has_moved else self.model.experience.failed
+        return max((n for n, each in enumerate(failed, 1) if each == gripper), default=0)
 
     def _pulls(self, rest: Rest, tested: int) -> Pulls:
         if (key := (tested, rest.angles.tobytes())) not in self._known_pulls:
@@ -294,7 +296,10 @@ class Feasibility(Mover):
             limit *= Caution.STRETCHED_LOAD
         elif rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
             limit = min(limit, _enough_torque(self._posed, holder))  # g2 is the lighter to swing
-            likely = self.model.allowed(0.0).at_least(self._for_flip(holder))
+            # A brisk flip sets the arm ringing, which a grip rated as marginal may not bear.
+            needed, rated = self._for_flip(holder), self.model.grip.rated
+            is_ample = rated.moment > Caution.BRISKEST_FLIP * needed.moment
+            likely = self.model.allowed(0.0).times([is_ample, 1]).at_least(needed)
             most = most.at_most(likely.times(1 / self.proof_factor))
         else:
             most = most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))

@@ -105,10 +105,6 @@ class Experience:
     def is_at_limit(self, place: float) -> bool:
         return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10
 
-    def failure_of(self, gripper: int) -> int:
-        """The number of the latest failure on its present seat, counting from 1, or else 0."""
-        return max((n for n, each in enumerate(self.failed, 1) if each == gripper), default=0)
-
 
 @dataclass(frozen=True)
 class RobotModel:

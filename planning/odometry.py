@@ -54,9 +54,6 @@ class Odometry:
         there = self if is_near else self.moved(landmark, self.time_s)[0]
         return math.sqrt(_against_map(np.array(there._facing(landmark).covariance))[1])
 
-    def offset_at(self, landmark: float) -> float:
-        return self.felt[1] if self.felt and self.felt[0] == landmark else 0.0
-
     def moved(
         self, place: float, time_s: float, unseen: bool = False, strain: float = 0.0
     ) -> tuple[Self, float]:

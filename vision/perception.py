@@ -210,10 +210,9 @@ def _compared(old: Map, band: Band, time_s: float) -> Map:
         is_large = each.is_measured and each.likeliest.width > WIDEST_M
         if not (each.is_passed or each.track.speed or is_large):
             # The window is lowered, if that leaves the next obstacle out of it.
-            place = each.track.place
             ends = (it.track.at(time_s) - ALONG[-1] - PLACE_M for it in seen.beliefs)
-            lowered = (end for end in ends if place - JUDGED_M < end < place)
-            places_of_beliefs.append(min(lowered, default=place))
+            lowered = (end for end in ends if 0 < each.track.place - end < JUDGED_M)
+            places_of_beliefs.append(min(lowered, default=each.track.place))
     judged: list[float] = []
     for place in (*places_of_beliefs, *suspects):
         is_due = len(judged) < MOST_VERDICTS and all(abs(place - x) > JUDGED_M for x in judged)

@@ -85,7 +85,8 @@ class Frames:
     STEADY_RAD: Final = radians(0.7)
     STEADY_S: Final = 0.12
     SWINGING_RAD: Final = radians(1.8)  # in that time; beyond it, frames are blurred
-    PATIENCE_S: Final = 1.5  # after a swing, for a view and for timing an obstacle
+    PATIENCE_S: Final = 1.5  # after a swing, for a view
+    TIMING_S: Final = 3.0  # and for an obstacle's speed to be settled
     TIMED_RANGE_M: Final = 0.6  # from farther off, a second's sliding is lost in a pixel or two
     # Between scans: while an obstacle is being timed, while one slides, and otherwise.
     TIMING_PERIOD_S: Final = 0.12

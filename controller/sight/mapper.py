@@ -87,9 +87,10 @@ class Mapper:
         is_viewed = self._viewed_s > self._moved_s
         if self._pending and not is_viewed:
             return True
-        is_patient = state.time_s - self._swung_s < Frames.PATIENCE_S
-        is_wanted = self._is_timing(state) or not is_viewed
-        return is_patient and is_wanted and self._sees_ahead(state.frames, state)
+        waited_s = state.time_s - self._swung_s
+        is_timing = waited_s < Frames.TIMING_S and self._is_timing(state)
+        is_wanted = is_timing or (waited_s < Frames.PATIENCE_S and not is_viewed)
+        return is_wanted and self._sees_ahead(state.frames, state)
 
     def take_fix(self) -> Fix | None:
         fix, self._fix = self._fix, None

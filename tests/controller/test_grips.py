@@ -7,7 +7,9 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import pcrobot
@@ -15,9 +17,12 @@ from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
 from config.scenario import Patch, load_scenario
+from controller.faults import Fault
 from controller.gait import Gait
 from controller.links.serial import SerialLink
+from controller.trajectory import TrajectoryPlayer
 from pcrobot.bench.rehearsal import mount
+from planning.model import RobotModel
 from planning.problem import Pace
 from planning.pull import Pulls
 from runtime.flight import Flight
@@ -219,3 +224,21 @@ def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, ba
     assert any(a == b for a, b in itertools.pairwise(landings))
     for (what, gripper), following in itertools.pairwise(pulled):
         assert what == "pulled" or following == ("pulled", gripper)
+
+
+def test_a_stalled_joint_is_relieved_of_all_its_lead_before_it_is_called_jammed(robot):
+    """Here a stall has had its trim raised, so that it is sent 11 degrees past its setpoint."""
+    angle, lead, paths = 1.7, 0.19, []
+    estimator = SimpleNamespace(
+        angles=np.full(4, angle), model=RobotModel.of(robot), free_grip=lambda: (0.0, 0.3, 0.0)
+    )
+    player = SimpleNamespace(
+        _estimator=estimator,
+        setpoint=np.full(11, angle + 0.05),
+        status=SimpleNamespace(counts=None),
+        _counts=SimpleNamespace(pose=lambda _: np.full(6, angle + 0.05 + lead)),
+        follow=lambda path, **_: paths.append(path) or (),
+    )
+    with pytest.raises(Fault, match="jammed"):
+        list(TrajectoryPlayer.try_joint(player, 3))
+    assert paths[0][:, 3].min() + lead <= angle + 1e-9

@@ -394,3 +394,14 @@ def test_a_twist_that_no_pull_can_prove_is_left_only_to_a_good_grip(robot, frict
     found = decide(replace(belief, model=model))
     assert isinstance(found, NoPlan) != comes_down
     assert not comes_down or found[0].caution < 0
+
+
+def test_passed_pulls_buy_brisker_flips_only_for_a_grip_that_is_rated_as_ample(robot):
+    def moment_asked(rated, learnt):
+        belief = believed(robot, start=Stance(2.7, 2.9), goal=0.5)
+        grip = replace(belief.model.grip, rated=belief.model.grip.rated._replace(moment=rated))
+        grips = GripBelief(moment=Capacity(math.log(learnt / rated), 0.03**2))
+        model = replace(belief.model, grip=grip).having_learnt(grips=grips)
+        return max(each.asked.moment for each in decide(replace(belief, model=model)))
+
+    assert moment_asked(rated=2.5, learnt=3.6) < 0.95 * moment_asked(rated=3.6, learnt=3.6)
