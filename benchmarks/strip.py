@@ -70,8 +70,11 @@ def judge(path, scenario, top_mm):
         middle_mm = mark.bottom_mm + mark.height_mm / 2
         found = heights_mm[marked & (abs(heights_mm - middle_mm) < 120)]
         if middle_mm < top_mm:
-            edges = found[[0, -1]] - middle_mm + (MARK_MM / 2, -MARK_MM / 2) if found.size else None
-            errors_mm.append(None if edges is None else float(edges[abs(edges).argmax()]))
+            ends = zip(found[[0, -1]] if found.size else (), (-1, 1), strict=False)
+            # Where a mark runs into a gap, the strip does not show its edge.
+            shown = [(at, way) for at, way in ends if not is_gap[int((at + way) * strip.PX_PER_MM)]]
+            edges = [float(at - middle_mm - way * MARK_MM / 2) for at, way in shown]
+            errors_mm.append(max(edges, key=abs, default=None))
     robot_rows = np.count_nonzero(showing(face, MAGENTA).sum(axis=1) > 2)
     return 1 - is_gap[climbed].mean(), errors_mm, robot_rows
 

@@ -161,7 +161,7 @@ class Estimator:
 
     def state(self) -> State:
         base = self.holder if self.swinging else 0  # g1's own seat places its camera best
-        pivot = self._pivot(base)
+        pivot = self.stance[base] + self._pivots[base]
         fastest = self._place(base, pivot.real, pivot.imag)
         return State(
             self.time_s,
@@ -191,7 +191,8 @@ class Estimator:
 
     def free_grip(self) -> Array:
         """The grip point and tilt of the gripper that is not the holder. Seated, (x, 0, 0)."""
-        grip = self._pivot(self.holder) + complex(self._origins[self.holder, 5].dot(self._axes))
+        pivot = self.stance[self.holder] + self._pivots[self.holder]
+        grip = pivot + complex(self._origins[self.holder, 5].dot(self._axes))
         return np.array([grip.real, grip.imag, self.tilt(1 - self.holder)])
 
     def free_heel_velocity(self) -> complex:
@@ -211,9 +212,6 @@ class Estimator:
 
     def tilt_rate(self, gripper: int) -> float:
         return self.rates.item(GRIPPER_BODIES[gripper]) * self.sees(gripper)
-
-    def _pivot(self, gripper: int) -> complex:
-        return self.stance[gripper] + self._pivots[gripper]
 
     def _follow_biases(self, gyros: Array, valid: np.ndarray, resting: bool) -> None:
         """A pole that sways slowly would pass for a bias, so any trend counts as doubt."""

@@ -104,9 +104,8 @@ class Gait:
         start = changed(player.setpoint, SHARE, action.holder)
         start[JOINTS] += player.nudge
         player.setpoint, player.nudge = start, np.zeros(4)
-        if (
-            start[jaw := JAWS.start + action.gripper] > 0.01
-        ):  # as it may be in the air, after a kill
+        jaw = JAWS.start + action.gripper
+        if start[jaw] > 0.01:  # after a kill, it may be in the air already
             opened = changed(changed(start, jaw, 0), JOINTS, action.path[0])
             opening_s = max(estimator.model.robot.servo.jaw_s, action.phase("loosen").duration)
             yield from player.follow(ramp(start, opened, opening_s), tracked=False)

@@ -137,7 +137,8 @@ class Navigator:
         if self._planned:
             self._job = self._jobs.submit(recheck, belief, self._planned[0])
             return
-        rest = replace(belief.rest, time=belief.rest.time + self._thinking_s)
+        rest = belief.rest
+        rest = replace(rest, time=rest.time + self._thinking_s * (not belief.is_astride))
         belief = replace(belief, rest=rest)
         if rest.aloft and rest.proof is None:  # as after a kill, when any grip may be giving way
             self._job = self._jobs.submit(land, belief)

@@ -24,6 +24,12 @@ class Belief:
     tries: float = 0.0  # that have got it no farther
     is_troubled: bool = False  # by a fault, so that it goes no higher with less than full room
 
+    @property
+    def is_astride(self) -> bool:
+        """Something that slides is between its grips, and will hit it if it stays."""
+        stance, sliding = self.rest.stance, (it for it in self.problem.obstacles if it.speed)
+        return any(stance.lower < it.bottom(self.rest.time) < stance.upper for it in sliding)
+
     def doubts(self, place: float) -> bool:
         return any(low < place < high for low, high in self.doubted)
 
@@ -71,11 +77,6 @@ class Action(Move):
     proof: GripLoad | None = None  # that the holder should then have
     touch: Touch | None = None
     is_timed: bool = False  # an obstacle is moving, so it must keep to its timetable
-
-    @classmethod
-    def of(cls, move: Move, path: Array, caution: float, lands: bool, feeling_rows: int) -> Self:
-        planned = move.gripper, move.origin, move.target, move.phases, move.swing, move.clearance
-        return cls(*planned, path, caution, lands, feeling_rows)
 
     @property
     def holder(self) -> int:

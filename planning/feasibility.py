@@ -7,7 +7,7 @@ played as it stands: nothing else slows a swing, or enlarges an obstacle.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from planning.moves import Finder, Miss, Mover, Step, timetable
 from planning.optimisation import SwingOptimiser
 from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
 from planning.pull import Pulls
-from planning.retime import demand, free_share, retimed
+from planning.retime import demand, free_share, retimed, unsupported_gaps
 from planning.scene import Scene
 from planning.self_clearance import END_TOLERANCE, joint_ranges, required_joint_margin
 from planning.stances import best_arch, gripper_gaps
@@ -60,7 +60,7 @@ class Feasibility(Mover):
         if caution > 0:
             self.patience = 2 * Routing.MOVES  # a lower level is likelier to find a way
         self.straying = self.model.straying * max(room, 0.0)
-        self._late_s = late_s
+        self._late_s = late_s * (not belief.is_astride)
         self.is_desperate = belief.problem.direction < 0 or belief.rest.aloft
         self._known_pulls: dict[tuple[int, bytes], Pulls] = {}
 
@@ -160,8 +160,8 @@ class Feasibility(Mover):
         if rest.aloft and not known.is_moving and abs((path[-1] - path[0]).sum()) > math.pi:
             path = _stretched(path, 1 / Caution.STRETCHED_LOAD**2)
             feeling_rows = round(feeling_rows / Caution.STRETCHED_LOAD**2)
-        unchecked = Action.of(move, path, self.caution, lands, feeling_rows)
-        return self.checked(rest, unchecked)
+        played = partial(Action, **vars(move), caution=self.caution, lands=lands)
+        return self.checked(rest, played(path=path, feeling_rows=feeling_rows))
 
     def bent(self, action: Action) -> Action | Miss:
         """An action that was planned earlier, from the way that the robot has come to stand."""
@@ -176,7 +176,8 @@ class Feasibility(Mover):
             span = action.target - holder_at
             target = holder_at + math.copysign(np.clip(abs(span), *problem.strides), span)
             end = self.scene.mechanism.chain.reseat(end, rest.stance.moved(1 - holder, target))
-            if not problem.may_grip(target) or self.belief.doubts(target) > action.feeling_rows:
+            must_feel = self.belief.doubts(target) and not action.is_timed  # what slides won't wait
+            if not problem.may_grip(target) or (must_feel and not action.feeling_rows):
                 return Miss("end", 0.0)
         done = np.linspace(0, 2, len(action.path))[:, None]
         path = action.path + (rest.angles - action.path[0]) * (1 - ease(done))
@@ -212,9 +213,11 @@ class Feasibility(Mover):
         times = [rest.time, *lift_off + TICK_S * np.arange(len(free)), phases[-1].end]
         poses = scene.survey(np.vstack([free[0], free, free[-1]]), holder, holder_at, times)
         gaps, nearest = poses["gap"], poses["gap"][:, OBSTACLE].argmin()
+        into_pole = min(gaps[[0, -1], POLE].min(), 0.0) - gaps[:, POLE].min()
+        bare = unsupported_gaps(scene, holder, path)
         lacks = {
             "obstacle": scene.clearance - gaps[nearest, OBSTACLE] - 0.001,
-            "pole": min(gaps[[0, -1], POLE].min(), 0.0) - gaps[:, POLE].min() - 0.001,
+            "pole": max(into_pole - 0.001, min(2 * self.straying, bare[0]) - bare.min()),
             "joint margin": required_joint_margin(scene.mechanism, path[[0, -1]])
             - poses["play"].min()
             - END_TOLERANCE,
@@ -364,6 +367,7 @@ class Feasibility(Mover):
             shifts = [-self._room_to(obstacle, rise) for rise in rises]
             outline = hull([(x + shift, y) for x, y in outline for shift in shifts])
         margin = obstacle.margin * (1 + max(self.caution, 0.0)) / 2 + self.straying
+        margin -= belief.problem.clearance / 2 * belief.is_astride  # a narrow escape beats none
         return replace(obstacle, outline=outline, margin=margin)
 
     def _outside(self, obstacle: Obstacle) -> Obstacle:
@@ -398,6 +402,7 @@ def cautions(belief: Belief) -> Iterator[Feasibility]:
     """The most cautious first, less those that have got nowhere. The way down has a lower floor."""
     levels = [level for level in Caution.LEVELS if level >= 0 or belief.problem.direction < 0]
     spent = int(belief.tries / Supervision.IDLE_MOVES * (len(Caution.LEVELS) - 2))
+    spent = max(spent, levels.index(0.0) * belief.is_astride)  # it has no time to try the others
     return (Feasibility(belief, level) for level in levels[min(spent, len(levels) - 1) :])
 
 

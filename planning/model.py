@@ -175,11 +175,6 @@ class RobotModel:
         return self.robot.seated_on(self.grip.section)
 
     @property
-    def softness(self) -> float:
-        """How many times as far as usual its joints sag."""
-        return max(1.0, math.degrees(self.each("stall_sag").max()) / USUAL_SAG_DEG)
-
-    @property
     def unforeseen(self) -> np.ndarray:
         """How far each joint may be from its path, by play and by misjudged loads."""
         return self.each("slack") + Learning.STRAY_TORQUE_NM * self.each("compliance")

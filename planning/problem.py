@@ -15,7 +15,6 @@ Point = tuple[float, float]
 Angles = tuple[float, float, float, float]  # j0 to j3, in radians
 
 PAPER_PHASE_S = 2.0  # the shortest phase that the paper's robot ran without shaking
-FOOT_M = 0.001  # a fitting of any shape stands at least this far out, over its whole height
 END_INSET = 1e-4  # so that rounding never puts a grip off the end of the pole
 
 
@@ -96,13 +95,6 @@ class Obstacle:
     @property
     def likeliest(self) -> Self:
         return replace(self, outline=self.core or self.outline, core=())
-
-    @property
-    def solid(self) -> Self:
-        """The part of it that a gripper is sure to meet."""
-        whole = self.likeliest
-        foot = self.box(whole.bottom(), whole.height, FOOT_M).outline
-        return replace(whole, outline=foot) if self.slender else whole
 
     def shifted(self, rise: float) -> Self:
         shapes = self.outline, self.core, self.tightest

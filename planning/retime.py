@@ -13,7 +13,7 @@ import numpy as np
 from config.tuning.control import Landing, SpeedLimits, Touch, Tracking
 from planning.grip import GripLoad
 from planning.kernels.layout import POLE
-from planning.model import RobotModel
+from planning.model import USUAL_SAG_DEG, RobotModel
 from planning.motion import TICK_S, Array, Swing, tick_count
 from planning.outline import Outline
 from planning.scene import SIGHT, Scene
@@ -63,17 +63,21 @@ def free_share(scene: Scene, holder: int, holder_at: float, poses: Array, strays
     angles = poses[..., None, :] + shares[:, None] * strays[..., None, :]
     # Neighbouring bodies are as near to each other at any angle.
     gaps = scene.survey(angles, holder, holder_at, apart=(2, 3, 4))["gap"]
-    parts = tuple(part for part in scene.mechanism.outline.parts if part.name != "support")
-    without_supports = Scene(replace(scene.mechanism, outline=Outline(parts)))
-    unsupported = without_supports.survey(angles, holder, holder_at, apart=())["gap"]
-    support_lands_first = gaps[..., POLE] < unsupported[..., POLE] - 0.001
-    gaps[..., POLE] = np.where(support_lands_first, SIGHT, unsupported[..., POLE])
+    gaps[..., POLE] = unsupported_gaps(scene, holder, angles)
     gaps = gaps.swapaxes(-1, -2)
     kept = np.array(SpeedLimits.SPARE_M)[:, None]
     spare = gaps - np.minimum(kept, gaps[..., :1] - abs(gaps[..., :1]) / 2)
     before, after = spare[..., :-1], spare[..., 1:]
     touches = shares[:-1] + shares[1] * before.clip(0) / np.maximum(before - after, 1e-9)
     return np.asarray(np.where(after < 0, touches, 1.0).min(axis=(-1, -2)))
+
+
+def unsupported_gaps(scene: Scene, holder: int, angles: Array) -> Array:
+    """To the pole, in each pose in which a bare part would meet it before a support does."""
+    parts = tuple(part for part in scene.mechanism.outline.parts if part.name != "support")
+    both = scene.bare, Scene(replace(scene.mechanism, outline=Outline(parts)))
+    whole, bare = (each.survey(angles, holder, 0.0, apart=())["gap"][..., POLE] for each in both)
+    return np.where(whole < bare - 0.001, SIGHT, bare)
 
 
 def _final_approach(grips: Array, within: float) -> int:
@@ -111,7 +115,8 @@ def _smoothed(scene: Scene, model: RobotModel, swing: Swing, seconds: Array, rat
     inertia = np.maximum(abs(torques[2] - torques[0]).max(1), 1e-3)
     spare_torque = SpeedLimits.RETIMING_SHARE * scene.mechanism.stall_torque
     # A soft arm rings if its speed changes quickly.
-    fastest_change = (np.minimum(spare_torque / inertia, 4) / model.softness).tolist()
+    softness = max(1.0, np.degrees(model.each("stall_sag").max()) / USUAL_SAG_DEG)
+    fastest_change = (np.minimum(spare_torque / inertia, 4) / softness).tolist()
 
     (most_moment, most_slide), own_moment = scene.grip.most.times(AIM), scene.grip.own_moment
     sliding = forces / most_slide - scene.grip.pressing(moments) + own_moment

@@ -18,6 +18,7 @@ from planning.scene import Scene
 from planning.stances import GRIPPER_BITS
 
 HOLDER, FEELER = 0, 1
+FOOT_M = 0.001  # a fitting of any shape stands at least this far out, over its whole height
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     doubt, obstacle = rules.belief.sigma_to(mapped), rules.belief.placed(mapped)
     # The support may catch a low obstacle or pass over it, as the gripper sags or not.
     soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.7)
-    latest = _meeting(rules, replace(obstacle.solid, margin=0.0), way, 0.0, lifted=1.1)
+    whole = obstacle.likeliest
+    solid = whole.box(whole.bottom(), whole.height, FOOT_M) if obstacle.slender else whole
+    latest = _meeting(rules, replace(whole, outline=solid.outline, margin=0.0), way, 0.0, 1.1)
     sigma = math.hypot(tuning.Touch.SIGMA_M, (latest - soonest) / math.sqrt(12), mapped.margin / 2)
     is_lost = mapped.bottom() == rules.belief.odometry.lost
     if obstacle.speed or is_lost or not sigma < tuning.Touch.WORTHWHILE * doubt:

@@ -32,7 +32,7 @@ LOG_MISS, LOG_MISS_PER_M = -5.3, 6.0
 LEAST_MISS = 0.01
 SECOND_VIEW = 0.6  # the weight of every view but the best, as their misses go together
 # The network's chances at which rows are plainly bare, and at which they say nothing.
-BARE, SILENT = 0.04, 0.35
+BARE, SILENT = 0.025, 0.27
 SUREST_VOTE = 1.5  # a plain sighting outweighs bare pole in a view as good, by this much
 
 

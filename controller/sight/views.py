@@ -51,7 +51,8 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     action = None if barred is None else _size_up(views, barred)
     if action is None:
         # What slides will have moved on by the time that a way past it has been worked out.
-        ready_s = belief.rest.time + Looks.THINKING_S * views.rules.scene.is_moving
+        can_wait = views.rules.scene.is_moving and not belief.is_astride
+        ready_s = belief.rest.time + Looks.THINKING_S * can_wait
         found = decide(replace(views.hopeful, rest=replace(belief.rest, time=ready_s)))
         action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
@@ -61,7 +62,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
         found = decide(views.wary())
         action = _within_sight(views, found)
     if action is None:
-        unseen = f"the pole cannot be made out beyond {reasons.mm(belief.problem.ceiling)}"
+        unseen = f"too little can be made out of the pole above {reasons.mm(belief.rest.stance.upper)}"
         return found if isinstance(found, NoPlan) else NoPlan(unseen)
     if not (action.lands and belief.doubts(action.target)):
         return (action,)

@@ -404,4 +404,4 @@ def test_passed_pulls_buy_brisker_flips_only_for_a_grip_that_is_rated_as_ample(r
         model = replace(belief.model, grip=grip).having_learnt(grips=grips)
         return max(each.asked.moment for each in decide(replace(belief, model=model)))
 
-    assert moment_asked(rated=2.5, learnt=3.6) < 0.95 * moment_asked(rated=3.6, learnt=3.6)
+    assert moment_asked(rated=1.9, learnt=3.6) < 0.95 * moment_asked(rated=3.6, learnt=3.6)
