@@ -62,7 +62,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
         found = decide(views.wary())
         action = _within_sight(views, found)
     if action is None:
-        unseen = f"too little can be made out of the pole above {reasons.mm(belief.rest.stance.upper)}"
+        unseen = f"the pole is not seen well enough above {reasons.mm(belief.rest.stance.upper)}"
         return found if isinstance(found, NoPlan) else NoPlan(unseen)
     if not (action.lands and belief.doubts(action.target)):
         return (action,)

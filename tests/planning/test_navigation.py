@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -20,13 +21,13 @@ from planning.kernels.layout import OBSTACLE
 from planning.loads import joint_torques
 from planning.model import RobotModel
 from planning.motion import TICK_S, NoPlan, Rest
-from planning.moves import Step
+from planning.moves import Miss, Step
 from planning.navigation import decide, land, recheck, set_off
 from planning.odometry import Odometry
 from planning.planner import start_of
 from planning.problem import Obstacle, Pace, Problem, Stance
 from planning.pull import Pulls
-from planning.retime import _within_pack, demand
+from planning.retime import _within_pack, demand, unsupported_gaps
 from planning.scene import Scene
 from planning.search import Router
 from planning.self_clearance import joint_ranges
@@ -405,3 +406,28 @@ def test_passed_pulls_buy_brisker_flips_only_for_a_grip_that_is_rated_as_ample(r
         return max(each.asked.moment for each in decide(replace(belief, model=model)))
 
     assert moment_asked(rated=1.9, learnt=3.6) < 0.95 * moment_asked(rated=3.6, learnt=3.6)
+
+
+@pytest.mark.parametrize(("speed", "first_caution"), [(0.0, 1.0), (-0.015, 0.0)])
+def test_a_robot_astride_a_sliding_obstacle_takes_the_narrow_way_at_once(
+    robot, speed, first_caution
+):
+    belief = believed(robot, Obstacle.box(1.09, 0.02, 0.03, speed), start=Stance(0.995, 1.215))
+    assert next(cautions(belief)).caution == first_caution
+    assert decide(belief)[0].lands
+
+
+def test_a_path_that_brings_a_bare_part_near_the_pole_is_refused(robot):
+    belief, planned = next(steps(believed(robot)))
+    rules, holder = Feasibility(belief, 1.0), planned.holder
+    rng = np.random.default_rng(0)
+    poses = rng.uniform(*joint_ranges(rules.scene.mechanism), (20000, 4))
+    gaps = unsupported_gaps(rules.scene, holder, poses)
+    grazing = poses[(gaps > 0.0002) & (gaps < rules.straying)]
+    assert len(grazing) > 5
+    assert not isinstance(rules.checked(belief.rest, planned), Miss)
+    for pose in grazing[:5]:
+        path = planned.path.copy()
+        path[len(path) // 2] = pose
+        with patch("planning.feasibility.demand", return_value=planned.asked):
+            assert rules.checked(belief.rest, replace(planned, path=path)).fault == "pole"

@@ -376,3 +376,11 @@ def test_nothing_is_imagined_where_a_gripper_has_held():
     phantom = made_up(0, 0.8, 0.135, (1.1, 1.13))
     assert mapped(phantom).beliefs
     assert not mapped(phantom, start=Map.start(0.86).held(1.065, 1.135)).beliefs
+
+
+@pytest.mark.parametrize(("chance", "is_riskier"), [(0.1, False), (0.3, True)])
+def test_a_faint_sign_of_a_fitting_is_not_counted_as_bare_pole(chance, is_riskier):
+    """On drawn poles, a row with a chance of 0.25 is as often a fitting's as a bare pole's."""
+    unseen, places = Coverage.bare_to(0.5), middles(0.7, 0.75)
+    seen = unseen.with_view(Viewpoint(0.5, 0.1, -0.4), places, np.full(len(places), chance))
+    assert (seen.risk(0.7, 0.75) > unseen.risk(0.7, 0.75)) == is_riskier
