@@ -31,6 +31,7 @@ STALLING_DEG, STALLING_SHARE, PAD_DEG = 15.0, 1.25, 1.5
 TRIAL_S, MOST_TRIALS = 45, 6  # servos that cut out are reported to do so within 10 to 40 s
 LIKELY_CUT_OUT_SHARE = 0.8
 SHAPE_ERROR = 0.12  # of a turn that is worked out from the jaws' dimensions, taken with a ruler
+TIP_DEG = 3.0  # more opening, for faces that slope more than was measured, and so pinch a pole
 MARGIN_COUNTS = 1  # below the firmest squeeze that lasted, as the pole may be a little thicker
 
 
@@ -240,7 +241,7 @@ def _counts_to_thinnest(bench: Bench, name: str) -> int:
 def _open_counts(bench: Bench, name: str) -> int:
     """A jaw opens wide enough for the thickest pole, however hard it squeezes."""
     gripper, rated = bench.robot.gripper, bench.robot.servo.of(name)
-    opening = math.radians(rated.jaw_travel_deg - rated.jaw_squeeze_deg)
+    opening = math.radians(rated.jaw_travel_deg - rated.jaw_squeeze_deg + TIP_DEG)
     return -_ample_counts(bench, name, opening - gripper.seat(gripper.offcut).jaw_turn)
 
 

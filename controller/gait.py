@@ -220,6 +220,9 @@ class Gait:
             reached = abs(path[:, JOINTS] - player.expected_angles).max(axis=1).argmin()
             came = np.vstack([start, path[: reached + player.played - player.reached]])[::-1]
             slow = came[: tick_count(Touch.DRAWING_BACK_S)]
+            # A landing may have slid behind what it met, and is lifted so as not to hook on it.
+            out = 2 * lands * lift(self.estimator.chain, came[0, JOINTS], self.estimator.holder)
+            came[:, JOINTS] += out * ease(np.arange(len(came))[:, None] / (1.5 * len(slow)))
             rest = cautious(came[len(slow) - 1 :])
             yield from player.switch_to(np.vstack([slow, rest]), blended=True)
         finally:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from config.robot import GRIPPERS
-from config.tuning.control import Caution, Landing
+from config.tuning.control import Caution
 from controller.budget import Budget
 from controller.checkpoint import Orders
 from controller.faults import Fault, FaultCode, Response
@@ -183,7 +183,7 @@ class Mission:
             self._tell(f"{name} {watch.correct_count(action.touch)}")
         elif watch.touched:
             estimator.note_bad_seat(watch.place.real)
-            if self.navigator.scout and watch.place.imag > Landing.REACH[1]:  # or it met the pole
+            if self.navigator.scout:
                 self.navigator.scout.note_felt(watch.footprint())
             reason = f"{name} felt something at {watch.place.real * 1e3:.0f} mm"
             raise Fault(FaultCode.SEAT_MISSED, reason)

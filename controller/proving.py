@@ -65,7 +65,8 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
         if not (unbroken and watch.has_seen_all):
             continue
         failure = Failure.UNROCKED
-        strays, (tilt, other_tilt) = watch.strays, watch.tilts
+        strays = np.array([np.mean(each, axis=0) for each in watch.strays])
+        tilt, other_tilt = watch.tilts
         if other_tilt < -Proving.ROCK_RAD / 8 or rock == pull.most_rock:
             # A load under which a grip is giving is more than it can hold for long.
             kept = 1 - Proving.GIVING_PER_RAD * np.clip(tilt - seated, 0, Proving.ROCK_RAD)
@@ -130,16 +131,12 @@ class _Watch:
 
     def begin(self, held_until: list[int], rock: float) -> None:
         self._held_until, self._rock = held_until, rock
-        self._strays: list[list[Array]] = [[] for _ in held_until]
+        self.strays: list[list[Array]] = [[] for _ in held_until]
         self._unseen_s, self._last_s = 0.0, self._estimator.time_s
 
     @property
     def has_seen_all(self) -> bool:
-        return all(self._strays) and self._unseen_s < Proving.LOADED_S
-
-    @property
-    def strays(self) -> Array:
-        return np.array([np.mean(each, axis=0) for each in self._strays])
+        return all(self.strays) and self._unseen_s < Proving.LOADED_S
 
     def gives_way(self) -> bool:
         estimator, player = self._estimator, self._player
@@ -154,7 +151,7 @@ class _Watch:
         grippers = 1 - estimator.holder, estimator.holder
         self._moved += estimator.free_heel_velocity() * seconds
         self._turned += [estimator.tilt_rate(each) * seconds for each in grippers]
-        for strays, last in zip(self._strays, self._held_until, strict=True):
+        for strays, last in zip(self.strays, self._held_until, strict=True):
             if 0 < last - player.reached <= 3:
                 strays.append(estimator.angles - player.expected_angles)
         if player.reached < self._held_until[0]:

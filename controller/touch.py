@@ -49,7 +49,8 @@ class TouchWatch:
         stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
         recoiled = gains[-1] < gains[0] and lag > needed and not self._lands  # whose arm may ring
         # A landing also pauses as its sag is made good, but is then not behind where it was sent.
-        if (stayed and (lag > Landing.REACH[1] or not self._lands)) or recoiled:
+        is_held_back = min(lag, self.place.imag) > Landing.REACH[1]  # and not by the pole itself
+        if (stayed and (is_held_back or not self._lands)) or recoiled:
             self.touched, self.place = True, history[gains.index(farthest)][1]
         return self.touched
 

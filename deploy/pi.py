@@ -157,7 +157,10 @@ def build_wheel() -> tuple[str, bytes]:
     for name in ("METADATA", "entry_points.txt"):
         files[f"{info}/{name}"] = (installed.read_text(name) or "").encode()
     files[f"{info}/WHEEL"] = _WHEEL.encode()
-    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
+    record = []
+    for name, data in files.items():
+        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+        record.append(f"{name},sha256={digest},{len(data)}\n")
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
     return f"pcrobot-{installed.version}-py3-none-any.whl", zipped(files)
 
@@ -170,7 +173,3 @@ def zipped(files: dict[str, bytes]) -> bytes:
             entry.external_attr = 0o644 << 16
             writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
-
-
-def _digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()

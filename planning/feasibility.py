@@ -140,7 +140,12 @@ class Feasibility(Mover):
         if (margin := usual.grip.most.margin_over(hanging)) < 1:
             return Miss("proof", 1 / max(margin, 0.1) - 1)
         lands = step.pose is None
-        for scene in filter(None, (self._sparing(usual, rest, step, hanging), usual)):
+        scenes = [self._sparing(usual, rest, step, hanging), usual]
+        # Back from a look, the holder's joint lifts the whole arm as it turns, so it is tucked in.
+        flips = rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright
+        if scenes[0] and flips and rest.aloft and not usual.is_moving:
+            scenes.insert(0, self._sparing(scenes[0], rest, step, hanging))
+        for scene in filter(None, scenes):
             if not isinstance(move := self._move(scene, rest, step, find), Miss):
                 break
         if isinstance(move, Miss):
@@ -156,10 +161,6 @@ class Feasibility(Mover):
         path, feeling_rows = retimed(known, self.model, move.swing, feels)
         if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
             return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
-        # Back from a look, the holder's joint lifts the whole arm as it turns.
-        if rest.aloft and not known.is_moving and abs((path[-1] - path[0]).sum()) > math.pi:
-            path = _stretched(path, 1 / Caution.STRETCHED_LOAD**2)
-            feeling_rows = round(feeling_rows / Caution.STRETCHED_LOAD**2)
         played = partial(Action, **vars(move), caution=self.caution, lands=lands)
         return self.checked(rest, played(path=path, feeling_rows=feeling_rows))
 
@@ -274,9 +275,9 @@ class Feasibility(Mover):
         """What the holder has been seen to bear, or may be by a test pull from this stance."""
         proof = rest.proof if rest.proof and rest.holder == holder else NO_LOAD
         # A pull needs the other gripper to push against.
-        can_push = not self._failure(rest, 1 - holder)
-        is_known = not can_push or self.model.experience.is_at_limit(rest.stance[holder])
-        if rest.aloft or (is_known and any(proof) and not self._is_resort):
+        gave_at, can_push = self.model.experience.gave_at, not self._failure(rest, 1 - holder)
+        gave = gave_at is not None and abs(rest.stance[holder] - gave_at) < Routing.BAD_SEAT_M / 10
+        if rest.aloft or ((gave or not can_push) and any(proof) and not self._is_resort):
             return proof
         provable = self._pulls(rest, holder).utmost.at_most(self._worth_asking(holder))
         return proof if proof.margin_over(provable) >= 1 else provable

@@ -11,7 +11,7 @@ from config.calibration import Calibration, JointDynamics
 from config.pole import Pole
 from config.robot import GRIPPERS, JOINTS, Robot
 from config.servo import Motor
-from config.tuning.control import Estimation, Learning, Routing, Swinging
+from config.tuning.control import Estimation, Learning, Swinging
 from planning.grip import UNLIMITED, GripBelief, GripLimits, GripLoad
 from planning.grip_rating import NO_POLE, Grip, rate_grip
 from planning.problem import Angles, Point, Problem
@@ -101,9 +101,6 @@ class Experience:
         is_patch = (ends[1:, 0] < ends[:-1, 1]) & (caution >= 0)
         middles[:-1][is_patch, 1] = middles[1:][is_patch, 1]
         return tuple(map(tuple, middles.tolist()))
-
-    def is_at_limit(self, place: float) -> bool:
-        return self.gave_at is not None and abs(place - self.gave_at) < Routing.BAD_SEAT_M / 10
 
 
 @dataclass(frozen=True)

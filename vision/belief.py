@@ -17,7 +17,6 @@ from vision.sightings import Sighting, Track, fit_track, thinned
 SIGMAS = 2.0  # the planner's margin, in standard deviations
 LOOK_AHEAD_S = 4.0  # a moving obstacle's margin allows for this much drift
 MOST_DOUBT_M = 0.045  # or one far glimpse would keep the robot from coming to look
-SURE_SPEED = 0.003  # m/s
 SAME_OBSTACLE_M = 0.04
 LONGEST_SHADOW_M = 0.35  # a foot that is out of view is at most this far below the picture
 REFUTED = 0.5  # with no more evidence than this, it is only a suspect place
@@ -65,10 +64,6 @@ class Belief:
         return self.shape is not None and self.shape.error < MEASURED_M
 
     @property
-    def is_timed(self) -> bool:
-        return self.track.speed_error < SURE_SPEED
-
-    @property
     def is_seen_aside(self) -> bool:
         return any(each.view.y > SIDE_VIEW_M for each in self.sightings)
 
@@ -83,7 +78,9 @@ class Belief:
 
     @property
     def is_refuted(self) -> bool:
-        return self.is_denied and sum(self.votes) < (SUSPECT if self.was_confirmed else REFUTED)
+        """A stain can pass for a fitting at a slant, but not also from above and in comparison."""
+        is_outvoted = sum(self.votes) < (SUSPECT if self.was_confirmed else REFUTED)
+        return self.is_denied and (is_outvoted or max(self.votes[-2:]) < -REFUTED)
 
     @property
     def margin(self) -> float:
@@ -173,7 +170,10 @@ class Belief:
         return other.is_sure and is_still and is_within and is_lesser
 
     def beside(self, others: list["Belief"]) -> Self:
-        """Once it is denied, what was seen from afar may have been another in its keep-out."""
+        """A far glimpse was of another that hid its foot or, once denied, is in its keep-out."""
+        sure = [it.likeliest for it in others if it.was_confirmed and max(self.votes[1:]) <= 0]
+        if any(it.view.is_hidden(self.track.place, sure, it.time_s) for it in self.sightings[:1]):
+            return self.with_vote(0, SUSPECT)
         low, high = self.likeliest.top(), self.keep_out.top()
         is_explained = self.is_denied and any(low < it.likeliest.bottom() < high for it in others)
         return self.with_vote(0, min(self.votes[0], 0.0)) if is_explained else self
@@ -192,6 +192,9 @@ class Belief:
     def held(self, low: float, high: float) -> Self:
         """A gripper sits on this stretch, so the obstacle is not fixed there."""
         space, box = self.keep_out, self.likeliest
+        is_under = low + box.margin < self.track.place < high - box.margin
+        if is_under and self.source == "camera" and not (box.speed or self.was_confirmed):
+            return replace(self, votes=(SUSPECT,) * SLOTS)
         if not box.speed and space.bottom() < high < box.bottom():
             return replace(self, free_to=high)
         is_above = not box.speed and box.top() < low < space.top()

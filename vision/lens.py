@@ -6,6 +6,7 @@ plane, and a straight edge across the plane lies along one row.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self, TypeVar
@@ -17,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from config.calibration import CameraCalibration
 from config.camera import Camera
 from planning.motion import Array
+from planning.problem import Obstacle
 
 ROWS, COLUMNS = 640, 321  # of the straightened picture
 MIDDLE_ROW, MIDDLE_COLUMN = (ROWS - 1) / 2, COLUMNS // 2
@@ -49,6 +51,11 @@ class Viewpoint:
     def pole_at(self, bearing: ArrayLike) -> Array:
         """Where a ray meets the pole's surface."""
         return self.x - self.y / np.tan(bearing)
+
+    def is_hidden(self, place: float, boxes: Iterable[Obstacle], time_s: float) -> bool:
+        corners = ((box.top(time_s), box.width) for box in boxes)
+        bearing = self.bearing_to(place, 0.0)
+        return any(self.x < x < place and bearing < self.bearing_to(x, y) for x, y in corners)
 
     def leverage(self, place: Place) -> Place:
         """How far along the pole a ray to `place` moves for each radian of error."""

@@ -81,7 +81,7 @@ class Map:
     def held(self, low: float, high: float) -> Self:
         """A gripper sits on this stretch, so it is bare. With nothing new, it is the same map."""
         coverage = self.coverage.with_compared(low + SEATING_M, high - SEATING_M, CERTAIN)
-        beliefs = tuple(each.held(low, high) for each in self.beliefs)
+        beliefs = tuple(it for each in self.beliefs if not (it := each.held(low, high)).is_refuted)
         suspects = []
         for suspect in self.suspects:
             foot, height, width = suspect

@@ -218,7 +218,7 @@ def _compared(old: Map, band: Band, time_s: float) -> Map:
         is_due = len(judged) < MOST_VERDICTS and all(abs(place - x) > JUDGED_M for x in judged)
         # A known obstacle that stands in a view's way would pass for a new one behind it.
         boxes = [] if place in places_of_beliefs else [each.likeliest for each in seen.beliefs]
-        bands = [each for each in seen.bands if not each.is_hidden(place, boxes, time_s)]
+        bands = [each for each in seen.bands if not each.view.is_hidden(place, boxes, time_s)]
         if is_due and band in (views := views_of(bands, place)):
             seen = _with_verdict(seen, judge_window(views, place), time_s)
             judged.append(place)

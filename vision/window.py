@@ -3,7 +3,6 @@
 The window is a grid in the plane of motion. Each row of a view is a ray across it.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from planning.motion import Array
-from planning.problem import Obstacle
 from vision.edges import PoleEdges
 from vision.expected import Expected
 from vision.lens import MIDDLE_COLUMN, ROWS, Image, Lens, Viewpoint
@@ -65,14 +63,6 @@ class Band:
     def shows(self, low: float, high: float) -> bool:
         angles = self.view.bearing_to([low, high], 0.0) - self.view.axis
         return bool(np.interp(angles, self.angles, self.shown, left=0, right=0).all())
-
-    def is_hidden(self, place: float, boxes: Iterable[Obstacle], time_s: float) -> bool:
-        bearing = self.view.bearing_to(place, 0.0)
-        return any(
-            self.view.x < box.top(time_s) < place
-            and bearing < self.view.bearing_to(box.top(time_s), box.width)
-            for box in boxes
-        )
 
     def crop(self, angles: Array) -> Self:
         """Resampled at evenly spaced angles."""

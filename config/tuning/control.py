@@ -244,8 +244,8 @@ class Touch:
     OVERRUN_M: Final = 0.015  # past a place, to be sure that nothing was there
     DRAWING_BACK_S: Final = 0.6  # by when a gripper that was pressing has come free
     # A landing on pole that is in doubt is slow from this far out. Open jaws reach 25 mm past the
-    # pole's face, and what the camera misses seldom stands more than 25 mm from it.
-    LANDING_M: Final = 0.055
+    # pole's face, and a bolt that the camera has missed may stand 50 mm from it.
+    LANDING_M: Final = 0.075
 
 
 class Reserves:

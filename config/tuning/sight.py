@@ -6,7 +6,7 @@ from typing import Final
 
 class Sight:
     MOST_RISK: Final = 0.008  # of a fitting that is not on the map, under a landing at full speed
-    MOST_FELT_RISK: Final = 0.5  # and under a slow one; on pole that is unseen, it is 0.2
+    MOST_FELT_RISK: Final = 0.5  # and under a slow one, if there is any choice; unseen, it is 0.2
     FOOTPRINT_M: Final = -0.05, 0.02  # the pole that a gripper covers, from its grip point
     SWEPT_M: Final = -0.05, 0.085  # and that it sweeps low over as it lands
     RETREAT_M: Final = 0.25  # below its start, about a stride, to make room for a look

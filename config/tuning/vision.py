@@ -88,6 +88,7 @@ class Frames:
     PATIENCE_S: Final = 1.5  # after a swing, for a view
     TIMING_S: Final = 3.0  # and for an obstacle's speed to be settled
     TIMED_RANGE_M: Final = 0.6  # from farther off, a second's sliding is lost in a pixel or two
+    TIMED_M_S: Final = 0.003  # the doubt of its speed, at which it has been watched for long enough
     # Between scans: while an obstacle is being timed, while one slides, and otherwise.
     TIMING_PERIOD_S: Final = 0.12
     TRACKING_PERIOD_S: Final = 0.4

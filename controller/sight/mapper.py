@@ -105,7 +105,7 @@ class Mapper:
     def _is_timing(self, state: State) -> bool:
         """Whether more frames from here would settle the speed of an obstacle that is in view."""
         return any(
-            not each.is_timed
+            each.track.speed_error >= Frames.TIMED_M_S
             and each.seen_s >= self._viewed_s > self._moved_s
             and each.track.at(state.time_s) - state.frames[0, 0]
             < Frames.TIMED_RANGE_M * (1.0 if each.likeliest.width > UNSEEN_M else 0.5)

@@ -2,8 +2,8 @@
 
 The route is hopeful about pole that has not been seen. Its first move is made only if it stays in
 space that has been, and lands where a fitting is unlikely to have been missed. Otherwise the robot
-buys the cheapest view that would be enough. Failing that, it lands slowly enough to feel, unless
-the signs of a fitting there make one likelier than not.
+buys the cheapest view that would be enough. Failing that, it lands slowly enough to feel, and
+on another seat if the signs make a fitting likelier than not.
 """
 
 import math
@@ -66,16 +66,16 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
         return found if isinstance(found, NoPlan) else NoPlan(unseen)
     if not (action.lands and belief.doubts(action.target)):
         return (action,)
-    if look := views.of_seat(action):
-        return (look,)
-    signs = outlook.map.coverage.doubted(*Sight.SWEPT_M, Sight.MOST_FELT_RISK)
-    if belief.problem.bad_seats or not any(low < action.target < high for low, high in signs):
+    risk = outlook.map.coverage.risk(*np.add(action.target, Sight.SWEPT_M))
+    for holder in (action.holder, action.gripper)[: 1 + (risk > Sight.MOST_FELT_RISK / 4)]:
+        if look := views.of_seat(action, holder):
+            return (look,)
+    if belief.problem.bad_seats or risk < Sight.MOST_FELT_RISK:
         return (action,)
-    found = decide_by_sight(
-        replace(belief, problem=replace(belief.problem, bad_seats=signs)), outlook
-    )
-    unclear = NoPlan(f"something may stand on the pole at {reasons.mm(action.target)}")
-    return unclear if isinstance(found, NoPlan) else found
+    signs = outlook.map.coverage.doubted(*Sight.SWEPT_M, Sight.MOST_FELT_RISK)
+    elsewhere = replace(belief, problem=replace(belief.problem, bad_seats=signs))
+    found = decide_by_sight(elsewhere, outlook)
+    return (action,) if isinstance(found, NoPlan) else found
 
 
 def set_off_looking(belief: Belief, setup: Setup) -> Leg | NoPlan:
@@ -172,18 +172,18 @@ class Views:
         problem = replace(belief.problem, obstacles=obstacles, ceiling=math.inf)
         return replace(belief, problem=problem)
 
-    def of_seat(self, action: Action) -> Action | None:
+    def of_seat(self, action: Action, holder: int) -> Action | None:
         """The cheapest look that could clear this landing, or else one that would tell much."""
         places = middles(*np.add(action.target, Sight.SWEPT_M))
         if (now := self.outlook.map.coverage.risk(places[0], places[-1])) < Sight.MOST_RISK:
             return None  # the doubt is of another kind
-        poses, prospects = self._choice(action.holder)
+        poses, prospects = self._choice(holder)
         shown = self._shown(prospects, places)
         risk = self.outlook.map.coverage.risk_after(prospects.views, places, shown)
         travel = sensing.travel_rad(poses, self.rules.start.angles, action.path[-1])
         enough = max(Sight.MOST_RISK, min(2 * risk.min(initial=now), now / 4))
         cost = np.where(risk < enough, travel + risk / enough, math.inf)
-        return sensing.look(self.rules, action.holder, poses, cost)
+        return sensing.look(self.rules, holder, poses, cost)
 
     def past(self, ceiling: float, holders: tuple[int, ...] = (1, 0)) -> Action | None:
         """The look that shows most of the pole that comes next."""

@@ -184,7 +184,7 @@ def test_a_view_that_begins_above_where_a_bolt_could_be_leaves_that_stretch_susp
 def test_a_grip_within_a_keep_out_frees_the_pole_up_to_it():
     (far,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
     assert far.keep_out.bottom() < 1.05 == far.held(0.98, 1.05).keep_out.bottom()
-    assert far.held(0.83, 0.9) == far == far.held(1.05, 1.12)
+    assert far.held(0.83, 0.9) == far == far.held(1.03, 1.1)
     above = (far.likeliest.top() + far.keep_out.top()) / 2
     assert far.keep_out.top() > above == far.held(above, above + 0.07).keep_out.top()
 
@@ -366,10 +366,10 @@ def test_a_verdict_that_takes_in_the_next_obstacle_does_not_confirm_a_shadow_bel
 
 def test_what_two_directions_have_borne_out_takes_more_to_refute():
     (seen,) = mapped(made_up(0, 0.8, 0.135, (1.1, 1.13))).beliefs
-    once = replace(seen, votes=(4.0, 0.0, 0.0, -2.0, 0.0))
+    once = replace(seen, votes=(4.0, 0.0, -2.0, 0.0, 0.0))
     assert once.with_vote(4, -3.0).is_refuted
     assert not once.with_vote(4, 3.0).with_vote(4, -3.0).is_refuted
-    assert once.with_vote(4, 3.0).with_vote(4, -4.5).with_vote(3, -4.0).is_refuted
+    assert once.with_vote(4, 3.0).with_vote(4, -4.5).with_vote(2, -4.0).is_refuted
 
 
 def test_nothing_is_imagined_where_a_gripper_has_held():
@@ -384,3 +384,31 @@ def test_a_faint_sign_of_a_fitting_is_not_counted_as_bare_pole(chance, is_riskie
     unseen, places = Coverage.bare_to(0.5), middles(0.7, 0.75)
     seen = unseen.with_view(Viewpoint(0.5, 0.1, -0.4), places, np.full(len(places), chance))
     assert (seen.risk(0.7, 0.75) > unseen.risk(0.7, 0.75)) == is_riskier
+
+
+@pytest.mark.parametrize(("below", "stands"), [(0.05, False), (0.3, True)])
+def test_a_far_glimpse_is_put_down_to_a_fitting_that_would_have_hidden_its_foot(below, stands):
+    (glimpse,) = mapped(made_up(0, 0.6, 0.135, (1.15, 1.3))).beliefs
+    bolt = Belief.of(Obstacle.box(glimpse.track.place - below, 0.015, 0.03), "camera")
+    assert glimpse in Map.start(0.7).with_beliefs([glimpse, bolt], 0.0).beliefs
+    chart = Map.start(0.7).with_beliefs([glimpse, replace(bolt, was_confirmed=True)], 0.0)
+    assert (glimpse in chart.beliefs) == stands != bool(chart.suspects)
+
+
+def test_a_gripper_that_sits_squarely_on_a_glimpse_refutes_it_but_not_one_beside_it():
+    chart = mapped(made_up(0, 0.9, 0.135, (1.1, 1.13)))
+    assert not chart.held(1.06, 1.13).beliefs and chart.held(1.03, 1.1).beliefs
+    confirmed = replace(chart, beliefs=(replace(chart.beliefs[0], was_confirmed=True),))
+    assert confirmed.held(1.06, 1.13).beliefs
+
+
+@pytest.mark.parametrize(
+    ("steep", "compared", "is_refuted"), [(-2, -2, True), (-2, 0, False), (4, -4.5, False)]
+)
+def test_a_stain_that_is_flat_from_above_and_in_comparison_is_only_a_suspect(
+    steep, compared, is_refuted
+):
+    (stain,) = mapped(made_up(0, 0.9, 0.135, (1.1, 1.13))).beliefs
+    judged = replace(stain, votes=(0.0, 5.7, 5.6, steep, compared), was_confirmed=True)
+    chart = Map.start(0.7).with_beliefs([judged], 0.0)
+    assert bool(chart.suspects) == is_refuted != bool(chart.beliefs)

@@ -1,13 +1,21 @@
 """Touch is the last sense: a landing on pole that is in doubt is gentle enough to feel."""
 
 import re
+from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from config.scenario import Goal, Obstacle, load_scenario
+from config.scenario import Goal, Obstacle, Start, load_scenario
+from controller.faults import Fault, FaultCode
+from controller.mission import Mission
+from controller.navigator import Navigator
 from controller.sight.views import Views
 from controller.touch import TouchWatch
 from planning.belief import Belief
+from planning.kinematics import Chain
+from planning.model import RobotModel
 from simulation.camera import scenery
 
 
@@ -48,20 +56,41 @@ def test_at_full_speed_the_same_landing_is_a_collision(past_an_unseen_clamp):
     assert past_an_unseen_clamp(in_doubt=False)[0].result.outcome == "collided"
 
 
-def test_a_gripper_that_stops_at_the_pole_itself_maps_nothing(climb, robot, monkeypatch):
-    def stops_once(watch):
-        monkeypatch.setattr(TouchWatch, "is_held_off", is_held_off)
-        watch.touched = True
-        return True
-
-    is_held_off = TouchWatch.is_held_off
-    monkeypatch.setattr(TouchWatch, "is_held_off", stops_once)
-    monkeypatch.setattr(Belief, "doubts", lambda self, place: True)
-    bare = load_scenario("paper-multistep", robot).model_copy(
-        update={"obstacles": (), "goal": Goal(height_mm=800)}
+@pytest.mark.parametrize(("out", "is_felt"), [(0.0, False), (0.03, True)])
+def test_a_landing_that_stops_short_has_felt_something_unless_it_is_on_the_pole(
+    robot, out, is_felt
+):
+    """A soft arm sags, and meets the pole before its seat."""
+    model = RobotModel.of(robot)
+    chain = SimpleNamespace(free_grip=lambda sent, *_: sent, reach=Chain.of(robot).reach)
+    stuck = {"chain": chain, "holder": 0, "stance": (0.5, 0.7), "free_grip": lambda: (0.71, out)}
+    watch = TouchWatch(
+        SimpleNamespace(model=model, **stuck), SimpleNamespace(target=0.73, lands=True, touch=None)
     )
-    flown = climb(scenario=bare, known_map=False)
-    assert "felt something" in flown.events
-    assert flown.result.outcome == "reached"
-    reach_m = max(flown.result.truth.g1_mm, flown.result.truth.g2_mm) / 1e3 + 0.05
-    assert not [each for each in flown.result.obstacles if each.bottom() < reach_m]
+    sent = np.linspace((0.71, out + 0.01), (0.73, out - 0.01), 40)
+    assert any(map(watch.has_touched, sent)) == is_felt
+
+
+@pytest.mark.parametrize("above_mm", [5, 20, 35])
+def test_a_gripper_that_feels_a_long_bolt_meets_it_slowly_and_does_not_hook_on_it(
+    climb, robot, monkeypatch, above_mm
+):
+    believed = Navigator.belief
+
+    def blind(navigator, state):
+        belief = believed(navigator, state)
+        unmapped = replace(belief.problem, obstacles=())
+        return replace(belief, problem=unmapped, doubted=((0.0, 9.0),))
+
+    def stop(_):
+        raise Fault(FaultCode.BUTTON, "it has drawn back")
+
+    monkeypatch.setattr(Mission, "_retreat", stop)
+    monkeypatch.setattr(Navigator, "belief", blind)
+    start = Start(g1_mm=300, g2_mm=500)
+    bolt = Obstacle(kind="bolt", bottom_mm=730 + above_mm, height_mm=16, width_mm=43, depth_mm=22)
+    changes = {"obstacles": (bolt,), "start": start, "goal": Goal(height_mm=1600)}
+    scenario = load_scenario("free-climb", robot).model_copy(update=changes)
+    flown = climb(scenario=scenario)
+    assert "g1 felt something" in flown.events
+    assert flown.result.truth.touches and not flown.result.truth.collisions

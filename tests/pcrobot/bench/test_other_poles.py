@@ -94,3 +94,17 @@ def test_one_set_up_on_an_offcut_serves_thin_thick_and_tapered_poles(run, tmp_pa
         assert climb["outcome"] == "reached", climb["reason"]
         assert climb["truth"]["g1_mm"] < 550 and climb["truth"]["collisions"] == 0
         assert run(f"unmount {WORLD} --yes").status == 0
+
+
+@pytest.mark.thorough
+def test_jaws_at_the_worst_of_their_tolerances_open_past_the_thickest_pole(run, tmp_path):
+    (tmp_path / "robot.toml").write_text(PADS)
+    (tmp_path / "build.toml").write_text(
+        "[gripper]\nslope_error_deg = 3\nlever_error_mm = -2\n"
+        "[servo]\ngain = [1, 1, 1, 1, 0.95, 0.95]\nplay_deg = 1.3\n"
+    )
+    assert run(f"setup {WORLD} --build build.toml").status == 0
+    (tmp_path / "pole.toml").write_text(POLE.format(50) + CLIMB.format(1000))
+    assert run(f"mount pole.toml {WORLD}").status == 0
+    climb = run(f"climb pole.toml {WORLD} --known-map --and-back")
+    assert climb.status == 0 and "cannot reach its seat" not in climb.text
