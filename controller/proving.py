@@ -62,7 +62,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             yield from player.switch_to(ramp(slack, start, Tracking.EASING_S))
             is_levered = was_closed and watch.failure == Failure.CAME_AWAY
             return Finding(pull.wanted, Failure.LEVERED if is_levered else watch.failure)
-        if not (unbroken and watch.has_seen_all):
+        if not (unbroken and all(watch.strays) and watch.unseen_s < Proving.LOADED_S):
             continue
         failure = Failure.UNROCKED
         strays = np.array([np.mean(each, axis=0) for each in watch.strays])
@@ -132,11 +132,7 @@ class _Watch:
     def begin(self, held_until: list[int], rock: float) -> None:
         self._held_until, self._rock = held_until, rock
         self.strays: list[list[Array]] = [[] for _ in held_until]
-        self._unseen_s, self._last_s = 0.0, self._estimator.time_s
-
-    @property
-    def has_seen_all(self) -> bool:
-        return all(self.strays) and self._unseen_s < Proving.LOADED_S
+        self.unseen_s, self._last_s = 0.0, self._estimator.time_s
 
     def gives_way(self) -> bool:
         estimator, player = self._estimator, self._player
@@ -147,7 +143,7 @@ class _Watch:
         tugging_s = 3 * (Proving.LOADED_S + estimator.model.settling_s) + Proving.QUICK_LOAD_S
         self.is_tugging &= player.reached * TICK_S < tugging_s
         seconds = min(passed_s, Estimation.BRIDGED_TICKS * TICK_S)
-        self._unseen_s += passed_s - seconds * estimator.sees_enough
+        self.unseen_s += passed_s - seconds * estimator.sees_enough
         grippers = 1 - estimator.holder, estimator.holder
         self._moved += estimator.free_heel_velocity() * seconds
         self._turned += [estimator.tilt_rate(each) * seconds for each in grippers]

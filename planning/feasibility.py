@@ -144,7 +144,7 @@ class Feasibility(Mover):
         # Back from a look, the holder's joint lifts the whole arm as it turns, so it is tucked in.
         flips = rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright
         if scenes[0] and flips and rest.aloft and not usual.is_moving:
-            scenes.insert(0, self._sparing(scenes[0], rest, step, hanging))
+            scenes = [self._sparing(scenes[0], rest, step, hanging), *scenes * (self.caution <= 0)]
         for scene in filter(None, scenes):
             if not isinstance(move := self._move(scene, rest, step, find), Miss):
                 break

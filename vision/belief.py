@@ -125,7 +125,8 @@ class Belief:
         if not (self.shape and any(self.votes[STEEP:])) or self.track.speed:
             return ()
         box, slack = self.likeliest, self._slack
-        ends = (min(box.bottom(), self.track.place) - slack, 0), (box.top() + slack, self._widest)
+        top = max(box.top(), box.bottom() + box.width)  # a shelf hangs on a plate that hardly shows
+        ends = (min(box.bottom(), self.track.place) - slack, 0), (top + slack, self._widest)
         return hull(list(map(tuple, np.clip(outline, *ends).tolist())))
 
     @property

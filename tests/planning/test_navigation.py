@@ -431,3 +431,15 @@ def test_a_path_that_brings_a_bare_part_near_the_pole_is_refused(robot):
         path[len(path) // 2] = pose
         with patch("planning.feasibility.demand", return_value=planned.asked):
             assert rules.checked(belief.rest, replace(planned, path=path)).fault == "pole"
+
+
+def test_a_flip_back_from_a_look_spares_the_joints_more_than_a_landing_ahead(robot):
+    """Held out at full stretch, a soft joint sags, which loads it more."""
+    belief = believed(robot, start=Stance(0.57, 0.8))
+    proof = GripLoad(4.0, 8.0)
+    rest = Rest(Stance(0.85, 0.8), np.radians([72, 83, 42, -1]), 0.0, 1, True, proof)
+    rules = Feasibility(replace(belief, rest=rest), 1.0)
+    action, scene = rules.make(rest, Step(0, 0.57)), rules.scene
+    torques = scene.bare.survey(action.path, 1, 0.0, apart=())["torque"]
+    most = Caution.STRETCHED_LOAD**2 * scene.mechanism.load_limit * scene.mechanism.stall_torque
+    assert abs(torques).max() < 1.01 * most

@@ -412,3 +412,11 @@ def test_a_stain_that_is_flat_from_above_and_in_comparison_is_only_a_suspect(
     judged = replace(stain, votes=(0.0, 5.7, 5.6, steep, compared), was_confirmed=True)
     chart = Map.start(0.7).with_beliefs([judged], 0.0)
     assert bool(chart.suspects) == is_refuted != bool(chart.beliefs)
+
+
+def test_even_the_tightest_keep_out_of_a_shelf_takes_in_the_plate_above_it():
+    fenced = replace(
+        Obstacle.box(0.84, 0.1, 0.05), core=Obstacle.box(0.871, 0.003, 0.045).outline, margin=0.003
+    )
+    shelf = replace(Belief.of(fenced, "camera"), votes=(2.7, 0.0, 6.3, 6.4, 0.0))
+    assert 0.916 < max(x for x, _ in shelf.keep_out.tightest) < 0.94
