@@ -121,13 +121,13 @@ class Climber:
         """None for a new climb that has not passed its checks."""
         if not self.armed:
             return self._resumed
-        estimator, mission = self.estimator, self.mission
+        estimator, mission, scout = self.estimator, self.mission, self.mission.navigator.scout
         return Checkpoint(
             time_s=estimator.time_s,
             stance=estimator.stance,
             holder=estimator.holder,
             target=mission.target,
-            obstacles=mission.navigator.keep_out,
+            obstacles=scout.map.keep_out if scout else mission.navigator.obstacles,
             homeward=mission.homeward,
             grips=mission.grips,
             used_s=self.budget.used_s,

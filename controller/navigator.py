@@ -67,11 +67,6 @@ class Navigator:
     def obstacles(self) -> tuple[Obstacle, ...]:
         return self.scout.map.obstacles if self.scout else self._problem.obstacles
 
-    @property
-    def keep_out(self) -> tuple[Obstacle, ...]:
-        """The same, with all the space that its obstacles may take up."""
-        return self.scout.map.keep_out if self.scout else self._problem.obstacles
-
     def head_for(self, goal: Problem) -> None:
         """From here on the choices are ours, even if they were a user's planner's."""
         self._problem = replace(goal, obstacles=self._problem.obstacles)

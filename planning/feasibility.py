@@ -142,9 +142,12 @@ class Feasibility(Mover):
         lands = step.pose is None
         scenes = [self._sparing(usual, rest, step, hanging), usual]
         # Back from a look, the holder's joint lifts the whole arm as it turns, so it is tucked in.
-        flips = rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright
-        if scenes[0] and flips and rest.aloft and not usual.is_moving:
-            scenes = [self._sparing(scenes[0], rest, step, hanging), *scenes * (self.caution <= 0)]
+        if lands and rest.aloft and not usual.is_moving:
+            after = rest.stance.moved(step.gripper, step.target)
+            step = replace(step, pose=best_arch(usual, after, (rest.time,)))  # not a folded one
+            if scenes[0] and after.upright != rest.stance.upright:
+                tucked = self._sparing(scenes[0], rest, step, hanging)
+                scenes = [tucked, *scenes * (self.caution <= 0)]
         for scene in filter(None, scenes):
             if not isinstance(move := self._move(scene, rest, step, find), Miss):
                 break
@@ -280,7 +283,8 @@ class Feasibility(Mover):
         if rest.aloft or ((gave or not can_push) and any(proof) and not self._is_resort):
             return proof
         provable = self._pulls(rest, holder).utmost.at_most(self._worth_asking(holder))
-        return proof if proof.margin_over(provable) >= 1 else provable
+        is_futile = provable.margin_over(_at_rest(self.scene, holder, rest.angles)) < 1
+        return proof if is_futile or proof.margin_over(provable) >= 1 else provable
 
     def _failure(self, rest: Rest, gripper: int) -> int:
         """The number of the latest failure on its present seat, counting from 1, or else 0."""

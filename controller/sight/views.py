@@ -61,6 +61,9 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action is None and views.hopeful.problem != views.wary().problem:
         found = decide(views.wary())
         action = _within_sight(views, found)
+    if action is None and belief.model.experience.gave_at:  # a grip that has settled may bear more
+        untried = belief.model.having_learnt(gave_at=None)
+        return decide_by_sight(replace(belief, model=untried), outlook)
     if action is None:
         unseen = f"the pole is not seen well enough above {reasons.mm(belief.rest.stance.upper)}"
         return found if isinstance(found, NoPlan) else NoPlan(unseen)

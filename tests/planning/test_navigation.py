@@ -443,3 +443,20 @@ def test_a_flip_back_from_a_look_spares_the_joints_more_than_a_landing_ahead(rob
     torques = scene.bare.survey(action.path, 1, 0.0, apart=())["torque"]
     most = Caution.STRETCHED_LOAD**2 * scene.mechanism.load_limit * scene.mechanism.stall_torque
     assert abs(torques).max() < 1.01 * most
+
+
+@pytest.mark.parametrize("stride", [0.135, 0.15, 0.17])
+def test_a_landing_from_a_look_is_never_folded_to_spare_the_joints(robot, stride):
+    heavy = robot.weighing(1.3)
+    belief = believed(heavy, start=Stance(0.57, 0.8))
+    rest = Rest(Stance(0.92, 0.8), np.radians([52, 72, 41, 21]), 0.0, 1, True, GripLoad(4.0, 8.0))
+    action = Feasibility(replace(belief, rest=rest), 1.0).make(rest, Step(0, 0.8 + stride))
+    assert action.path[-1].min() > -0.3
+
+
+def test_a_proof_is_kept_where_a_new_pull_could_not_even_prove_a_hang(robot):
+    proof, folded = GripLoad(1.5, 5.8), np.radians([104, -119, 119, 76])
+    rest = Rest(Stance(0.944, 0.8), folded, 0.0, 1, proof=proof)
+    rules = Feasibility(replace(believed(robot), rest=rest), 1.0)
+    with patch.object(Pulls, "utmost", GripLoad(3.7, 3.0)):
+        assert rules.bearable(rest, 1) == proof
