@@ -14,7 +14,8 @@ from planning.problem import Obstacle
 class TouchWatch:
     """A gripper has met something once it stays put while its servos are sent well on.
 
-    One that is met far out from the pole turns about that point instead, so its jaws go backward.
+    One that is met far out from the pole turns about that point instead, so its jaws go backward,
+    or dive. They would soon wedge against the pole, so a shorter stroke must then do.
     """
 
     def __init__(self, estimator: Estimator, action: belief.Action) -> None:
@@ -38,7 +39,8 @@ class TouchWatch:
         history.append((sent, self.place))
         # Where the obstacle is not likely to be, it takes more to show that it is there.
         unlikely = max(1.0, abs(self.place.real - self._due) / (1.5 * self._sigma))
-        needed = self._stroke * unlikely
+        dived = max(0.0, history[0][1].imag - self.place.imag) * (not self._lands)
+        needed = self._stroke * unlikely - min(dived, self._stroke) / 3
         while len(history) > 1 and abs(sent - history[1][0]) >= needed:
             history.popleft()
         if abs(stroke := sent - history[0][0]) < needed:

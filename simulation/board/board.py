@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from simulation.board.cable import Cable, Uart
+from simulation.board.cable import Cable, Uart, waiting_bytes
 from simulation.board.inside import calls
 from simulation.board.process import Call, Process, command
 from simulation.chips.bus import CLOCKS_PER_BYTE, Jam, Nack
@@ -83,7 +83,7 @@ class SimulatedBoard:
             return sent
         self._send(b"", now_s)
         arrived = self._uart_in.carry(sent, now_s)
-        room = ESP32_INPUT_BYTES - self._process.unread_bytes()
+        room = ESP32_INPUT_BYTES - waiting_bytes(self._process.stdin)
         self.bytes_lost += max(0, len(arrived) - room)
         return arrived[:room]
 

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from simulation.board.cable import waiting_bytes
 from simulation.board.inside import calls
 
 HUNG_AFTER_S = 60  # of real time; firmware that never waits would otherwise stop the world
@@ -52,7 +51,7 @@ class Process:
     def __init__(self, command: list[str], flash: Path, arguments: list[str]) -> None:
         self._calls, calls_end = os.pipe()
         replies_end, self._replies = os.pipe()
-        stdin_end, self._stdin = os.pipe()
+        stdin_end, self.stdin = os.pipe()
         self._stdout, stdout_end = os.pipe()
         self._child = subprocess.Popen(
             [*command, str(calls_end), str(replies_end), *arguments],
@@ -65,7 +64,7 @@ class Process:
         )
         for end in (calls_end, replies_end, stdin_end, stdout_end):
             os.close(end)
-        os.set_blocking(self._stdin, False)
+        os.set_blocking(self.stdin, False)
         os.set_blocking(self._stdout, False)
 
     def next_call(self) -> Call:
@@ -82,10 +81,7 @@ class Process:
 
     def type(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # its input buffer is full
-            os.write(self._stdin, data)
-
-    def unread_bytes(self) -> int:
-        return waiting_bytes(self._stdin)
+            os.write(self.stdin, data)
 
     def printed(self) -> bytes:
         with suppress(BlockingIOError):
@@ -95,5 +91,5 @@ class Process:
     def kill(self) -> None:
         self._child.kill()
         self._child.wait()
-        for end in (self._calls, self._replies, self._stdin, self._stdout):
+        for end in (self._calls, self._replies, self.stdin, self._stdout):
             os.close(end)

@@ -94,3 +94,21 @@ def test_a_gripper_that_feels_a_long_bolt_meets_it_slowly_and_does_not_hook_on_i
     flown = climb(scenario=scenario)
     assert "g1 felt something" in flown.events
     assert flown.result.truth.touches and not flown.result.truth.collisions
+
+
+def test_a_gripper_that_dives_as_it_stops_is_felt_sooner(robot):
+    """It has been met at its bar, and is about to wedge against the pole."""
+
+    def sent_on_mm(dive):
+        seen = [0.7, 0.011]
+        chain = SimpleNamespace(free_grip=lambda sent, *_: sent, reach=Chain.of(robot).reach)
+        stuck = {"chain": chain, "holder": 0, "stance": (0.5, 0.7), "free_grip": lambda: seen}
+        action = SimpleNamespace(target=0.73, lands=False, touch=None)
+        watch = TouchWatch(SimpleNamespace(model=RobotModel.of(robot), **stuck), action)
+        for step in range(200):
+            seen[1] = 0.011 - dive * min(step / 30, 1)
+            if watch.has_touched((0.7 + step / 1e4, 0.011)):
+                break
+        return step / 10
+
+    assert 0.6 * sent_on_mm(0.0) < sent_on_mm(0.009) < 0.8 * sent_on_mm(0.0)
