@@ -68,8 +68,7 @@ class Scout:
         ahead = (each for each in seen.beliefs if not each.is_passed)
         if any(each.track.speed < 0 and each.is_measured for each in ahead):
             known_to = top  # it has come down a free pole, and cannot be waited out
-        passed = belief.rest.stance.lower if problem.direction > 0 else math.inf
-        glimpsed = tuple(each for each in seen.glimpsed if each.top() < passed)  # and can be again
+        glimpsed = seen.glimpsed if problem.direction < 0 else ()  # it has got past them once
         problem = replace(
             problem,
             obstacles=tuple(each for each in seen.keep_out if each not in glimpsed),

@@ -164,10 +164,3 @@ def test_it_does_not_even_feel_its_way_onto_pole_that_likely_has_a_fitting(situa
     (warned,) = decide_by_sight(belief, replace(outlook, map=chart))
     assert chart.coverage.risk(*np.add(blind.target, Sight.SWEPT_M)) > 1
     assert chart.coverage.risk(*np.add(warned.target, Sight.SWEPT_M)) < Sight.MOST_FELT_RISK
-
-
-@pytest.mark.parametrize(("foot", "is_kept_out"), [(0.55, False), (1.3, True)])
-def test_on_the_way_up_a_glimpse_is_only_a_suspect_once_it_is_behind(situation, foot, is_kept_out):
-    glimpse = replace(seen.Belief.of(Obstacle.box(foot, 0.2, 0.6), "camera"), votes=(0, 4, 0, 0, 0))
-    _, belief = situation(Stance(0.9, 1.1), 2.0, 2.0, glimpse)
-    assert bool(belief.problem.obstacles) == is_kept_out != bool(belief.suspects)
