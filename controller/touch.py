@@ -48,7 +48,8 @@ class TouchWatch:
         way = stroke / abs(stroke)
         gains = [(each / way).real for _, each in history]
         farthest, lag = max(gains), ((sent - self.place) / way).real
-        stayed = farthest - min(gains) < Touch.STOPPED_SHARE * needed
+        unseen = 1 if estimator.measured_joints.all() else 2  # an unmeasured joint seems to move
+        stayed = farthest - min(gains) < unseen * Touch.STOPPED_SHARE * needed
         recoiled = gains[-1] < gains[0] and lag > needed and not self._lands  # whose arm may ring
         # A landing also pauses as its sag is made good, but is then not behind where it was sent.
         is_held_back = min(lag, self.place.imag) > Landing.REACH[1]  # and not by the pole itself

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from config.robot import Robot
-from config.tuning.control import Landing
+from config.tuning.control import Caution, Landing
 from planning.motion import Array
 from planning.problem import Stance
 
@@ -109,14 +109,14 @@ class Chain:
         return angles
 
     def reseat(self, angles: ArrayLike, stance: Stance) -> Array:
-        """The angles nearest to `angles` that seat both grippers at `stance`, if it is in reach."""
-        q = np.array(angles, float)
+        """The angles nearest to `angles` that seat both grippers at `stance`, if any are near."""
+        q = given = np.array(angles, float)
         for _ in range(20):
             error = self.free_grip(q, 0, stance.g1) - (stance.g2, 0.0, 0.0)
             if abs(error).max() < 1e-10:
                 break
-            q -= np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
-        return q if abs(error).max() < 1e-6 else np.array(angles, float)
+            q = q - np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
+        return q if max(abs(error)) < 1e-6 and max(abs(q - given)) < Caution.BENDING_RAD else given
 
 
 @lru_cache(maxsize=32)

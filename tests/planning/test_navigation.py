@@ -18,6 +18,7 @@ from planning.feasibility import Feasibility, cautions
 from planning.grip import Capacity, GripBelief, GripLoad
 from planning.journey import Journey
 from planning.kernels.layout import OBSTACLE
+from planning.kinematics import Chain
 from planning.loads import joint_torques
 from planning.model import RobotModel
 from planning.motion import TICK_S, NoPlan, Rest
@@ -460,3 +461,9 @@ def test_a_proof_is_kept_where_a_new_pull_could_not_even_prove_a_hang(robot):
     rules = Feasibility(replace(believed(robot), rest=rest), 1.0)
     with patch.object(Pulls, "utmost", GripLoad(3.7, 3.0)):
         assert rules.bearable(rest, 1) == proof
+
+
+def test_a_stride_that_has_slid_too_long_is_not_reseated_with_the_battery_on_its_link(robot):
+    chain, measured = Chain.of(robot), np.radians([-76, -26, -27, -45])
+    assert chain.reseat(measured, Stance(0.0, 0.232))[0] < measured[0]
+    assert chain.reseat(measured, Stance(0.0, 0.246))[0] > np.radians(-88)

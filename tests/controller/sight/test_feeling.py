@@ -65,7 +65,8 @@ def test_a_landing_that_stops_short_has_felt_something_unless_it_is_on_the_pole(
     chain = SimpleNamespace(free_grip=lambda sent, *_: sent, reach=Chain.of(robot).reach)
     stuck = {"chain": chain, "holder": 0, "stance": (0.5, 0.7), "free_grip": lambda: (0.71, out)}
     watch = TouchWatch(
-        SimpleNamespace(model=model, **stuck), SimpleNamespace(target=0.73, lands=True, touch=None)
+        SimpleNamespace(model=model, measured_joints=np.ones(4), **stuck),
+        SimpleNamespace(target=0.73, lands=True, touch=None),
     )
     sent = np.linspace((0.71, out + 0.01), (0.73, out - 0.01), 40)
     assert any(map(watch.has_touched, sent)) == is_felt
@@ -104,7 +105,9 @@ def test_a_gripper_that_dives_as_it_stops_is_felt_sooner(robot):
         chain = SimpleNamespace(free_grip=lambda sent, *_: sent, reach=Chain.of(robot).reach)
         stuck = {"chain": chain, "holder": 0, "stance": (0.5, 0.7), "free_grip": lambda: seen}
         action = SimpleNamespace(target=0.73, lands=False, touch=None)
-        watch = TouchWatch(SimpleNamespace(model=RobotModel.of(robot), **stuck), action)
+        watch = TouchWatch(
+            SimpleNamespace(model=RobotModel.of(robot), measured_joints=np.ones(4), **stuck), action
+        )
         for step in range(200):
             seen[1] = 0.011 - dive * min(step / 30, 1)
             if watch.has_touched((0.7 + step / 1e4, 0.011)):
@@ -112,3 +115,21 @@ def test_a_gripper_that_dives_as_it_stops_is_felt_sooner(robot):
         return step / 10
 
     assert 0.6 * sent_on_mm(0.0) < sent_on_mm(0.009) < 0.8 * sent_on_mm(0.0)
+
+
+@pytest.mark.parametrize(("measured", "is_felt"), [(True, False), (False, True)])
+def test_a_touch_is_felt_though_a_joint_without_its_imu_seems_to_go_on(robot, measured, is_felt):
+    seen = [0.7, 0.011]
+    estimator = SimpleNamespace(
+        model=RobotModel.of(robot),
+        chain=SimpleNamespace(free_grip=lambda sent, *_: sent, reach=Chain.of(robot).reach),
+        holder=0,
+        stance=(0.5, 0.7),
+        free_grip=lambda: seen,
+        measured_joints=np.array([True, True, True, measured]),
+    )
+    watch = TouchWatch(estimator, SimpleNamespace(target=0.73, lands=False, touch=None))
+    for sent in np.linspace(0, 0.015, 50):
+        seen[0] = 0.7 + 0.4 * sent
+        watch.has_touched((0.7 + sent, 0.011))
+    assert watch.touched == is_felt
