@@ -147,7 +147,7 @@ class Feasibility(Mover):
             step = replace(step, pose=best_arch(usual, after, (rest.time,)))  # not a folded one
             if scenes[0] and after.upright != rest.stance.upright:
                 tucked = self._sparing(scenes[0], rest, step, hanging)
-                scenes = [tucked, *scenes * (self.caution <= 0)]
+                scenes = [tucked, *scenes * (self.caution < 0)]
         for scene in filter(None, scenes):
             if not isinstance(move := self._move(scene, rest, step, find), Miss):
                 break
