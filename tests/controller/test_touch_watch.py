@@ -22,6 +22,7 @@ def watch(robot):
     estimator = SimpleNamespace(
         holder=0, stance=(0.2, 0.0), chain=chain, model=RobotModel.of(robot)
     )
+    estimator.measured_joints = np.ones(4, bool)
     watch = TouchWatch(estimator, SimpleNamespace(target=0.0, lands=False, touch=None))
     watch._stroke = 0.016
     return watch
@@ -45,6 +46,29 @@ def test_a_gripper_that_stops_or_is_turned_back_has_touched_where_it_got_to(watc
 
 def test_a_gripper_that_sticks_and_slips_has_touched_nothing(watch):
     assert touched_at(watch, SENT_MM, 6 * np.ceil(SENT_MM / 6)) is None
+
+
+def test_a_gripper_that_dives_as_it_stops_is_felt_sooner(watch):
+    """It has been met at its bar, and is about to wedge against the pole."""
+    level = touched_at(watch, SENT_MM, 0 * SENT_MM + 11j)
+    watch._history.clear()
+    watch.touched = False
+    diving = touched_at(watch, SENT_MM, 1j * (11 + SENT_MM).clip(1))
+    assert 0.6 < diving / level < 0.85
+
+
+@pytest.mark.parametrize("is_measured", [True, False])
+def test_a_touch_is_felt_though_a_joint_without_its_imu_seems_to_go_on(watch, is_measured):
+    watch._estimator.measured_joints[3] = is_measured
+    assert (touched_at(watch, SENT_MM, 0.4 * SENT_MM) is None) == is_measured
+
+
+@pytest.mark.parametrize("out_mm", [0, 30])
+def test_a_landing_that_stops_short_has_felt_something_unless_it_is_on_the_pole(watch, out_mm):
+    """A soft arm sags, and meets the pole before its seat."""
+    watch._lands = True
+    seen = np.full_like(SENT_MM, 0) + 1j * out_mm
+    assert (touched_at(watch, SENT_MM + 1j * out_mm, seen) is None) == (out_mm == 0)
 
 
 @pytest.mark.parametrize(

@@ -81,16 +81,14 @@ def test_the_map_lasts_from_one_climb_to_the_next_and_a_pause_changes_nothing(ro
     flight, paused = Flight(robot, scenario, sim=True, pace=Pace.FAST, world=world), []
 
     def pause(session, tick):
-        if tick.report.state.stance.upper > 0.7 and len(paused) <= 300:
-            if len(paused) in (0, 300):
-                session.pausing = not paused
-            paused.append(session.climber.consent.paused)
+        session.pausing = tick.report.state.stance.upper > 0.7 and sum(paused) < 300
+        paused.append(session.climber.consent.paused)
 
     first = fly(flight, [pause])
     down = fly(replace(flight, homeward=True))
     second = fly(replace(flight, stop_at=1.2))
     assert [each.outcome for each in (first, down, second)] == ["reached"] * 3
-    assert any(paused) and second.truth.collisions == 0
+    assert sum(paused) >= 300 and second.truth.collisions == 0
     assert second.duration_s < first.duration_s - 6
     (block,) = (each for each in second.obstacles if each.width > 0.1)
     assert (block.bottom(), block.speed) == pytest.approx((0.97, 0), abs=0.01)

@@ -82,7 +82,10 @@ def test_a_spoilt_picture_is_no_evidence_and_the_cause_is_named(pcrobot, photogr
     *spoilt, righted, later = pcrobot("detect", *names, "--json").json["images"]
     for cause, picture in zip([*SPOILT, "upside down"], [*spoilt, later], strict=True):
         assert picture["bare_to_mm"] is None and cause in picture["problem"], cause
-    assert righted["bare_to_mm"] > 200
+    cv2.imwrite(str(tmp_path / "untagged.jpg"), sound)
+    (untagged,) = pcrobot("detect", "untagged.jpg", "--json").json["images"]
+    assert righted["bare_to_mm"] == pytest.approx(untagged["bare_to_mm"], abs=20)
+    assert righted["bare_to_mm"] >= 200
 
 
 def test_a_picture_without_the_pole_is_not_measured(pcrobot, tmp_path):
