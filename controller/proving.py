@@ -46,7 +46,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
-        arches = start[JOINTS] + farther + rock * pull.rock
+        arches = (start[JOINTS] + farther + rock * pull.rock).clip(*pull.ranges)
         path, held_until = _path(player.setpoint, arches, pull, tested, estimator)
         watch.begin(held_until, rock)
         try:
@@ -65,8 +65,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
         if not (unbroken and all(watch.strays) and watch.unseen_s < Proving.LOADED_S):
             continue
         failure = Failure.UNROCKED
-        strays = np.array([np.mean(each, axis=0) for each in watch.strays])
-        tilt, other_tilt = watch.tilts
+        strays, (tilt, other_tilt) = np.array([np.mean(it, 0) for it in watch.strays]), watch.tilts
         if other_tilt < -Proving.ROCK_RAD / 8 or rock == pull.most_rock:
             # A load under which a grip is giving is more than it can hold for long.
             kept = 1 - Proving.GIVING_PER_RAD * np.clip(tilt - seated, 0, Proving.ROCK_RAD)

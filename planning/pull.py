@@ -34,6 +34,7 @@ class Pull:
     resisting: float  # the moment that the hinge's friction adds
     rock: Array  # joint turns for each radian by which the other gripper is rocked
     most_rock: float  # before a joint comes to the end of its range
+    ranges: tuple[Array, Array]  # the least and the greatest angle of each joint
     softening: Array  # (2, 4): the change of force and moment, as each joint strays by a radian
     following: Array  # (4, 4): the change of command that makes good such a loss
     tug: Array | None  # joint turns that find open jaws gently, if a pull would throw them
@@ -118,13 +119,13 @@ class Pulls:
         into_pole = min(0.0, jacobian[1] @ turns)
         return np.asarray(turns - np.linalg.pinv(jacobian)[:, 1] * into_pole)
 
-    def _rock(self) -> tuple[Array, float]:
+    def _rock(self) -> tuple[Array, float, tuple[Array, Array]]:
         """A joint keeps farther from the end of its range, the more it may stray under load."""
         turns: Array = -np.asarray(np.linalg.pinv(self._jacobian), float)[:, 2]
         lowest, highest = joint_ranges(self._mechanism)
         room = np.where(turns < 0, self._angles - lowest, highest - self._angles)
         room -= Learning.MODEL_ERROR * self._model.each("stall_sag")
-        return turns, float((room.clip(0) / abs(turns).clip(1e-3)).min())
+        return turns, float((room.clip(0) / abs(turns).clip(1e-3)).min()), (lowest, highest)
 
     def _against_friction(self, pushes: Array) -> Array:
         """The gears keep back some of each change of torque."""
