@@ -40,11 +40,9 @@ class Budget:
 
     def spend(self, seconds: float, squeezing: Sequence[bool], volts: float | None) -> None:
         self.used_s += seconds
-        step = -math.expm1(-seconds / self._endurance.jaw_cooling_s)
-        self.heat = [
-            heat + step * (self._hottest * on - heat)
-            for heat, on in zip(self.heat, squeezing, strict=True)
-        ]
+        self.cool(seconds)
+        gain = self._hottest * -math.expm1(-seconds / self._endurance.jaw_cooling_s)
+        self.heat = [heat + gain * on for heat, on in zip(self.heat, squeezing, strict=True)]
         if volts is not None:
             self._read(volts, seconds)
 

@@ -36,9 +36,9 @@ class Gait:
         jaws = player.setpoint[JAWS]
         player.setpoint = setpoint = changed(player.setpoint, JOINTS, estimator.angles)
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
-        if estimator.swinging:
+        if estimator.swinging or estimator.model.experience.loose is not None:
             setpoint[SHARE] = estimator.holder
-        else:
+        if not estimator.swinging:
             estimator.count_free_grip()
 
     def rest(self, seconds: float) -> Activity[None]:

@@ -104,6 +104,7 @@ class Mission:
         loose = self._estimator.model.experience.loose
         if loose is not None and not self._estimator.swinging:
             yield from self.test_grip(loose)
+        and_back = self._orders.and_back
         while True:
             self._check_before_step()
             step = self._consent.next_step(self.navigator, self._estimator.state())
@@ -114,12 +115,12 @@ class Mission:
                     self._begin(step)
                     return Event.DONE
                 case Arrived():
-                    if self._is_untested and (self.homeward or not self._orders.and_back):
+                    if self._is_untested and (self.homeward or not and_back):
+                        self._is_untested = not self.homeward  # at the foot, once is enough
                         yield from self.test_grip(1 - self._estimator.holder)
                     arrived = Outcome(Ending.REACHED, "both grippers passed the goal")
-                    return self._conclude(arrived, self._orders.and_back)
+                    return self._conclude(arrived, and_back)
                 case Blocked(reason, by_sight):
-                    and_back = self._orders.and_back
                     self._recovery.note_blocked(reason, by_sight, self.homeward, and_back)
                     return Event.RETREAT
                 case None:

@@ -40,9 +40,10 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     tested = 1 - estimator.holder
     start = changed(player.setpoint, JOINTS, estimator.angles)
     player.setpoint, player.nudge = start, np.zeros(4)
-    farther, failure, borne = np.zeros_like(pull.pushes), None, NO_LOAD
+    rocked = np.full((len(pull.pushes), 1), max(0.0, -estimator.tilt(tested)))
+    farther, failure, borne = rocked * pull.unrock, None, NO_LOAD
     rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
-    seated = max(0.0, estimator.tilt(tested))  # if it was left rocked, it will first return
+    seated = max(0.0, estimator.tilt(tested))
     watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
@@ -77,7 +78,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             if borne.margin_over(pull.wanted) >= 1 and not has_given:
                 return Finding(borne)
             if is_giving or has_given:
-                return Finding(borne.times([Proving.LASTING_SHARE, 1]))
+                return Finding(borne.times([pull.lasting, 1]))
         elif attempt and tilt - seated > Proving.ROCK_RAD:  # soft pads would have stopped giving
             failure = Failure.LEVERED
             break
@@ -160,7 +161,9 @@ class _Watch:
         unseen = self._rock * sum(not estimator.sees(each) for each in grippers)
         turned = float(abs(self._turned).sum()) + unseen
         if self.is_tugging:  # closed jaws may slide on a slippery seat, but they do not lift off it
-            return Failure.CAME_AWAY if self._moved.imag > Proving.SLIDE_M / 2 else None
+            span = estimator.stance[grippers[0]] - estimator.stance[grippers[1]]
+            swayed = max(0.0, span * self._turned[1])  # a pole that sways turns the whole robot
+            return Failure.CAME_AWAY if self._moved.imag > swayed + Proving.SLIDE_M / 2 else None
         if self._moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
             return Failure.CAME_AWAY
         if estimator.tilt(grippers[0]) > Landing.REACH[2]:

@@ -65,7 +65,6 @@ class Recovery:
         if (fault := self.progress.fault) and not by_sight:
             thwarted = Fault(fault.code, f"{fault.reason}; so {reason}")
             self.retreat = Retreat(BLOCKED, Outcome.held(thwarted), then_home=True)
-            return
-        if homeward:
-            reason = f"there is no way down: {reason}"
-        self.retreat = Retreat(BLOCKED, Outcome(Ending.BLOCKED, reason), and_back)
+        else:
+            reason = f"there is no way down: {reason}" if homeward else reason
+            self.retreat = Retreat(BLOCKED, Outcome(Ending.BLOCKED, reason), and_back)

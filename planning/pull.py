@@ -33,11 +33,13 @@ class Pull:
     loads: Array  # (n, 2): the force and the moment that each puts on it
     resisting: float  # the moment that the hinge's friction adds
     rock: Array  # joint turns for each radian by which the other gripper is rocked
+    unrock: Array  # and for each by which the tested one comes back from having been rocked
     most_rock: float  # before a joint comes to the end of its range
     ranges: tuple[Array, Array]  # the least and the greatest angle of each joint
     softening: Array  # (2, 4): the change of force and moment, as each joint strays by a radian
     following: Array  # (4, 4): the change of command that makes good such a loss
     tug: Array | None  # joint turns that find open jaws gently, if a pull would throw them
+    lasting: float = Proving.LASTING_SHARE  # of a load under which the grip gave, that is counted
 
     def borne(self, strays: Array) -> GripLoad:
         """By pushes under which the joints were this far from where they should be, (n, 4)."""
@@ -57,7 +59,7 @@ class Pulls:
         self._jacobian = chain.jacobian(angles, tested)
         self._jacobian[0] += depth * self._jacobian[2]  # the hinge is where the jaws touch
         self._to_load = np.array([[-1.0, 0.0], [depth, span + mechanism.heel]])
-        self._hanging = hanging["torque"]
+        self._hanging, self._span = hanging["torque"], span
 
         forces = hanging["force"] * HINGE_FORCES
         pushes = -self._jacobian[:2].T @ forces
@@ -105,6 +107,7 @@ class Pulls:
             self._loads[chosen],
             self._resisting,
             *self._rock(),
+            joint_ranges(self._mechanism),
             self._to_load @ to_force,
             compliant.T @ to_force,
             lift(self._mechanism.chain, self._angles, 1 - self._tested) if gently else None,
@@ -119,13 +122,13 @@ class Pulls:
         into_pole = min(0.0, jacobian[1] @ turns)
         return np.asarray(turns - np.linalg.pinv(jacobian)[:, 1] * into_pole)
 
-    def _rock(self) -> tuple[Array, float, tuple[Array, Array]]:
+    def _rock(self) -> tuple[Array, Array, float]:
         """A joint keeps farther from the end of its range, the more it may stray under load."""
-        turns: Array = -np.asarray(np.linalg.pinv(self._jacobian), float)[:, 2]
+        turns, back = -np.array([[0, 0, 1], [0, self._span, 1]]) @ np.linalg.pinv(self._jacobian).T
         lowest, highest = joint_ranges(self._mechanism)
         room = np.where(turns < 0, self._angles - lowest, highest - self._angles)
         room -= Learning.MODEL_ERROR * self._model.each("stall_sag")
-        return turns, float((room.clip(0) / abs(turns).clip(1e-3)).min()), (lowest, highest)
+        return turns, back, float((room.clip(0) / abs(turns).clip(1e-3)).min())
 
     def _against_friction(self, pushes: Array) -> Array:
         """The gears keep back some of each change of torque."""

@@ -166,7 +166,7 @@ class Proving:
     ROCK_RAD: Final = radians(2)  # of the other gripper: more than its pads give
     HINGE_SHARE: Final = 0.4  # of its friction, that it can be counted on to resist that with
     GIVING_PER_RAD: Final = 1.7  # of the moment that is not counted, as the tested grip tips
-    LASTING_SHARE: Final = 0.88  # of the moment at which it gave, that it bears for a whole swing
+    LASTING_SHARE: Final = 0.88  # of the moment at which it gave, that a climb may go on with
     QUICK_LOAD_S: Final = 0.06  # where a gripper that holds nothing would hit nothing
     LOADED_S: Final = 0.1  # long enough for a slide to show through the IMUs' filter
     SLIDE_M: Final = 0.0024  # a sound grip seems to move less; one that fails slides 5 mm or more

@@ -70,8 +70,9 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if not (action.lands and belief.doubts(action.target)):
         return (action,)
     risk = outlook.map.coverage.risk(*np.add(action.target, Sight.SWEPT_M))
-    for holder in (action.holder, action.gripper)[: 1 + (risk > Sight.MOST_FELT_RISK / 4)]:
-        if look := views.of_seat(action, holder):
+    worth = {action.holder: Sight.MOST_RISK, action.gripper: Sight.MOST_FELT_RISK / 4}
+    for holder, least in worth.items():
+        if risk > least and (look := views.of_seat(action, holder, risk)):
             return (look,)
     if belief.problem.bad_seats or risk < Sight.MOST_FELT_RISK:
         return (action,)
@@ -175,11 +176,9 @@ class Views:
         problem = replace(belief.problem, obstacles=obstacles, ceiling=math.inf)
         return replace(belief, problem=problem)
 
-    def of_seat(self, action: Action, holder: int) -> Action | None:
-        """The cheapest look that could clear this landing, or else one that would tell much."""
+    def of_seat(self, action: Action, holder: int, now: float) -> Action | None:
+        """The cheapest look that could clear this landing's risk, or else take much off it."""
         places = middles(*np.add(action.target, Sight.SWEPT_M))
-        if (now := self.outlook.map.coverage.risk(places[0], places[-1])) < Sight.MOST_RISK:
-            return None  # the doubt is of another kind
         poses, prospects = self._choice(holder)
         shown = self._shown(prospects, places)
         risk = self.outlook.map.coverage.risk_after(prospects.views, places, shown)

@@ -16,7 +16,7 @@ import pcrobot
 from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
-from config.scenario import Patch, load_scenario
+from config.scenario import Goal, Obstacle, Patch, load_scenario
 from controller.faults import Fault
 from controller.gait import Gait
 from controller.links.serial import SerialLink
@@ -28,7 +28,7 @@ from planning.pull import Pulls
 from runtime.flight import Flight
 from runtime.resuming import Earlier
 from runtime.session import fly
-from simulation.build import with_hidden_flaws
+from simulation.build import TrueBuild, with_hidden_flaws
 from tests.thorough import sampled
 
 CASES = Path(__file__).parent / "cases"
@@ -170,9 +170,9 @@ def test_jaws_at_their_limit_are_not_given_a_second_pull_to_pass_by_luck(case, t
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("run", [35, 50])
-def test_jaws_that_yield_near_their_expected_limit_are_not_swung_from(run, tmp_path):
-    flags = ["--seed", "1", "--builds", "--runs-per-build", "10", "--only", str(run), "--json"]
+@pytest.mark.parametrize(("seed", "run"), [(1, 35), (1, 50), (336, 81), (339, 49), (342, 50)])
+def test_jaws_that_yield_or_stay_open_neither_drop_nor_strand_a_sound_robot(seed, run, tmp_path):
+    flags = [f"--seed={seed}", "--builds", "--runs-per-build=10", f"--only={run}", "--json"]
     command = [sys.executable, "-m", "pcrobot", "campaign", *flags, "--folder", tmp_path]
     counts = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     assert counts["runs"] == 1 and not counts["crashes"] and not counts["stranded"]
@@ -202,6 +202,28 @@ def test_a_tug_tells_a_slippery_seat_from_open_jaws(climb, bare, monkeypatch, fa
     flown = climb("tall", fault, scenario=bare)
     assert_safe(flown.result)
     assert set(re.findall(r"it (slid|came away) under", flown.events)) == {verdict}
+
+
+def test_a_tug_does_not_take_a_swaying_pole_for_open_jaws(climb, bare, monkeypatch):
+    to_prove = Pulls.to_prove
+    monkeypatch.setattr(
+        Pulls, "to_prove", lambda self, wanted, gently: to_prove(self, wanted, True)
+    )
+    build = TrueBuild(precalibrated=True, site={"pole_modulus_gpa": 10})
+    flown = climb(
+        "tall", scenario=bare.model_copy(update={"goal": Goal(height_mm=1400)}), build=build
+    )
+    assert_safe(flown.result)
+    assert "came away" not in flown.events
+
+
+def test_a_grip_that_cannot_flip_over_an_obstacle_is_named_and_not_the_servos(climb, robot):
+    scenario = load_scenario(str(CASES / "pvc32.toml"), robot)
+    wet = Patch(bottom_mm=0, height_mm=3000, friction=0.3)
+    block = Obstacle(bottom_mm=900, height_mm=60, width_mm=100)
+    changes = {"patches": (wet,), "obstacles": (block,), "goal": Goal(height_mm=1300)}
+    result = climb("tall", scenario=scenario.model_copy(update=changes), seed=12121).result
+    assert result.outcome == "blocked" and "for a flip; rubber pads" in result.reason
 
 
 def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, bare, monkeypatch):
