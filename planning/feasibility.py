@@ -7,7 +7,7 @@ played as it stands: nothing else slows a swing, or enlarges an obstacle.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +72,10 @@ class Feasibility(Mover):
     def problem(self) -> Problem:
         """The believed robot, among obstacles that take in its doubts."""
         belief, problem = self.belief, self._posed
+        # It would rather feel its way onto a doubtful seat than pass through what it has glimpsed.
         has_choice = self.caution > 0 if problem.direction > 0 else not self._is_resort
-        avoided = belief.model.experience.avoided(self.caution) + belief.shunned * has_choice
+        shunned = belief.shunned * (has_choice and (self.caution >= 0 or self.start.aloft))
+        avoided = belief.model.experience.avoided(self.caution) + shunned
         doubt = belief.odometry.doubt_at(problem.goal) * max(self.caution, 0.0)
         problem = replace(
             problem,
@@ -161,11 +163,11 @@ class Feasibility(Mover):
         gap = gripper_gaps(scene, step.gripper, np.array([step.target]))[0]
         is_tight = gap < scene.clearance + 2 * (self.model.straying - self.straying) - 0.001
         feels = lands and (self.belief.doubts(step.target) or (is_tight and not scene.is_moving))
-        path, feeling_rows = retimed(known, self.model, move.swing, feels)
+        path, slow = retimed(known, self.model, move.swing, feels)
         if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
             return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
-        played = partial(Action, **vars(move), caution=self.caution, lands=lands)
-        return self.checked(rest, played(path=path, feeling_rows=feeling_rows))
+        made = Action(**vars(move), path=path, caution=self.caution, lands=lands, feeling_rows=slow)
+        return self.checked(rest, made)
 
     def bent(self, action: Action) -> Action | Miss:
         """An action that was planned earlier, from the way that the robot has come to stand."""
@@ -246,6 +248,8 @@ class Feasibility(Mover):
             room = free_share(self._known, 1 - holder, other_at, rest.angles, pulls.throw(pull))
             if room < 1 or self.belief.tries >= 2:  # a jaw that is in doubt is not to be thrown
                 pull = pulls.to_prove(wanted, gently=True)
+            if self.is_desperate and self.caution < 1:  # so what went up can come down again
+                pull = replace(pull, lasting=1.0)
         return replace(
             action,
             phases=phases,
@@ -379,7 +383,8 @@ class Feasibility(Mover):
         """Its widest outline that the robot is not in, less the very widest as a last resort."""
         is_tight = self.caution == 0 or self._is_resort
         widest = () if is_tight and obstacle.tightest else obstacle.outline
-        for outline in filter(None, (widest, obstacle.tightest, obstacle.core)):
+        must_land = self.caution == Caution.LEVELS[-1] and self.start.aloft
+        for outline in filter(None, (widest, obstacle.tightest, obstacle.core)[2 * must_land :]):
             obstacle = replace(obstacle, outline=outline)
             if not obstacle.core or self._gaps(obstacle, np.zeros(1)) > -obstacle.margin:
                 break
@@ -464,11 +469,10 @@ def _flip_load(mechanism: Mechanism, limits: GripLimits, holder: int) -> GripLoa
 @remembered
 def _gentlest_flip(mechanism: Mechanism, limits: GripLimits, holder: int) -> Array:
     """The poses of a slow flip that asks little more of its holder than hanging does."""
-    if flip := open_flip(mechanism, holder):
-        path = flip.swing.at(np.linspace(0, flip.swing.duration, 33))[0]
-    else:
+    if not (flip := open_flip(mechanism, holder)):
         ends = (Stance(0.0, way * mechanism.strides[1]) for way in (1, -1))
         return np.nan_to_num([mechanism.chain.seated(stance) for stance in ends])
+    path = flip.swing.at(np.linspace(0, flip.swing.duration, 33))[0]
     hanging = _at_rest(Scene(mechanism, grip=limits), holder, path[[0, -1]])
     scene = Scene(mechanism, grip=limits._replace(most=hanging.times(Caution.GENTLEST_FLIP)))
     task = Task(scene, holder, 0.0, path[0], path[-1], 0.0, 4 * PAPER_PHASE_S)

@@ -57,9 +57,6 @@ def widest_fit(problem: Problem, obstacle: Obstacle) -> float:
         width = (fits + too_wide) / 2
         squeezed = tuple((x, y * width / obstacle.width) for x, y in obstacle.outline)
         trial = replace(obstacle, outline=squeezed)
-        alone = replace(problem, obstacles=(trial,))
-        if has_fit(alone, trial, (ROUGH_STEP,)):
-            fits = width
-        else:
-            too_wide = width
+        is_fit = has_fit(replace(problem, obstacles=(trial,)), trial, (ROUGH_STEP,))
+        fits, too_wide = (width, too_wide) if is_fit else (fits, width)
     return fits

@@ -19,10 +19,7 @@ def grids(mover: Mover) -> tuple[float, ...]:
 
 def climb(mover: Mover, start: Rest) -> tuple[tuple[Move, ...], NoPlan | None]:
     """The optimal strategy: the moves made, and why they stop short of the goal if they do."""
-    problem = mover.problem
-    if no_room := reasons.past_the_end(problem):
-        return (), no_room
-    coarse, fine = grids(mover)
+    problem, (coarse, fine) = mover.problem, grids(mover)
     journey = Journey(mover, Router(mover, problem, coarse))
     if journey.run():
         return tuple(journey.moves), None

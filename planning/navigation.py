@@ -16,7 +16,7 @@ from planning.journey import Journey, grids
 from planning.kinematics import Chain
 from planning.motion import Move, NoPlan, Rest
 from planning.moves import Miss, Mover
-from planning.problem import Pace, Problem, Stance, Strategy
+from planning.problem import Pace, Problem, Strategy
 from planning.pull import Pull, Pulls
 from planning.retime import demand
 from planning.search import Router
@@ -40,9 +40,12 @@ def decide(belief: Belief) -> Leg | NoPlan:
             return found
     problem, rest = belief.problem, belief.rest
     below = tuple(each for each in problem.obstacles if each.bottom(rest.time) < rest.stance.upper)
-    passed = replace(problem, obstacles=below, ceiling=math.inf)
+    feet = (it.likeliest.bottom(rest.time) for it in problem.obstacles if it not in below)
+    highest = min(problem.highest, min(feet, default=math.inf) - problem.strides[0])
+    passed = replace(problem, obstacles=below, ceiling=math.inf, highest=highest)
+    # What is above may have been imagined, so it bars no way down. But no gripper lands on it.
     if problem.direction < 0 and belief.odometry.own_map and passed != problem:
-        return decide(replace(belief, problem=passed))  # what is above may have been imagined
+        return decide(replace(belief, problem=passed))
     return found
 
 
@@ -190,13 +193,13 @@ def _why_not(rules: Feasibility, journey: Journey) -> NoPlan:
     belief, stuck = rules.belief, f"no way past {reasons.mm(journey.farthest)}"
     if geometric := bars_the_way(belief):
         return geometric
-    if journey.miss or rules.scene.is_moving:
-        return journey.why_not()
-    times = journey.router.search["swing"]
-    if not (times[..., 1].min(axis=(1, 2)) < math.inf).all():
+    times, is_moving = journey.router.search["swing"], rules.scene.is_moving
+    if not (is_moving or (times[..., 1].min(axis=(1, 2)) < math.inf).all()):
         move = "flip" if times.min() < math.inf else "move"
         cure = reasons.cure(belief.problem)
         return NoPlan(f"{stuck}, as no test pull can prove the grip for a {move}; {cure}")
+    if journey.miss or is_moving:
+        return journey.why_not()
     if seats := belief.model.experience.bad_seats:
         return NoPlan(f"no way on, as the pole gives no grip at {reasons.mm(sum(seats[-1]) / 2)}")
     doubt = reasons.mm(rules.sigmas * belief.odometry.sigma_at(journey.farthest))
@@ -239,7 +242,7 @@ def _snapped(belief: Belief) -> Belief:
     stride = min(max(round(rest.stance.stride / grid) * grid, shortest), longest)
     lead = int(rest.stance.upright == (belief.problem.direction > 0))
     trailing = rest.stance[lead] - belief.problem.direction * stride
-    stance: Stance = rest.stance.moved(1 - lead, trailing)
+    stance = rest.stance.moved(1 - lead, trailing)
     arch = best_arch(rules.scene, stance, (rest.time,))
     if arch is None or abs(arch - rest.angles).max() > Caution.BENDING_RAD:
         return belief

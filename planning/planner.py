@@ -1,6 +1,6 @@
 """The paper's problem: a whole climb for a robot that does exactly as it is told."""
 
-from planning import journey, recipe, surmount
+from planning import journey, reasons, recipe, surmount
 from planning.motion import NoPlan, Plan, Rest, as_angles
 from planning.moves import Mover
 from planning.problem import Pace, Problem, Strategy
@@ -15,6 +15,8 @@ def plan(
     start = start_of(problem)
     if problem.is_done(problem.start):
         return Plan(problem.start, as_angles(start.angles), ())
+    if no_room := reasons.past_the_end(problem):
+        return no_room
     if Strategy(strategy or problem.strategy) == Strategy.PAPER:
         moves, failure = recipe.climb(Mover(surmount.hulled(problem), Pace(pace), start), start)
     else:

@@ -75,8 +75,6 @@ def explain(
     problem: Problem, pace: Pace, farthest: float, miss: Miss | None, passed: Collection[int] = ()
 ) -> NoPlan:
     """Why a climb got no farther than `farthest`, though it could get by the obstacles `passed`."""
-    if no_room := past_the_end(problem):
-        return no_room
     scene = Scene.of(problem)
     if not can_stand(scene.mechanism):
         return _cannot_stand(problem, scene)
@@ -111,8 +109,7 @@ def explain(
 
 def _within_a_stride(problem: Problem, grip: float, near: list[int]) -> list[tuple[float, int]]:
     """The still obstacles among `near` that one stride could meet: their gaps and indices."""
-    longest = problem.strides[1]
-    found = []
+    longest, found = problem.strides[1], []
     for index, obstacle in enumerate(problem.obstacles):
         gap = surmount.gap_ahead(obstacle, grip, problem.direction, 0.0)
         if -obstacle.height - longest < gap < longest and index in near and not obstacle.speed:

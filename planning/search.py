@@ -24,15 +24,13 @@ Range = tuple[float, float]
 
 def _grid(problem: Problem, start: Stance, step: float, moving: bool) -> tuple[float, int]:
     """The first row's place and the number of rows. One row lies on the leading grip."""
-    backing = 3 * BACKING if moving else BACKING  # it may have to give a lot of ground
-    margin = backing * problem.strides[1]
+    margin = BACKING * problem.strides[1] * (3 if moving else 1)  # it may give a lot of ground
     low = max(problem.lowest, min(start.lower, problem.goal) - margin)
     high = min(problem.highest, max(start.upper, problem.goal) + margin)
     high = min(high, max(start.upper, problem.ceiling))
     anchor = start.upper if problem.direction > 0 else start.lower
     origin = anchor - step * math.floor((anchor - low) / step + 1e-6)
-    size = max(1, math.floor((high - origin) / step + 1e-6) + 1)
-    return origin, size
+    return origin, max(1, math.floor((high - origin) / step + 1e-6) + 1)
 
 
 def _is_bad(problem: Problem, start: Stance, places: np.ndarray, step: float) -> np.ndarray:
@@ -72,8 +70,7 @@ class Router:
         still *= ~(_is_bad(problem, start, lower, step) | _is_bad(problem, start, upper, step))
         tables = [still]
         for owner in sorted(set(scene.pieces["owner"][moving].tolist())):
-            first_row = sum(map(len, tables))
-            tables.append(self._add_mover(scene, owner, step, strides, first_row))
+            tables.append(self._add_mover(scene, owner, step, strides, sum(map(len, tables))))
         self.gaps = np.concatenate(tables).ravel()
         self.nodes = np.zeros(4 + 4 * size * layers, NODE)
 

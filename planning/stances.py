@@ -147,10 +147,8 @@ def _links_may_touch(scene: Scene, lower: Array, upper: Array, headroom: Array) 
     may_touch = np.zeros(upper.shape, bool)
     for piece in scene.pieces:
         tall = piece["width"] + piece["margin"] + COMFORT > headroom
-        if tall.any():
-            sway = sum(scene.mechanism.chain.links) / 2 + piece["margin"]
-            under_the_arch = (lower < piece["top"] + sway) & (upper > piece["bottom"] - sway)
-            may_touch |= tall & under_the_arch
+        sway = sum(scene.mechanism.chain.links) / 2 + piece["margin"]
+        may_touch |= tall & (lower < piece["top"] + sway) & (upper > piece["bottom"] - sway)
     return may_touch
 
 

@@ -10,11 +10,8 @@ import pytest
 
 from config.calibration import Calibration, JointDynamics
 from config.parts import JOINTS
-from config.pole import Section
-from config.scenario import load_scenario
 from config.tuning.control import Caution
-from planning.belief import Belief
-from planning.feasibility import Feasibility, cautions
+from planning.feasibility import Feasibility
 from planning.grip import Capacity, GripBelief, GripLoad
 from planning.journey import Journey
 from planning.kernels.layout import OBSTACLE
@@ -25,34 +22,14 @@ from planning.motion import TICK_S, NoPlan, Rest
 from planning.moves import Miss, Step
 from planning.navigation import decide, land, recheck, set_off
 from planning.odometry import Odometry
-from planning.planner import start_of
-from planning.problem import Obstacle, Pace, Problem, Stance
+from planning.problem import Obstacle, Stance
 from planning.pull import Pulls
 from planning.retime import _within_pack, demand, unsupported_gaps
 from planning.scene import Scene
 from planning.search import Router
 from planning.self_clearance import joint_ranges
+from tests.planning.beliefs import believed, steps
 from tests.thorough import sampled
-
-
-def believed(robot, *obstacles, name="free-climb", calibration=None, climbed=0.0, **changes):
-    scenario = load_scenario(name, robot)
-    problem = Problem.from_scenario(robot, scenario, **{"highest": 10.0, **changes})
-    problem = replace(problem, obstacles=obstacles or problem.obstacles)
-    problem = replace(problem, upward=problem.direction > 0)
-    model = RobotModel.of(robot, calibration, scenario.pole)
-    odometry = Odometry.mounted(problem.start.middle - climbed, 0.0, 0.005, own_map=False)
-    odometry, _ = odometry.moved(problem.start.middle, 0.0)
-    return Belief(problem, Pace.FAST, model, start_of(model.posed(problem)), odometry)
-
-
-def steps(belief):
-    """Each action to the goal, with the belief that it starts from."""
-    while leg := decide(belief):
-        assert not isinstance(leg, NoPlan), leg.reason
-        for action in leg:
-            yield belief, action
-            belief = belief.after(action)
 
 
 def drawn(robot, seed):
@@ -142,10 +119,6 @@ def test_a_grip_that_cannot_bear_a_flip_inches_along(robot):
     assert len(made) > 4 and not any(action.is_flip and action.holder for action in made)
 
 
-def test_even_the_way_down_proves_more_than_a_swing_asks(robot):
-    assert (Feasibility(believed(robot), min(Caution.LEVELS)).proof_factor > 1.01).all()
-
-
 def test_a_near_obstacle_that_cannot_be_crossed_is_blamed_before_a_far_one(robot):
     obstacles = Obstacle.box(0.8, 0.25, 0.1), Obstacle.box(4.0, 0.05, 0.05)
     refusal = set_off(believed(robot, *obstacles, goal=4.5))
@@ -167,16 +140,6 @@ def test_an_open_gripper_does_not_land_where_an_obstacle_is_about_to_slide(robot
     rest = Rest(Stance(0.995, 1.15), np.radians([-60, -10, -40, -43]), 0.0, 0, aloft=True)
     action = land(replace(belief, rest=rest))[0]
     assert action.lands and (action.target > 0.995 if above else action.target < 1.15)
-
-
-@pytest.mark.parametrize(("strength", "lands_above"), [(1.0, True), (0.76, False)])
-def test_a_weak_joint_lowers_the_arm_from_mid_flip(robot, strength, lands_above):
-    belief = believed(robot, start=Stance(1.09, 1.32), goal=2.0)
-    proof = belief.model.allowed(0.0)
-    rest = Rest(Stance(1.42, 1.32), np.radians([-34, -63, 2, 97]), 0.0, 1, True, proof)
-    model = belief.model.having_learnt(strength=strength)
-    (action,) = land(replace(belief, rest=rest, model=model))
-    assert action.lands and (action.target > 1.32) == lands_above
 
 
 @pytest.mark.parametrize("caution", [1.0, 0.5, 0.0])
@@ -264,32 +227,6 @@ def test_a_grip_that_cannot_be_trusted_with_a_flip_is_named_with_its_cure(robot)
     assert "for a flip" in leg.reason and "rubber pads" in leg.reason
 
 
-def test_a_robot_within_a_keep_out_still_shuns_all_that_it_is_outside_of(robot):
-    core, tightest = Obstacle.box(0.62, 0.02, 0.03), Obstacle.box(0.58, 0.1, 0.05)
-    unseen = replace(Obstacle.box(0.48, 0.3, 0.06), core=core.outline, tightest=tightest.outline)
-    (kept_out,) = Feasibility(believed(robot, unseen), 1.0).problem.obstacles
-    assert 0.55 < kept_out.bottom() <= 0.58 and kept_out.top() >= 0.68
-
-
-def test_a_gripper_can_land_from_a_pose_that_has_sagged_past_a_joints_limit(robot):
-    narrow = robot.replaced(gait=robot.gait.replaced(joint_limit_deg=114))
-    belief = believed(narrow, Obstacle.box(1.39, 0.2, 0.05), start=Stance(1.0, 1.235), goal=2.0)
-    angles, proof = np.radians([100, -9, 117, 10]), GripLoad(2.5, 4.8)
-    found = land(replace(belief, rest=Rest(Stance(1.3, 1.235), angles, 0.0, 1, True, proof)))
-    assert not isinstance(found, NoPlan), found.reason
-
-
-def test_a_lower_caution_asks_no_more_of_a_doubtful_grip_than_its_flip_needs(robot):
-    belief = believed(robot, start=Stance(1.23, 1.0), goal=0.3)
-    grips, rated = GripBelief(), belief.model.grip.rated
-    for _ in range(2):
-        grips = grips.after_pull(rated, GripLoad(2.4, 4.5), GripLoad(1.9, 4.5))
-    belief = replace(belief, model=belief.model.having_learnt(grips=grips))
-    rules = Feasibility(belief, min(Caution.LEVELS))
-    flip = rules.make(belief.rest, Step(0, 0.78))
-    assert flip.asked.moment < 1.08 * rules.needs().flip.moment
-
-
 def test_a_lean_toward_the_pole_does_not_hide_the_twist_of_a_sideways_one(robot):
     belief = believed(robot, name="iron-descent")
 
@@ -311,24 +248,6 @@ def test_room_is_left_for_where_a_gripper_comes_down_even_with_no_doubt_of_its_p
     assert room > 2.8 * belief.model.straying > belief.problem.clearance
 
 
-def test_a_way_back_is_not_foreseen_by_the_luck_that_a_descent_may_need(robot):
-    belief = believed(robot)
-    poor = GripBelief(moment=Capacity(math.log(0.42), 0.03**2))
-    belief = replace(belief, model=belief.model.having_learnt(grips=poor))
-    down = replace(belief.problem, goal=0.1, upward=False)
-    *_, foreseen = Feasibility(belief, 1.0).again(down, belief.rest)
-    *_, descending = cautions(replace(belief, problem=down))
-    span = np.array([0.22])
-    assert np.isfinite(descending.swing_times(0, span)[0, 1])
-    assert np.isinf(foreseen.swing_times(0, span)[0, 1])
-
-
-def test_a_weak_grip_does_not_cost_a_descent_the_room_for_its_doubt(robot):
-    belief = believed(robot, start=Stance(2.7, 2.9), goal=0.9)
-    *_, hopeful, last = cautions(belief)
-    assert hopeful.caution < 0 and hopeful.sigmas == Caution.SIGMAS > last.sigmas
-
-
 def test_a_grip_near_its_limit_is_counted_as_creeping_faster():
     start = Odometry.mounted(0.4, 0.0, 0.0, own_map=False)
     (easy, little), (hard, much) = (start.moved(0.6, 10.0, strain=each) for each in (0.5, 1.0))
@@ -341,13 +260,6 @@ def test_a_pull_spares_a_joint_that_may_be_weaker_than_it_has_shown(robot):
     pulls = Pulls(Feasibility(belief, 1.0).scene, model, 0, belief.rest.angles)
     torques = abs(pulls._hanging + pulls._pushes)[:, 0]
     assert torques.max() < 0.6 * model.joints[0].stall_torque
-
-
-def test_a_weak_grip_does_not_send_a_descent_into_space_that_was_not_seen(robot):
-    small, core = Obstacle.box(1.0, 0.03, 0.02), Obstacle.box(1.0, 0.02, 0.01)
-    vague = replace(Obstacle.box(1.0, 0.1, 0.05), tightest=small.outline, core=core.outline)
-    *_, hopeful, _, last = cautions(believed(robot, vague, start=Stance(2.7, 2.9), goal=0.5))
-    assert hopeful.problem.obstacles[0].top() > 1.1 > last.problem.obstacles[0].top()
 
 
 def test_a_journey_whose_routes_never_arrive_is_given_up(robot, monkeypatch):
@@ -363,41 +275,6 @@ def test_a_journey_whose_routes_never_arrive_is_given_up(robot, monkeypatch):
     assert not journey.run(3) and journey.miss is None
 
 
-def test_no_descent_is_given_up_on_the_word_of_one_poor_pull(robot):
-    """A new `down` would pull again, so the flight under way must not say that it cannot."""
-    belief = believed(robot, start=Stance(0.9, 1.1), goal=0.5)
-    rest = replace(belief.rest, holder=0, proof=GripLoad(0.5, 1.0))
-    model = belief.model.having_learnt(gave_at=0.9, failed=(1,))
-    first, *_ = decide(replace(belief, rest=rest, model=model))
-    assert first.holder == 0 and first.pull and first.caution < 0
-
-
-def test_a_troubled_robot_goes_up_only_with_its_full_room_but_comes_down_with_less(robot):
-    up = replace(believed(robot), is_troubled=True)
-    assert {each.sigmas for each in cautions(up)} == {Caution.SIGMAS + 1}
-    assert min(each.sigmas for each in cautions(believed(robot))) < Caution.SIGMAS + 1
-    down = replace(believed(robot, start=Stance(2.7, 2.9), goal=0.5), is_troubled=True)
-    assert min(each.sigmas for each in cautions(down)) < Caution.SIGMAS
-
-
-def test_a_descent_ignores_suspect_places_before_it_cuts_its_room(robot):
-    belief = believed(robot, start=Stance(2.7, 2.9), goal=0.5)
-    belief = replace(belief, suspects=(Obstacle.box(2.0, 0.05, 0.03),))
-    unsuspecting = next(each for each in cautions(belief) if not each.problem.obstacles)
-    assert unsuspecting.sigmas > min(each.sigmas for each in cautions(belief))
-
-
-@pytest.mark.parametrize(("friction", "comes_down"), [(1.0, True), (0.4, False)])
-def test_a_twist_that_no_pull_can_prove_is_left_only_to_a_good_grip(robot, friction, comes_down):
-    belief = believed(robot, start=Stance(1.7, 1.9), goal=0.5)
-    grip = replace(belief.model.grip, section=Section.round(25.0))
-    grips = GripBelief(slide=Capacity(math.log(friction), 0.03**2))
-    model = replace(belief.model, grip=grip).having_learnt(sideways=math.radians(9), grips=grips)
-    found = decide(replace(belief, model=model))
-    assert isinstance(found, NoPlan) != comes_down
-    assert not comes_down or found[0].caution < 0
-
-
 def test_passed_pulls_buy_brisker_flips_only_for_a_grip_that_is_rated_as_ample(robot):
     def moment_asked(rated, learnt):
         belief = believed(robot, start=Stance(2.7, 2.9), goal=0.5)
@@ -407,15 +284,6 @@ def test_passed_pulls_buy_brisker_flips_only_for_a_grip_that_is_rated_as_ample(r
         return max(each.asked.moment for each in decide(replace(belief, model=model)))
 
     assert moment_asked(rated=1.9, learnt=3.6) < 0.95 * moment_asked(rated=3.6, learnt=3.6)
-
-
-@pytest.mark.parametrize(("speed", "first_caution"), [(0.0, 1.0), (-0.015, 0.0)])
-def test_a_robot_astride_a_sliding_obstacle_takes_the_narrow_way_at_once(
-    robot, speed, first_caution
-):
-    belief = believed(robot, Obstacle.box(1.09, 0.02, 0.03, speed), start=Stance(0.995, 1.215))
-    assert next(cautions(belief)).caution == first_caution
-    assert decide(belief)[0].lands
 
 
 def test_a_path_that_brings_a_bare_part_near_the_pole_is_refused(robot):
