@@ -47,7 +47,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
-        arches = (start[JOINTS] + farther + rock * pull.rock).clip(*pull.ranges)
+        arches = pull.within_range(start[JOINTS] + rock * pull.rock, farther)
         path, held_until = _path(player.setpoint, arches, pull, tested, estimator)
         watch.begin(held_until, rock)
         try:
@@ -112,6 +112,8 @@ def _path(
         loading_s = Tracking.EASING_S
     for arch, push in zip(arches, pull.pushes, strict=True):
         loaded = changed(changed(unloaded, JOINTS, arch), PUSH, push)
+        far = abs(arch - here[JOINTS]).max() / Landing.REACH[2]  # a stretched arch would overshoot
+        loading_s = max(loading_s, far * Proving.QUICK_LOAD_S)
         parts += [ramp(here, loaded, loading_s), ramp(loaded, loaded, holding_s)]
         held_until.append(sum(map(len, parts)))
         here, loading_s = loaded, Proving.QUICK_LOAD_S

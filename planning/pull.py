@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from config.tuning.control import Learning, Proving
-from planning.grip import NO_LOAD, GripLimits, GripLoad
+from planning.grip import GripLimits, GripLoad
 from planning.kinematics import lift
 from planning.model import RobotModel
 from planning.motion import Array
@@ -46,6 +46,11 @@ class Pull:
         moment, slide = self.limits.worst(*(self.loads + strays @ self.softening.T).T)
         return GripLoad(moment + self.resisting, slide)
 
+    def within_range(self, arch: Array, turns: Array) -> Array:
+        """All four joints stop short together, or the others would force one against its end."""
+        room = (np.where(turns < 0, *self.ranges) - arch) * np.sign(turns + 1e-12)
+        return np.asarray(arch + turns * (room / (abs(turns) + 1e-9)).min(1)[:, None].clip(0, 1))
+
 
 class Pulls:
     """Every pull that the servos can put on the gripper `tested`, in this arch."""
@@ -60,6 +65,7 @@ class Pulls:
         self._jacobian[0] += depth * self._jacobian[2]  # the hinge is where the jaws touch
         self._to_load = np.array([[-1.0, 0.0], [depth, span + mechanism.heel]])
         self._hanging, self._span = hanging["torque"], span
+        self._before = Scene(mechanism).survey(angles, 1 - tested, 0.0, apart=())["torque"]
 
         forces = hanging["force"] * HINGE_FORCES
         pushes = -self._jacobian[:2].T @ forces
@@ -84,10 +90,8 @@ class Pulls:
     @cached_property
     def utmost(self) -> GripLoad:
         """The most that a pull can be counted on to prove."""
-        if not self._can_pull:
-            return NO_LOAD
         moment, slide = self._limits.worst(*self._loads.T)
-        return GripLoad(moment + self._resisting, slide).times(1 / Proving.AIMS[0])
+        return GripLoad(moment + self._resisting, slide).times(self._can_pull / Proving.AIMS[0])
 
     def to_prove(self, wanted: GripLoad, gently: bool) -> Pull:
         """Where the grip should bear it, it pulls harder, so as to have to pull only once."""
@@ -100,14 +104,21 @@ class Pulls:
         chosen = [int((100 * each.clip(0) + harshness).argmin()) for each in short]
         compliant = self._jacobian[:2] * self._model.each("compliance")
         to_force = np.linalg.solve(compliant @ self._jacobian[:2].T, self._jacobian[:2])
+        # A joint keeps farther from the end of its range, the more it may stray under load.
+        (lowest, highest), at = joint_ranges(self._mechanism), self._angles
+        spare = Learning.MODEL_ERROR * self._model.each("stall_sag")
+        ranges = np.minimum(lowest + spare, at), np.maximum(highest - spare, at)
+        rock, unrock = -np.array([[0, 0, 1], [0, self._span, 1]]) @ np.linalg.pinv(self._jacobian).T
         return Pull(
             wanted,
             self._limits,
             self._against_friction(self._pushes[chosen]),
             self._loads[chosen],
             self._resisting,
-            *self._rock(),
-            joint_ranges(self._mechanism),
+            rock,
+            unrock,
+            float((abs(np.where(rock < 0, *ranges) - at) / abs(rock).clip(1e-3)).min()),
+            ranges,
             self._to_load @ to_force,
             compliant.T @ to_force,
             lift(self._mechanism.chain, self._angles, 1 - self._tested) if gently else None,
@@ -115,26 +126,14 @@ class Pulls:
 
     def throw(self, pull: Pull) -> Array:
         """The joint turns that this pull would cause, if the tested gripper held nothing."""
-        other = 1 - self._tested
-        holding = Scene(self._mechanism).survey(self._angles, other, 0.0, apart=())["torque"]
-        turns = (self._hanging + pull.pushes[-1] - holding) * self._model.each("compliance")
-        jacobian = self._mechanism.chain.jacobian(self._angles, other)
+        turns = (self._hanging + pull.pushes[-1] - self._before) * self._model.each("compliance")
+        jacobian = self._mechanism.chain.jacobian(self._angles, 1 - self._tested)
         into_pole = min(0.0, jacobian[1] @ turns)
         return np.asarray(turns - np.linalg.pinv(jacobian)[:, 1] * into_pole)
 
-    def _rock(self) -> tuple[Array, Array, float]:
-        """A joint keeps farther from the end of its range, the more it may stray under load."""
-        turns, back = -np.array([[0, 0, 1], [0, self._span, 1]]) @ np.linalg.pinv(self._jacobian).T
-        lowest, highest = joint_ranges(self._mechanism)
-        room = np.where(turns < 0, self._angles - lowest, highest - self._angles)
-        room -= Learning.MODEL_ERROR * self._model.each("stall_sag")
-        return turns, back, float((room.clip(0) / abs(turns).clip(1e-3)).min())
-
     def _against_friction(self, pushes: Array) -> Array:
         """The gears keep back some of each change of torque."""
-        model, other = self._model, 1 - self._tested
-        before = Scene(self._mechanism).survey(self._angles, other, 0.0, apart=())["torque"]
         torques = self._hanging + pushes
-        changes = np.diff(torques, axis=0, prepend=before[None])
-        friction = model.friction(torques)
+        changes = np.diff(torques, axis=0, prepend=self._before[None])
+        friction = self._model.friction(torques)
         return np.asarray(pushes + np.clip(changes, -friction, friction))

@@ -223,7 +223,7 @@ def test_a_grip_that_cannot_flip_over_an_obstacle_is_named_and_not_the_servos(cl
     block = Obstacle(bottom_mm=900, height_mm=60, width_mm=100)
     changes = {"patches": (wet,), "obstacles": (block,), "goal": Goal(height_mm=1300)}
     result = climb("tall", scenario=scenario.model_copy(update=changes), seed=12121).result
-    assert result.outcome == "blocked" and "for a flip; rubber pads" in result.reason
+    assert "for a flip; rubber pads" in result.reason and not result.truth.collisions
 
 
 def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, bare, monkeypatch):
