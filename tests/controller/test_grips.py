@@ -20,9 +20,11 @@ from config.scenario import Goal, Obstacle, Patch, load_scenario
 from controller.faults import Fault
 from controller.gait import Gait
 from controller.links.serial import SerialLink
+from controller.modes import Mode
 from controller.trajectory import TrajectoryPlayer
 from pcrobot.bench.rehearsal import mount
 from planning.model import RobotModel
+from planning.motion import TICK_S
 from planning.problem import Pace
 from planning.pull import Pulls
 from runtime.flight import Flight
@@ -202,6 +204,17 @@ def test_a_tug_tells_a_slippery_seat_from_open_jaws(climb, bare, monkeypatch, fa
     flown = climb("tall", fault, scenario=bare)
     assert_safe(flown.result)
     assert set(re.findall(r"it (slid|came away) under", flown.events)) == {verdict}
+
+
+def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare):
+    speeds = []
+
+    def watch(session, climber, tick):
+        if tick.report.mode == Mode.PROVING and climber._player._playing:
+            speeds.append(abs(np.diff(climber._player._playing.path[:-6, :4], axis=0)).max())
+
+    assert_safe(climb("tall", scenario=bare, and_back=True, each_tick=watch).result)
+    assert np.degrees(max(speeds)) / TICK_S < 150
 
 
 def test_a_tug_does_not_take_a_swaying_pole_for_open_jaws(climb, bare, monkeypatch):

@@ -212,6 +212,9 @@ def test_a_pull_leaves_a_cramped_joint_room_to_stray(robot, tested):
     assert chain.jacobian(angles, tested)[1:] @ pull.rock == pytest.approx([0, -1], abs=1e-6)
     assert pull.most_rock > np.radians(4)
     assert (angles + pull.most_rock * pull.rock > lowest + np.radians(1)).all()
+    near, far = pull.within_range(angles, np.outer([0.01, 1], pull.rock))
+    assert near == pytest.approx(angles + 0.01 * pull.rock)
+    assert far == pytest.approx(angles + pull.most_rock * pull.rock)
 
 
 def test_a_grip_that_cannot_be_trusted_with_a_flip_is_named_with_its_cure(robot):
