@@ -46,7 +46,7 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     mapped = rules.belief.problem.obstacles[index]
     doubt, obstacle = rules.belief.sigma_to(mapped), rules.belief.placed(mapped)
     # The support may catch a low obstacle or pass over it, as the gripper sags or not.
-    soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.7)
+    soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.3)
     whole = obstacle.likeliest
     solid = whole.box(whole.bottom(), whole.height, FOOT_M) if obstacle.slender else whole
     latest = _meeting(rules, replace(whole, outline=solid.outline, margin=0.0), way, 0.0, 1.1)
@@ -54,7 +54,7 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     is_lost = mapped.bottom() == rules.belief.odometry.lost
     if obstacle.speed or is_lost or not sigma < tuning.Touch.WORTHWHILE * doubt:
         return None
-    start = _meeting(rules, rules.problem.obstacles[index], way, 3 * rules.problem.clearance, 0.7)
+    start = _meeting(rules, rules.problem.obstacles[index], way, 3 * rules.problem.clearance, 0.3)
     end = latest + way * (rules.sigmas * doubt + tuning.Touch.OVERRUN_M)
     return Stroke(index, way, start, (soonest + latest) / 2, sigma, end)
 

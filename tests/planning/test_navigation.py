@@ -28,6 +28,7 @@ from planning.retime import _within_pack, demand, unsupported_gaps
 from planning.scene import Scene
 from planning.search import Router
 from planning.self_clearance import joint_ranges
+from planning.touch import stroke_for
 from tests.planning.beliefs import believed, steps
 from tests.thorough import sampled
 
@@ -338,3 +339,11 @@ def test_a_stride_that_has_slid_too_long_is_not_reseated_with_the_battery_on_its
     chain, measured = Chain.of(robot), np.radians([-76, -26, -27, -45])
     assert chain.reseat(measured, Stance(0.0, 0.232))[0] < measured[0]
     assert chain.reseat(measured, Stance(0.0, 0.246))[0] > np.radians(-88)
+
+
+@pytest.mark.parametrize(("width", "is_clear_cut"), [(0.008, False), (0.06, True)])
+def test_a_collar_that_a_sagging_support_may_catch_gives_no_sure_touch(robot, width, is_clear_cut):
+    collar = Obstacle.box(6.86, 0.06, width)
+    belief = believed(robot, collar, start=Stance(7.1, 7.25), goal=0.5, climbed=7.0)
+    stroke = stroke_for(Feasibility(belief, 1.0), 0, -1)
+    assert (stroke is not None and stroke.sigma < 0.005) == is_clear_cut
