@@ -20,7 +20,7 @@ class Belief:
     odometry: Odometry
     doubted: tuple[Point, ...] = ()  # stretches where the camera may have missed a fitting
     shunned: tuple[Point, ...] = ()  # and where it has seen signs of one
-    suspects: tuple[Obstacle, ...] = ()  # that it has seen, and then refuted
+    suspects: tuple[Obstacle, ...] = ()  # refuted, or on the way down only glimpsed, with a core
     tries: float = 0.0  # that have got it no farther
     is_troubled: bool = False  # by a fault, so that it goes no higher with less than full room
 

@@ -72,15 +72,16 @@ class Feasibility(Mover):
     def problem(self) -> Problem:
         """The believed robot, among obstacles that take in its doubts."""
         belief, problem = self.belief, self._posed
-        # It would rather feel its way onto a doubtful seat than pass through what it has glimpsed.
         has_choice = self.caution > 0 if problem.direction > 0 else not self._is_resort
         shunned = belief.shunned * (has_choice and (self.caution >= 0 or self.start.aloft))
         avoided = belief.model.experience.avoided(self.caution) + shunned
+        cores = (it.likeliest for it in belief.suspects if it.core and self.caution > -1)
+        suspects = belief.suspects if has_choice else tuple(cores)
         doubt = belief.odometry.doubt_at(problem.goal) * max(self.caution, 0.0)
         problem = replace(
             problem,
             start=self.start.stance,
-            obstacles=tuple(map(self._inflated, problem.obstacles + belief.suspects * has_choice)),
+            obstacles=tuple(map(self._inflated, problem.obstacles + suspects)),
             bad_seats=problem.bad_seats + avoided,
             floor=problem.floor + min(doubt + 4 * self.straying, problem.start.lower / 6),
             highest=max(problem.highest - doubt * (problem.direction > 0), self.start.stance.upper),

@@ -173,3 +173,13 @@ def test_only_a_descent_in_trouble_counts_all_that_a_giving_grip_bore(
     belief = believed(robot, start=Stance(1.0, 1.2), goal=goal)
     action = Feasibility(belief, caution).make(belief.rest, Step(1, 0.8))
     assert (action.pull.lasting == 1) == is_whole
+
+
+def test_what_was_only_glimpsed_is_the_last_thing_that_a_descent_passes_through(robot):
+    core = Obstacle.box(0.74, 0.02, 0.045)
+    glimpsed = replace(Obstacle.box(0.71, 0.12, 0.055), core=core.outline)
+    *others, last = cautions(descending(robot, suspects=(glimpsed,)))
+    for rules in others:
+        (kept,) = rules.problem.obstacles
+        assert kept.bottom() < core.bottom() and kept.top() > core.top()
+    assert not last.problem.obstacles
