@@ -166,9 +166,8 @@ class Climber:
                 whereabouts = self._resumed.whereabouts(commanded[JAWS])
                 estimator.stance, estimator.holder, estimator.swinging = whereabouts
         samples = self._imu_scale.samples(status.imus)
-        holder = GRIPPER_BODIES[estimator.holder]
-        sent, pulling = commanded[JOINTS], estimator.rocking
-        valid = self._imu_health.believable(status, samples, sent, holder, pulling)
+        holder, pulling = GRIPPER_BODIES[estimator.holder], estimator.rocking
+        valid = self._imu_health.believable(status, samples, commanded[JOINTS], holder, pulling)
         time_s = status.time_s - self.epoch_s
         expected, resting = player.expected_angles, not status.moving
         self._state = estimator.update(time_s, samples, valid, expected, resting)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.robot import GRIPPERS
-from config.tuning.control import Arming, Landing, Supervision, Swinging, Touch, Tracking
+from config.tuning.control import Arming, Landing, Learning, Supervision, Swinging, Touch, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.links.messages import Command
@@ -227,6 +227,9 @@ class Gait:
             yield from player.switch_to(np.vstack([slow, rest]), blended=True)
         finally:
             self.is_feeling = False
+        errors = abs(self.estimator.angles - player.expected_angles - player.nudge)
+        if errors.max() > 2 * Learning.LARGEST_TRIM_RAD:  # a horn that skips feels like a touch
+            yield from player.examine(int(errors.argmax()))
 
     def _turns(self, action: Action, *shift: float) -> Array:
         """That move the open gripper from where it ends: along the pole, out, and in tilt."""

@@ -43,9 +43,7 @@ class Tracker:
     def __init__(
         self, trajectory: Trajectory, estimator: Estimator, feedforward: Feedforward
     ) -> None:
-        self._trajectory = trajectory
-        self._estimator = estimator
-        self._feedforward = feedforward
+        self._trajectory, self._estimator, self._feedforward = trajectory, estimator, feedforward
         doubts = feedforward.doubt(trajectory.torques, trajectory.speeds)
         doubts = _recent_peak(doubts, Tracking.RINGING_ROWS)
         # Near the end of its travel, a servo cannot be sent as far ahead as its load and trim need.

@@ -108,7 +108,7 @@ class TrajectoryPlayer:
                 raise fault
             left = path[self.played :]
             if isinstance(fault, Lagging):
-                yield from self._examine(fault.joint)
+                yield from self.examine(fault.joint)
             if not resumes:
                 return False
             if timed:
@@ -273,7 +273,7 @@ class TrajectoryPlayer:
             raise Fault(FaultCode.JOINT_JAMMED, f"{name} is jammed: it does not turn either way")
         yield from self.switch_to(ramp(here, here, 0.2))
 
-    def _examine(self, joint: int) -> Activity[None]:
+    def examine(self, joint: int) -> Activity[None]:
         """Find out why a joint has lagged: a jam, a horn that has skipped, or weakness."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
         yield from self.try_joint(joint)
@@ -303,16 +303,15 @@ class TrajectoryPlayer:
             raise fault
 
     def _take_up_skip(self, joint: int, error: float) -> Activity[None]:
-        """A joint whose horn has skipped follows again once its command is shifted."""
+        """A joint whose horn has skipped comes nearer once its command is shifted."""
         estimator, here, model = self._estimator, self.setpoint, self._estimator.model
         horns = np.array(model.experience.horns)
-        error = JointTest.TOOTH_RAD * round(error / JointTest.TOOTH_RAD)
-        horns[joint] += error
+        horns[joint] += (skip := JointTest.TOOTH_RAD * round(error / JointTest.TOOTH_RAD))
         estimator.model = model.having_learnt(horns=as_angles(horns))
-        self.setpoint = changed(here, joint, here[joint] + error)
+        self.setpoint = changed(here, joint, here[joint] + skip)
         yield from self.follow(cautious(np.array([self.setpoint, here, here])), tracked=False)
-        if abs(estimator.angles[joint] - here[joint]) < Learning.LARGEST_TRIM_RAD:
-            slip = f"{abs(math.degrees(error)):.0f} degrees"
+        if abs(estimator.angles[joint] - here[joint]) < abs(error) - Learning.LARGEST_TRIM_RAD:
+            slip = f"{abs(math.degrees(skip)):.0f} degrees"
             reason = f"the horn of {JOINT_NAMES[joint]} has slipped by {slip}, and must be refitted"
             raise Fault(FaultCode.HORN_SLIPPED, reason)
         estimator.model = model

@@ -172,8 +172,10 @@ def test_jaws_at_their_limit_are_not_given_a_second_pull_to_pass_by_luck(case, t
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(("seed", "run"), [(1, 35), (1, 50), (336, 81), (339, 49), (342, 50)])
-def test_jaws_that_yield_or_stay_open_neither_drop_nor_strand_a_sound_robot(seed, run, tmp_path):
+@pytest.mark.parametrize(
+    ("seed", "run"), [(1, 35), (1, 50), (336, 81), (339, 49), (342, 50), (346, 26), (346, 116)]
+)
+def test_a_poor_grip_or_a_skipped_horn_neither_crashes_nor_strands_the_robot(seed, run, tmp_path):
     flags = [f"--seed={seed}", "--builds", "--runs-per-build=10", f"--only={run}", "--json"]
     command = [sys.executable, "-m", "pcrobot", "campaign", *flags, "--folder", tmp_path]
     counts = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
