@@ -12,7 +12,7 @@ from controller import prearm
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Checkpoint, Orders
 from controller.estimate import Estimator, State
-from controller.faults import Fault, FaultCode
+from controller.faults import Fault, FaultCode, Response
 from controller.gait import Gait
 from controller.imu_health import ImuHealth
 from controller.links.counts import CountMap
@@ -296,8 +296,9 @@ class Climber:
             status = yield Command()
             if self._supervisor.hold:
                 raise self._supervisor.hold
-            troubled = self._supervisor.interruption() or status.moving
-            calm_ticks = 0 if troubled else calm_ticks + 1
+            fault = self._supervisor.interruption()  # one that is no cause to pause will not pass
+            is_passing = fault and self._supervisor.response(fault) == Response.PAUSE
+            calm_ticks = 0 if is_passing or status.moving else calm_ticks + 1
         return Event.DONE
 
     def _brake(self) -> Activity[Event]:

@@ -21,6 +21,7 @@ QUICK = (
     ("battery-misread", Mode.PROVING, "i2c"),
     ("host-stall", Mode.SWINGING, "i2c"),
     ("horn-skip:j1", Mode.SWINGING, "serial"),
+    ("button-noise", Mode.RETREATING, "i2c"),
 )
 
 
