@@ -47,7 +47,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
-        arches = pull.within_range(start[JOINTS] + rock * pull.rock, farther)
+        arches = pull.within_range(start[JOINTS] + rock * pull.rock, farther).clip(*pull.ranges)
         path, held_until = _path(player.setpoint, arches, pull, tested, estimator)
         watch.begin(held_until, rock)
         try:
@@ -112,8 +112,8 @@ def _path(
         loading_s = Tracking.EASING_S
     for arch, push in zip(arches, pull.pushes, strict=True):
         loaded = changed(changed(unloaded, JOINTS, arch), PUSH, push)
-        far = abs(arch - here[JOINTS]).max() / Landing.REACH[2]  # a stretched arch would overshoot
-        loading_s = max(loading_s, far * Proving.QUICK_LOAD_S)
+        if abs(arch - pull.ranges).min() < 2 * (near := Landing.REACH[2]):  # or it would overshoot
+            loading_s = max(loading_s, Proving.QUICK_LOAD_S * abs(arch - here[JOINTS]).max() / near)
         parts += [ramp(here, loaded, loading_s), ramp(loaded, loaded, holding_s)]
         held_until.append(sum(map(len, parts)))
         here, loading_s = loaded, Proving.QUICK_LOAD_S
@@ -164,8 +164,8 @@ class _Watch:
         turned = float(abs(self._turned).sum()) + unseen
         if self.is_tugging:  # closed jaws may slide on a slippery seat, but they do not lift off it
             span = estimator.stance[grippers[0]] - estimator.stance[grippers[1]]
-            swayed = max(0.0, span * self._turned[1])  # a pole that sways turns the whole robot
-            return Failure.CAME_AWAY if self._moved.imag > swayed + Proving.SLIDE_M / 2 else None
+            swayed = max(0.0, span * self._turned[1], span * self._turned.mean())  # with the pole
+            return Failure.CAME_AWAY if self._moved.imag > swayed + Proving.SLIDE_M else None
         if self._moved.imag > Landing.LIFT_M / 2 + 2 * model.robot.heel_m * turned:
             return Failure.CAME_AWAY
         if estimator.tilt(grippers[0]) > Landing.REACH[2]:

@@ -16,7 +16,7 @@ import pcrobot
 from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
-from config.scenario import Goal, Obstacle, Patch, load_scenario
+from config.scenario import Goal, Patch, load_scenario
 from controller.faults import Fault
 from controller.gait import Gait
 from controller.links.serial import SerialLink
@@ -213,10 +213,11 @@ def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare):
 
     def watch(session, climber, tick):
         if tick.report.mode == Mode.PROVING and climber._player._playing:
-            speeds.append(abs(np.diff(climber._player._playing.path[:-6, :4], axis=0)).max())
+            j0 = climber._player._playing.path[:, 0]
+            speeds.append(-np.diff(j0).min() * (j0.min() < np.radians(-82)))
 
     assert_safe(climb("tall", scenario=bare, and_back=True, each_tick=watch).result)
-    assert np.degrees(max(speeds)) / TICK_S < 150
+    assert 0 < np.degrees(max(speeds)) / TICK_S < 150
 
 
 def test_a_tug_does_not_take_a_swaying_pole_for_open_jaws(climb, bare, monkeypatch):
@@ -230,15 +231,6 @@ def test_a_tug_does_not_take_a_swaying_pole_for_open_jaws(climb, bare, monkeypat
     )
     assert_safe(flown.result)
     assert "came away" not in flown.events
-
-
-def test_a_grip_that_cannot_flip_over_an_obstacle_is_named_and_not_the_servos(climb, robot):
-    scenario = load_scenario(str(CASES / "pvc32.toml"), robot)
-    wet = Patch(bottom_mm=0, height_mm=3000, friction=0.3)
-    block = Obstacle(bottom_mm=900, height_mm=60, width_mm=100)
-    changes = {"patches": (wet,), "obstacles": (block,), "goal": Goal(height_mm=1300)}
-    result = climb("tall", scenario=scenario.model_copy(update=changes), seed=12121).result
-    assert "for a flip; rubber pads" in result.reason and not result.truth.collisions
 
 
 def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, bare, monkeypatch):

@@ -229,6 +229,9 @@ def test_a_grip_that_cannot_be_trusted_with_a_flip_is_named_with_its_cure(robot)
         assert leg and not any(action.is_flip for action in leg)
         belief = belief.after(leg[0])
     assert "for a flip" in leg.reason and "rubber pads" in leg.reason
+    near_miss = property(lambda _: Miss("holding", 0.01), lambda *_: None)
+    with patch.object(Journey, "miss", near_miss, create=True):
+        assert "rubber pads" in decide(belief).reason
 
 
 def test_a_lean_toward_the_pole_does_not_hide_the_twist_of_a_sideways_one(robot):

@@ -143,7 +143,7 @@ def test_one_wrong_imu_is_no_witness_against_the_record(world):
     stale = replace(earlier.checkpoint, stance=stance.moved(1, stance.g2 - 0.1), target=None)
     earlier.amended(world.folder, header=replace(earlier.header, checkpoint=stale).stored())
     with world.session() as session:
-        session.simulation.imus[1].shifted = True
+        session.simulation.imus[2].shifted = True
         watch = session.watch()
         for _ in zip(range(50), ticks(session.clock), strict=False):
             watch.see(session.link.exchange(Command()))

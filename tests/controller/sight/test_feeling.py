@@ -51,7 +51,10 @@ def test_at_full_speed_the_same_landing_is_a_collision(past_an_unseen_clamp):
     assert past_an_unseen_clamp(in_doubt=False)[0].result.outcome == "collided"
 
 
-@pytest.mark.parametrize("above_mm", [5, 20, 35])
+TOO_HARD = pytest.mark.xfail(strict=True, reason="the limit that docs/vision.md gives")
+
+
+@pytest.mark.parametrize("above_mm", [5, pytest.param(20, marks=TOO_HARD), 22, 35])
 def test_a_gripper_that_feels_a_long_bolt_meets_it_slowly_and_does_not_hook_on_it(
     climb, robot, monkeypatch, above_mm
 ):
