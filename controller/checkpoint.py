@@ -60,6 +60,7 @@ class Checkpoint:
     trims: tuple[tuple[float, ...], ...] = ()  # what each joint has learnt of its own errors
     odometry: Odometry | None = None
     once_home: Outcome | None = None  # how it is to end, if it has turned for home by itself
+    untested: int | None = None  # a gripper that has landed, and has not been pulled on yet
 
     def whereabouts(self, jaws: tuple[float, ...]) -> tuple[Stance, int, bool]:
         """The stance, the holder, and whether the other gripper needs landing, given the jaws."""

@@ -85,6 +85,7 @@ class Climber:
         if checkpoint:
             self.budget = Budget(robot.endurance, checkpoint.used_s, checkpoint.heat)
             self.estimator.model = replace(model, experience=checkpoint.experience)
+            self.estimator.untested = checkpoint.untested
             self._player.feedforward.recall(checkpoint.trims)
         if checkpoint and orders.resuming:
             self.estimator.pole.recall(checkpoint.lean)
@@ -137,6 +138,7 @@ class Climber:
             trims=self._player.feedforward.trims,
             odometry=estimator.odometry,
             once_home=mission.once_home,
+            untested=estimator.untested,
         )
 
     @property

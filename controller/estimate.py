@@ -60,6 +60,7 @@ class Estimator:
         self.holder = 0
         self.swinging = False
         self.proof: GripLoad | None = None  # what the holder has been seen to bear
+        self.untested: int | None = None  # the gripper that has landed, until it is pulled on
         self.rocking = False  # a test pull is tipping the holder
         self.pole = PoleAttitude()
         self.seat_tilt = 0.0  # of the gripper that was last proved, at that time
@@ -125,7 +126,7 @@ class Estimator:
 
     def note_landing(self) -> None:
         """Both grippers are on the pole, so the line through them is the pole."""
-        self.swinging = False
+        self.swinging, self.untested = False, 1 - self.holder
         self.model = self.model.reseated(1 - self.holder)
         if self.tilt(self.holder) > self.seat_tilt + Proving.ROCK_RAD:  # its jaws are creeping open
             self.proof = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.robot import GRIPPERS
-from config.tuning.control import Arming, Landing, Learning, Supervision, Swinging, Touch, Tracking
+from config.tuning.control import Arming, Landing, Supervision, Swinging, Touch, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.links.messages import Command
@@ -38,8 +38,14 @@ class Gait:
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
         if estimator.swinging or estimator.model.experience.loose is not None:
             setpoint[SHARE] = estimator.holder
-        if not estimator.swinging:
+        if estimator.swinging:  # a joint may have gone astray while nothing watched it
+            setpoint[JOINTS] += player.unexplained_turns()
+        else:
             estimator.count_free_grip()
+
+    def check_open_arm(self) -> Activity[None]:
+        if self.estimator.swinging:
+            yield from self._player.examine_any_astray()
 
     def rest(self, seconds: float) -> Activity[None]:
         for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
@@ -53,6 +59,7 @@ class Gait:
         if estimator.holder == gripper:
             estimator.holder, estimator.proof = 1 - gripper, None
         found = yield from pull_test(self._player, estimator, pull)
+        estimator.untested = None if estimator.untested == gripper else estimator.untested
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
@@ -81,6 +88,12 @@ class Gait:
             estimator.model = estimator.model.having_learnt(gave_at=place)
             reason = f"{name} bore only {int(100 * share)}% of a test pull"
             raise Fault(FaultCode.GRIP_FAILED, reason)
+
+    def share_weight(self) -> Activity[None]:
+        """Joints that are set to hang it from one gripper would spring shut as it is lifted off."""
+        here = self._player.setpoint
+        if here[SHARE] != 0.5:
+            yield from self._player.follow(ramp(here, changed(here, SHARE, 0.5), Tracking.EASING_S))
 
     def _note_loose(self, gripper: int) -> None:
         """It is no hinge for another pull. If the other is proved, it is landed once more."""
@@ -227,9 +240,7 @@ class Gait:
             yield from player.switch_to(np.vstack([slow, rest]), blended=True)
         finally:
             self.is_feeling = False
-        errors = abs(self.estimator.angles - player.expected_angles - player.nudge)
-        if errors.max() > 2 * Learning.LARGEST_TRIM_RAD:  # a horn that skips feels like a touch
-            yield from player.examine(int(errors.argmax()))
+        yield from player.examine_any_astray()  # a horn that skips feels like a touch
 
     def _turns(self, action: Action, *shift: float) -> Array:
         """That move the open gripper from where it ends: along the pole, out, and in tilt."""

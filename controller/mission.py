@@ -52,7 +52,6 @@ class Mission:
         self._supervisor = self._gait.supervisor
         self._tell = self._supervisor.tell
         self._phase = "check"
-        self._is_untested = False  # the latest landing
         self._curl_ends_s = 0.0
         self._recovery = Recovery()
         self.once_home: Outcome | None = None
@@ -101,6 +100,7 @@ class Mission:
     def _plan(self) -> Activity[Event]:
         if self.navigator.scout:
             self.navigator.scout.correct_count(self._estimator)
+        yield from self._gait.check_open_arm()
         loose = self._estimator.model.experience.loose
         if loose is not None and not self._estimator.swinging:
             yield from self.test_grip(loose)
@@ -115,9 +115,7 @@ class Mission:
                     self._begin(step)
                     return Event.DONE
                 case Arrived():
-                    if self._is_untested and (self.homeward or not and_back):
-                        self._is_untested = not self.homeward  # at the foot, once is enough
-                        yield from self.test_grip(1 - self._estimator.holder)
+                    yield from self._come_to_rest()
                     arrived = Outcome(Ending.REACHED, "both grippers passed the goal")
                     return self._conclude(arrived, and_back)
                 case Blocked(reason, by_sight):
@@ -126,6 +124,15 @@ class Mission:
                 case None:
                     self._phase = "think"
                     yield from self._gait.rest(TICK_S)
+
+    def _come_to_rest(self) -> Activity[None]:
+        """Its last grip is tested until it holds, though at the foot once is enough."""
+        has_failed = self._recovery.progress.fault and not self.homeward
+        is_staying = self.homeward or not self._orders.and_back
+        if is_staying and (self._estimator.untested is not None or has_failed):
+            yield from self.test_grip(1 - self._estimator.holder)
+        if self.homeward:
+            yield from self._gait.share_weight()
 
     def _check_before_step(self) -> None:
         supervisor, estimator = self._supervisor, self._estimator
@@ -154,10 +161,8 @@ class Mission:
     def _prove(self) -> Activity[Event]:
         holder, pull = self._action.holder, self._action.pull
         if pull:
-            is_hinge_untested = self._is_untested and holder == self._estimator.holder
-            self._is_untested = False
-            if is_hinge_untested and not self._action.is_timed:  # open jaws would be thrown
-                yield from self.test_grip(1 - holder)
+            if self._estimator.untested == 1 - holder and not self._action.is_timed:
+                yield from self.test_grip(1 - holder)  # a pull would throw it, if its jaws are open
             yield from self._gait.prove(holder, pull)
         return Event.DONE
 
@@ -195,7 +200,6 @@ class Mission:
         yield from self._gait.land(self._action)
         self.target = None
         self.grips += 1
-        self._is_untested = True
         gripper = self._action.gripper
         self._tell(f"{GRIPPERS[gripper]} holds at {self._estimator.stance[gripper] * 1e3:.0f} mm")
         return Event.DONE

@@ -22,14 +22,13 @@ from planning.mechanism import Mechanism
 from planning.model import RobotModel
 from planning.motion import TICK_S, Array, Rest, ease, interpolated
 from planning.moves import Finder, Miss, Mover, Step, timetable
-from planning.optimisation import SwingOptimiser
 from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
 from planning.pull import Pulls
 from planning.retime import demand, free_share, retimed, unsupported_gaps
 from planning.scene import Scene
 from planning.self_clearance import END_TOLERANCE, joint_ranges, required_joint_margin
 from planning.stances import best_arch, gripper_gaps
-from planning.swings import find_swing, open_flip
+from planning.swings import find_swing, open_flip, tucked_flip
 from planning.validation import Task
 
 
@@ -309,10 +308,10 @@ class Feasibility(Mover):
             limit *= Caution.STRETCHED_LOAD
         elif rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
             limit = min(limit, _enough_torque(self._posed, holder))  # g2 is the lighter to swing
-            # A brisk flip sets the arm ringing, which a grip rated as marginal may not bear.
-            needed, rated = self._for_flip(holder), self.model.grip.rated
-            is_ample = rated.moment > Caution.BRISKEST_FLIP * needed.moment
-            likely = self.model.allowed(0.0).times([is_ample, 1]).at_least(needed)
+            # A brisk flip sets the arm ringing, and a pull near the limit tips the jaws open.
+            moment, slide = self.model.allowed(0.0)
+            safe = min(moment, self.model.grip.rated.moment) / Caution.BRISKEST_FLIP
+            likely = GripLoad(safe, slide).at_least(self._for_flip(holder))
             most = most.at_most(likely.times(1 / self.proof_factor))
         else:
             most = most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
@@ -476,6 +475,5 @@ def _gentlest_flip(mechanism: Mechanism, limits: GripLimits, holder: int) -> Arr
     path = flip.swing.at(np.linspace(0, flip.swing.duration, 33))[0]
     hanging = _at_rest(Scene(mechanism, grip=limits), holder, path[[0, -1]])
     scene = Scene(mechanism, grip=limits._replace(most=hanging.times(Caution.GENTLEST_FLIP)))
-    task = Task(scene, holder, 0.0, path[0], path[-1], 0.0, 4 * PAPER_PHASE_S)
-    swing = SwingOptimiser(task, path, task.shortest).finish().swing
+    swing = tucked_flip(Task(scene, holder, 0.0, path[0], path[-1], 0.0, 4 * PAPER_PHASE_S), path)
     return swing.at(np.linspace(0, swing.duration, 60))[0]

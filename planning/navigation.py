@@ -178,7 +178,9 @@ def _toward_blockage(rules: Feasibility, farthest: float) -> Leg:
     earlier = order[: order.index(beyond[0])][-1:] if way < 0 else []
     for index, feeling in ((beyond[0], way), *((k, 1) for k in earlier)):
         stroke = stroke_for(rules, index, feeling)
-        if not stroke or way * (start.stance.middle - stroke.start) > problem.strides[1]:
+        # To go back over an obstacle, so as to feel it, is no safer than to go on over it.
+        lead, back = max(way * start.stance.g1, way * start.stance.g2), feeling != way
+        if not stroke or lead - way * stroke.touch > 1.5 * problem.strides[1] * back:
             continue
         if journey := travel(rules, stroke.approach(problem)):
             touch = feel(rules, journey.rest, stroke) if journey.has_arrived else None

@@ -57,6 +57,12 @@ def swing_in_the_open(
     return _search(Task(scene, holder, 0.0, np.array(start), np.array(end), 0, shortest))
 
 
+def tucked_flip(task: Task, usual: Array) -> Swing:
+    """The far end curls first. Where the battery is in the way, the `usual` path comes nearest."""
+    tucked = SwingOptimiser(task, list(_ordered_turns(task))[3], task.shortest).finish()
+    return (SwingOptimiser(task, usual, task.shortest).finish() if tucked.fault else tucked).swing
+
+
 def _search(task: Task) -> Attempt:
     first, *others = _guesses(task)
     best = SwingOptimiser(task, first, _guess_duration(task)).finish()

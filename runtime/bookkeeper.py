@@ -40,7 +40,8 @@ class Bookkeeper:
         if not climber.armed:
             return
         self._both_closed = min(tick.report.jaws) >= Arming.JAW_CLOSED
-        grips = now.stance, now.holder, climber.mission.target, climber.gripping, self._both_closed
+        jaws = climber.gripping, self._both_closed, now.untested
+        grips = now.stance, now.holder, climber.mission.target, *jaws
         if grips != self._grips or tick.clock_s >= self._due_s:
             self._grips, self._due_s = grips, tick.clock_s + REFRESH_S
             self._write(self._present(tick.clock_s))
@@ -77,7 +78,7 @@ class Bookkeeper:
             elapsed_s=climber.elapsed_s,
             phase="paused" if climber.consent.paused else mission.phase,
             hold_s=climber.budget.hold_s(mission.way_down_s),
-            is_down=at_home and climber.gripping,
+            is_down=at_home and climber.gripping and checkpoint.untested is None,
             log=self._log,
             open_gripper=None if climber.gripping or landed else 1 - checkpoint.holder,
             stuck=self._stuck if checkpoint.grips == self._first_grips else None,

@@ -73,6 +73,7 @@ class SimulatedSink:
     """A real robot outlives a killed process, so a simulated one is saved as it goes.
 
     A kill comes by the wall's clock, and so do the saves. Each has the world and its checkpoint.
+    A kill may part those two, so every swing begins with a save: a record may be one move old.
     """
 
     def __init__(self, sink: Sink, save_world: Callable[[], None]) -> None:
@@ -80,11 +81,14 @@ class SimulatedSink:
         self._save_world = save_world
         self._unsaved: deque[Message] = deque(maxlen=len(SLOTS))
         self._due_s = 0.0
+        self._bound: tuple[float | None, ...] = ()  # where the latest swing was
 
     def write(self, batch: Batch) -> None:
         self._sink.write(Batch(batch.entries))
         if batch.checkpoint:
             self._unsaved.append(batch.checkpoint)
+            if (target := batch.checkpoint["briefing"]["checkpoint"]["target"]) not in self._bound:
+                self._bound, self._due_s = (target, None), 0.0
         if self._unsaved and time.monotonic() >= self._due_s:
             self._save()
             self._due_s = time.monotonic() + SAVE_EVERY_S

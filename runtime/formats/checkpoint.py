@@ -60,6 +60,14 @@ class StoredCheckpoint:
         return in_mm(places[0]), in_mm(places[1])
 
     @property
+    def unproved_gripper(self) -> int | None:
+        """One whose jaws have been sent shut, perhaps on nothing, or whose last pull failed."""
+        checkpoint = CHECKPOINT.read(self.header["checkpoint"])
+        landed = 1 - checkpoint.holder if checkpoint.target else checkpoint.untested
+        doubted = (*checkpoint.experience.failed, *([] if landed is None else [landed]))
+        return doubted[-1] if doubted and self.open_gripper is None else None
+
+    @property
     def grips(self) -> int:
         return int(self.header["checkpoint"]["grips"])
 

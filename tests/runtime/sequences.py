@@ -1,11 +1,13 @@
 """Commands, kills, damaged files and faults in any order, against one simulated robot."""
 
+import math
+import re
 import tempfile
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import HealthCheck, Phase, reject, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -22,6 +24,7 @@ from runtime import checkpoints
 from tests.runtime.one_world import HOME_MM, OneWorld, read_only
 
 SLIP_MM = 25  # that the robot cannot know of
+RESTORING_S = 0.1
 PASSING = ("i2c-nack", "pca-reset", "imu-reset", "i2c-stuck", "disk-full")
 PASSING += ("button-noise", "battery-misread", "host-stall")
 LASTING = ("imu-dead", "grip-miss", "servo-weak", "servo-stall", "horn-skip")
@@ -46,6 +49,15 @@ FLIGHTS = st.sampled_from(
 WRITABLE = st.sampled_from([True, True, True, False])
 
 
+def reset_unattended(flags, result):
+    """With no board, a PCA9685 that resets after the command has ended drops any robot."""
+    times = {name: float(at) for name, at in (flag.split("@") for flag in flags[1::2])}
+    if "pca-reset" not in times:
+        return False
+    ended_s = min(result["duration_s"], times.get("host-crash", math.inf))
+    return times["pca-reset"] > ended_s - RESTORING_S
+
+
 class Sequences(RuleBasedStateMachine):
     def __init__(self, tally):
         super().__init__()
@@ -53,13 +65,18 @@ class Sequences(RuleBasedStateMachine):
         self._place = tempfile.TemporaryDirectory()
         self.world = OneWorld(Path(self._place.name))
         self.sound = True  # nothing has struck that may leave it unable to move
+        self.has_skipped = False
 
     def run(self, *command, faults=None, writable=True):
         flags = [word for fault in (faults or {}).values() for word in ("--fault", fault)]
         self.sound &= not any(flag.startswith(LASTING) for flag in flags)
+        self.has_skipped |= any(flag.startswith("horn-skip") for flag in flags)
         try:
             with nullcontext() if writable else read_only(self.world.folder):
                 done = self.world.run(*command, *flags)
+                if reset_unattended(flags, done.json):
+                    self.sound = False
+                    reject()
                 self.status_is_never_wrong()
             ending = (done.json or {}).get("code", "done")
         except (HardwareError, InputError):
@@ -119,20 +136,21 @@ class Sequences(RuleBasedStateMachine):
     def status_is_never_wrong(self):
         physics, status = self.world.physics, self.world.status
         truth, state = physics.truth(), status["state"]
-        assert not truth.fell and not truth.collisions
+        # A horn that skips can knock one part of the robot against another, before any IMU tells.
+        is_knock = self.has_skipped and not re.search("pole|ground", truth.first_collision)
+        assert not truth.fell and (is_knock or not truth.collisions)
         assert (state == "idle") == (physics.scenario is None)
         upper_mm = max(truth.g1_mm, truth.g2_mm)
         holding = self.world.holding if state != "idle" else []
         if state == "down":
-            assert upper_mm < HOME_MM + SLIP_MM and len(holding) == 2
+            assert upper_mm < HOME_MM + SLIP_MM and not status["open_gripper"]
         if state == "holding" and status["outcome"] == "reached":
             assert upper_mm > HOME_MM - SLIP_MM
         if state in ("down", "holding"):
             said = [name for name in GRIPPERS if name != status["open_gripper"]]
             lowest_mm = min(getattr(truth, f"{name}_mm") for name in said)
             assert abs(status["height_mm"] - lowest_mm) < SLIP_MM
-            # Jaws that have just been sent shut, or have jammed unnoticed, may pass for closed.
-            assert set(said) <= set(holding) or (status["phase"] == "clamp" and holding)
+            assert set(said) - {status["unproved_gripper"]} <= set(holding)
             assert status["can_come_down"] or not self.sound
 
     def teardown(self):

@@ -47,7 +47,9 @@ export function showHeader(words, level = "", fault = "") {
 
 export function showAccount(view, before) {
   const { status } = view;
-  const jaw = status.open_gripper ? `${status.open_gripper} is open. ` : "";
+  const unproved = !status.running && status.unproved_gripper;
+  const doubt = unproved ? `The grip of ${unproved} is not proved. ` : "";
+  const jaw = status.open_gripper ? `${status.open_gripper} is open. ` : doubt;
   const advice = sentence(view.paused ? "Both grippers hold." : jaw + status.advice);
   const [trouble, ending] = [view.trouble ?? view.inspection.trouble, shortfall(view)].map((it) => it && sentence(it));
   const isLate = !status.running && status.hold_s < SHORT_HOLD_S;
