@@ -232,17 +232,9 @@ class Climber:
     def _report(self, command: Command) -> Report:
         events = tuple(self._events)
         self._events.clear()
-        return Report(
-            command=command,
-            state=self._state,
-            mode=self.mode,
-            phase=self.mission.phase,
-            expected_angles=self._player.expected_angles,
-            jaws=self._commanded[JAWS],
-            load=self._player.load,
-            events=events,
-            feeling=self.gait.is_feeling,
-        )
+        doing = command, self._state, self.mode, self.mission.phase
+        servos = self._player.expected_angles, self._commanded[JAWS], self._player.load
+        return Report(*doing, *servos, events, self.gait.is_feeling)
 
     def _check(self) -> Activity[Event]:
         status = self._player.status

@@ -163,19 +163,10 @@ class Estimator:
     def state(self) -> State:
         base = self.holder if self.swinging else 0  # g1's own seat places its camera best
         pivot = self.stance[base] + self._pivots[base]
-        fastest = self._place(base, pivot.real, pivot.imag)
-        return State(
-            self.time_s,
-            self._frames.copy(),
-            self.angles,
-            self.holder,
-            self.stance,
-            self.swinging,
-            fastest < Estimation.AT_REST_RAD_S,
-            self.model,
-            self.odometry,
-            self.proof,
-        )
+        at_rest = self._place(base, pivot.real, pivot.imag) < Estimation.AT_REST_RAD_S
+        pose = self.time_s, self._frames.copy(), self.angles
+        grips = self.holder, self.stance, self.swinging
+        return State(*pose, *grips, at_rest, self.model, self.odometry, self.proof)
 
     @property
     def sees_enough(self) -> bool:

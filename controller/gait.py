@@ -11,6 +11,7 @@ from config.tuning.control import Arming, Landing, Supervision, Swinging, Touch,
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.links.messages import Command
+from controller.prearm import farthest_off
 from controller.proving import Failure, pull_test
 from controller.setpoints import JAWS, JOINTS, SHARE, cautious, changed, ramp
 from controller.supervisor import Supervisor
@@ -26,26 +27,26 @@ LANDED = np.array(Landing.REACH) / 2
 
 @dataclass(eq=False)
 class Gait:
-    _player: TrajectoryPlayer
+    player: TrajectoryPlayer
     estimator: Estimator
     supervisor: Supervisor
     is_feeling: bool = False  # a gripper may meet something now, and means to
 
     def take_up_pose(self) -> None:
-        estimator, player = self.estimator, self._player
+        estimator, player = self.estimator, self.player
         jaws = player.setpoint[JAWS]
-        player.setpoint = setpoint = changed(player.setpoint, JOINTS, estimator.angles)
+        # A joint that went astray while nothing watched keeps its goal, until it is examined.
+        sent = player.setpoint[JOINTS] + estimator.model.experience.horns
+        is_astray = abs(sent - estimator.angles) * estimator.swinging > farthest_off(
+            estimator.model
+        )
+        angles = np.where(is_astray, sent, estimator.angles)
+        player.setpoint = setpoint = changed(player.setpoint, JOINTS, angles)
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
         if estimator.swinging or estimator.model.experience.loose is not None:
             setpoint[SHARE] = estimator.holder
-        if estimator.swinging:  # a joint may have gone astray while nothing watched it
-            setpoint[JOINTS] += player.unexplained_turns()
-        else:
+        if not estimator.swinging:
             estimator.count_free_grip()
-
-    def check_open_arm(self) -> Activity[None]:
-        if self.estimator.swinging:
-            yield from self._player.examine_any_astray()
 
     def rest(self, seconds: float) -> Activity[None]:
         for _ in range(tick_count(seconds) if seconds > 0.01 else 0):
@@ -58,7 +59,7 @@ class Gait:
         estimator = self.estimator
         if estimator.holder == gripper:
             estimator.holder, estimator.proof = 1 - gripper, None
-        found = yield from pull_test(self._player, estimator, pull)
+        found = yield from pull_test(self.player, estimator, pull)
         estimator.untested = None if estimator.untested == gripper else estimator.untested
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
@@ -89,12 +90,6 @@ class Gait:
             reason = f"{name} bore only {int(100 * share)}% of a test pull"
             raise Fault(FaultCode.GRIP_FAILED, reason)
 
-    def share_weight(self) -> Activity[None]:
-        """Joints that are set to hang it from one gripper would spring shut as it is lifted off."""
-        here = self._player.setpoint
-        if here[SHARE] != 0.5:
-            yield from self._player.follow(ramp(here, changed(here, SHARE, 0.5), Tracking.EASING_S))
-
     def _note_loose(self, gripper: int) -> None:
         """It is no hinge for another pull. If the other is proved, it is landed once more."""
         estimator, place = self.estimator, self.estimator.stance[gripper]
@@ -108,7 +103,7 @@ class Gait:
 
     def let_go(self, action: Action) -> Activity[None]:
         """The one guard on opening a gripper: the other has borne what is to come."""
-        estimator, player = self.estimator, self._player
+        estimator, player = self.estimator, self.player
         proof = estimator.proof if estimator.holder == action.holder else None
         if not (estimator.swinging or (proof and proof.margin_over(action.asked) >= 1)):
             reason = f"{GRIPPERS[action.holder]} has not been seen to bear the coming swing"
@@ -125,7 +120,7 @@ class Gait:
 
     def swing(self, action: Action) -> Activity[TouchWatch]:
         """Play its path. If the gripper meets something, or was only to feel, it draws back."""
-        player, estimator = self._player, self.estimator
+        player, estimator = self.player, self.estimator
         player.setpoint = changed(player.setpoint, JOINTS, action.path[0])
         path = np.tile(player.setpoint, (len(action.path) - 1, 1))
         path[:, JOINTS] = action.path[1:]
@@ -154,7 +149,7 @@ class Gait:
 
     def land(self, action: Action) -> Activity[None]:
         """Correct the sag, and close the jaws. The grip is tested when it is to be relied on."""
-        player, estimator = self._player, self.estimator
+        player, estimator = self.player, self.estimator
         clamped_s = estimator.time_s + action.phase("clamp").duration - estimator.model.handover_s
         along = min(LANDED[0], max(LANDED[0] / 3, action.clearance / 2))
         yield from self._seat(np.array([along, *LANDED[1:]]))
@@ -172,7 +167,7 @@ class Gait:
 
     def _seat(self, tolerance: Array) -> Activity[None]:
         """Nudge the joints until the IMUs put the gripper on the pole, where it was sent."""
-        player, estimator = self._player, self.estimator
+        player, estimator = self.player, self.estimator
         chain, holder, here = estimator.chain, estimator.holder, player.setpoint
         angles, steered = here[JOINTS], player.nudge
         place = np.array([chain.free_grip(angles, holder, estimator.stance[holder])[0], 0, 0])
@@ -217,7 +212,7 @@ class Gait:
         self, path: Array, watch: TouchWatch, lands: bool, steer: Callable[[], bool]
     ) -> Activity[None]:
         """A stop would press ever harder as the servos catch up, so it turns straight back."""
-        player, start = self._player, self._player.setpoint
+        player, start = self.player, self.player.setpoint
         # The joints trail a quick swing, and would catch up at several times the speed.
         yield from self.rest(lands * Tracking.EASING_S)
         self.is_feeling = True

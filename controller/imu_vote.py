@@ -18,7 +18,7 @@ import numpy as np
 
 from config.robot import Robot
 from config.tuning.control import Estimation
-from config.tuning.control import ImuVote as Tuning
+from config.tuning.control import ImuChecks as Tuning
 from controller.links.imu import Samples
 from controller.links.messages import TICK_S
 from native.kernel import FLAG, kernel, record

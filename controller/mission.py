@@ -100,7 +100,7 @@ class Mission:
     def _plan(self) -> Activity[Event]:
         if self.navigator.scout:
             self.navigator.scout.correct_count(self._estimator)
-        yield from self._gait.check_open_arm()
+        yield from self._gait.player.examine_any_astray()
         loose = self._estimator.model.experience.loose
         if loose is not None and not self._estimator.swinging:
             yield from self.test_grip(loose)
@@ -132,7 +132,7 @@ class Mission:
         if is_staying and (self._estimator.untested is not None or has_failed):
             yield from self.test_grip(1 - self._estimator.holder)
         if self.homeward:
-            yield from self._gait.share_weight()
+            yield from self._gait.player.share_weight()
 
     def _check_before_step(self) -> None:
         supervisor, estimator = self._supervisor, self._estimator

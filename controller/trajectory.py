@@ -29,7 +29,6 @@ T = TypeVar("T")
 # Each `status = yield command` is one tick. Yielding Event.PAUSE returns once the pause is over.
 Activity = Generator[Command | Event, Status, T]
 
-ASTRAY_RAD = 2 * Learning.LARGEST_TRIM_RAD
 SPINE_REFUSALS = {
     Stop.JOINT_LIMIT: "the spine refused a setpoint beyond a joint's limit",
     Stop.BOTH_OPEN: "the spine refused to open both grippers",
@@ -134,6 +133,11 @@ class TrajectoryPlayer:
             if len(left := left[self.played :]) < 2:
                 break
         self.setpoint, self._playing, self._number = path[-1], None, -1
+
+    def share_weight(self) -> Activity[None]:
+        """Joints that hang it from one gripper would spring shut as it is lifted off."""
+        if (here := self.setpoint)[SHARE] != 0.5:
+            yield from self.follow(ramp(here, changed(here, SHARE, 0.5), Tracking.EASING_S))
 
     def _forgive(self, seconds: float) -> None:
         """Joints that have followed well for long enough are trusted with their full load again."""
@@ -274,18 +278,9 @@ class TrajectoryPlayer:
             raise Fault(FaultCode.JOINT_JAMMED, f"{name} is jammed: it does not turn either way")
         yield from self.switch_to(ramp(here, here, 0.2))
 
-    def unexplained_turns(self) -> Array:
-        """How far past the setpoint each joint is being sent, where no load or trim explains it."""
-        here, feedforward = self.setpoint, self.feedforward
-        torques = self._trajectory(here[None], np.tile(here, (2, 1))).torques[0]
-        usual = feedforward.lead(torques, np.zeros(4)) + feedforward.trim(here[JOINTS], torques)
-        sent = np.array(self._counts.pose(self.status.counts)[JOINTS])
-        turns = sent + self._estimator.model.experience.horns - here[JOINTS] - usual
-        return np.asarray(turns * (abs(turns) > ASTRAY_RAD))
-
     def examine_any_astray(self) -> Activity[None]:
         errors = abs(self._estimator.angles - self.expected_angles - self.nudge)
-        if errors.max() > ASTRAY_RAD:
+        if self._estimator.swinging and errors.max() > 2 * Learning.LARGEST_TRIM_RAD:
             yield from self.examine(int(errors.argmax()))
 
     def examine(self, joint: int) -> Activity[None]:
@@ -295,7 +290,7 @@ class TrajectoryPlayer:
         self.lags += 1
         for _ in range(Supervision.ATTEMPTS):  # while it leans on the pole, it shows little
             error = estimator.angles[joint] - here[joint] - self.nudge[joint]
-            if abs(error) > ASTRAY_RAD:
+            if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
                 yield from self._take_up_skip(joint, error)
             if estimator.free_grip()[1] >= Landing.LIFT_M / 2:
                 break

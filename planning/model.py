@@ -51,15 +51,9 @@ class JointModel:
         motor_torque = servo.stall_torque_nm + servo.gear_friction_nm
         compliance = (math.radians(servo.stall_error_deg) - slack) / motor_torque
         free_speed = math.radians(servo.no_load_speed_deg_s)
-        return cls(
-            stall_torque=servo.stall_torque_nm,
-            free_speed=free_speed,
-            armature=servo.armature_kg_m2,
-            compliance=compliance,
-            slack=slack,
-            friction=servo.gear_friction_nm,
-            drag=compliance * servo.stall_torque_nm / free_speed,
-        )
+        drag = compliance * servo.stall_torque_nm / free_speed
+        motor = servo.stall_torque_nm, free_speed, servo.armature_kg_m2
+        return cls(*motor, compliance, slack, servo.gear_friction_nm, drag)
 
     @classmethod
     def identified(cls, servo: Motor, found: JointDynamics) -> Self:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from config.tuning.control import Landing, SpeedLimits, Touch, Tracking
+from config.tuning.control import Landing, Swinging, Touch, Tracking
 from planning.grip import GripLoad
 from planning.kernels.layout import POLE
 from planning.model import USUAL_SAG_DEG, RobotModel
@@ -65,7 +65,7 @@ def free_share(scene: Scene, holder: int, holder_at: float, poses: Array, strays
     gaps = scene.survey(angles, holder, holder_at, apart=(2, 3, 4))["gap"]
     gaps[..., POLE] = unsupported_gaps(scene, holder, angles)
     gaps = gaps.swapaxes(-1, -2)
-    kept = np.array(SpeedLimits.SPARE_M)[:, None]
+    kept = np.array(Swinging.SPARE_M)[:, None]
     spare = gaps - np.minimum(kept, gaps[..., :1] - abs(gaps[..., :1]) / 2)
     before, after = spare[..., :-1], spare[..., 1:]
     touches = shares[:-1] + shares[1] * before.clip(0) / np.maximum(before - after, 1e-9)
@@ -89,14 +89,14 @@ def _final_approach(grips: Array, within: float) -> int:
 def _safe_rates(scene: Scene, model: RobotModel, swing: Swing, seconds: Array) -> Array:
     """The share of its planned speed that the swing may have at each of `seconds`."""
     angles, speeds, _ = swing.at(seconds)
-    reaction_s = SpeedLimits.REACTION_S + model.lag
+    reaction_s = Swinging.REACTION_S + model.lag
     # At full speed a joint's run is what it has just turned; slowed, it is nearer its speed now.
     run, lately = speeds * reaction_s, angles - swing.at(seconds - reaction_s)[0]
     run = np.where(abs(lately) > abs(run), lately, run)
-    lag = run + SpeedLimits.UNNOTICED_RAD * np.sign(run)
+    lag = run + Swinging.UNNOTICED_RAD * np.sign(run)
     strays = -lag[:, :, None] * np.eye(4)
     free = free_share(scene, swing.holder, swing.holder_at, angles[:, None], strays)
-    allowed = np.maximum(free * abs(lag) - SpeedLimits.UNNOTICED_RAD, 2 * SpeedLimits.UNNOTICED_RAD)
+    allowed = np.maximum(free * abs(lag) - Swinging.UNNOTICED_RAD, 2 * Swinging.UNNOTICED_RAD)
     rates = (allowed / np.maximum(abs(run), 1e-9)).min(1).clip(max=1)
     ahead = seconds - seconds[:, None]
     # A stop at any place begins a little before it.
@@ -113,7 +113,7 @@ def _smoothed(scene: Scene, model: RobotModel, swing: Swing, seconds: Array, rat
     poses = scene.bare.survey(angles, swing.holder, np.zeros((3, 1)), 0.0, motions, apart=())
     torques, forces, moments = poses["torque"], poses["force"], poses["moment"]
     inertia = np.maximum(abs(torques[2] - torques[0]).max(1), 1e-3)
-    spare_torque = SpeedLimits.RETIMING_SHARE * scene.mechanism.stall_torque
+    spare_torque = Swinging.RETIMING_SHARE * scene.mechanism.stall_torque
     # A soft arm rings if its speed changes quickly.
     softness = max(1.0, np.degrees(model.each("stall_sag").max()) / USUAL_SAG_DEG)
     fastest_change = (np.minimum(spare_torque / inertia, 4) / softness).tolist()

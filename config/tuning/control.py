@@ -40,11 +40,7 @@ class ImuChecks:
     SUSPECTING_TICKS: Final = 2.5  # above this it is left out even when a sample passes
     CONVICTING_TICKS: Final = 7.0  # twice what the hardest knock of a landing gives
     WILD_SAMPLES_TOLD: Final = 5
-
-
-class ImuVote:
-    """What two sound IMUs may disagree by, from climbs on builds at the edge of the ordinary."""
-
+    # What two sound IMUs may disagree by, from climbs on builds at the edge of the ordinary.
     # For the force at the hinge and the force across the plane, in m/s², and the rate of tilt, in
     # rad/s: so much at rest, and so much more for each rad/s of turning or each radian just turned.
     SUDDEN: Final = (2.0, 0.5), (1.5, 0.2), (0.15, 0.2)
@@ -144,6 +140,11 @@ class Swinging:
     HANDOVER_S: Final = 0.75  # what settling, thinking and a test pull add to a landing
     OWN_ROOM_M: Final = 0.034  # preferred between its parts; more would load the grip in a flip
     POLE_ROOM_M: Final = 0.02  # preferred: a holder that tips 2° moves the far gripper by 8 mm
+    REACTION_S: Final = 0.115  # of running on at full speed: sensing, a tick each way, and braking
+    UNNOTICED_RAD: Final = radians(1.5)  # backlash and stiction hide a jam for this long
+    # What the plan and the robot differ by anyway: to an obstacle, the pole and the robot itself.
+    SPARE_M: Final = 0.008, 0.0, 0.004
+    RETIMING_SHARE: Final = 0.2  # of stall torque, which is what plans leave unused
 
 
 class Landing:
@@ -202,14 +203,6 @@ class Caution:
     GENTLEST_FLIP: Final = 1.25, 1.04  # times the load of hanging, which a tucked flip can keep to
     BRISKEST_FLIP: Final = 1.2  # times its load: harder pulls cost more time than they save
     SWINGING_SHARE: Final = 0.12  # of the load at rest, that a brisk swing adds
-
-
-class SpeedLimits:
-    REACTION_S: Final = 0.115  # of running on at full speed: sensing, a tick each way, and braking
-    UNNOTICED_RAD: Final = radians(1.5)  # backlash and stiction hide a jam for this long
-    # What the plan and the robot differ by anyway: to an obstacle, the pole and the robot itself.
-    SPARE_M: Final = 0.008, 0.0, 0.004
-    RETIMING_SHARE: Final = 0.2  # of stall torque, which is what plans leave unused
 
 
 class Routing:
