@@ -20,7 +20,7 @@ from planning.grip import NO_LOAD, NORMAL, GripLimits, GripLoad
 from planning.kernels.layout import OBSTACLE, POLE
 from planning.mechanism import Mechanism
 from planning.model import RobotModel
-from planning.motion import TICK_S, Array, Rest, ease, interpolated
+from planning.motion import TICK_S, Array, Move, Rest, ease, interpolated
 from planning.moves import Finder, Miss, Mover, Step, timetable
 from planning.problem import PAPER_PHASE_S, Obstacle, Problem, Stance, Strategy
 from planning.pull import Pulls
@@ -151,23 +151,24 @@ class Feasibility(Mover):
                 tucked = self._sparing(scenes[0], rest, step, hanging)
                 scenes = [tucked, *scenes * (self.caution < 0)]
         for scene in filter(None, scenes):
-            if not isinstance(move := self._move(scene, rest, step, find), Miss):
-                break
-        if isinstance(move, Miss):
-            return move
-        # In an arch at the joints' limits, no pull could be made.
-        if lands and self.caution > 0 and not any(self._pulls(move.rest, step.gripper).utmost):
-            return Miss("seat", abs(step.target - rest.stance[holder]))
-        known = replace(self._known, grip=scene.grip)
-        # What a lower caution has taken off the margins, it makes up by landing gently.
-        gap = gripper_gaps(scene, step.gripper, np.array([step.target]))[0]
+            if isinstance(move := self._move(scene, rest, step, find), Miss):
+                continue
+            # In an arch at the joints' limits, no pull could be made.
+            if lands and self.caution > 0 and not any(self._pulls(move.rest, step.gripper).utmost):
+                return Miss("seat", abs(step.target - rest.stance[holder]))
+            made = self._timed(scene, move, lands)
+            if rest.aloft or len(made.path) * TICK_S <= 4 * PAPER_PHASE_S:
+                return self.checked(rest, made)
+        # A grip creeps, if it is so long near its limit.
+        return move if isinstance(move, Miss) else Miss("proof", Caution.SWINGING_SHARE)
+
+    def _timed(self, scene: Scene, move: Move, lands: bool) -> Action:
+        """What a lower caution has taken off the margins, it makes up by landing gently."""
+        gap = gripper_gaps(scene, move.gripper, np.array([move.target]))[0]
         is_tight = gap < scene.clearance + 2 * (self.model.straying - self.straying) - 0.001
-        feels = lands and (self.belief.doubts(step.target) or (is_tight and not scene.is_moving))
-        path, slow = retimed(known, self.model, move.swing, feels)
-        if len(path) * TICK_S > 4 * PAPER_PHASE_S and not rest.aloft:
-            return Miss("proof", Caution.SWINGING_SHARE)  # a grip creeps, so long near its limit
-        made = Action(**vars(move), path=path, caution=self.caution, lands=lands, feeling_rows=slow)
-        return self.checked(rest, made)
+        feels = lands and (self.belief.doubts(move.target) or (is_tight and not scene.is_moving))
+        path, slow = retimed(replace(self._known, grip=scene.grip), self.model, move.swing, feels)
+        return Action(**vars(move), path=path, caution=self.caution, lands=lands, feeling_rows=slow)
 
     def bent(self, action: Action) -> Action | Miss:
         """An action that was planned earlier, from the way that the robot has come to stand."""

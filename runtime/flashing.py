@@ -10,7 +10,6 @@ from deploy.flash import INSTALL_MICROPYTHON
 from drivers.clock import Clock, RealClock
 from drivers.serial_port import NoBoardError, SerialPort, find_port
 from runtime.backends import simulated
-from runtime.backends.simulated import board_in_real_time
 from runtime.claim import claim, refuse_idle_flags
 
 
@@ -26,7 +25,7 @@ def board_to_flash(
     refuse_idle_flags(sim, port, serial=True, given={"--world": world})
     with claim(sim, world, stoppable=False):
         if sim:
-            with board_in_real_time(robot, world, build) as (name, clock):
+            with simulated.board_in_real_time(robot, world, build) as (name, clock):
                 yield SerialPort(name), clock
             return
         try:

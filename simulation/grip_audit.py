@@ -5,6 +5,7 @@ as a moment or as a pull along the pole.
 """
 
 import math
+from bisect import bisect
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -76,11 +77,8 @@ def margin(load: PadForces, strength: GripStrength, at_most: float = MOST_MARGIN
     """
     if holds(load, strength, at_most):
         return at_most
-    low, high = 0.0, at_most
-    while high - low > 0.002:
-        middle = (low + high) / 2
-        low, high = (middle, high) if holds(load, strength, middle) else (low, middle)
-    return low
+    factors = range(1, round(500 * at_most))
+    return bisect(factors, False, key=lambda k: not holds(load, strength, k / 500)) / 500
 
 
 class Looks:

@@ -162,10 +162,8 @@ class TruePole:
 
     def _friction_at(self, at_m: float) -> float:
         near = [mu for place, mu in self.slick_patches if abs(place - at_m) < SLICK_PATCH_M]
-        for patch in self._patches:
-            if 0 <= at_m * 1e3 - patch.bottom_mm <= patch.height_mm:
-                near.append(patch.friction)
-        return min(near, default=self._friction)
+        patches = (it for it in self._patches if 0 <= at_m * 1e3 - it.bottom_mm <= it.height_mm)
+        return min(near + [patch.friction for patch in patches], default=self._friction)
 
     def _stiffen(self) -> None:
         """Two hinges of 2EI/L at the Gauss points hold a straight body as two springs of 6EI/L³."""
