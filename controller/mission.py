@@ -128,8 +128,8 @@ class Mission:
     def _come_to_rest(self) -> Activity[None]:
         """Its last grip is tested until it holds, though at the foot once is enough."""
         has_failed = self._recovery.progress.fault and not self.homeward
-        is_staying = self.homeward or not self._orders.and_back
-        if is_staying and (self._estimator.untested is not None or has_failed):
+        is_in_doubt = has_failed or self._estimator.untested is not None
+        if is_in_doubt and (self.homeward or not self._orders.and_back):
             yield from self.test_grip(1 - self._estimator.holder)
         if self.homeward:
             yield from self._gait.player.share_weight()

@@ -235,7 +235,7 @@ class Feasibility(Mover):
 
         # No test can be made while a gripper is in the air, so that one must serve what follows.
         flip = _flip_load(scene.mechanism, self.scene.grip, holder)
-        onward = flip.times(1 + Caution.SWINGING_SHARE)
+        onward = flip.times(1 + Caution.SWINGING_SHARE).at_most(self.safely_borne(holder))
         if action.lands:  # to press a gripper onto the pole levers a holder that is below it
             pressing = Landing.PRESSING if action.target > holder_at else 1.0
             onward = _at_rest(scene, holder, path[-1]).times([pressing, 1.0])
@@ -307,18 +307,21 @@ class Feasibility(Mover):
         limit, most, holder = scene.mechanism.load_limit, scene.grip.most, 1 - step.gripper
         if step.pose is not None or rest.aloft:  # at full stretch, a stall would drop the arm
             limit *= Caution.STRETCHED_LOAD
+            most = most if rest.aloft else most.at_most(self.safely_borne(holder))
         elif rest.stance.moved(step.gripper, step.target).upright != rest.stance.upright:
             limit = min(limit, _enough_torque(self._posed, holder))  # g2 is the lighter to swing
-            # A brisk flip sets the arm ringing, and a pull near the limit tips the jaws open.
-            moment, slide = self.model.allowed(0.0)
-            safe = min(moment, self.model.grip.rated.moment) / Caution.BRISKEST_FLIP
-            likely = GripLoad(safe, slide).at_least(self._for_flip(holder))
-            most = most.at_most(likely.times(1 / self.proof_factor))
+            most = most.at_most(self.safely_borne(holder))
         else:
             most = most.at_most(hanging.times(Caution.BRISKEST_FLIP**2))
         lower = replace(scene.mechanism, load_limit=limit), scene.grip._replace(most=most)
         is_lower = lower != (scene.mechanism, scene.grip)
         return replace(scene, mechanism=lower[0], grip=lower[1]) if is_lower else None
+
+    def safely_borne(self, holder: int) -> GripLoad:
+        """A brisk swing sets the arm ringing, and a pull near the limit tips the jaws open."""
+        moment, slide = self.model.allowed(0.0)
+        safe = min(moment, self.model.grip.rated.moment) / Caution.BRISKEST_FLIP
+        return GripLoad(safe, slide).at_least(self._for_flip(holder)).times(1 / self.proof_factor)
 
     def _worth_asking(self, holder: int) -> GripLoad:
         """A test pull has the last word, so it pays to be hopeful of a flip."""

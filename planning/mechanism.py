@@ -47,13 +47,8 @@ class Mechanism:
             max(servo.each("armature_kg_m2", JOINTS)),
             min(servo.each("stall_torque_nm", JOINTS)),
             math.radians(min(servo.each("no_load_speed_deg_s", JOINTS))),
-            problem.grip_margin,
-            problem.load_limit,
-            problem.strides,
-            problem.own_room,
-            problem.pole_room,
-            problem.lean,
-            robot.heel_m,
+            *(problem.grip_margin, problem.load_limit, problem.strides),
+            *(problem.own_room, problem.pole_room, problem.lean, robot.heel_m),
         )
 
     @property

@@ -45,7 +45,8 @@ def _unease(rules: Feasibility, holder: int, poses: Array) -> Array:
     held = found["holding"][0] / scene.mechanism.load_limit
     torque = abs(found["torque"][0]).max(axis=1) / scene.mechanism.stall_torque
     is_light = (held < 0.98) & (torque < Looks.MOST_TORQUE)
-    return np.where(is_clear & is_light, 3 * folded + 10 * (held - 0.85).clip(0), math.inf)
+    heavy = np.maximum(held - 0.85, found["moment"][0] / rules.safely_borne(holder).moment - 0.95)
+    return np.where(is_clear & is_light, 3 * folded + 10 * heavy.clip(0), math.inf)
 
 
 def travel_rad(poses: Array, *others: Array) -> Array:

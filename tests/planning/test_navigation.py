@@ -11,7 +11,7 @@ import pytest
 from config.calibration import Calibration, JointDynamics
 from config.parts import JOINTS
 from config.tuning.control import Caution
-from planning.feasibility import Feasibility
+from planning.feasibility import Feasibility, _flip_load
 from planning.grip import Capacity, GripBelief, GripLoad
 from planning.journey import Journey
 from planning.kernels.layout import OBSTACLE
@@ -20,7 +20,7 @@ from planning.loads import joint_torques
 from planning.model import RobotModel
 from planning.motion import TICK_S, NoPlan, Rest
 from planning.moves import Miss, Step
-from planning.navigation import decide, land, recheck, set_off
+from planning.navigation import _toward_blockage, decide, land, recheck, set_off
 from planning.odometry import Odometry
 from planning.problem import Obstacle, Stance
 from planning.pull import Pulls
@@ -350,3 +350,17 @@ def test_a_collar_that_a_sagging_support_may_catch_gives_no_sure_touch(robot, wi
     belief = believed(robot, collar, start=Stance(7.1, 7.25), goal=0.5, climbed=7.0)
     stroke = stroke_for(Feasibility(belief, 1.0), 0, -1)
     assert (stroke is not None and stroke.sigma < 0.005) == is_clear_cut
+
+
+def test_a_robot_astride_an_obstacle_does_not_go_back_over_it_to_feel_it(robot):
+    collar = replace(Obstacle.box(0.939, 0.032, 0.025), collar=True)
+    belief = believed(robot, collar, start=Stance(1.05, 0.83), goal=0.5, climbed=3.0)
+    assert stroke_for(rules := Feasibility(belief, 1.0), 0, -1)
+    assert not _toward_blockage(rules, 0.83)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tucked_flip_asks_g1_for_little_more_than_hanging(robot, seed):
+    rules = Feasibility(drawn(robot, seed), 1.0)
+    flip = _flip_load(rules.scene.mechanism, rules.scene.grip, 0)
+    assert flip.moment < Caution.GENTLEST_FLIP[0] * rules.needs().hanging.moment

@@ -187,3 +187,41 @@ def test_a_climb_that_gave_up_is_not_resumed_as_one_that_got_there(world, comman
     result = world.run(*command.split()).json
     assert (result["outcome"], world.state) == (outcome, "down")
     assert ("battery" in result["reason"]) == (outcome == "held")
+
+
+def test_jaws_that_closed_on_nothing_at_the_foot_are_not_called_down(world):
+    world.run("mount", world.scenario)
+    world.killed(lambda climber, report: report.phase == "curl")
+    flight = replace(Earlier.on_pole(world.folder).descent, world=world.file)
+    faults = "grip-miss@0", f"host-crash@{LATER}"
+    landed = striking(lambda climber, report: climber.mission.grips)
+    assert fly(replace(flight, faults=faults), [landed]).code == "host-crashed"
+    status = world.status
+    assert world.holding == ["g2"]
+    assert (status["state"], status["unproved_gripper"]) == ("holding", "g1")
+    assert "The grip of g1 is not proved" in describe(status)
+
+
+def test_a_landing_that_a_kill_left_untested_is_tested_by_the_next_command(world):
+    world.killed(lambda climber, report: climber.mission.grips == 2)
+    assert world.status["unproved_gripper"] == "g2"
+    assert world.run("climb", "--resume").json["outcome"] == "reached"
+    assert world.status["unproved_gripper"] is None
+
+
+def test_a_robot_that_comes_down_to_a_short_stride_does_not_spring_shut_when_unmounted(world):
+    world.run("mount", world.scenario)
+    world.climb()
+    world.run("down")
+    assert world.status["g2_mm"] - world.status["g1_mm"] < 110
+    world.run("unmount")
+    assert not world.physics.truth().collisions
+
+
+@pytest.mark.parametrize("joint", ["j1", "j3"])
+def test_a_horn_that_skips_after_a_kill_is_taken_up_before_the_arm_swings(world, joint):
+    world.run("mount", world.scenario)
+    world.climb("--fault", "host-crash@2", "--fault", f"horn-skip:{joint}@2.4")
+    done = world.run("down")
+    assert done.stderr.index(f"the horn of {joint}") < done.stderr.index("is moving")
+    assert world.state == "down" and not world.physics.truth().collisions
