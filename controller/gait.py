@@ -65,9 +65,8 @@ class Gait:
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
             estimator.count_free_grip()
         model, name, place = estimator.model, GRIPPERS[gripper], estimator.stance[gripper]
-        grips, rated = model.experience.grips, model.grip.rated
-        was_loose = model.experience.loose == gripper
-        if found.failure == Failure.CAME_AWAY or (found.failure and was_loose):
+        grips, rated, loose = model.experience.grips, model.grip.rated, model.experience.loose
+        if found.failure == Failure.CAME_AWAY or (found.failure and loose == gripper):
             self._note_loose(gripper)
         model = model.having_learnt(loose=None)
         if found.failure:

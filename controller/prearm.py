@@ -66,10 +66,11 @@ def farthest_off(model: RobotModel) -> float:
     return Arming.DISAGREEMENT_RAD + max(joint.stall_sag for joint in model.joints)
 
 
-def steepest_deg(section: Section, lean: float) -> float:
+def steepest_deg(model: RobotModel, section: Section, lean: float) -> float:
     """Each grip lets the robot turn a little. On top of a round pole, that makes it turn more."""
-    rolling_deg = Arming.ROLLING_DEG_PER_MM * section.depth_mm
-    return min(Arming.STEEPEST_DEG[0], rolling_deg if section.is_round and lean < 0 else math.inf)
+    per_mm = float(np.interp(model.grip.rated.slide * model.robot.heel_m, *Arming.ROLLING))
+    rolling_deg = round(per_mm * section.depth_mm, 1) if section.is_round and lean < 0 else math.inf
+    return min(Arming.STEEPEST_DEG[0], rolling_deg)
 
 
 def check_pose(
@@ -83,7 +84,7 @@ def check_pose(
                 f"{math.degrees(measured):.0f}; take the robot off and run pcrobot servo test",
             )
     lean = math.remainder(estimator.pole.lean, math.tau)
-    steepest = steepest_deg(estimator.model.grip.section, lean)
+    steepest = steepest_deg(estimator.model, estimator.model.grip.section, lean)
     if abs(lean) > math.radians(steepest) + Estimation.LEAN_STEP_RAD / 2:  # the error in measuring
         leans = f"the pole leans {abs(math.degrees(lean)):.0f} degrees"
         yield Failure("upright", f"{leans}, and on this side of it {steepest:.0f} is the most")

@@ -41,7 +41,7 @@ def account_of(
     state = "fell" if record.outcome == "fell" else "down" if record.is_down else "holding"
     killed = record.outcome is None and not running
     g1_mm, g2_mm = record.grips_mm
-    open_gripper, unproved = record.open_gripper, record.unproved_gripper
+    open_gripper = record.open_gripper
     fit = state != "fell" and record.phase != MOUNTING
     return _summary(state, *_advice(record, state, hold_s, kept), running) | {
         "simulated": record.simulated,
@@ -54,7 +54,7 @@ def account_of(
         "g2_mm": g2_mm,
         "height_mm": min(g1_mm, g2_mm) if open_gripper is None else (g2_mm, g1_mm)[open_gripper],
         "open_gripper": None if open_gripper is None else GRIPPERS[open_gripper],
-        "unproved_gripper": None if unproved is None else GRIPPERS[unproved],
+        "unproved_grippers": [GRIPPERS[each] for each in record.unproved_grippers],
         "can_come_down": fit and not hindrance(record),
         "grips": record.grips,
         "hold_s": round(hold_s),

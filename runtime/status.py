@@ -93,8 +93,8 @@ def in_words(account: Account) -> str:
         grips = f"g1 at {account['g1_mm']:.0f} mm and g2 at {account['g2_mm']:.0f} mm"
         if name := account["open_gripper"]:
             grips = f"{name} open: it hangs by one gripper, at {account['height_mm']:.0f} mm"
-        if name := account["unproved_gripper"]:
-            grips += f". The grip of {name} is not proved, so it may hang by the other"
+        if names := " and ".join(account["unproved_grippers"]):
+            grips += f". The grip of {names} is not proved, so it may hang by one gripper"
         lines.insert(0, f"{robot} {doing}, with {grips}.")
     return "\n".join(lines)
 

@@ -13,7 +13,7 @@ class Arming:
     JAW_CLOSED: Final = 0.96  # a jaw commanded this far shut is squeezing, despite whole counts
     DISAGREEMENT_RAD: Final = radians(3.5)  # besides the servo's sag at stall
     STEEPEST_DEG: Final = 30.0, 15.0  # of the pole's lean: in the plane of motion, and across it
-    ROLLING_DEG_PER_MM: Final = 0.4  # of a round pole's diameter; at 0.55, a robot on top rolls off
+    ROLLING: Final = (0.6, 0.7), (0.4, 0.5)  # by friction, deg for each mm; at 0.55 bare jaws roll
 
 
 class Supervision:

@@ -125,7 +125,7 @@ def _as_mounted(
 
 def _before_any_route(belief: Belief, pole: Pole, calibration: Calibration) -> list[Margin]:
     problem = belief.problem
-    found = [*margins.of_the_pole(problem, pole), margins.of_the_ground(belief)]
+    found = [*margins.of_the_pole(belief, pole), margins.of_the_ground(belief)]
     sections = (pole.section_at(at * 1e3) for at in (problem.start.lower, problem.goal))
     misfits = (jaw_misfit(problem.robot, section, calibration) for section in sections)
     if fix := next(filter(None, misfits), None):

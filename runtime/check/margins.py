@@ -63,8 +63,8 @@ class Margin:
         return f"{self.name}: it has {have} and needs {need}. {self.fix}"
 
 
-def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
-    thinnest, thickest = problem.robot.gait.jaw_range_mm
+def of_the_pole(belief: Belief, pole: Pole) -> Iterator[Margin]:
+    problem, (thinnest, thickest) = belief.problem, belief.problem.robot.gait.jaw_range_mm
     gripper, last = problem.robot.gripper, problem.goal + problem.direction * problem.strides[0]
     sections = [pole.section_at(place * 1e3) for place in (problem.start.lower, last)]
     sizes = [size for section in sections for size in section[:2]]
@@ -77,7 +77,7 @@ def of_the_pole(problem: Problem, pole: Pole) -> Iterator[Margin]:
     have, need = min(bounds, key=lambda pair: pair[0] / pair[1])
     yield Margin("jaw range", have, need, "mm", fix, comfortable=1.0)
     toward, sideways = map(abs, pole.lean_deg)
-    steepest = min(steepest_deg(section, pole.lean_deg[0]) for section in sections)
+    steepest = min(steepest_deg(belief.model, section, pole.lean_deg[0]) for section in sections)
     fix = "Stand the pole more upright. If it is round, mount the robot on its underside."
     yield Margin("lean", steepest, toward, "deg", fix)
     if sideways:

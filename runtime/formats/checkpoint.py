@@ -60,12 +60,12 @@ class StoredCheckpoint:
         return in_mm(places[0]), in_mm(places[1])
 
     @property
-    def unproved_gripper(self) -> int | None:
-        """One whose jaws have been sent shut, perhaps on nothing, or whose last pull failed."""
+    def unproved_grippers(self) -> list[int]:
+        """Those whose jaws have been sent shut, perhaps on nothing, or whose last pull failed."""
         checkpoint = CHECKPOINT.read(self.header["checkpoint"])
         landed = 1 - checkpoint.holder if checkpoint.target else checkpoint.untested
-        doubted = (*checkpoint.experience.failed, *([] if landed is None else [landed]))
-        return doubted[-1] if doubted and self.open_gripper is None else None
+        doubted = *checkpoint.experience.failed, landed
+        return [k for k in (0, 1) if k in doubted and self.open_gripper is None]
 
     @property
     def grips(self) -> int:

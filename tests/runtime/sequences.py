@@ -150,7 +150,7 @@ class Sequences(RuleBasedStateMachine):
             said = [name for name in GRIPPERS if name != status["open_gripper"]]
             lowest_mm = min(getattr(truth, f"{name}_mm") for name in said)
             assert abs(status["height_mm"] - lowest_mm) < SLIP_MM
-            assert set(said) - {status["unproved_gripper"]} <= set(holding)
+            assert holding and set(said) - set(status["unproved_grippers"]) <= set(holding)
             assert status["can_come_down"] or not self.sound
 
     def teardown(self):

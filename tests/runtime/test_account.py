@@ -198,15 +198,15 @@ def test_jaws_that_closed_on_nothing_at_the_foot_are_not_called_down(world):
     assert fly(replace(flight, faults=faults), [landed]).code == "host-crashed"
     status = world.status
     assert world.holding == ["g2"]
-    assert (status["state"], status["unproved_gripper"]) == ("holding", "g1")
+    assert (status["state"], status["unproved_grippers"]) == ("holding", ["g1"])
     assert "The grip of g1 is not proved" in describe(status)
 
 
 def test_a_landing_that_a_kill_left_untested_is_tested_by_the_next_command(world):
     world.killed(lambda climber, report: climber.mission.grips == 2)
-    assert world.status["unproved_gripper"] == "g2"
+    assert world.status["unproved_grippers"] == ["g2"]
     assert world.run("climb", "--resume").json["outcome"] == "reached"
-    assert world.status["unproved_gripper"] is None
+    assert world.status["unproved_grippers"] == []
 
 
 def test_a_robot_that_comes_down_to_a_short_stride_does_not_spring_shut_when_unmounted(world):

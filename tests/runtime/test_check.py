@@ -222,3 +222,10 @@ def test_a_climb_is_refused_before_it_moves_but_a_descent_never_is(robot, tmp_pa
     earlier.amended(robot_folder(True, world), header=header.stored())
     assert fly(Earlier.find(True, world).going_to(1.2)).code == "check-refused"
     assert fly(Earlier.find(True, world).descent).outcome == "reached"
+
+
+@pytest.mark.parametrize(("settings", "steepest_deg"), [({}, 10.0), (PADS, 12.5)])
+def test_rubber_pads_may_stay_on_top_of_a_steeper_round_pole(tmp_path, settings, steepest_deg):
+    scenario = written(tmp_path, "s.toml", course(lean_deg=[-12, 0]))
+    found = api.check(scenario, robot=written(tmp_path, "r.toml", settings)).as_json()
+    assert [each["have"] for each in found["margins"] if each["name"] == "lean"] == [steepest_deg]

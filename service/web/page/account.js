@@ -47,7 +47,7 @@ export function showHeader(words, level = "", fault = "") {
 
 export function showAccount(view, before) {
   const { status } = view;
-  const unproved = !status.running && status.unproved_gripper;
+  const unproved = !status.running && status.unproved_grippers?.join(" and ");
   const doubt = unproved ? `The grip of ${unproved} is not proved. ` : "";
   const jaw = status.open_gripper ? `${status.open_gripper} is open. ` : doubt;
   const advice = sentence(view.paused ? "Both grippers hold." : jaw + status.advice);
