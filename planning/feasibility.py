@@ -117,8 +117,8 @@ class Feasibility(Mover):
         # A stance that is only just enough may not be, when it has really been taken up.
         spare = Caution.STANCE_SPARE ** min(1, 1 + self.caution)
         times = self._slowed(holder, bearable / spare, hanging)
-        # One gripper may sag into the other.
-        times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * self.straying] = math.inf
+        sag = max(self.straying, model.straying / 4 * (self.caution > -1))  # into the other gripper
+        times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * sag] = math.inf
         return times
 
     def first_times(self, rest: Rest, holder: int) -> Array:

@@ -34,8 +34,7 @@ class Stroke:
 
     def approach(self, problem: Problem) -> Problem:
         """The climb to where g1 holds for it."""
-        shortest, longest = problem.strides
-        near = tuning.Routing.STOP_WITHIN_M
+        (shortest, longest), near = problem.strides, tuning.Routing.STOP_WITHIN_M
         stride = max(longest - abs(self.end - self.start) - near, 1.5 * shortest)
         goal = self.start - self.way * stride
         return replace(problem, goal=goal, within=near, last=HOLDER, upward=self.way > 0)
@@ -48,7 +47,9 @@ def stroke_for(rules: Feasibility, index: int, way: int) -> Stroke | None:
     # The support may catch a low obstacle or pass over it, as the gripper sags or not.
     soonest = _meeting(rules, replace(obstacle, margin=0.0), way, 0.0, lifted=0.3)
     whole = obstacle.likeliest
-    solid = whole.box(whole.bottom(), whole.height, FOOT_M) if obstacle.slender else whole
+    is_hollow = obstacle.slender or (obstacle.core and way < 0)  # what was seen may be a shelf
+    least = (whole.height, FOOT_M) if obstacle.slender else (FOOT_M, whole.width)
+    solid = whole.box(whole.bottom(), *least) if is_hollow else whole
     latest = _meeting(rules, replace(whole, outline=solid.outline, margin=0.0), way, 0.0, 1.1)
     sigma = math.hypot(tuning.Touch.SIGMA_M, (latest - soonest) / math.sqrt(12), mapped.margin / 2)
     is_lost = mapped.bottom() == rules.belief.odometry.lost
@@ -82,9 +83,8 @@ def feel(rules: Feasibility, rest: Rest, stroke: Stroke) -> Action | Miss:
     asked = demand(rules.scene, HOLDER, slide).times(tuning.Touch.PUSHING if way > 0 else 1.0)
     landmark = rules.belief.problem.obstacles[stroke.index].bottom(rest.time)
     touch = Touch(landmark, way, stroke.touch, stroke.sigma, -len(slide))
-    path = np.vstack([action.path, slide])
-    sliding = replace(action, path=path, feeling_rows=len(slide), asked=asked, touch=touch)
-    return rules.checked(rest, sliding)
+    sliding = replace(action, path=np.vstack([action.path, slide]), feeling_rows=len(slide))
+    return rules.checked(rest, replace(sliding, asked=asked, touch=touch))
 
 
 def _meeting(rules: Feasibility, obstacle: Obstacle, way: int, gap: float, lifted: float) -> float:

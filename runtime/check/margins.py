@@ -12,7 +12,7 @@ from typing import Any
 from config.physics import GRAVITY
 from config.pole import Pole
 from config.robot import JOINTS
-from config.tuning.control import Arming, Caution, Grips, Reserves
+from config.tuning.control import Arming, Caution, Grips, Proving, Reserves
 from controller.budget import Budget, travel_s
 from controller.checkpoint import Orders
 from controller.prearm import steepest_deg
@@ -118,13 +118,13 @@ def of_the_robot(belief: Belief, pole: Pole) -> Iterator[Margin]:
     # Even to inch along, a poor seat must pass the test pull for hanging.
     step = needs.hanging.times(rules.proof_factor * math.exp(2 * Grips.SEAT_SIGMA))
     flip, rated = needs.flip.times(rules.proof_factor), model.grip.rated
-    comfort = math.exp(Grips.PRIOR_SIGMA)
-    pads = 'Face the jaws with rubber, and set pads = "rubber" under [gripper]. '
-    pads *= model.robot.gripper.pads == "none"
+    comfort, is_bare = math.exp(Grips.PRIOR_SIGMA), model.robot.gripper.pads == "none"
+    pads = 'Face the jaws with rubber, and set pads = "rubber" under [gripper]. ' * is_bare
     fix = f"{pads}Stronger jaw servos or a lighter robot would help."
     if not model.grip.is_measured:
         fix += f" To measure it, run pcrobot calibrate grip --material {pole.material}."
-    limits = comfort, step.moment / flip.moment, not model.grip.is_measured
+    pulled = (1 + Caution.SWINGING_SHARE / 2) * Proving.AIMS.item(0)  # as a flip's test really is
+    limits = comfort * pulled, step.moment / flip.moment, not model.grip.is_measured
     yield Margin("grip", rated.moment, flip.moment, "N m", fix, *limits)
     fix = pads or "Clean the pole and the pads."
     if model.grip_limits().twist:

@@ -364,3 +364,21 @@ def test_a_tucked_flip_asks_g1_for_little_more_than_hanging(robot, seed):
     rules = Feasibility(drawn(robot, seed), 1.0)
     flip = _flip_load(rules.scene.mechanism, rules.scene.grip, 0)
     assert flip.moment < Caution.GENTLEST_FLIP[0] * rules.needs().hanging.moment
+
+
+def test_a_touch_from_above_allows_for_a_shelf_where_the_camera_measured_a_box(robot):
+    box = Obstacle.box(3.41, 0.04, 0.06)
+    belief = believed(
+        robot, replace(box, core=box.outline), start=Stance(3.7, 3.9), goal=0.5, climbed=8.0
+    )
+    stroke = stroke_for(Feasibility(belief, 1.0), 0, -1)
+    solid = replace(belief, problem=replace(belief.problem, obstacles=(box,)))
+    at_the_top = stroke_for(Feasibility(solid, 1.0), 0, -1).touch
+    assert abs(at_the_top - box.height - stroke.touch) < 2 * stroke.sigma
+
+
+@pytest.mark.parametrize("caution", Caution.LEVELS)
+def test_only_the_last_resort_stands_at_the_very_shortest_stride(robot, caution):
+    rules = Feasibility(believed(robot, start=Stance(2.7, 2.9), goal=0.5), caution)
+    step_s = rules.swing_times(0, np.array([rules.problem.strides[0] + 0.001]))[0, 0]
+    assert math.isfinite(step_s) == (caution == Caution.LEVELS[-1])

@@ -227,5 +227,5 @@ def test_a_climb_is_refused_before_it_moves_but_a_descent_never_is(robot, tmp_pa
 @pytest.mark.parametrize(("settings", "steepest_deg"), [({}, 10.0), (PADS, 12.5)])
 def test_rubber_pads_may_stay_on_top_of_a_steeper_round_pole(tmp_path, settings, steepest_deg):
     scenario = written(tmp_path, "s.toml", course(lean_deg=[-12, 0]))
-    found = api.check(scenario, robot=written(tmp_path, "r.toml", settings)).as_json()
-    assert [each["have"] for each in found["margins"] if each["name"] == "lean"] == [steepest_deg]
+    found = api.check(scenario, robot=written(tmp_path, "r.toml", settings))
+    assert [each.have for each in found.margins if each.name == "lean"] == [steepest_deg]
