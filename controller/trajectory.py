@@ -257,12 +257,14 @@ class TrajectoryPlayer:
         """Ask it alone to turn until it just does. Raises a fault if it is jammed."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
         found = estimator.angles[joint]  # a weak joint may be far from its setpoint
+        # A new flight has yet to learn its gyros' drift, so a known jam takes more to disprove.
+        least = JointTest.TURNED_RAD * (4 if estimator.model.experience.jammed == joint else 1)
         turned = 0.0
 
         def turns() -> bool:
             nonlocal turned
             turned += (estimator.rates[joint + 1] - estimator.rates[joint]) * TICK_S
-            return abs(turned) > JointTest.TURNED_RAD
+            return abs(turned) > least
 
         servo, sent = estimator.model.joints[joint], self._counts.pose(self.status.counts)[joint]
         wiggle = max(servo.stall_sag + servo.slack, abs(sent - here[joint]))  # all torque, or none
@@ -274,11 +276,16 @@ class TrajectoryPlayer:
         strokes = itertools.pairwise((here, pushed, pulled, here))
         path = np.vstack([ramp(start, end, JointTest.WIGGLE_S) for start, end in strokes])
         yield from self.follow(path, tracked=False, until=turns)
-        if abs(turned) <= JointTest.TURNED_RAD:
+        jammed = joint if abs(turned) <= least else None
+        estimator.model = estimator.model.having_learnt(jammed=jammed)
+        if jammed is not None:
             raise Fault(FaultCode.JOINT_JAMMED, f"{name} is jammed: it does not turn either way")
         yield from self.switch_to(ramp(here, here, 0.2))
 
     def examine_any_astray(self) -> Activity[None]:
+        """A joint that an earlier flight found jammed is tried again, before the others move."""
+        if (jammed := self._estimator.model.experience.jammed) is not None:
+            yield from self.try_joint(jammed)
         errors = abs(self._estimator.angles - self.expected_angles - self.nudge)
         if self._estimator.swinging and errors.max() > 2 * Learning.LARGEST_TRIM_RAD:
             yield from self.examine(int(errors.argmax()))

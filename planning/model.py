@@ -86,6 +86,7 @@ class Experience:
     lean: float = 0.0  # rad, as `Problem` has it; rounded, so that plans can be used again
     sideways: float = 0.0  # and across the plane of motion
     horns: Angles = 0.0, 0.0, 0.0, 0.0  # by how much each has slipped on its servo
+    jammed: int | None = None  # a joint that did not turn when it was last tried
 
     def avoided(self, caution: float) -> tuple[Point, ...]:
         """The middles of the bad seats, and until the last level the pole between neighbours."""

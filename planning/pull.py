@@ -109,20 +109,11 @@ class Pulls:
         spare = Learning.MODEL_ERROR * self._model.each("stall_sag")
         ranges = np.minimum(lowest + spare, at), np.maximum(highest - spare, at)
         rock, unrock = -np.array([[0, 0, 1], [0, self._span, 1]]) @ np.linalg.pinv(self._jacobian).T
-        return Pull(
-            wanted,
-            self._limits,
-            self._against_friction(self._pushes[chosen]),
-            self._loads[chosen],
-            self._resisting,
-            rock,
-            unrock,
-            float((abs(np.where(rock < 0, *ranges) - at) / abs(rock).clip(1e-3)).min()),
-            ranges,
-            self._to_load @ to_force,
-            compliant.T @ to_force,
-            lift(self._mechanism.chain, self._angles, 1 - self._tested) if gently else None,
-        )
+        most_rock = float((abs(np.where(rock < 0, *ranges) - at) / abs(rock).clip(1e-3)).min())
+        loading = self._against_friction(self._pushes[chosen]), self._loads[chosen], self._resisting
+        giving = self._to_load @ to_force, compliant.T @ to_force
+        tug = lift(self._mechanism.chain, self._angles, 1 - self._tested) if gently else None
+        return Pull(wanted, self._limits, *loading, rock, unrock, most_rock, ranges, *giving, tug)
 
     def throw(self, pull: Pull) -> Array:
         """The joint turns that this pull would cause, if the tested gripper held nothing."""

@@ -225,3 +225,18 @@ def test_a_horn_that_skips_after_a_kill_is_taken_up_before_the_arm_swings(world,
     done = world.run("down")
     assert done.stderr.index(f"the horn of {joint}") < done.stderr.index("is moving")
     assert world.state == "down" and not world.physics.truth().collisions
+
+
+def test_a_joint_that_was_jammed_is_tried_before_anything_swings_again(hanging):
+    assert hanging.run("down", "--fault", "servo-stall:j1@0").json["code"] == "joint-jammed"
+    again = hanging.run("down")
+    assert again.json["code"] == "joint-jammed" and "is moving" not in again.stderr
+
+
+@pytest.mark.parametrize("joint", ["j0", "j1", "j2", "j3"])
+def test_a_joint_that_has_come_free_is_found_to_turn(hanging, joint):
+    earlier = Earlier.on_pole(hanging.folder)
+    known = replace(earlier.checkpoint.experience, jammed=int(joint[1]))
+    header = replace(earlier.header, checkpoint=replace(earlier.checkpoint, experience=known))
+    earlier.amended(hanging.folder, header=header.stored())
+    assert hanging.run("down").json["outcome"] == "reached"
