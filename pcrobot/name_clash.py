@@ -4,22 +4,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-PACKAGES = (
-    "bringup",
-    "config",
-    "controller",
-    "deploy",
-    "drivers",
-    "firmware",
-    "native",
-    "planning",
-    "platforms",
-    "reports",
-    "runtime",
-    "service",
-    "simulation",
-    "vision",
-)
+PACKAGES = ["bringup", "config", "controller", "deploy", "drivers", "firmware", "native"]
+PACKAGES += ["planning", "platforms", "reports", "runtime", "service", "simulation", "vision"]
 
 
 def refuse_hidden_packages() -> None:

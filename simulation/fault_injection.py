@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from config.robot import BODIES, GRIPPERS, SERVOS
+from config.robot import BODIES, GRIPPERS, SERVOS, Robot
+from simulation.chips.bus import Bus
 from simulation.chips.mpu6050 import Mpu6050
-from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP
-from simulation.faults import TIMED, InjectedFault
-
-if TYPE_CHECKING:
-    from simulation.hardware import SimulatedHardware
+from simulation.chips.pca9685 import MODE1, PRESCALE, SLEEP, Pca9685
+from simulation.chips.pins import Pins
+from simulation.chips.tca9548a import Tca9548a
+from simulation.faults import TIMED, InjectedFault, Schedule
+from simulation.world import World
 
 NACK_SHARE, WEAK_SHARE = 0.5, 0.6
 JAW_MOVED_RAD = 0.02
@@ -20,8 +21,23 @@ MISREAD_PRESCALE_BIT = 0x40
 ADC_FULL_SCALE_MV = 3300
 
 
+class Parts(Protocol):
+    """The parts of the simulated hardware that a fault can act on."""
+
+    faults: Schedule
+    robot: Robot
+    world: World
+    pca: Pca9685
+    mux: Tca9548a
+    imus: list[Mpu6050]
+    servo_bus: Bus
+    imu_bus: Bus
+    servos_powered: bool
+    pins: Pins
+
+
 class FaultInjector:
-    def __init__(self, hardware: "SimulatedHardware", faults: Iterable[InjectedFault]) -> None:
+    def __init__(self, hardware: Parts, faults: Iterable[InjectedFault]) -> None:
         self._hardware = hardware
         self.kinds = sorted({f.kind for f in faults if not f.kind.startswith(_ELSEWHERE)})
         self._awaiting_a_jaw: list[InjectedFault] = []
