@@ -27,7 +27,7 @@ def main(first: int = 0, seeds: int = 10) -> None:
             print(f"seed {number}: {tally.total()} steps", flush=True)
     for (command, ending), count in sorted(total.items()):
         print(f"{count:5} {command:8} {ending}")
-    print(f"{total.total()} steps, with no fall, no collision and no wrong status")
+    print(f"{total.total()} steps, with no fall and no wrong status")
 
 
 if __name__ == "__main__":
