@@ -37,10 +37,8 @@ class Gait:
         jaws = player.setpoint[JAWS]
         # A joint that went astray while nothing watched keeps its goal, until it is examined.
         sent = player.setpoint[JOINTS] + estimator.model.experience.horns
-        is_astray = abs(sent - estimator.angles) * estimator.swinging > farthest_off(
-            estimator.model
-        )
-        angles = np.where(is_astray, sent, estimator.angles)
+        limit = farthest_off(estimator.model) if estimator.swinging else math.inf
+        angles = np.where(abs(sent - estimator.angles) > limit, sent, estimator.angles)
         player.setpoint = setpoint = changed(player.setpoint, JOINTS, angles)
         setpoint[JAWS] = np.where(jaws >= Arming.JAW_CLOSED, 1.0, jaws.clip(0))
         if estimator.swinging or estimator.model.experience.loose is not None:

@@ -283,7 +283,7 @@ class TrajectoryPlayer:
         yield from self.switch_to(ramp(here, here, 0.2))
 
     def examine_any_astray(self) -> Activity[None]:
-        """A joint that an earlier flight found jammed is tried again, before the others move."""
+        """Try a joint that was found jammed, and examine one that is far out in an open arm."""
         if (jammed := self._estimator.model.experience.jammed) is not None:
             yield from self.try_joint(jammed)
         errors = abs(self._estimator.angles - self.expected_angles - self.nudge)

@@ -81,14 +81,15 @@ class SimulatedSink:
         self._save_world = save_world
         self._unsaved: deque[Message] = deque(maxlen=len(SLOTS))
         self._due_s = 0.0
-        self._bound: tuple[float | None, ...] = ()  # where the latest swing was
+        self._target: float | None = None  # of the latest swing
 
     def write(self, batch: Batch) -> None:
         self._sink.write(Batch(batch.entries))
         if batch.checkpoint:
             self._unsaved.append(batch.checkpoint)
-            if (target := batch.checkpoint["briefing"]["checkpoint"]["target"]) not in self._bound:
-                self._bound, self._due_s = (target, None), 0.0
+            target = batch.checkpoint["briefing"]["checkpoint"]["target"]
+            if target not in (None, self._target):
+                self._target, self._due_s = target, 0.0
         if self._unsaved and time.monotonic() >= self._due_s:
             self._save()
             self._due_s = time.monotonic() + SAVE_EVERY_S

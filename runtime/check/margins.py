@@ -64,7 +64,8 @@ class Margin:
 
 
 def of_the_pole(belief: Belief, pole: Pole) -> Iterator[Margin]:
-    problem, (thinnest, thickest) = belief.problem, belief.problem.robot.gait.jaw_range_mm
+    problem = belief.problem
+    thinnest, thickest = problem.robot.gait.jaw_range_mm
     gripper, last = problem.robot.gripper, problem.goal + problem.direction * problem.strides[0]
     sections = [pole.section_at(place * 1e3) for place in (problem.start.lower, last)]
     sizes = [size for section in sections for size in section[:2]]

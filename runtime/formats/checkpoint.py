@@ -62,9 +62,10 @@ class StoredCheckpoint:
     @property
     def unproved_grippers(self) -> list[int]:
         """Those whose jaws have been sent shut, perhaps on nothing, or whose last pull failed."""
-        checkpoint = CHECKPOINT.read(self.header["checkpoint"])
-        landed = 1 - checkpoint.holder if checkpoint.target else checkpoint.untested
-        doubted = *checkpoint.experience.failed, landed
+        checkpoint = self.header["checkpoint"]
+        is_landing = checkpoint["target"] is not None
+        landed = 1 - checkpoint["holder"] if is_landing else checkpoint.get("untested")
+        doubted = *checkpoint.get("experience", {}).get("failed", ()), landed
         return [k for k in (0, 1) if k in doubted and self.open_gripper is None]
 
     @property

@@ -143,7 +143,7 @@ class Sequences(RuleBasedStateMachine):
         upper_mm = max(truth.g1_mm, truth.g2_mm)
         holding = self.world.holding if state != "idle" else []
         if state == "down":
-            assert upper_mm < HOME_MM + SLIP_MM and not status["open_gripper"]
+            assert upper_mm < HOME_MM + SLIP_MM and len(holding) == 2
         if state == "holding" and status["outcome"] == "reached":
             assert upper_mm > HOME_MM - SLIP_MM
         if state in ("down", "holding"):
