@@ -153,6 +153,13 @@ class Estimator:
     def count_free_grip(self) -> None:
         self.stance = self.stance.moved(1 - self.holder, float(self.free_grip()[0]))
 
+    def count_slide(self) -> None:
+        """Nothing slides up the pole. If the free gripper seems to, a failed holder has sunk."""
+        before = self.stance[1 - self.holder]
+        self.count_free_grip()
+        if self.holder in self.model.experience.failed[:1]:
+            self.correct(self.odometry, min(0.0, before - self.stance[1 - self.holder]))
+
     def correct(self, odometry: Odometry, shift: float) -> None:
         self.odometry = odometry
         self.stance = Stance(self.stance.g1 + shift, self.stance.g2 + shift)

@@ -61,7 +61,7 @@ class Gait:
         estimator.untested = None if estimator.untested == gripper else estimator.untested
         # In a pull that is borne, it is the pushing gripper that rides up the pole a little.
         if found.failure or found.borne.margin_over(pull.wanted) < 1:
-            estimator.count_free_grip()
+            estimator.count_slide()
         model, name, place = estimator.model, GRIPPERS[gripper], estimator.stance[gripper]
         grips, rated, loose = model.experience.grips, model.grip.rated, model.experience.loose
         if found.failure == Failure.CAME_AWAY or (found.failure and loose == gripper):

@@ -40,8 +40,9 @@ def account_of(
     hold_s = record.hold_left_s() if hold_s is None else hold_s
     state = "fell" if record.outcome == "fell" else "down" if record.is_down else "holding"
     killed = record.outcome is None and not running
-    g1_mm, g2_mm = record.grips_mm
-    open_gripper = record.open_gripper
+    g1_mm, g2_mm = grips_mm = record.grips_mm
+    open_gripper, unproved = record.open_gripper, record.unproved_grippers
+    holders = {0, 1} - {open_gripper, *unproved} or {0, 1}
     fit = state != "fell" and record.phase != MOUNTING
     return _summary(state, *_advice(record, state, hold_s, kept), running) | {
         "simulated": record.simulated,
@@ -52,9 +53,9 @@ def account_of(
         "duration_s": round(record.elapsed_s, 2),
         "g1_mm": g1_mm,
         "g2_mm": g2_mm,
-        "height_mm": min(g1_mm, g2_mm) if open_gripper is None else (g2_mm, g1_mm)[open_gripper],
+        "height_mm": min(grips_mm[each] for each in holders),
         "open_gripper": None if open_gripper is None else GRIPPERS[open_gripper],
-        "unproved_grippers": [GRIPPERS[each] for each in record.unproved_grippers],
+        "unproved_grippers": [GRIPPERS[each] for each in unproved],
         "can_come_down": fit and not hindrance(record),
         "grips": record.grips,
         "hold_s": round(hold_s),

@@ -74,7 +74,7 @@ class Sequences(RuleBasedStateMachine):
         try:
             with nullcontext() if writable else read_only(self.world.folder):
                 done = self.world.run(*command, *flags)
-                if reset_unattended(flags, done.json):
+                if reset_unattended(flags, done.json) and self.world.physics.fell:
                     self.sound = False
                     reject()
                 self.status_is_never_wrong()
@@ -148,9 +148,12 @@ class Sequences(RuleBasedStateMachine):
             assert upper_mm > HOME_MM - SLIP_MM
         if state in ("down", "holding"):
             said = [name for name in GRIPPERS if name != status["open_gripper"]]
-            lowest_mm = min(getattr(truth, f"{name}_mm") for name in said)
-            assert abs(status["height_mm"] - lowest_mm) < SLIP_MM
-            assert holding and set(said) - set(status["unproved_grippers"]) <= set(holding)
+            sure = set(said) - set(status["unproved_grippers"])
+            true_mm = {name: getattr(truth, f"{name}_mm") for name in said}
+            assert holding and sure <= set(holding)
+            assert status["outcome"] != "reached" or sure == set(GRIPPERS)
+            assert abs(status["height_mm"] - min(map(true_mm.get, sure or said))) < SLIP_MM
+            assert all(abs(status[f"{name}_mm"] - true_mm[name]) < SLIP_MM for name in said)
             assert status["can_come_down"] or not self.sound
 
     def teardown(self):
