@@ -78,7 +78,7 @@ class Gait:
             estimator.distrust(gripper)
             reason = f"{name} did not hold at {place * 1e3:.0f} mm: {found.failure}"
             raise Fault(FaultCode.GRIP_FAILED, reason)
-        grips = grips.after_pull(rated, pull.wanted, found.borne)
+        grips = grips.after_pull(rated, found.borne, found.gave)
         estimator.model = model.having_learnt(grips=grips)
         estimator.holder, estimator.proof = gripper, found.borne
         estimator.seat_tilt = estimator.tilt(gripper)
@@ -184,9 +184,11 @@ class Gait:
             before, error = error, (yield from self._settle(place, tolerance))
             if attempt and (abs(error - before) < tolerance / 4).all():
                 break
-        if (abs(error) > Landing.REACH).any():
+        # Along the pole any seat will do. An unmeasured joint hides how far out it is.
+        reach = np.array(Landing.REACH) * (1 if estimator.measured_joints.all() else 2)
+        if (abs(error) > reach)[1:].any():
             estimator.note_bad_seat(place[0])
-            off = f"{math.hypot(*error[:2]) * 1e3:.0f} mm and {abs(math.degrees(error[2])):.0f}"
+            off = f"{error[1] * 1e3:.0f} mm and {abs(math.degrees(error[2])):.0f}"
             reason = f"{GRIPPERS[1 - holder]} cannot reach its seat: it stays {off} degrees off"
             raise Fault(FaultCode.SEAT_MISSED, reason)
 

@@ -16,10 +16,12 @@ from planning import navigation
 from planning.belief import Action, Belief
 from planning.feasibility import Feasibility
 from planning.kinematics import Chain
+from planning.mechanism import Mechanism
 from planning.motion import Move, NoPlan, Rest
 from planning.navigation import Leg, decide, land, recheck, set_off
 from planning.problem import Obstacle, Pace, Problem
 from planning.pull import Pull
+from planning.self_clearance import joint_ranges
 from vision.expected import Setup
 
 
@@ -114,7 +116,8 @@ class Navigator:
             hovering = chain.free_grip(angles, state.holder, stance[state.holder])[0]
             stance = stance.moved(1 - state.holder, float(hovering))
         else:
-            angles = chain.reseat(angles, stance)
+            ranges = joint_ranges(Mechanism.of(state.model.posed(self._problem)))
+            angles = chain.reseat(angles, stance).clip(*ranges)
         ready_s = state.time_s + state.model.handover_s * (not state.swinging)
         rest = Rest(stance, angles, ready_s, state.holder, state.swinging, state.proof)
         belief = Belief(self._problem, self._pace, state.model, rest, state.odometry)

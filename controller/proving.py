@@ -28,6 +28,7 @@ class Failure(StrEnum):
 class Finding:
     borne: GripLoad
     failure: Failure | None = None
+    gave: bool = False  # if not, a pull that falls short shows only the limit of the joints
 
 
 def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Activity[Finding]:
@@ -43,7 +44,7 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
     rocked = np.full((len(pull.pushes), 1), max(0.0, -estimator.tilt(tested)))
     farther, failure, borne = rocked * pull.unrock, None, NO_LOAD
     rock = Proving.ROCK_RAD + max(0.0, estimator.tilt(1 - tested))
-    seated = max(0.0, estimator.tilt(tested))
+    seated = settled = max(0.0, estimator.tilt(tested))
     watch = _Watch(estimator, player, pull.tug is not None)
     for attempt in range(Supervision.ATTEMPTS):
         rock = min(rock, pull.most_rock)
@@ -71,14 +72,14 @@ def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Act
             # A load under which a grip is giving is more than it can hold for long.
             kept = 1 - Proving.GIVING_PER_RAD * np.clip(tilt - seated, 0, Proving.ROCK_RAD)
             reading = pull.borne(strays).times([kept, 1])
-            is_tipping = any(borne) and tilt - seated > Proving.ROCK_RAD / 8
+            is_tipping = any(borne) and tilt - settled > Proving.ROCK_RAD / 8
             is_giving = is_tipping and reading.moment < (borne.moment + pull.wanted.moment) / 2
-            borne = borne.at_least(reading)
+            borne, settled = borne.at_least(reading), max(tilt, seated)
             has_given = tilt - seated > Proving.ROCK_RAD
             if borne.margin_over(pull.wanted) >= 1 and not has_given:
                 return Finding(borne)
             if is_giving or has_given:
-                return Finding(borne.times([pull.lasting, 1]))
+                return Finding(borne.times([pull.lasting, 1]), gave=True)
         elif attempt and tilt - seated > Proving.ROCK_RAD:  # soft pads would have stopped giving
             failure = Failure.LEVERED
             break
@@ -103,7 +104,7 @@ def _path(
     """The setpoints, and the row up to which each push is held."""
     parts, held_until, loading_s = [], [], Proving.QUICK_LOAD_S
     holding_s = Proving.LOADED_S + estimator.model.settling_s
-    seated = estimator.chain.reseat(here[JOINTS], estimator.stance)
+    seated = estimator.chain.reseat(here[JOINTS], estimator.stance).clip(*pull.ranges)
     unloaded = changed(changed(here, SHARE, tested), JOINTS, seated)
     unloaded[PUSH] = 0  # which a pull that was cut short has left on
     if pull.tug is not None:

@@ -71,10 +71,8 @@ class Capacity:
         spread = math.sqrt(self.variance + Grips.SEAT_SIGMA**2 * (sigmas < 0))
         return math.exp(self.mean + sigmas * spread)
 
-    def pulled(self, wanted: float, borne: float) -> Self:
-        """A seat that bears less than is wanted has shown just what it can."""
-        if borne >= wanted:
-            return self.updated(wanted, held=True)
+    def gave(self, borne: float) -> Self:
+        """A seat that gives has shown just what it can bear."""
         spread = self.variance + Grips.SEAT_SIGMA**2
         gain, oddest = self.variance / spread, -2 * math.sqrt(spread)
         mean = self.mean + gain * max(math.log(max(borne, 1e-3)) - self.mean, oddest)
@@ -99,9 +97,10 @@ class GripBelief:
     moment: Capacity = Capacity()
     slide: Capacity = Capacity()
 
-    def after_pull(self, rated: GripLoad, wanted: GripLoad, borne: GripLoad) -> Self:
+    def after_pull(self, rated: GripLoad, borne: GripLoad, gave: bool) -> Self:
         """It is the moment that makes a grip give, though that takes both loads off it."""
-        moment = self.moment.pulled(wanted.moment / rated.moment, borne.moment / rated.moment)
+        share = borne.moment / rated.moment
+        moment = self.moment.gave(share) if gave else self.moment.updated(share, held=True)
         return type(self)(moment, self.slide.updated(borne.slide / rated.slide, held=True))
 
     def after_failure(self, rated: GripLoad, tried: GripLoad) -> Self:

@@ -18,12 +18,11 @@ from planning.motion import Array
 
 # The errors of the robot's place and of the map's near it, and what each metre adds to them.
 PLACE, MAP, SCALE, SLIP = range(4)
+Learnt = tuple["Odometry", float]  # with how far to shift the counted grips
 
 
 @dataclass(frozen=True)
 class Odometry:
-    """A method that learns something also returns how far to shift the counted grips."""
-
     place: float  # midway between the grips, when it was last brought up to date
     time_s: float
     covariance: tuple[tuple[float, ...], ...]
@@ -54,9 +53,7 @@ class Odometry:
         there = self if is_near else self.moved(landmark, self.time_s)[0]
         return math.sqrt(_against_map(np.array(there._facing(landmark).covariance))[1])
 
-    def moved(
-        self, place: float, time_s: float, unseen: bool = False, strain: float = 0.0
-    ) -> tuple[Self, float]:
+    def moved(self, place: float, time_s: float, unseen: bool = False, strain: float = 0) -> Learnt:
         """A short move slips as much as a long one. `strain` is the holder's, 1 at its limit."""
         rise = place - self.place
         travel = max(abs(rise), Counting.MOVE_M) * (Counting.UNSEEN if unseen else 1)
@@ -75,14 +72,21 @@ class Odometry:
         later = replace(self, place=place + shift, time_s=time_s, covariance=_stored(covariance))
         return later, shift
 
-    def touched(self, landmark: float, error: float, sigma: float) -> tuple[Self, float]:
-        """It has met that obstacle at a place that it counted `error` higher than it expected."""
+    def touched(self, landmark: float, error: float, sigma: float, odd: float = 0.0) -> Learnt:
+        """It has met that obstacle at a place that it counted `error` higher than it expected.
+
+        An error whose likelihood is `odd` is as likely to be of something else. It is then
+        believed in part, and adds to the doubt.
+        """
         facing = self._facing(landmark)
         _, variance = _against_map(np.array(facing.covariance))
         gain = variance / (variance + sigma**2)
-        return facing._revised(gain * error, (1 - gain) * variance)
+        likelihood = NORMAL.pdf(error / math.sqrt(variance + sigma**2))
+        chance = likelihood / (likelihood + odd) if odd else 1.0
+        either_way = chance * (1 - chance) * (gain * error) ** 2
+        return facing._revised(chance * gain * error, (1 - chance * gain) * variance + either_way)
 
-    def missed(self, landmark: float, way: int, past: float) -> tuple[Self, float]:
+    def missed(self, landmark: float, way: int, past: float) -> Learnt:
         """Feeling up (+1) or down, it got this far `past` the expected place and met nothing."""
         facing = self._facing(landmark)
         _, variance = _against_map(np.array(facing.covariance))
@@ -99,7 +103,7 @@ class Odometry:
         covariance[MAP, MAP] = Counting.SURVEY_M**2
         return replace(self, covariance=_stored(covariance), felt=(landmark, 0.0))
 
-    def _revised(self, error: float, variance: float) -> tuple[Self, float]:
+    def _revised(self, error: float, variance: float) -> Learnt:
         """Given the new mean and variance of the error against the map."""
         covariance = np.array(self.covariance)
         shared, before = _against_map(covariance)

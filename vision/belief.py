@@ -80,7 +80,9 @@ class Belief:
     def is_refuted(self) -> bool:
         """A stain can pass for a fitting at a slant, but not also from above and in comparison."""
         is_outvoted = sum(self.votes) < (SUSPECT if self.was_confirmed else REFUTED)
-        return self.is_denied and (is_outvoted or max(self.votes[-2:]) < -REFUTED)
+        steep, compared = self.votes[-2:]
+        is_flat = steep < -REFUTED and compared <= (SUSPECT if self.was_confirmed else -REFUTED)
+        return self.is_denied and (is_outvoted or is_flat)
 
     @property
     def margin(self) -> float:

@@ -2,11 +2,10 @@
 
 import math
 from collections import deque
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
-from config.tuning.control import Counting
 from config.tuning.sight import Sight
 from config.tuning.vision import Frames
 from controller.estimate import Estimator, State
@@ -99,12 +98,8 @@ class Scout:
         """By the last obstacle that has been seen again. Its grips correct the map in turn."""
         for grip in (estimator.stance.lower, estimator.stance.upper):
             self._mapper.map = self.map.held(*np.add(grip, Sight.FOOTPRINT_M).tolist())
-        fix, odometry = self._mapper.take_fix(), estimator.odometry
-        # One that is far out has been seen by another of its edges.
-        if fix and abs(fix.error) < Counting.GATE * math.hypot(
-            odometry.sigma_at(fix.landmark), fix.sigma
-        ):
-            estimator.correct(*odometry.touched(fix.landmark, fix.error, fix.sigma))
+        if fix := self._mapper.take_fix():
+            estimator.correct(*estimator.odometry.touched(*astuple(fix)))
 
     def why_unfit(self) -> str | None:
         """What is wrong with the camera itself, if its pictures cannot be measured by."""

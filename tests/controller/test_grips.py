@@ -17,6 +17,7 @@ from benchmarks.check import flight_of
 from config.errors import HardwareError
 from config.robot import load_robot
 from config.scenario import Goal, Patch, load_scenario
+from config.tuning.control import Caution
 from controller.faults import Fault
 from controller.gait import Gait
 from controller.links.serial import SerialLink
@@ -208,7 +209,7 @@ def test_a_tug_tells_a_slippery_seat_from_open_jaws(climb, bare, monkeypatch, fa
     assert set(re.findall(r"it (slid|came away) under", flown.events)) == {verdict}
 
 
-def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare):
+def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare, monkeypatch):
     speeds = []
 
     def watch(session, climber, tick):
@@ -216,6 +217,7 @@ def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare):
             j0 = climber._player._playing.path[:, 0]
             speeds.append(-np.diff(j0).min() * (j0.min() < np.radians(-82)))
 
+    monkeypatch.setattr(Caution, "ELBOW_ROOM", 0.0)  # as at a low caution
     assert_safe(climb("tall", scenario=bare, and_back=True, each_tick=watch).result)
     assert 0 < np.degrees(max(speeds)) / TICK_S < 150
 

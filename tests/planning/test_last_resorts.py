@@ -53,7 +53,7 @@ def test_a_lower_caution_asks_no_more_of_a_doubtful_grip_than_its_flip_needs(rob
     belief = believed(robot, start=Stance(1.23, 1.0), goal=0.3)
     grips, rated = GripBelief(), belief.model.grip.rated
     for _ in range(2):
-        grips = grips.after_pull(rated, GripLoad(2.4, 4.5), GripLoad(1.9, 4.5))
+        grips = grips.after_pull(rated, GripLoad(1.9, 4.5), gave=True)
     belief = replace(belief, model=belief.model.having_learnt(grips=grips))
     rules = Feasibility(belief, min(Caution.LEVELS))
     flip = rules.make(belief.rest, Step(0, 0.78))

@@ -96,26 +96,31 @@ def test_a_path_that_is_bent_to_an_uneven_stance_keeps_the_battery_off_its_link(
 
 def test_a_weak_grip_swings_more_gently_and_passes_restore_it(robot):
     belief = believed(robot)
-    rated, wanted = belief.model.grip.rated, GripLoad(2.6, 4.5)
+    rated = belief.model.grip.rated
 
     def flip_after(grips):
         model = belief.model.having_learnt(grips=grips)
         return next(a for _, a in steps(replace(belief, model=model)) if a.is_flip and a.holder)
 
-    failed = restored = GripBelief().after_pull(rated, wanted, GripLoad(2.1, 4.5))
+    failed = restored = GripBelief().after_pull(rated, GripLoad(2.1, 4.5), gave=True)
     for _ in range(12):
         tried = belief.model.having_learnt(grips=restored).allowed(0.0)
-        restored = restored.after_pull(rated, tried, tried)
+        restored = restored.after_pull(rated, tried, gave=False)
     usual, gentle, again = map(flip_after, (GripBelief(), failed, restored))
     assert gentle.asked.moment < 0.9 * min(usual.asked.moment, again.asked.moment)
     assert len(gentle.path) > max(len(usual.path), len(again.path))
+
+
+def test_a_pull_that_the_joints_cannot_make_hard_enough_is_not_held_against_the_grip(robot):
+    rated = believed(robot).model.grip.rated
+    assert GripBelief().after_pull(rated, GripLoad(1.0, 4.5), gave=False).moment.share(0) >= 1
 
 
 def test_a_grip_that_cannot_bear_a_flip_inches_along(robot):
     belief = believed(robot, goal=0.8)
     grips, rated = GripBelief(), belief.model.grip.rated
     for _ in range(3):
-        grips = grips.after_pull(rated, GripLoad(2.0, 4.5), GripLoad(1.45, 4.5))
+        grips = grips.after_pull(rated, GripLoad(1.45, 4.5), gave=True)
     made = [a for _, a in steps(replace(belief, model=belief.model.having_learnt(grips=grips)))]
     assert len(made) > 4 and not any(action.is_flip and action.holder for action in made)
 

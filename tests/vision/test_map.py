@@ -146,6 +146,12 @@ def test_a_faint_sign_is_no_obstacle_but_raises_the_risk():
     assert seen.known_to > 1.5
 
 
+def test_a_view_from_straight_above_does_not_alone_refute_what_was_plain_along_the_pole():
+    far = made_up(0, 0.6, 0.135, (1.12, 1.2))
+    (doubted,) = mapped(far, made_up(5, 1.04, 0.26)).beliefs
+    assert doubted.is_denied
+
+
 def test_a_nearer_view_of_bare_pole_refutes_a_phantom_however_long_it_was_looked_at():
     far = [made_up(0.1 * n, 0.6 + 0.007 * (n // 2 % 2), 0.135, (1.12, 1.2)) for n in range(12)]
     assert len(mapped(*far).beliefs) == 1
@@ -175,7 +181,7 @@ def test_a_steep_view_of_the_pole_below_a_speck_rules_out_a_long_shank():
 
 
 def test_a_view_that_begins_above_where_a_bolt_could_be_leaves_that_stretch_suspect():
-    far, above = made_up(0, 0.7, 0.135, (1.1, 1.12)), made_up(1, 1.04, 0.2)
+    far, above = made_up(0, 0.7, 0.135, (1.1, 1.12)), made_up(1, 1.025, 0.11)
     refuted = mapped(far, above)
     (low, height, width), _ = refuted.suspects
     assert not refuted.beliefs and low < 0.97 and 1.04 < low + height < 1.1 and width == 0.05
