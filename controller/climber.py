@@ -268,9 +268,8 @@ class Climber:
         return Event.FINISHED
 
     def _failures(self, status: Status) -> Iterator[prearm.Failure]:
-        orders, commanded = self.orders, self._commanded
+        orders, commanded, imus = self.orders, self._commanded, self._imu_health
         resuming = orders.resuming
-        imus = self._imu_health
         hardware = [
             *prearm.check_calibration(self._calibration),
             *prearm.check_spine(status, commanded, resuming),

@@ -24,8 +24,6 @@ class User(Protocol):
 class Consent:
     """Stands between the mission and its navigator. `tell` records an event."""
 
-    _answer: Answer
-
     def __init__(self, user: User, tell: Callable[[str], None]) -> None:
         self.paused = False
         self._user = user

@@ -107,9 +107,8 @@ class Supervisor:
         self._restores = status.pwm_restores
         if status.button:
             return Fault(FaultCode.BUTTON, "the hold button was pressed")
-        if stall_s := self.time.stall_s:
-            reason = f"the computer stalled for {stall_s * 1e3:.0f} ms"
-            return Fault(FaultCode.COMPUTER_LATE, reason)
+        if stall_ms := self.time.stall_s * 1e3:
+            return Fault(FaultCode.COMPUTER_LATE, f"the computer stalled for {stall_ms:.0f} ms")
         if self._deaf_ticks >= Supervision.DEAF_TICKS:
             return Fault(FaultCode.SERVO_DRIVER_SILENT, "the PCA9685 is not answering")
         lost = self._imus.lost(Supervision.BLIND_TICKS)

@@ -46,8 +46,6 @@ class Lagging(Fault):
 class TrajectoryPlayer:
     """`setpoint` is where the robot was last asked to be."""
 
-    status: Status
-
     def __init__(self, counts: CountMap, estimator: Estimator, supervisor: Supervisor) -> None:
         self.setpoint = np.array([0, 0, 0, 0, 1, 1, 0.5, 0, 0, 0, 0])
         self.nudge = np.zeros(4)  # added to every command, to correct a landing

@@ -213,10 +213,8 @@ class Feasibility(Mover):
 
         loosen, clamp = self.problem.jaw_times(self.pace)
         wait = max(0.0, action.phase("loosen").start - rest.time) * scene.is_moving
-        swing_s = (len(path) - 1) * TICK_S
-        phases = timetable(
-            rest.time, wait, loosen * (not rest.aloft), swing_s, clamp * action.lands
-        )
+        loosen, clamp = loosen * (not rest.aloft), clamp * action.lands
+        phases = timetable(rest.time, wait, loosen, (len(path) - 1) * TICK_S, clamp)
         feeling_rows = round(action.feeling_rows * len(path) / len(action.path))
         free = path[: len(path) - feeling_rows * (not action.lands)]
         lift_off = phases[-3].start

@@ -54,11 +54,8 @@ def _jaw_torque(robot: Robot, name: str, calibration: Calibration) -> float:
     """No IMU sees a jaw, but a joint's servo of the same model shares its supply and its gears."""
     servo, jaw = robot.servo.of(name), calibration.jaws.get(name)
     share = (jaw and jaw.squeeze_share) or servo.jaw_squeeze_deg / servo.stall_error_deg
-    alike = [
-        found.strength
-        for joint, found in calibration.dynamics.items()
-        if robot.servo.of(joint).model == servo.model
-    ]
+    measured, of = calibration.dynamics, robot.servo.of
+    alike = [measured[k].strength for k in measured if of(k).model == servo.model]
     return min(1.0, share) * servo.stall_torque_nm * fmean(alike or [1.0])
 
 

@@ -73,14 +73,11 @@ class Odometry:
         return later, shift
 
     def touched(self, landmark: float, error: float, sigma: float, odd: float = 0.0) -> Learnt:
-        """It has met that obstacle at a place that it counted `error` higher than it expected.
-
-        An error whose likelihood is `odd` is as likely to be of something else. It is then
-        believed in part, and adds to the doubt.
-        """
+        """It has met that obstacle at a place that it counted `error` higher than it expected."""
         facing = self._facing(landmark)
         _, variance = _against_map(np.array(facing.covariance))
         gain = variance / (variance + sigma**2)
+        # An error whose likelihood is only `odd` is as likely to be of something else.
         likelihood = NORMAL.pdf(error / math.sqrt(variance + sigma**2))
         chance = likelihood / (likelihood + odd) if odd else 1.0
         either_way = chance * (1 - chance) * (gain * error) ** 2

@@ -30,11 +30,10 @@ def retimed(scene: Scene, model: RobotModel, swing: Swing, feeling: bool) -> tup
     chain = scene.mechanism.chain
     grips = chain.free_grip(swing.at(seconds)[0], swing.holder, 0.0)[:, :2]
     speeds = np.hypot(*np.gradient(grips, seconds, axis=0).T).clip(1e-9)
-    gently = (
-        (Touch.LANDING_M, Touch.SPEED_M_S) if feeling else (Landing.LIFT_M / 2, Landing.KNOCK_M_S)
-    )
-    near = max(0, SAMPLES - _final_approach(grips, gently[0]) - 1)
-    rates[near:] = np.minimum(rates, gently[1] / speeds)[near:]
+    within = Touch.LANDING_M if feeling else Landing.LIFT_M / 2
+    fastest = Touch.SPEED_M_S if feeling else Landing.KNOCK_M_S
+    near = max(0, SAMPLES - _final_approach(grips, within) - 1)
+    rates[near:] = np.minimum(rates, fastest / speeds)[near:]
     rates = _smoothed(scene, model, swing, seconds, rates)
     elapsed = np.concatenate([[0], np.cumsum(2 * seconds[1] / (rates[1:] + rates[:-1]))])
     ticks = np.linspace(0, elapsed[-1], tick_count(elapsed[-1]) + 1)
@@ -44,7 +43,7 @@ def retimed(scene: Scene, model: RobotModel, swing: Swing, feeling: bool) -> tup
     # A sudden change from braking to speeding up would jolt the arm.
     padded = np.pad(times, 3, mode="reflect", reflect_type="odd")
     path = swing.at(np.convolve(padded, np.bartlett(9)[1:-1] / 4, "valid"))[0]
-    return path, feeling * _final_approach(chain.free_grip(path, swing.holder, 0.0), gently[0])
+    return path, feeling * _final_approach(chain.free_grip(path, swing.holder, 0.0), within)
 
 
 def demand(scene: Scene, holder: int, path: Array) -> GripLoad:

@@ -90,9 +90,8 @@ def approach(belief: Belief, low: float, high: float, last: int = 1) -> Leg:
         return ()
     # The search would look for a way past one that slides, which only the look can show.
     then_s = rest.time + 2 * Looks.SWING_S
-    still = tuple(
-        replace(each.shifted(each.speed * then_s), speed=0.0) for each in problem.obstacles
-    )
+    slid = (each.shifted(each.speed * then_s) for each in problem.obstacles)
+    still = tuple(replace(each, speed=0.0) for each in slid)
     vantage = replace(problem, goal=goal, within=within, last=last, upward=True, obstacles=still)
     found = decide(replace(belief, problem=vantage))
     return () if isinstance(found, NoPlan) else found

@@ -21,6 +21,10 @@ from vision.lens import Viewpoint
 from vision.map import Map
 
 DEAD = f"the camera has given no fresh frame for {Frames.LOST_S:g} s; check its cable"
+KNOCKED = (
+    "the pole shows the camera {:.0f} degrees from the aim that was measured, so it has been "
+    "knocked or its focal length has changed; run pcrobot setup --again"
+)
 UNFOUND = (
     "the camera does not show the pole where its calibration puts it: its focal length (a zoom, or "
     "a cropped sensor), its aim or the pole's size is wrong, or the pole is hidden; check "
@@ -105,11 +109,7 @@ class Scout:
         """What is wrong with the camera itself, if its pictures cannot be measured by."""
         aim = self.map.aim or 0.0
         if is_knocked(self._setup, aim):
-            return (
-                f"the pole shows the camera {abs(math.degrees(aim)):.0f} degrees from the aim that "
-                "was measured, so it has been knocked or its focal length has changed; run "
-                "pcrobot setup --again"
-            )
+            return KNOCKED.format(abs(math.degrees(aim)))
         return self._setup.lens.complaint
 
     def why_unseen(self) -> str | None:

@@ -20,7 +20,7 @@ from platforms.wall.kinematics import (
     planar_jacobian,
     planar_pose,
 )
-from platforms.wall.paths import JointPath, can_land, slide, swing
+from platforms.wall.paths import JointPath, Seals, Sides, can_land, slide, swing
 from platforms.wall.robot import WallClimber
 from platforms.wall.suction import SealLoad
 
@@ -215,12 +215,7 @@ def _close_up(robot: WallClimber, upper: Array, closed: float) -> Phase:
 
 
 def _step(
-    robot: WallClimber,
-    place: Site,
-    moving: int,
-    anchor: Array,
-    seals: tuple[Array, Array],
-    ahead: tuple[bool, bool],
+    robot: WallClimber, place: Site, moving: int, anchor: Array, seals: Seals, ahead: Sides
 ) -> Phase | None:
     path = swing(robot, place.solids, anchor, seals, ahead)
     if path is None:

@@ -18,6 +18,9 @@ TURN_SAMPLES = 121
 _VIA_POINTS = np.array(list(itertools.product(np.linspace(-0.9, 0.9, 7), repeat=3)))
 _FINE_CHECKS = 12  # via points given the full check before the search gives up
 
+Seals = tuple[Array, Array]  # the free module's world pose, before and after
+Sides = tuple[bool, bool]  # whether it is then ahead of the other
+
 
 @dataclass(frozen=True, eq=False)
 class JointPath:
@@ -54,11 +57,7 @@ def can_land(
 
 
 def swing(
-    robot: WallClimber,
-    solids: Boxes,
-    anchor: Array,
-    seals: tuple[Array, Array],
-    ahead: tuple[bool, bool],
+    robot: WallClimber, solids: Boxes, anchor: Array, seals: Seals, ahead: Sides
 ) -> JointPath | None:
     """Lift the free module from the first of two world poses and set it down at the second.
 

@@ -222,6 +222,22 @@ def test_a_pull_at_the_longest_stride_does_not_fling_the_joints(climb, bare, mon
     assert 0 < np.degrees(max(speeds)) / TICK_S < 150
 
 
+@pytest.mark.parametrize(
+    ("error", "faults", "is_taken"),
+    [((0.02, 0, 0), (), True), ((0, 0.01, 0), (), False), ((0, 0.01, 0), ["imu-dead:a3@1"], True)],
+)
+def test_a_seat_is_refused_only_if_the_gripper_is_surely_off_the_pole(
+    climb, bare, monkeypatch, error, faults, is_taken
+):
+    def settle(gait, *_):
+        yield from gait.rest(TICK_S)
+        return np.array(error, float)
+
+    monkeypatch.setattr(Gait, "_settle", settle)
+    flown = climb("tall", *faults, "host-crash@5", scenario=bare)
+    assert ("g2 holds" in flown.events) == is_taken != ("cannot reach its seat" in flown.events)
+
+
 def test_a_tug_does_not_take_a_swaying_pole_for_open_jaws(climb, bare, monkeypatch):
     to_prove = Pulls.to_prove
     monkeypatch.setattr(

@@ -34,6 +34,14 @@ def test_a_weak_joint_lowers_the_arm_from_mid_flip(robot, strength, lands_above)
     assert action.lands and (action.target > 1.32) == lands_above
 
 
+def test_only_a_low_caution_relies_on_g1_at_the_longest_stride_below_g2(robot):
+    belief = believed(robot)
+    longest = np.array(belief.problem.strides[1:])
+    usual, tight = (Feasibility(belief, caution) for caution in (1.0, -0.9))
+    assert np.isinf(usual.swing_times(0, longest)).all()
+    assert np.isfinite([usual.swing_times(0, longest - 0.015), tight.swing_times(0, longest)]).all()
+
+
 def test_a_robot_within_a_keep_out_still_shuns_all_that_it_is_outside_of(robot):
     core, tightest = Obstacle.box(0.62, 0.02, 0.03), Obstacle.box(0.58, 0.1, 0.05)
     unseen = replace(Obstacle.box(0.48, 0.3, 0.06), core=core.outline, tightest=tightest.outline)

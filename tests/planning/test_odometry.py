@@ -14,6 +14,15 @@ def test_doubt_grows_with_the_climb_and_with_waiting():
     assert mounted().doubt < 0.006 and 0.05 < up.doubt < waited.doubt < 0.07
 
 
+def test_a_surprising_sighting_is_believed_in_part_and_the_doubt_takes_in_the_rest():
+    down = mounted(own_map=True).moved(5.4, 100)[0].moved(3.4, 130)[0]
+    before = down.sigma_at(3.4)
+    usual, _ = down.touched(3.4, before, 0.003, odd=0.006)
+    surprised, shift = down.touched(3.4, 3.2 * before, 0.003, odd=0.006)
+    assert usual.sigma_at(3.4) < before / 2 < before < surprised.sigma_at(3.4)
+    assert 0 < -shift < 2 * surprised.sigma_at(3.4)
+
+
 def test_a_map_of_its_own_is_in_doubt_only_on_the_way_down():
     top, _ = mounted(own_map=True).moved(10.4, 100)
     assert top.sigma_at(10.4) == pytest.approx(0, abs=1e-5) and top.doubt > 0.1
