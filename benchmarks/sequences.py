@@ -2,8 +2,8 @@
 
 Usage: python -m benchmarks.sequences [FIRST_SEED] [SEEDS]. Each seed is five sequences of up to
 twelve steps, so a run that is cut short can be carried on from the last seed that it printed.
-A sequence is dropped if a PCA9685 resets with nothing running, and once a horn has skipped the
-robot may knock against itself. docs/safety.md lists both.
+A sequence is dropped if the robot falls as a PCA9685 resets with nothing running, and once a
+horn has skipped the robot may knock against itself. docs/safety.md lists both.
 """
 
 import os

@@ -184,7 +184,7 @@ class Gait:
             before, error = error, (yield from self._settle(place, tolerance))
             if attempt and (abs(error - before) < tolerance / 4).all():
                 break
-        # Along the pole any seat will do. An unmeasured joint hides how far out it is.
+        # Any seat along the pole will do. A lost IMU hides how far out it is.
         reach = np.array(Landing.REACH) * (1 if estimator.measured_joints.all() else 2)
         if (abs(error) > reach)[1:].any():
             estimator.note_bad_seat(place[0])

@@ -28,7 +28,7 @@ class Failure(StrEnum):
 class Finding:
     borne: GripLoad
     failure: Failure | None = None
-    gave: bool = False  # if not, a pull that falls short shows only the limit of the joints
+    gave: bool = False  # if not, only the joints have shown their limit
 
 
 def pull_test(player: TrajectoryPlayer, estimator: Estimator, pull: Pull) -> Activity[Finding]:

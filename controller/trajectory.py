@@ -255,9 +255,9 @@ class TrajectoryPlayer:
         """Ask it alone to turn until it just does. Raises a fault if it is jammed."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
         found = estimator.angles[joint]  # a weak joint may be far from its setpoint
-        # A new flight has yet to learn its gyros' drift, so a known jam takes more to disprove.
-        least = JointTest.TURNED_RAD * (4 if estimator.model.experience.jammed == joint else 1)
-        turned = 0.0
+        # Drift can pass for a small turn, so a second doubt takes a larger one.
+        again = estimator.model.experience.jammed == joint or (self.lags and estimator.swinging)
+        least, turned = JointTest.TURNED_RAD * (4 if again else 1), 0.0
 
         def turns() -> bool:
             nonlocal turned

@@ -119,7 +119,7 @@ class Feasibility(Mover):
         times = self._slowed(holder, bearable / spare, hanging)
         sag = max(self.straying, model.straying / 4 * (self.caution > -1))  # into the other gripper
         times[abs(spans) < mechanism.strides[0] + Caution.ELBOW_ROOM * sag] = math.inf
-        # g1 lands a little long below g2, and its battery then leaves a pull no room.
+        # g1 lands long below g2, and its battery then leaves a pull no room.
         overshoot = Caution.ELBOW_ROOM / 2 * self.straying * (holder == 0)
         times[spans > mechanism.strides[1] - overshoot + 1e-9] = math.inf
         return times

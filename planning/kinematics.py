@@ -109,14 +109,16 @@ class Chain:
         return angles
 
     def reseat(self, angles: ArrayLike, stance: Stance) -> Array:
-        """The angles nearest to `angles` that seat both grippers at `stance`, if any are near."""
+        """The angles nearest to `angles` that seat both grippers at `stance`, if there are any."""
         q = given = np.array(angles, float)
         for _ in range(20):
             error = self.free_grip(q, 0, stance.g1) - (stance.g2, 0.0, 0.0)
             if abs(error).max() < 1e-10:
                 break
             q = q - np.linalg.lstsq(self.jacobian(q, 0), error, rcond=None)[0]
-        return q if max(abs(error)) < 1e-6 and max(abs(q - given)) < Caution.BENDING_RAD else given
+        # An arch may bend to suit a tipped holder, but not stretch flat.
+        straightened = max(abs(given[1:3]) - abs(q[1:3]))
+        return q if max(abs(error)) < 1e-6 and straightened < Caution.BENDING_RAD else given
 
 
 @lru_cache(maxsize=32)

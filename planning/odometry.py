@@ -77,7 +77,7 @@ class Odometry:
         facing = self._facing(landmark)
         _, variance = _against_map(np.array(facing.covariance))
         gain = variance / (variance + sigma**2)
-        # An error whose likelihood is only `odd` is as likely to be of something else.
+        # At a likelihood of `odd`, it may as well have been something else.
         likelihood = NORMAL.pdf(error / math.sqrt(variance + sigma**2))
         chance = likelihood / (likelihood + odd) if odd else 1.0
         either_way = chance * (1 - chance) * (gain * error) ** 2

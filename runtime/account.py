@@ -40,9 +40,6 @@ def account_of(
     hold_s = record.hold_left_s() if hold_s is None else hold_s
     state = "fell" if record.outcome == "fell" else "down" if record.is_down else "holding"
     killed = record.outcome is None and not running
-    g1_mm, g2_mm = grips_mm = record.grips_mm
-    open_gripper, unproved = record.open_gripper, record.unproved_grippers
-    holders = {0, 1} - {open_gripper, *unproved} or {0, 1}
     fit = state != "fell" and record.phase != MOUNTING
     return _summary(state, *_advice(record, state, hold_s, kept), running) | {
         "simulated": record.simulated,
@@ -51,11 +48,11 @@ def account_of(
         "code": FaultCode.HOST_CRASHED.value if killed else record.code,
         "phase": record.phase,
         "duration_s": round(record.elapsed_s, 2),
-        "g1_mm": g1_mm,
-        "g2_mm": g2_mm,
-        "height_mm": min(grips_mm[each] for each in holders),
-        "open_gripper": None if open_gripper is None else GRIPPERS[open_gripper],
-        "unproved_grippers": [GRIPPERS[each] for each in unproved],
+        "g1_mm": record.grips_mm[0],
+        "g2_mm": record.grips_mm[1],
+        "height_mm": record.height_mm,
+        "open_gripper": None if record.open_gripper is None else GRIPPERS[record.open_gripper],
+        "unproved_grippers": [GRIPPERS[each] for each in record.unproved_grippers],
         "can_come_down": fit and not hindrance(record),
         "grips": record.grips,
         "hold_s": round(hold_s),

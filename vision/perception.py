@@ -31,7 +31,7 @@ WIDEST_M = 0.09  # the rays measure a wider obstacle well, and the fitting netwo
 AS_GOOD = 1.1  # a view from the same place may seem a little worse, by the error in its pose
 SUREST_VERDICT = 4.5  # log odds
 PLAINLY_SEEN_M = 0.35  # from so near, what is not plain to see is unlikely to be there
-END_ON_RAD = math.radians(55)  # a steeper view shows little of a bolt but its head
+END_ON = np.radians([55, 73]), (1.0, 0.5)  # a steep view shows little of a bolt but its head
 HELD_OUT_M = 0.2  # the camera is seldom farther above the gripper that holds
 LEARNT_AIM_RAD = math.radians(0.5)  # the row network bears with this much error
 
@@ -152,8 +152,7 @@ def _faced_with(belief: Belief, scan: Scan) -> Belief:
     said = float(vote(suspicion := scan.suspicion_at(foot + PLACE_M, reach)[0]))
     if suspicion < PLAIN and math.hypot(foot[0] - view.x, view.y) < PLAINLY_SEEN_M:
         said = min(said, -0.5)
-    side_on = math.cos(view.bearing_to(foot[0], 0.0)) / math.cos(END_ON_RAD)
-    said *= min(max(side_on, 0.5), 1.0)
+    said *= float(np.interp(-view.bearing_to(foot[0], 0.0), *END_ON))
     return _voted(belief, scan, said) if said < 0 and not scan.moving else belief
 
 

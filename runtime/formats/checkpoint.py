@@ -69,6 +69,14 @@ class StoredCheckpoint:
         return [k for k in (0, 1) if k in doubted and self.open_gripper is None]
 
     @property
+    def height_mm(self) -> float:
+        """Of the lower gripper that holds. The first to fail twice does not."""
+        failed = self.header["checkpoint"].get("experience", {}).get("failed", [])
+        loose = failed[0] if failed and failed[0] in failed[1:] else None
+        loose = loose if self.open_gripper is None else self.open_gripper
+        return min(place for k, place in enumerate(self.grips_mm) if k != loose)
+
+    @property
     def grips(self) -> int:
         return int(self.header["checkpoint"]["grips"])
 

@@ -273,19 +273,36 @@ def test_a_gripper_that_has_just_landed_is_tested_before_it_is_a_hinge(climb, ba
         assert what == "pulled" or following == ("pulled", gripper)
 
 
-def test_a_stalled_joint_is_relieved_of_all_its_lead_before_it_is_called_jammed(robot):
-    """Here a stall has had its trim raised, so that it is sent 11 degrees past its setpoint."""
-    angle, lead, paths = 1.7, 0.19, []
+def stalled_player(robot, angle, lead, follow, lags=0):
     estimator = SimpleNamespace(
-        angles=np.full(4, angle), model=RobotModel.of(robot), free_grip=lambda: (0.0, 0.3, 0.0)
+        angles=np.full(4, angle),
+        rates=np.radians([0, 0, 0, 0, 0.8]),  # a gyro's drift
+        swinging=True,
+        model=RobotModel.of(robot),
+        free_grip=lambda: (0.0, 0.3, 0.0),
     )
-    player = SimpleNamespace(
+    return SimpleNamespace(
         _estimator=estimator,
+        lags=lags,
         setpoint=np.full(11, angle + 0.05),
         status=SimpleNamespace(counts=None),
         _counts=SimpleNamespace(pose=lambda _: np.full(6, angle + 0.05 + lead)),
-        follow=lambda path, **_: paths.append(path) or (),
+        follow=follow,
     )
+
+
+def test_drift_does_not_hide_a_jam_from_a_second_test(robot):
+    def follow(path, until, **_):
+        return [any(until() for _ in path)]
+
+    with pytest.raises(Fault, match="jammed"):
+        list(TrajectoryPlayer.try_joint(stalled_player(robot, 1.7, 0.0, follow, lags=1), 3))
+
+
+def test_a_stalled_joint_is_relieved_of_all_its_lead_before_it_is_called_jammed(robot):
+    """Here a stall has had its trim raised, so that it is sent 11 degrees past its setpoint."""
+    angle, lead, paths = 1.7, 0.19, []
+    player = stalled_player(robot, angle, lead, lambda path, **_: paths.append(path) or ())
     with pytest.raises(Fault, match="jammed"):
         list(TrajectoryPlayer.try_joint(player, 3))
     assert paths[0][:, 3].min() + lead <= angle + 1e-9

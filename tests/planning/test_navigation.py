@@ -347,6 +347,10 @@ def test_a_stride_that_has_slid_too_long_is_not_reseated_with_the_battery_on_its
     chain, measured = Chain.of(robot), np.radians([-76, -26, -27, -45])
     assert chain.reseat(measured, Stance(0.0, 0.232))[0] < measured[0]
     assert chain.reseat(measured, Stance(0.0, 0.246))[0] > np.radians(-88)
+    tipped = np.radians([-82, -29, -29, -47])
+    assert chain.free_grip(chain.reseat(tipped, Stance(0, 0.209)), 0, 0) == pytest.approx(
+        (0.209, 0, 0), abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(("width", "is_clear_cut"), [(0.008, False), (0.06, True)])

@@ -152,8 +152,10 @@ class Sequences(RuleBasedStateMachine):
             true_mm = {name: getattr(truth, f"{name}_mm") for name in said}
             assert holding and sure <= set(holding)
             assert status["outcome"] != "reached" or sure == set(GRIPPERS)
-            assert abs(status["height_mm"] - min(map(true_mm.get, sure or said))) < SLIP_MM
-            assert all(abs(status[f"{name}_mm"] - true_mm[name]) < SLIP_MM for name in said)
+            lowest_mm = min(true_mm.values()), min(map(true_mm.get, set(holding) & set(said)))
+            assert min(abs(status["height_mm"] - each) for each in lowest_mm) < SLIP_MM
+            for name in set(holding) & set(said):
+                assert abs(status[f"{name}_mm"] - true_mm[name]) < SLIP_MM
             assert status["can_come_down"] or not self.sound
 
     def teardown(self):

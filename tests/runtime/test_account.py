@@ -200,7 +200,6 @@ def test_jaws_that_closed_on_nothing_at_the_foot_are_not_called_down(world):
     assert world.holding == ["g2"]
     assert (status["state"], status["unproved_grippers"]) == ("holding", ["g1"])
     assert "The grip of g1 is not proved" in describe(status)
-    assert status["g1_mm"] < status["height_mm"] == status["g2_mm"]
 
 
 def test_jaws_that_hold_nothing_do_not_move_the_count_of_the_gripper_that_holds(world):
@@ -216,6 +215,7 @@ def test_jaws_that_hold_nothing_do_not_move_the_count_of_the_gripper_that_holds(
         world.run(*command.split())
         assert world.holding == ["g1"]
         assert world.status["g1_mm"] == pytest.approx(world.physics.truth().g1_mm, abs=20)
+    assert world.status["height_mm"] == world.status["g1_mm"] > world.status["g2_mm"]
 
 
 def test_a_landing_that_a_kill_left_untested_is_tested_by_the_next_command(world):
