@@ -55,7 +55,7 @@ def _scout(header: LogHeader, inputs: Inputs) -> Scout:
 
 def _remembering(header: LogHeader, inputs: Inputs) -> Scout | None:
     """A descent has no camera, but still lands gently where the way up left the pole in doubt."""
-    if header.trusts_map or not header.memory or header.problem.direction > 0:
+    if header.trusts_map or not header.memory:
         return None
     try:
         setup = camera_setup(header)

@@ -195,7 +195,8 @@ class Belief:
     def held(self, low: float, high: float) -> Self:
         """A gripper sits on this stretch, so the obstacle is not fixed there."""
         space, box = self.keep_out, self.likeliest
-        is_under = low + box.margin < self.track.place < high - box.margin
+        top = box.top() if self.shape else space.top()
+        is_under = low + box.margin < top and self.track.place < high - box.margin
         if is_under and self.source == "camera" and not (box.speed or self.was_confirmed):
             return replace(self, votes=(SUSPECT,) * SLOTS)
         if not box.speed and space.bottom() < high < box.bottom():

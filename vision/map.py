@@ -81,9 +81,8 @@ class Map:
     def held(self, low: float, high: float) -> Self:
         """A gripper sits on this stretch, so it is bare. With nothing new, it is the same map."""
         coverage = self.coverage.with_compared(low + SEATING_M, high - SEATING_M, CERTAIN)
-        beliefs = tuple(it for each in self.beliefs if not (it := each.held(low, high)).is_refuted)
-        suspects = []
-        for suspect in self.suspects:
+        new, suspects = self.with_beliefs((each.held(low, high) for each in self.beliefs), 0.0), []
+        for suspect in new.suspects:
             foot, height, width = suspect
             top, below, above = foot + height, low - SEATING_M, high + SEATING_M
             if top < below + CELL_M or foot > above - CELL_M:
@@ -92,9 +91,9 @@ class Map:
             ends = (foot, below - foot, width), (above, top - above, width)
             suspects += [end for end in ends if end[1] > CELL_M]
         is_known = np.array_equal(coverage.cells, self.coverage.cells)
-        if is_known and (beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
+        if is_known and (new.beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
             return self
-        return replace(self, coverage=coverage, beliefs=beliefs, suspects=tuple(suspects))
+        return replace(new, coverage=coverage, suspects=tuple(suspects))
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""

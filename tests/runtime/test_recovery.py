@@ -63,7 +63,7 @@ def test_a_climb_by_camera_remembers_what_it_saw(fly, tmp_path):
     held = fly(scenario="paper-multistep", known_map=False, world=world, watchers=[stop_astride])
     assert held.reason == "astride"
     back = take_up(shutil.copytree(up, tmp_path / "down") / "w.json", homeward=True)
-    assert (back.outcome, back.obstacles) == ("reached", held.checkpoint.obstacles)
+    assert (back.outcome, back.obstacles) == ("reached", held.obstacles)
 
     resumed = take_up(world)
     assert (resumed.outcome, resumed.truth.collisions) == ("reached", 0)
@@ -212,3 +212,17 @@ def test_on_a_robot_the_service_warns_and_a_keeper_follows_it(start, until, tmp_
         until(Lock.on_keeper(folder).holder)
     finally:
         stop_holder(Lock.on_keeper(folder))
+
+
+def test_down_keeps_the_doubts_of_a_climb_by_camera(fly, tmp_path):
+    def stop_after_a_grip(flying, tick):
+        if flying.climber.mission.grips:
+            flying.stop("enough")
+
+    world, scouts = tmp_path / "w.json", []
+    fly(scenario="paper-multistep", known_map=False, world=world, watchers=[stop_after_a_grip])
+    earlier = Earlier.find(True, world)
+    watch = [lambda flying, _: scouts.append(flying.climber.mission.navigator.scout)]
+    assert session.fly(earlier.descent, watch, earlier=earlier).outcome == "reached"
+    seen = earlier.header.remembered
+    assert seen.glimpsed and scouts[0].map.glimpsed == seen.glimpsed

@@ -426,3 +426,13 @@ def test_even_the_tightest_keep_out_of_a_shelf_takes_in_the_plate_above_it():
     )
     shelf = replace(Belief.of(fenced, "camera"), votes=(2.7, 0.0, 6.3, 6.4, 0.0))
     assert 0.916 < max(x for x, _ in shelf.keep_out.tightest) < 0.94
+
+
+@pytest.mark.parametrize("is_measured", [False, True])
+def test_a_glimpse_that_would_take_in_a_seated_gripper_is_only_a_suspect(is_measured):
+    tall = Belief.of(Obstacle.box(0.869, 0.262, 0.226, margin=0.006), "camera").with_vote(2, 6.0)
+    glimpse = tall if is_measured else replace(tall, shape=None)
+    chart = Map.start(0.86).with_beliefs([glimpse], 0.0)
+    assert chart.held(0.75, 0.82).beliefs
+    held = chart.held(0.894, 0.964)
+    assert not held.beliefs and any(low < 0.869 < low + span for low, span, _ in held.suspects)
