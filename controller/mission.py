@@ -51,8 +51,7 @@ class Mission:
         self._estimator = self._gait.estimator
         self._supervisor = self._gait.supervisor
         self._tell = self._supervisor.tell
-        self._phase = "check"
-        self._curl_ends_s = 0.0
+        self._phase, self._curl_ends_s = "check", 0.0
         self._recovery = Recovery()
         self.once_home: Outcome | None = None
 

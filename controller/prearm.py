@@ -78,11 +78,9 @@ def check_pose(
 ) -> Iterator[Failure]:
     for name, measured, wanted in zip(JOINTS, estimator.angles, commanded, strict=False):
         if abs(measured - wanted) > farthest_off(estimator.model):
-            yield Failure(
-                "joint angles",
-                f"{name} is sent to {math.degrees(wanted):.0f} degrees but the IMUs put it at "
-                f"{math.degrees(measured):.0f}; take the robot off and run pcrobot servo test",
-            )
+            sent, found = np.degrees([wanted, measured])
+            off = f"{name} is sent to {sent:.0f} degrees but the IMUs put it at {found:.0f}"
+            yield Failure("joint angles", f"{off}; take the robot off and run pcrobot servo test")
     lean = math.remainder(estimator.pole.lean, math.tau)
     steepest = steepest_deg(estimator.model, estimator.model.grip.section, lean)
     if abs(lean) > math.radians(steepest) + Estimation.LEAN_STEP_RAD / 2:  # the error in measuring

@@ -50,9 +50,9 @@ def decide(belief: Belief) -> Leg | NoPlan:
 
 
 def set_off(belief: Belief) -> Leg | NoPlan:
-    """The first decision. It does not start on a way that the map shows to be barred."""
-    is_barred = not belief.rest.aloft and not has_arrived(belief) and bars_the_way(belief)
-    return is_barred or decide(belief)
+    """The first decision. It does not start on a way that the user's map shows to be barred."""
+    is_open = belief.rest.aloft or belief.odometry.own_map or has_arrived(belief)
+    return (not is_open and bars_the_way(belief)) or decide(belief)
 
 
 def land(belief: Belief) -> Leg | NoPlan:

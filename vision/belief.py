@@ -127,7 +127,8 @@ class Belief:
         if not (self.shape and any(self.votes[STEEP:])) or self.track.speed:
             return ()
         box, slack = self.likeliest, self._slack
-        top = max(box.top(), box.bottom() + box.width)  # a shelf hangs on a plate that hardly shows
+        plate = min(box.width, 2 * UNSEEN_M)  # that a shelf may hang on, and that hardly shows
+        top = max(box.top(), box.bottom() + plate)
         ends = (min(box.bottom(), self.track.place) - slack, 0), (top + slack, self._widest)
         return hull(list(map(tuple, np.clip(outline, *ends).tolist())))
 

@@ -82,18 +82,16 @@ class Map:
         """A gripper sits on this stretch, so it is bare. With nothing new, it is the same map."""
         coverage = self.coverage.with_compared(low + SEATING_M, high - SEATING_M, CERTAIN)
         new, suspects = self.with_beliefs((each.held(low, high) for each in self.beliefs), 0.0), []
-        for suspect in new.suspects:
-            foot, height, width = suspect
+        for foot, height, width in new.suspects:
             top, below, above = foot + height, low - SEATING_M, high + SEATING_M
             if top < below + CELL_M or foot > above - CELL_M:
-                suspects.append(suspect)
+                suspects.append((foot, height, width))
                 continue
             ends = (foot, below - foot, width), (above, top - above, width)
             suspects += [end for end in ends if end[1] > CELL_M]
-        is_known = np.array_equal(coverage.cells, self.coverage.cells)
-        if is_known and (new.beliefs, tuple(suspects)) == (self.beliefs, self.suspects):
-            return self
-        return replace(new, coverage=coverage, suspects=tuple(suspects))
+        new = replace(new, coverage=coverage, suspects=tuple(suspects))
+        is_same = (new.beliefs, new.suspects) == (self.beliefs, self.suspects)
+        return self if is_same and np.array_equal(coverage.cells, self.coverage.cells) else new
 
     def with_beliefs(self, beliefs: Iterable[Belief], time_s: float) -> Self:
         """One that has been refuted bars nothing, but is avoided while there is a choice."""

@@ -8,7 +8,7 @@ import numpy as np
 from config.tuning.vision import Quality
 from native import work
 from planning.motion import Array
-from vision.aim import aim_error
+from vision.aim import aim_error, is_knocked
 from vision.belief import SAME_OBSTACLE_M, Belief
 from vision.coverage import COMPARED, SUREST_VOTE, SUSPECT, logit, middles, slots_of, vote, weight
 from vision.edges import PoleEdges, find_edges
@@ -20,7 +20,7 @@ from vision.map import FARTHEST_M, Map
 from vision.rows import Surface, judge_rows
 from vision.scan import BESIDE, PLAIN, Scan, scan_picture
 from vision.shape import UNSEEN_M
-from vision.sightings import Sighting, Track
+from vision.sightings import Sighting, Track, same_pose
 from vision.window import ALONG, Band
 
 SCAN_S, COMPARING_S = 0.012, 0.008  # the work of any frame, and the more of a new view
@@ -77,7 +77,7 @@ def perceive(setup: Setup, old: Map, shot: Shot) -> Percept:
         return Percept(old, flaw=Flaw.UPSIDE_DOWN)
     unhidden = replace(expected, on_pole=expected.on_pole & (chances[:, Surface.POLE] > 0.5))
     if is_new and (edges := find_edges(setup, picture, unhidden)):
-        seen = _aimed(setup, old, edges)
+        seen = _aimed(setup, old, edges, bool(last and same_pose(last.view, expected.viewpoint)))
         expected = expect(setup, shot.frames, seen.aim or 0.0)
         if abs((seen.aim or 0.0) - (old.aim or 0.0)) > LEARNT_AIM_RAD:
             chances = judge_rows(picture, expected)
@@ -133,10 +133,12 @@ def _is_upside_down(picture: Image, chances: Array, expected: Expected) -> bool:
     return bool(turned[expected.on_pole, Surface.POLE].sum() > enough)
 
 
-def _aimed(setup: Setup, old: Map, edges: PoleEdges) -> Map:
-    """A better aim corrects the earlier views too."""
-    aims = (*old.aims, ((old.aim or 0.0) + edges.aim_error, edges.doubt))[-MOST_AIMS:]
-    aim = aim_error(setup, aims)
+def _aimed(setup: Setup, old: Map, edges: PoleEdges, again: bool) -> Map:
+    """A better aim corrects the earlier views too. One pose counts once, and shows no knock."""
+    shown = (old.aim or 0.0) + edges.aim_error, edges.doubt
+    aims = (*old.aims[: len(old.aims) - again], shown)[-MOST_AIMS:]
+    if is_knocked(setup, aim := aim_error(setup, aims)) and len(aims) == 1:
+        return replace(old, aims=aims)
     turn = aim - (old.aim or 0.0)
     beliefs = tuple(each.turned(turn) for each in old.beliefs)
     bands = tuple(replace(each, view=each.view.turned(turn)) for each in old.bands)
@@ -174,9 +176,8 @@ def _seen_past(belief: Belief, scan: Scan) -> Belief:
 
 def _voted(belief: Belief, scan: Scan, said: float) -> Belief:
     """A view's vote is weighed by how well it could see, and replaces one that is no better."""
-    foot = belief.track.at(scan.time_s)
-    slot = int(slots_of(scan.viewpoint, foot))
-    heard = float(weight(scan.viewpoint, foot))
+    view, foot = scan.viewpoint, belief.track.at(scan.time_s)
+    slot, heard = int(slots_of(view, foot)), float(weight(view, foot))
     is_outdone = abs(belief.votes[slot]) > SUREST_VOTE * heard * AS_GOOD
     return belief if is_outdone else belief.with_vote(slot, heard * said)
 

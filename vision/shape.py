@@ -181,8 +181,7 @@ def _likeliest_box(
 def _clip(polygon: Array, excess: Array) -> Array:
     """The part of a convex polygon where a linear function, given at its corners, is below 0."""
     kept = []
-    for a in range(len(polygon)):
-        b = (a + 1) % len(polygon)
+    for a, b in enumerate(np.roll(range(len(polygon)), -1)):
         if excess[a] <= 0:
             kept.append(polygon[a])
         if (excess[a] <= 0) != (excess[b] <= 0):

@@ -54,6 +54,8 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
         can_wait = views.rules.scene.is_moving and not belief.is_astride
         ready_s = belief.rest.time + Looks.THINKING_S * can_wait
         found = decide(replace(views.hopeful, rest=replace(belief.rest, time=ready_s)))
+        if found == ():  # it is at its goal, and has no way to make surer of that
+            return found
         action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
             return (action, *found[1:])  # there is no time to work it all out again
@@ -122,8 +124,11 @@ def _size_up(views: "Views", above: float) -> Action | None:
     small = views.rules.problem.strides[0]  # what is no taller than this can be stepped over
     subjects.sort(key=lambda each: (each.track.speed >= 0, each.keep_out.height < small))
     actions = (_see_more_of(views, each) for each in subjects[:3])
-    action = next(filter(None, actions), None)
-    return action or (_within_sight(views, sensing.widen(views.wary())) if subjects else None)
+    if (action := next(filter(None, actions), None)) or not subjects:
+        return action
+    step = _within_sight(views, sensing.widen(views.wary()))
+    then = step and Views(next(cautions(views.rules.belief.after(step))), views.outlook)
+    return step if then and any(map(then.over, subjects[:3])) else None
 
 
 def _see_more_of(views: "Views", subject: seen.Belief) -> Action | None:

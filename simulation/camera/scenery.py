@@ -127,6 +127,5 @@ def _obstacle(obstacle: Obstacle, pole: Pole, finish: int) -> list[Prism]:
     outlines = [outline]
     if obstacle.collar:
         along, half = outline[:, 0], across / 2 + outline[:, 1].max()
-        outlines.append(outline * (1, -1) - (0, depth))
-        outlines.append(rectangle(along.min(), along.max(), -depth, 0))
+        outlines += outline * (1, -1) - (0, depth), rectangle(along.min(), along.max(), -depth, 0)
     return [Prism(each, (-half, half), finish, speed=speed) for each in outlines]

@@ -1,14 +1,16 @@
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from vision.aim import is_knocked
 from vision.edges import find_edges
 from vision.expected import expect
 from vision.flaws import Flaw
 from vision.liveness import Liveness
 from vision.map import Map
-from vision.perception import Shot, perceive
+from vision.perception import Shot, _aimed, perceive
 
 SEATED = 0.46, 0.145, -75
 BOX = {"bottom_mm": 800, "height_mm": 40, "width_mm": 80}
@@ -47,3 +49,12 @@ def test_a_frozen_picture_is_known_by_not_turning_even_with_noise_on_it(studio):
     flaws = [liveness.judge(noisy(), heading) for heading in (0.0, 0.0, 1.0, 0.0, 0.0)]
     assert flaws == [None, None, Flaw.FROZEN, Flaw.FROZEN, Flaw.FROZEN]
     assert liveness.judge(room.photograph(0.6, 0.145, -75)[0], 0.0) is None
+
+
+def test_a_camera_is_not_called_knocked_by_the_views_from_one_pose():
+    measured = Mock(**{"lens.calibration.mount.aim_doubt_deg": 0.25})
+    askew, sound = (Mock(aim_error=math.radians(deg), doubt=0.005) for deg in (5, 0))
+    first = _aimed(measured, _aimed(measured, Map.start(0.6), askew, False), askew, True)
+    assert first.aim is None
+    assert is_knocked(measured, _aimed(measured, first, askew, False).aim)
+    assert abs(math.degrees(_aimed(measured, first, sound, False).aim)) < 0.5

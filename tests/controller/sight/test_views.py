@@ -16,7 +16,7 @@ from planning.belief import Belief
 from planning.kinematics import Chain
 from planning.model import RobotModel
 from planning.motion import NoPlan, Rest
-from planning.navigation import decide
+from planning.navigation import bars_the_way, decide, set_off
 from planning.odometry import Odometry
 from planning.outline import Outline
 from planning.planner import start_of
@@ -164,3 +164,18 @@ def test_it_does_not_even_feel_its_way_onto_pole_that_likely_has_a_fitting(situa
     (warned,) = decide_by_sight(belief, replace(outlook, map=chart))
     assert chart.coverage.risk(*np.add(blind.target, Sight.SWEPT_M)) > 1
     assert chart.coverage.risk(*np.add(warned.target, Sight.SWEPT_M)) < Sight.MOST_FELT_RISK
+
+
+def test_g1_steps_back_for_a_look_only_if_there_is_one_to_take(situation):
+    narrow = Stance(0.74, 0.83)
+    scout, belief = situation(narrow, 0.9, 0.9, wall(0.97))
+    everywhere = [(x, y) for x in np.arange(0.4, 1.4, 0.04) for y in np.arange(0.1, 0.5, 0.04)]
+    assert isinstance(decide_by_sight(belief, replace(scout.outlook, tried=everywhere)), NoPlan)
+
+
+def test_a_descent_by_its_own_map_sets_off_past_what_only_its_tightest_outline_allows(situation):
+    _, belief = situation(Stance(1.2, 1.4), 2.0, 2.0, goal=0.6)
+    box = Obstacle.box(0.97, 0.04, 0.08)
+    shadow = replace(Obstacle.box(0.9, 0.22, 0.08), core=box.outline, tightest=box.outline)
+    belief = replace(belief, problem=replace(belief.problem, obstacles=(shadow,)))
+    assert bars_the_way(belief) and not isinstance(set_off(belief), NoPlan)
