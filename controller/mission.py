@@ -48,8 +48,7 @@ class Mission:
             Mode.LANDING: self._land,
             Mode.RETREATING: self._retreat,
         }
-        self._estimator = self._gait.estimator
-        self._supervisor = self._gait.supervisor
+        self._estimator, self._supervisor = self._gait.estimator, self._gait.supervisor
         self._tell = self._supervisor.tell
         self._phase, self._curl_ends_s = "check", 0.0
         self._recovery = Recovery()

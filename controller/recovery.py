@@ -23,8 +23,7 @@ class Progress:
 
     def __init__(self) -> None:
         self.fault: Fault | None = None  # the latest since it last got farther
-        self._farthest = -math.inf
-        self.tries = 0.0
+        self._farthest, self.tries = -math.inf, 0.0
 
     def note(self, reached: float, lands: bool, aloft: bool = False) -> None:
         """Call it before each action, with the robot's place along the way that it is going."""

@@ -221,7 +221,8 @@ def _compared(old: Map, band: Band, time_s: float) -> Map:
     for place in (*places_of_beliefs, *suspects):
         is_due = len(judged) < MOST_VERDICTS and all(abs(place - x) > JUDGED_M for x in judged)
         # A known obstacle that stands in a view's way would pass for a new one behind it.
-        boxes = [] if place in places_of_beliefs else [each.likeliest for each in seen.beliefs]
+        known = (it for it in seen.beliefs if it.is_sure or place not in places_of_beliefs)
+        boxes = [it.likeliest for it in known if abs(it.track.at(time_s) - place) > JUDGED_M]
         bands = [each for each in seen.bands if not each.view.is_hidden(place, boxes, time_s)]
         if is_due and band in (views := views_of(bands, place)):
             seen = _with_verdict(seen, judge_window(views, place), time_s)

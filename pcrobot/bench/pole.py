@@ -167,8 +167,8 @@ def _prove_grips(context: BenchContext, scenario: Scenario) -> None:
         trouble = "the robot has slid down into your hand"
     if trouble:
         raise HardwareError(
-            f"Keep hold: {trouble}. Run pcrobot unmount. Clean the pole and the jaws, or give the "
-            "jaws rubber pads, and mount it again."
+            f"Keep hold: {trouble}. Run pcrobot unmount, and put that right before you mount it "
+            "again. If a grip is at fault, clean the pole and the jaws, or fit rubber pads."
         )
     context.bench.watch(TICK_S)
 
