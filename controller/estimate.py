@@ -133,7 +133,7 @@ class Estimator:
         if self.tilt(self.holder) > Supervision.SLIPPING_RAD + Proving.ROCK_RAD / 2:
             self.distrust(self.holder)  # it would not last another swing
         if not self._missed.any():
-            self.pole.note_heading(self._chord(self._filter.headings), Estimation.GRIP_WORTH_TICKS)
+            self._note_chord(self._filter.headings, Estimation.GRIP_WORTH_TICKS)
             self._turn(self.pole.heading, self.pole.sway_rate)
         self.note_lean()
         self.count_free_grip()
@@ -230,14 +230,15 @@ class Estimator:
         if not (valid[body] or self.swinging):
             body = GRIPPER_BODIES[1 - self.holder]
         if not self.swinging and all(valid):
-            self.pole.note_heading(self._chord(headings), 1)
+            self._note_chord(headings, 1)
         elif not self.pole.is_known and valid[body]:
             self.pole.note_heading(headings[body] - self.chain.seated_heading, 1)
 
-    def _chord(self, headings: Array) -> float:
-        """The heading of the line through both heels, which stay on the pole as grippers tip."""
+    def _note_chord(self, headings: Array, ticks: int) -> None:
+        """The heels stay on the pole as grippers tip. Close ones say less."""
         chord = complex(self._heel_to_heel.dot(np.exp(1j * headings)))
-        return cmath.phase(chord if chord.real > 0 else -chord)
+        share = abs(chord) * 1e3 / self.model.robot.gait.stride_mm[1]
+        self.pole.note_heading(cmath.phase(chord if chord.real > 0 else -chord), ticks * share**2)
 
     def _infer(self, headings: Array, lost: np.ndarray, expected: Array) -> Array:
         """Headings as commanded, bent by as much as the neighbouring bodies are."""

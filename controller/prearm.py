@@ -118,11 +118,9 @@ def check_reserve(budget: Budget, way_up_s: float, way_down_s: float) -> Iterato
 def check_heat(budget: Budget, first_moves_s: float) -> Iterator[Failure]:
     """Jaws never cool on the pole, so waiting there would not help."""
     if budget.cooling_s > 0 and budget.jaws_s(first_moves_s) < first_moves_s:
-        yield Failure(
-            "jaw heat",
-            f"the jaw servos have used {max(budget.heat):.0%} of the heat that they can take; run "
-            f"pcrobot unmount, and let them cool for {math.ceil(budget.cooling_s / 60)} min",
-        )
+        used = f"the jaw servos have used {max(budget.heat):.0%} of the heat that they can take"
+        rest = f"let them cool for {math.ceil(budget.cooling_s / 60)} min"
+        yield Failure("jaw heat", f"{used}; run pcrobot unmount, and {rest}")
 
 
 def waived_for_descent(failures: list[Failure], tell: Callable[[str], None]) -> list[Failure]:

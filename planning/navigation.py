@@ -50,7 +50,7 @@ def decide(belief: Belief) -> Leg | NoPlan:
 
 
 def set_off(belief: Belief) -> Leg | NoPlan:
-    """The first decision. It does not start on a way that the user's map shows to be barred."""
+    """The first decision. It starts on no way that the user's map bars."""
     is_open = belief.rest.aloft or belief.odometry.own_map or has_arrived(belief)
     return (not is_open and bars_the_way(belief)) or decide(belief)
 

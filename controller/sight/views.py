@@ -54,7 +54,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
         can_wait = views.rules.scene.is_moving and not belief.is_astride
         ready_s = belief.rest.time + Looks.THINKING_S * can_wait
         found = decide(replace(views.hopeful, rest=replace(belief.rest, time=ready_s)))
-        if found == ():  # it is at its goal, and has no way to make surer of that
+        if found == ():  # at its goal, with no way to make surer of that
             return found
         action = None if _prepares_in_vain(views, found) else _within_sight(views, found)
         if action and action.is_timed and action.lands and not isinstance(found, NoPlan):
@@ -63,7 +63,7 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action is None and views.hopeful.problem != views.wary().problem:
         found = decide(views.wary())
         action = _within_sight(views, found)
-    for rules in list(cautions(belief))[1:]:  # a look may ask more than full caution allows
+    for rules in list(cautions(belief))[1:]:  # a look may need a bolder pull
         action = action or _size_up(Views(rules, outlook), belief.rest.stance.lower)
     if action is None and belief.model.experience.gave_at:  # a grip that has settled may bear more
         untried = belief.model.having_learnt(gave_at=None)
@@ -114,7 +114,7 @@ def _within_sight(views: "Views", route: Leg | NoPlan) -> Action | None:
     if not recheck(views.wary(), route[0]):
         return None
     ceiling = belief.problem.ceiling
-    if look := views.past(ceiling):
+    if look := views.past(views.outlook.map.known_to):
         return look
     return next(iter(sensing.approach(belief, *np.subtract(ceiling, Looks.BY_WALL_M))), None)
 

@@ -179,3 +179,10 @@ def test_a_descent_by_its_own_map_sets_off_past_what_only_its_tightest_outline_a
     shadow = replace(Obstacle.box(0.9, 0.22, 0.08), core=box.outline, tightest=box.outline)
     belief = replace(belief, problem=replace(belief.problem, obstacles=(shadow,)))
     assert bars_the_way(belief) and not isinstance(set_off(belief), NoPlan)
+
+
+def test_a_pole_that_one_pose_cannot_find_is_looked_at_from_another(situation):
+    scout, belief = situation(Stance(0.3, 0.412), 1.01, 0.52, wall(1.046))
+    unfound = replace(belief, problem=replace(belief.problem, ceiling=0.52))
+    (look,) = decide_by_sight(unfound, scout.outlook)
+    assert look.gripper == 0 and not look.lands
