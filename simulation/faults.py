@@ -50,7 +50,7 @@ TIMED = {
     "grip-miss": Kind("the next jaw to close stays open", GRIPPERS, need=Need.POLE),
     "slick": Kind("the next jaw to close lands on friction 0.1", GRIPPERS, need=Need.POLE),
     "button-noise": Kind("the hold button's pin reads as pressed for one tick", lasts_s=0.02),
-    "battery-misread": Kind("the pack's voltage reads full scale"),
+    "battery-misread": Kind("the pack's voltage, where it is measured, reads full scale"),
     "serial-noise": Kind("1% of bytes are corrupted for 2 s", lasts_s=2, need=Need.SERIAL),
     "serial-unplug": Kind("the board's cable comes out", need=Need.SERIAL),
     "board-reset": Kind("the firmware restarts", need=Need.SERIAL),

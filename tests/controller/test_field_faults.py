@@ -51,24 +51,33 @@ def assert_sound(flown, since=Mode.CHECKING):
 
 
 @pytest.mark.parametrize(("kind", "mode", "link"), sampled(CASES, *QUICK))
-def test_it_gets_there_or_down_with_a_true_reason(request, climb, short, far, kind, mode, link):
+def test_it_gets_there_or_down_with_a_true_reason(
+    request, robot, climb, short, far, kind, mode, link
+):
     if (kind, mode, link) == ("horn-skip:j1", Mode.PAUSED, "serial"):
         request.applymarker(KNOCKS)
     strike = striking(lambda _, report: report.mode == mode)
     faults = [f"{kind}@{LATER}"] + ["host-stall@0"] * (mode == Mode.PAUSED)
     alarms = [Fault(FaultCode.SWING_LATE, "a false alarm")] * (mode == Mode.RETREATING)
+    misreads = []
+    if kind == "battery-misread":  # a board reads no voltage unless its pin is named
+        wiring = robot.wiring.replaced(board=robot.wiring.board.replaced(battery_pin=26))
+        robot = robot.replaced(wiring=wiring)
 
     def meddle(session, climber, tick):
         strike(session, tick)
+        misreads.append(climber.budget.misread_v)
         if alarms and tick.report.phase == "stride":
             climber._supervisor.alarm = alarms.pop()
         elif tick.report.mode == Mode.RETREATING:
             climber._supervisor.alarm = None
 
     scenario = far if mode == Mode.FEELING else short
-    flown = climb("free-climb", *faults, scenario=scenario, link=link, each_tick=meddle)
+    where = {"robot": robot, "scenario": scenario, "link": link}
+    flown = climb("free-climb", *faults, each_tick=meddle, **where)
     result = flown.result
     assert any(report.mode == mode for report in flown.reports)
+    assert any(misreads) == (kind == "battery-misread")
     if (kind, mode) == ("battery-misread", Mode.CHECKING) and not result.armed:
         assert "as no pack can" in result.reason
         return
