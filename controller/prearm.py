@@ -94,11 +94,9 @@ def check_pose(
     if tilts.max() > Landing.REACH[2] or abs(out) > Landing.REACH[1]:
         yield Failure("seated", "the grippers are not square on the pole; run pcrobot mount again")
     elif not resuming and abs(place - estimator.stance[other]) > Landing.REACH[0]:
-        yield Failure(
-            "start",
-            f"{GRIPPERS[other]} is at {place * 1e3:.0f} mm, but the scenario starts it at "
-            f"{estimator.stance[other] * 1e3:.0f} mm; correct [start], or mount it again",
-        )
+        found = f"{GRIPPERS[other]} is at {place * 1e3:.0f} mm"
+        given = f"the scenario starts it at {estimator.stance[other] * 1e3:.0f} mm"
+        yield Failure("start", f"{found}, but {given}; correct [start], or mount it again")
 
 
 def check_reserve(budget: Budget, way_up_s: float, way_down_s: float) -> Iterator[Failure]:

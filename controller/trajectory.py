@@ -291,11 +291,13 @@ class TrajectoryPlayer:
     def examine(self, joint: int) -> Activity[None]:
         """Find out why a joint has lagged: a jam, a horn that has skipped, or weakness."""
         estimator, name, here = self._estimator, JOINT_NAMES[joint], self.setpoint
-        yield from self.try_joint(joint)
+        is_aloft = estimator.free_grip()[1] >= Landing.LIFT_M / 2
+        before = abs(estimator.angles - here[JOINTS] - self.nudge)[joint] if is_aloft else math.inf
+        yield from self.try_joint(joint)  # in which a weak joint may sink
         self.lags += 1
         for _ in range(Supervision.ATTEMPTS):  # while it leans on the pole, it shows little
             error = estimator.angles[joint] - here[joint] - self.nudge[joint]
-            if abs(error) > 2 * Learning.LARGEST_TRIM_RAD:
+            if min(abs(error), before) > 2 * Learning.LARGEST_TRIM_RAD:
                 yield from self._take_up_skip(joint, error)
             if estimator.free_grip()[1] >= Landing.LIFT_M / 2:
                 break

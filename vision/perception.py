@@ -134,7 +134,7 @@ def _is_upside_down(picture: Image, chances: Array, expected: Expected) -> bool:
 
 
 def _aimed(setup: Setup, old: Map, edges: PoleEdges, again: bool) -> Map:
-    """A better aim corrects the earlier views too. One pose counts once, and shows no knock."""
+    """It corrects earlier views too. One pose alone cannot show a knock."""
     shown = (old.aim or 0.0) + edges.aim_error, edges.doubt
     aims = (*old.aims[: len(old.aims) - again], shown)[-MOST_AIMS:]
     if is_knocked(setup, aim := aim_error(setup, aims)) and len(aims) == 1:

@@ -90,3 +90,14 @@ def test_bare_jaws_on_pvc_never_let_go_of_a_grip_that_will_not_hold(tmp_path, se
         CASES / "pvc32.toml", pace="fast", known_map=True, and_back=True, **where
     )
     assert_down(result)
+
+
+@pytest.mark.thorough
+def test_a_joint_that_sinks_under_its_own_test_is_weak_and_has_not_skipped(tmp_path):
+    where = {"sim": True, "world": tmp_path / "world.json", "seed": 455205372}
+    pole = CASES / "leaning-shelf.toml"
+    pcrobot.setup(build=CASES / "soft-build.toml", **where)
+    pcrobot.mount(pole, **where)
+    faults = ["pca-misread@8.76"]
+    result = pcrobot.climb(pole, known_map=True, pace="fast", link="serial", faults=faults, **where)
+    assert "horn" not in result.reason and result.truth.collisions == 0
