@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from config.robot import GRIPPERS
-from config.tuning.control import Arming, Landing, Supervision, Swinging, Touch, Tracking
+from config.tuning.control import Arming, Landing, Proving, Supervision, Swinging, Touch, Tracking
 from controller.estimate import Estimator
 from controller.faults import Fault, FaultCode
 from controller.links.messages import Command
@@ -81,7 +81,7 @@ class Gait:
         grips = grips.after_pull(rated, found.borne, found.gave)
         estimator.model = model.having_learnt(grips=grips)
         estimator.holder, estimator.proof = gripper, found.borne
-        estimator.seat_tilt = estimator.tilt(gripper)
+        estimator.seat_tilt = max(estimator.tilt(gripper), -Proving.ROCK_RAD)
         if (share := found.borne.margin_over(pull.wanted)) < 1:
             estimator.model = estimator.model.having_learnt(gave_at=place)
             reason = f"{name} bore only {int(100 * share)}% of a test pull"

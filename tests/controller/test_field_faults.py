@@ -146,3 +146,8 @@ def test_a_stall_as_it_draws_back_does_not_leave_it_pressing_on_the_obstacle(cli
     flown = climb("free-climb", scenario=far, each_tick=stall)
     assert (flown.result.outcome, flown.result.truth.collisions) == ("reached", 0)
     assert pressing == [False]
+
+
+def test_a_horn_that_skips_as_the_other_gripper_lands_is_still_named(climb):
+    flown = climb("free-climb", "horn-skip:j3@3.3", seed=26261)
+    assert flown.result.code == "horn-slipped" and "slipping" not in flown.events
