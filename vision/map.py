@@ -155,9 +155,8 @@ class Map:
         except zlib.error as error:
             raise ValueError(error) from None
         coverage = Coverage(np.frombuffer(steps, np.int8).reshape(-1, SLOTS).T / STEPS)
-        aims = record.aim, record.aims
         beliefs = tuple(replace(each, recalled=each.shape) for each in record.beliefs)
-        return cls(record.known_to, coverage, beliefs, *aims, suspects=record.suspects)
+        return cls(record.known_to, coverage, beliefs, record.aim, record.aims, (), record.suspects)
 
 
 _STORED = TypeAdapter(_Stored)

@@ -63,7 +63,8 @@ def decide_by_sight(belief: Belief, outlook: Outlook) -> Leg | NoPlan:
     if action is None and views.hopeful.problem != views.wary().problem:
         found = decide(views.wary())
         action = _within_sight(views, found)
-    for rules in list(cautions(belief))[1:]:  # a look may need a bolder pull
+    bolder = [] if belief.problem.bad_seats else list(cautions(belief))[1:]
+    for rules in bolder:  # a look may need that, where no landing would do
         action = action or _size_up(Views(rules, outlook), belief.rest.stance.lower)
     if action is None and belief.model.experience.gave_at:  # a grip that has settled may bear more
         untried = belief.model.having_learnt(gave_at=None)

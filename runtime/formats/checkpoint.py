@@ -70,11 +70,11 @@ class StoredCheckpoint:
 
     @property
     def height_mm(self) -> float:
-        """Of the lower gripper that holds. The first to fail twice does not."""
+        """Of the lower one that holds. Loose jaws below fail pull after pull."""
         failed = self.header["checkpoint"].get("experience", {}).get("failed", [])
-        loose = failed[0] if failed and failed[0] in failed[1:] else None
-        loose = loose if self.open_gripper is None else self.open_gripper
-        return min(place for k, place in enumerate(self.grips_mm) if k != loose)
+        grips, opened = self.grips_mm, self.open_gripper
+        is_loose = grips.index(min(grips)) in failed and len(set(failed)) < len(failed)
+        return (max if is_loose else min)(grips) if opened is None else grips[1 - opened]
 
     @property
     def grips(self) -> int:
